@@ -1,0 +1,1 @@
+"""What every layer needs: errors, the environment, text, safe files, redaction."""

@@ -1,0 +1,41 @@
+"""Telling code from prose in Markdown."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from feedback_tools.base.text import split_lines
+
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_CODE_SPAN = re.compile(r"(?<!`)(`{1,4})(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)")
+
+
+def fenced(lines: Iterable[str]) -> Iterator[bool]:
+    """For each line, whether it belongs to a code fence."""
+    opening = ""
+    for line in lines:
+        fence = _FENCE.match(line) if "```" in line or "~~~" in line else None
+        yield bool(opening or fence)
+        if fence and not opening:
+            opening = fence[1]
+        elif fence and fence[1].startswith(opening) and line.strip() == fence[1]:
+            opening = ""
+
+
+def pieces(text: str) -> Iterator[tuple[str, bool]]:
+    """The text in order, each piece with whether it is code."""
+    lines = split_lines(text)
+    for line, in_fence in zip(lines, fenced(lines), strict=True):
+        start = 0
+        for span in () if in_fence else _CODE_SPAN.finditer(line):
+            yield line[start : span.start()], False
+            yield span[0], True
+            start = span.end()
+        yield line[start:], in_fence
+
+
+def change_prose(text: str, change: Callable[[str], str]) -> str:
+    return "".join(piece if is_code else change(piece) for piece, is_code in pieces(text))
+
+
+def prose(text: str) -> str:
+    return "".join(" " if is_code else piece for piece, is_code in pieces(text))

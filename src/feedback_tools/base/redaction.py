@@ -1,0 +1,133 @@
+"""Keeping secrets and home paths out of text that will leave the machine."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from feedback_tools.base.text import tidy
+
+REDACTED = "[REDACTED]"
+
+_TOKEN_SHAPES = (
+    r"gh[pousr]_[A-Za-z0-9]{20,}",
+    r"github_pat_\w{22,}",
+    r"gl(?:pat|rt|dt|ptt)-[\w-]{16,}",
+    r"sk-[\w-]{20,}",
+    r"[sr]k_(?:live|test)_\w{12,}",
+    r"xox[a-z]-[\w-]{10,}|xapp-[\w-]{10,}",
+    r"A[KS]IA[A-Z0-9]{16}",
+    r"AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}",
+    r"(?:npm|hf|gsk|whsec|shpat|shpss|sbp|lin_api|ntn|r8|dop_v1|figd|sntry[su]|secret)_[A-Za-z0-9]{24,}[\w=-]*",
+    r"(?:pypi-AgE|dckr_pat_|hv[sb]\.|xai-|tskey-|AGE-SECRET-KEY-|ATATT|dapi)[\w=-]{24,}",
+    r"SG\.[\w-]{16,}\.[\w-]{16,}",
+    r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*",
+    r"\d{8,10}:AA[\w-]{30,}",
+)
+_NOT_A_VALUE = re.compile(
+    r"(?i)^[$%<{\[(~/.*…]|[>}\]]$|\.\.\.|xxx|\*\*\*|redacted|changeme|placeholder|^(?:your|my|some|the)[-_ ]|[-_]here$"
+    r"|^(?:pass(?:word|wd)?|pwd?|secret|token|none|null|true|false|str|string|required|optional|example)$"
+)
+_CODE = re.compile(r"[A-Z]+(?:_[A-Z0-9]+)+$|[A-Za-z_][\w.]*[(\[]|[a-z_]+(?:\.[A-Za-z_]+)+$|\w+://")
+_UNLABELLED = re.compile(r"(?<![A-Za-z0-9_+/=.,:~-])(?!sha\d|/)(?P<a>[A-Za-z0-9_+/-]{32,}={0,2})")
+_VALUE = r"""(?:"(?P<a>[^"\n]{1,256})"|'(?P<b>[^'\n]{1,256})'|`(?P<c>[^`\n]{1,256})`|(?P<d>[^\s"'`]{1,4096}))"""
+_ASSIGNED = r"""["'`*]{0,3}[ \t]{0,8}(?:=>|:=|[:=：])\**[ \t]{0,8}"""
+_PASSWORD = r"(?:pass(?:word|wd|phrase)|(?<=_)pass|(?<![a-z$])(?-i:[Pp]wd)|(?<=_)pwd|密[码碼]|パスワード)"
+_KEY = r"(?:secret|token|credentials?|(?:api|access|secret|private|account|auth|signing|encryption|master)[ _-]?key)"
+
+
+def _is_value(value: str) -> bool:
+    return not _NOT_A_VALUE.search(value)
+
+
+def _is_literal(value: str) -> bool:
+    return _is_value(value) and not _CODE.match(value)
+
+
+def _is_no_word(value: str) -> bool:
+    return len(value) >= 6 and _is_literal(value) and bool(re.search(r"[\d!@#$%^&*+]|[a-z][A-Z].*[a-z][A-Z]", value))
+
+
+def _is_key(value: str) -> bool:
+    return len(value) >= 12 and " " not in value and value.isascii() and _is_no_word(value)
+
+
+def _is_issued(value: str) -> bool:
+    """A token of a known shape, unless it is a row of x or a hyphenated name."""
+    return not re.search(r"(?i)x{6}|0{12}|your", value) and bool(re.search(r"[A-Z\d]", value[3:]))
+
+
+def _is_random(value: str) -> bool:
+    """Base 64 changes between capitals, small letters and digits at every other step; names and paths do not."""
+    kinds = [0 if char.isupper() else 1 if char.islower() else 2 for char in value if char.isalnum()]
+    return len(set(kinds)) == 3 and sum(a != b for a, b in pairwise(kinds)) > len(value) / 2
+
+
+@cache
+def _detectors() -> list[tuple[re.Pattern[str], Callable[[str], bool]]]:
+    """Patterns whose last named group is the candidate, each with the test that it must pass."""
+    begin = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+    rules: list[tuple[str, Callable[[str], bool]]] = [
+        (rf"(?s)(?P<a>{begin}(?:(?!-----BEGIN).){{1,20000}}?-----END [A-Z ]{{1,50}}-----)", bool),
+        (rf"(?P<a>{begin}(?:(?:[\s>]|\\n){{1,20}}[A-Za-z0-9+/=]{{16,}})+)", bool),
+        (rf"(?a)(?<![A-Za-z0-9_-])(?P<a>{'|'.join(_TOKEN_SHAPES)})", _is_issued),
+        (r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<a>[\w/-]{20,})", _is_issued),
+        (r"://[^\s:/@]{0,128}:(?!\d{1,5}[/\"'`,)])(?P<a>[^\s@]{1,256}(?:@[^\s@/]{1,128})*)@(?=[\w\[$<{])", _is_value),
+        (r"://(?P<a>[\w-]{20,256})@", _is_key),
+        (r"(?:[Bb]earer|Basic|: [Tt]oken) (?P<a>[A-Za-z0-9_.~+/=-]{12,})", _is_key),
+        (r"[?&](?:key|sig|signature|X-Amz-Signature)=(?P<a>[\w%+/=-]{16,})", _is_key),
+        (r"curl [^\n]{0,200}?(?:-u|--user)[ =]['\"]?[^\s:]{1,64}:(?P<a>[^\s'\"`]{1,256})", _is_literal),
+        (rf"(?:sshpass -p ?|mysql(?:dump|admin)? [^\n]{{0,200}}?(?<= )-p){_VALUE}", _is_literal),
+        (rf"(?i){_PASSWORD}(?:=|{_ASSIGNED}(?=[\"'`])|(?<=--password) (?!-)){_VALUE}", _is_literal),
+        (rf"(?im){_PASSWORD}{_ASSIGNED}(?P<a>[!#-&(-_a-~]{{6,256}})[ \t]*$", _is_literal),
+        (rf"(?i){_PASSWORD}(?:{_ASSIGNED}|(?: for [^\n]{{1,40}}?)? (?:is|was|to):? | (?=[\"'`])){_VALUE}", _is_no_word),
+        (rf"(?i)(?:{_KEY}|(?-i:_KEY))(?:{_ASSIGNED}| is |(?<=--token) |(?<=-key) ){_VALUE}", _is_key),
+    ]
+    return [(re.compile(pattern), test) for pattern, test in rules]
+
+
+@cache
+def _home_paths(home: Path) -> re.Pattern[str]:
+    own = [re.escape(str(home)), re.escape(home.as_posix())] if home.name else []
+    name = r"[^\s/\\:;,`'\"<>|*?$(){}\[\]]{1,64}"
+    spaced = rf"{name}(?: [A-Z]\w{{0,30}}(?=[/\\]))?"
+    others = [
+        rf"(?:/mnt/[a-z]|/[a-z]|/?[A-Za-z]:|/System/Volumes/Data|/Volumes/{name})?/Users/{spaced}",
+        rf"(?:/var)?/home/{name}",
+        rf"[A-Za-z]:\\{{1,2}}[Uu]sers\\{{1,2}}{spaced}",
+    ]
+    return re.compile(rf"(?<![A-Za-z0-9_~.])(?:{'|'.join(own + others)})(?<!\.)(?![A-Za-z0-9_-])")
+
+
+class Redactor:
+    """Cleans any number of fields, and counts the secrets that it took out."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self.count = 0
+
+    def __call__(self, text: str) -> str:
+        return self._hide(self.name(text), _UNLABELLED, _is_random)
+
+    def name(self, text: str) -> str:
+        """For a path or other name that is matched on later, and that may look random without being a secret."""
+        text = _home_paths(self._home).sub("~", tidy(text))
+        for pattern, is_secret in _detectors():
+            text = self._hide(text, pattern, is_secret)
+        return text
+
+    def optional(self, text: str | None) -> str | None:
+        return self(text) if text else None
+
+    def _hide(self, text: str, pattern: re.Pattern[str], is_secret: Callable[[str], bool]) -> str:
+        def hide(found: re.Match[str]) -> str:
+            group = found.lastgroup or 0
+            value = found[group].rstrip(".,;)") if group == "d" else found[group]
+            if not value or not is_secret(value):
+                return found[0]
+            self.count += 1
+            start = found.start(group) - found.start()
+            return found[0][:start] + REDACTED + found[0][start + len(value) :]
+
+        return pattern.sub(hide, text)

@@ -1,0 +1,1 @@
+"""Stores: the registry, events, marks, lessons, rules and git."""

@@ -1,0 +1,82 @@
+"""Rules in a store: rules/<name>.md, with the ids of the lessons behind each."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from feedback_tools.base import files, frontmatter, state, text, yamltext
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem, cause
+from feedback_tools.kb.store import Store
+
+NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+RULE_PATH = re.compile(rf"rules/{NAME.pattern}(?:\.conflict-\w+)?\.md")
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    text: str
+    lessons: tuple[str, ...]
+
+
+def path_of(store: Store, name: str) -> Path:
+    return store.rules / f"{name}.md"
+
+
+def render(rule: Rule) -> str:
+    return f"---\n{yamltext.dump({'format': state.FORMAT, 'lessons': rule.lessons})}---\n\n{rule.text}\n"
+
+
+def parse(path: Path, data: bytes) -> Rule:
+    fields, body = frontmatter.parse(text.decode(data))
+    state.require_known_format((fields or {}).get("format") or 1, path)
+    return Rule(path.name.partition(".")[0], body.strip(), frontmatter.list_of((fields or {}).get("lessons")))
+
+
+def read(path: Path) -> Rule:
+    try:
+        if path.is_symlink() or path.parent.is_symlink():
+            raise ValueError("it is a link, and one from a remote could lead to any file on this machine")
+        return parse(path, files.read(path))
+    except (OSError, ValueError) as error:
+        raise Problem("damaged-file", f"cannot read the rule {path}: {cause(error)}. Mend or remove it.") from None
+
+
+def read_all(env: Env, store: Store) -> dict[str, Rule | None]:
+    """By name; None for one that is there but cannot be used as it stands."""
+    rules: dict[str, Rule | None] = {}
+    in_conflict = conflicts(store)
+    for path in sorted(store.rules.glob("*.md")):
+        if NAME.fullmatch(path.stem):
+            rules[path.stem] = None if path.stem in in_conflict else _usable(env, path)
+        elif ".conflict-" not in path.name:
+            env.warn(f"skipped {path}: a rule's name may hold only small letters, digits, - and _. Rename it.")
+    return rules
+
+
+def conflicts(store: Store) -> dict[str, list[Path]]:
+    """The second texts of the rules that two machines wrote differently."""
+    found: dict[str, list[Path]] = {}
+    for path in sorted(store.rules.glob("*.conflict-*.md")):
+        found.setdefault(path.name.partition(".")[0], []).append(path)
+    return found
+
+
+def require_no_conflict(store: Store) -> None:
+    for name, others in conflicts(store).items():
+        texts = "".join(f"\n  {path}" for path in (path_of(store, name), *others))
+        raise Problem(
+            "rule-conflict",
+            f"conflict: two machines wrote the rule '{name}' differently. All else is synced. "
+            f"Both texts are kept:{texts}\n"
+            f"Settle it with the text that you want: feedback-tools lessons promote ID --name {name}",
+        )
+
+
+def _usable(env: Env, path: Path) -> Rule | None:
+    try:
+        return read(path)
+    except Problem as problem:
+        env.warn(str(problem))
+        return None

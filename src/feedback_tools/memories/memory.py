@@ -1,0 +1,126 @@
+"""Reading the memories in a memory store."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from feedback_tools.base import files, frontmatter, text
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import cause
+from feedback_tools.base.frontmatter import text_of
+from feedback_tools.base.yamltext import BadYaml
+from feedback_tools.memories import stores
+from feedback_tools.memories.stores import INDEX, MemoryStore, Scope
+
+MAX_FOLDER_DEPTH = 16
+
+
+class Unreadable(ValueError):
+    """A file that may be a feedback memory, but cannot be read as one."""
+
+
+@dataclass(frozen=True)
+class Memory:
+    path: Path
+    sha256: str
+    type: str | None
+    name: str | None
+    description: str | None
+    session: str | None
+    modified: str | None
+    body: str
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+
+
+@dataclass
+class Contents:
+    """What one memory store holds."""
+
+    store: MemoryStore
+    memories: list[Memory] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    readable: bool = True
+
+    @property
+    def feedback(self) -> list[Memory]:
+        return [memory for memory in self.memories if memory.type == "feedback"]
+
+
+def parse(path: Path, data: bytes) -> Memory:
+    try:
+        fields, body = frontmatter.parse(text.decode(data))
+    except BadYaml as error:
+        raise Unreadable(f"{error}; mend it to migrate it") from None
+    top = fields or {}
+    nested = top["metadata"] if isinstance(top.get("metadata"), dict) else {}
+
+    def either(key: str) -> str | None:
+        return text_of(nested.get(key)) or text_of(top.get(key))
+
+    kind = (either("type") or "").lower() or None
+    if kind is None and fields is not None:
+        raise Unreadable("its frontmatter has no type; add `type: feedback` to migrate it")
+    if kind is None and path.name.lower().startswith("feedback"):
+        raise Unreadable("it has no frontmatter; add one with `type: feedback` to migrate it")
+    if kind and kind != "feedback" and kind.startswith("feedback"):
+        raise Unreadable(f"its type is '{text.one_line(kind, 40)}'; write `type: feedback` to migrate it")
+    if kind == "feedback" and not text.is_legible(data):
+        raise Unreadable("its encoding is not UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    name, description = (text_of(top.get(key)) or text_of(nested.get(key)) for key in ("name", "description"))
+    session, modified = either("originsessionid"), either("modified")
+    return Memory(path, files.digest(data), kind, name, description, session, modified, body.rstrip())
+
+
+def survey(env: Env, scope: Scope) -> list[Contents]:
+    found = stores.find(env, scope)
+    folders = {store.path for store in found}
+    surveyed = []
+    for store in found:
+        env.progress(f"Reading {store.name}")
+        surveyed.append(read_store(store, folders))
+    return surveyed
+
+
+def read_store(store: MemoryStore, all_stores: set[Path]) -> Contents:
+    contents = Contents(store)
+    for path in _markdown_files(contents, store.path, all_stores, 0):
+        try:
+            contents.memories.append(parse(path, files.read(path)))
+        except (OSError, Unreadable) as error:
+            contents.skipped.append(Skipped(str(path), cause(error)))
+    return contents
+
+
+def unreadable_stores(surveyed: list[Contents]) -> tuple[str, ...]:
+    return tuple(str(contents.store.path) for contents in surveyed if not contents.readable)
+
+
+def _markdown_files(contents: Contents, folder: Path, all_stores: set[Path], depth: int) -> Iterator[Path]:
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError as error:
+        contents.skipped.append(Skipped(str(folder), cause(error)))
+        contents.readable = False
+        return
+    for entry in entries:
+        path = folder / entry.name
+        if entry.name.startswith(".") or entry.name == INDEX:
+            continue
+        if not (os.path.isdir(path) if entry.is_symlink() else entry.is_dir()):
+            if entry.name.lower().endswith(".md"):
+                yield path
+        elif (target := files.real(path)) != path:  # a symbolic link, or a Windows junction
+            if all_stores.isdisjoint([target, *target.parents]):
+                reason = f"a link to {target}, outside the memory stores; give it to --memory-dir to migrate it"
+                contents.skipped.append(Skipped(str(path), reason))
+        elif depth >= MAX_FOLDER_DEPTH:
+            contents.skipped.append(Skipped(str(path), f"more than {MAX_FOLDER_DEPTH} folders deep"))
+        elif path not in all_stores:
+            yield from _markdown_files(contents, path, all_stores, depth + 1)
