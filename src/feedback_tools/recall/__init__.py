@@ -1,0 +1,1 @@
+"""Finding things again: the search cache, similarity and guidance search."""

@@ -1,0 +1,139 @@
+"""What the agent is told, as passages that can be searched."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from feedback_tools.base import files, frontmatter, markdown, project, settings, text
+from feedback_tools.base.env import Env, expand
+from feedback_tools.base.errors import cause
+
+_PROJECT_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md")
+_OTHER_HOSTS = (
+    ".codex/AGENTS.md",
+    ".gemini/GEMINI.md",
+    ".config/opencode/AGENTS.md",
+    ".copilot/copilot-instructions.md",
+)
+_IMPORT_DEPTH = 5
+_IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
+_STARTS_PASSAGE = re.compile(r"\s*(?:[-*+] |\d+[.)] |#|\||---|[a-z-]+:(?: |$))")
+_FOLDER_DEPTH = 6
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    type: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Passage:
+    source: Source
+    line: int
+    heading: str
+    text: str
+
+    @property
+    def title_and_body(self) -> tuple[str, str]:
+        """For similarity, in which its own words count for more than where it stands."""
+        return self.text[:2000], f"\n\n{self.heading} {self.source.name}"
+
+
+def of_user(env: Env) -> list[Passage]:
+    general = [env.config / "CLAUDE.md", env.config / "AGENTS.md", *(env.home / name for name in _OTHER_HOSTS)]
+    plugins = list(_plugin_folders(env))
+    rulebooks = [
+        Source(path, "rulebook", path.stem) for each in plugins for path in _markdown_under(each / "rulebooks")
+    ]
+    return _passages(env, [*_sources(general, [env.config, env.home / ".agents", *plugins]), *rulebooks])
+
+
+def of_project(env: Env, folder: Path) -> list[Passage]:
+    """From the folder upwards, as the host reads it."""
+    levels = list(dict.fromkeys([folder, *folder.parents, project.root_of(folder)]))
+    general = [level / name for level in levels for name in _PROJECT_FILES if level != env.home or "/" not in name]
+    inside = [level for level in levels if level != env.home and level not in env.home.parents]
+    return _passages(env, _sources(general, [level / name for level in inside for name in (".claude", ".agents")]))
+
+
+def _sources(general: Iterable[Path], folders: Iterable[Path]) -> Iterator[Source]:
+    yield from (Source(path, "general", path.name) for path in general if os.path.isfile(path))
+    for folder in folders:
+        yield from (Source(path, "rulebook", path.stem) for path in _markdown_under(folder / "rules"))
+        yield from (Source(path, "skill", path.parent.name) for path in sorted(folder.glob("skills/*/SKILL.md")))
+        yield from (Source(path, "skill", path.stem) for path in _markdown_under(folder / "commands"))
+        yield from (Source(path, "subagent", path.stem) for path in _markdown_under(folder / "agents"))
+
+
+def _markdown_under(top: Path) -> Iterator[Path]:
+    visited = set()
+    for folder, subfolders, names in os.walk(top, followlinks=True):
+        if (real := os.path.realpath(folder)) in visited or len(Path(folder).relative_to(top).parts) > _FOLDER_DEPTH:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders.sort()
+        yield from (Path(folder, name) for name in sorted(names) if name.lower().endswith(".md"))
+
+
+def _plugin_folders(env: Env) -> Iterator[Path]:
+    installed = settings.peek(env, env.config / "plugins" / "installed_plugins.json", "plugins")
+    for name in settings.enabled_plugins(env) if isinstance(installed, dict) else ():
+        copies = installed.get(name)
+        for copy in copies if isinstance(copies, list) else [copies]:
+            if isinstance(copy, dict) and isinstance(copy.get("installPath"), str):
+                yield Path(copy["installPath"])
+
+
+def _passages(env: Env, sources: Iterable[Source]) -> list[Passage]:
+    passages: list[Passage] = []
+    seen = set()
+    pending = [(source, 0) for source in sources]
+    for source, depth in pending:  # grows as imports are found
+        if (real := files.real(source.path)) in seen:
+            continue
+        seen.add(real)
+        try:
+            content = text.decode(files.read(source.path))
+        except OSError as error:
+            env.warn(f"skipped {source.path}: {cause(error)}")
+            continue
+        passages += _split(source, content)
+        if source.type in ("general", "rulebook") and depth < _IMPORT_DEPTH:
+            pending += [(Source(path, source.type, path.name), depth + 1) for path in _imports(env, source, content)]
+    return passages
+
+
+def _imports(env: Env, source: Source, content: str) -> Iterator[Path]:
+    for found in _IMPORT.finditer(markdown.prose(content)):
+        typed = found[1].replace("\\ ", " ").partition("#")[0]
+        paths = [expand(spelling, env.home, source.path.parent) for spelling in (typed, typed.rstrip(".,;:)"))]
+        yield from [path for path in paths if os.path.isfile(path)][:1]
+
+
+def _split(source: Source, content: str) -> Iterator[Passage]:
+    """A passage is a paragraph, a list item or a table row. Of the frontmatter, only the description instructs."""
+    lines = re.sub(r"(?s)<!--.{0,2000}?-->", lambda comment: "\n" * comment[0].count("\n"), content).split("\n")
+    try:
+        header, _ = frontmatter.split(content)
+    except ValueError:
+        header = None
+    header_lines = header.count("\n") + 1 if header else 0
+    blocks: list[tuple[int, list[str]]] = []
+    for number, (above, line) in enumerate(pairwise(["", *lines]), start=1):
+        if line.strip():
+            if not above.strip() or above.startswith(("#", "---")) or _STARTS_PASSAGE.match(line):
+                blocks.append((number, []))
+            blocks[-1][1].append(line)
+    heading = ""
+    for number, block in blocks:
+        passage = text.one_line(" ".join(block))
+        if passage.startswith("#"):
+            heading = passage.lstrip("# ")
+        elif any(map(str.isalpha, passage)) and (number > header_lines or passage.startswith("description:")):
+            yield Passage(source, number, heading, passage)

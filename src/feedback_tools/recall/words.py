@@ -1,0 +1,49 @@
+"""Text as search terms, the same for the search cache and for similarity."""
+
+import re
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+_UNSPACED = "[\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+"
+_WORD = re.compile(r"[^\W_]{1,40}")
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about also am an and any are as at be because been being but by can could d did do does doing for from had
+        has have he her here his how i if in into is it its just ll m may me might my of on or our re s she should so
+        some such t than that the their them then there these they this those to too us ve very was we were what when
+        where which while who why will with would you your""",
+    )
+)
+
+
+def spaced(text: str) -> str:
+    """Scripts without spaces become overlapping pairs of characters."""
+    if text.isascii():
+        return text
+    return re.sub(
+        _UNSPACED, lambda run: f" {' '.join(run[0][n : n + 2] for n in range(max(len(run[0]) - 1, 1)))} ", text
+    )
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(spaced(text).lower())
+
+
+def match_query(query: str) -> str:
+    """Any of the query's words. Each is quoted, so no text is read as FTS syntax."""
+    every = list(dict.fromkeys(words(query)))
+    telling = [word for word in every if word not in STOP_WORDS] or every
+    return " OR ".join(f'"{w}"*' if len(w) == 1 and not w.isascii() else f'"{w}"' for w in telling[:200])
+
+
+def stems(vocabulary: Iterable[str]) -> dict[str, str]:
+    """The stem of every word, from SQLite's stemmer, in one pass."""
+    listed = list(vocabulary)
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute(f"CREATE VIRTUAL TABLE words USING fts5(word, content='', tokenize='{TOKENIZER}')")
+        database.execute("CREATE VIRTUAL TABLE terms USING fts5vocab(words, instance)")
+        database.executemany("INSERT INTO words(rowid, word) VALUES (?, ?)", enumerate(listed))
+        return {listed[number]: stem for stem, number in database.execute("SELECT term, doc FROM terms")}

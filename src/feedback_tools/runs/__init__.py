@@ -1,0 +1,1 @@
+"""Changes to the user's files that survive a crash and can be undone."""

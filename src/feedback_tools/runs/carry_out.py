@@ -1,0 +1,163 @@
+"""Carrying out a run's steps. Each looks at what is already done, so a stopped run is finished by starting it again.
+
+A memory goes in this order: check it, store its records, copy it to the trash, check and remove it, remove its entry.
+"""
+
+import os
+import stat
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from feedback_tools.base import files
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem, explain
+from feedback_tools.kb.store import Store
+from feedback_tools.memories.stores import INDEX
+from feedback_tools.runs import indexes, journal
+from feedback_tools.runs.indexes import Mention
+from feedback_tools.runs.journal import NewRecord, Removal, Rewrite, Run, Steps, unpacked
+
+REMOVED, GONE, STALE, FAILED = "removed", "gone", "stale", "failed"
+CHANGED_NOTE = "it changed after it was read, so it was left alone"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: str
+    note: str | None = None
+    event: str | None = None
+    index_updated: bool = False
+
+
+@dataclass
+class Report:
+    run: Run
+    outcomes: dict[str, Outcome] = field(default_factory=dict)  # by the removal's path
+    mentions: list[Mention] = field(default_factory=list)
+
+
+def removal_of(path: Path, folder: Path, sha256: str, name: str | None) -> Removal:
+    """The step that removes a memory. Raises now if the removal or the index edit is bound to fail."""
+    require_editable(folder)
+    files.require_writable(path.parent)
+    status = path.stat()
+    link = os.readlink(path) if path.is_symlink() else None
+    return Removal(str(path), str(folder), sha256, name, link, stat.S_IMODE(status.st_mode), status.st_mtime_ns)
+
+
+def require_editable(folder: Path) -> None:
+    if (folder / INDEX).exists():
+        files.read(folder / INDEX)
+        files.require_writable(files.real(folder / INDEX).parent)
+
+
+def store_of(steps: Steps) -> Store | None:
+    return Store(steps.store_name or "", Path(steps.store_path)) if steps.store_path else None
+
+
+def carry_out(env: Env, run: Run, steps: Steps) -> Report:
+    """A run in which a removal failed stays unfinished, and is tried again by the next."""
+    report = Report(run)
+    if store := store_of(steps):
+        store.require_present()
+    for rewrite in steps.rewrites:
+        if not apply_rewrite(rewrite):
+            env.warn(f"{rewrite.path}: {CHANGED_NOTE}")
+    for record in steps.records:
+        _store(record)
+    numbered = list(enumerate(steps.removals))
+    _remove(env, report, [(number, removal) for number, removal in numbered if not removal.needs])
+    _remove(env, report, [(number, removal) for number, removal in numbered if removal.needs])
+    _reconcile(env, report, steps)
+    statuses = {path: outcome.status for path, outcome in report.outcomes.items()}
+    if FAILED not in statuses.values():
+        left_alone = tuple(path for path, status in statuses.items() if status == STALE)
+        report.run = journal.advance(env, replace(run, left_alone=left_alone), journal.DONE)
+    return report
+
+
+def apply_rewrite(rewrite: Rewrite) -> bool:
+    """False when the file holds neither the old text nor the new."""
+    path = Path(rewrite.path)
+    before, after = (None if text is None else unpacked(text) for text in (rewrite.before, rewrite.after))
+    current = files.read_if_present(path)
+    if current == before != after:
+        if after is None:
+            files.remove(path)
+        else:
+            files.write(path, after)
+    return current in (before, after)
+
+
+def _store(record: NewRecord) -> None:
+    if not os.path.exists(record.path):
+        files.write(Path(record.path), record.text.encode())
+
+
+def _remove(env: Env, report: Report, removals: list[tuple[int, Removal]]) -> None:
+    """All are made safe before any is removed, since one may be a link to another."""
+    for step, label in ((_make_safe, "Saving"), (_unlink, "Removing")):
+        for count, (number, removal) in enumerate(removals):
+            if removal.path in report.outcomes:
+                continue
+            env.progress(f"{label} {count} of {len(removals)}")
+            try:
+                outcome = step(removal, journal.trash_of(env, report.run, number, removal), report)
+            except (OSError, Problem) as error:
+                outcome = Outcome(FAILED, explain(error, env.sandboxed))
+            if outcome:
+                report.outcomes[removal.path] = outcome
+
+
+def _make_safe(removal: Removal, trash: Path, report: Report) -> Outcome | None:
+    path = Path(removal.path)
+    if not os.path.isdir(removal.folder) and not trash.exists():
+        return Outcome(STALE, "its memory store is no longer there")
+    if not os.path.lexists(path):
+        return Outcome(REMOVED, event=removal.event) if trash.exists() else Outcome(GONE, "it was already gone")
+    if removal.needs and (needed := report.outcomes[removal.needs].status) != REMOVED:
+        return Outcome(FAILED if needed == FAILED else STALE, f"it duplicates {removal.needs}, which was not captured")
+    if removal.link and trash.exists():
+        return None
+    data = files.read(path)
+    if files.digest(data) != removal.sha256:
+        return Outcome(STALE, CHANGED_NOTE)
+    for record in removal.records:
+        _store(record)
+    if not trash.exists():
+        files.write(trash, data, 0o600)
+    return None
+
+
+def _unlink(removal: Removal, _trash: Path, _report: Report) -> Outcome:
+    path = Path(removal.path)
+    if removal.link and path.is_symlink():
+        files.remove(path)
+    elif not files.remove_unchanged(path, removal.sha256 or ""):
+        return Outcome(STALE, CHANGED_NOTE)
+    return Outcome(REMOVED, event=removal.event)
+
+
+def _reconcile(env: Env, report: Report, steps: Steps) -> None:
+    edits = journal.edits_of(env, report.run)
+    by_folder: dict[str, list[Removal]] = {listing.folder: [] for listing in steps.listings}
+    for removal in steps.removals:
+        if report.outcomes[removal.path].status in (REMOVED, GONE):
+            by_folder.setdefault(removal.folder, []).append(removal)
+    for folder, removals in by_folder.items():
+        env.progress(f"Updating the index in {folder}")
+        survivors = indexes.survivors_in(Path(folder))
+        names, gone = indexes.names_in(survivors, removals), {indexes.key_of(removal) for removal in removals}
+        listings = [listing for listing in steps.listings if listing.folder == folder]
+        try:
+            unlisted = indexes.reconcile(env, report.run, edits, Path(folder), names, gone, listings)
+        except (OSError, Problem) as error:
+            if not removals:
+                raise
+            failure = Outcome(FAILED, f"it is in the trash, but its entry remains: {explain(error, env.sandboxed)}")
+            report.outcomes.update((removal.path, failure) for removal in removals)
+            continue
+        for removal in removals:
+            updated = indexes.key_of(removal) in unlisted
+            report.outcomes[removal.path] = replace(report.outcomes[removal.path], index_updated=updated)
+        report.mentions += indexes.mentions(survivors, names, gone)

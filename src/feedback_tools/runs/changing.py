@@ -1,0 +1,70 @@
+"""The way in for every command that changes the user's files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from feedback_tools.base import files, state
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem, explain
+from feedback_tools.runs import journal
+from feedback_tools.runs.carry_out import FAILED, GONE, STALE, Outcome, Report, carry_out
+from feedback_tools.runs.indexes import Mention
+from feedback_tools.runs.journal import Retain, Run, Steps
+
+
+@dataclass
+class Changes:
+    """What a command has done, counting the stopped runs that it finished first."""
+
+    env: Env
+    run: str | None = None
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    mentions: list[Mention] = field(default_factory=list)
+
+    def make(self, command: str, summary: str, steps: Steps, retains: tuple[Retain, ...] = ()) -> None:
+        """Journal the steps as a run, and carry them out. With nothing to do there is no run."""
+        if not (steps.removals or steps.listings or steps.rewrites or steps.records or retains):
+            return
+        for step in steps.rewrites:
+            files.require_writable(Path(step.path).parent)
+        self.note(carry_out(self.env, journal.start(self.env, command, summary, steps, retains), steps))
+
+    def note(self, report: Report) -> None:
+        self.run = report.run.id
+        self.outcomes.update(report.outcomes)
+        self.mentions += report.mentions
+
+
+@contextmanager
+def changing(env: Env) -> Iterator[Changes]:
+    """Take the lock, and first finish whatever was stopped. A path with an outcome already is not to be touched."""
+    with state.locked(env):
+        changes = Changes(env)
+        for run in unfinished(env):
+            try:
+                _finish(env, run, changes)
+            except (OSError, Problem) as error:
+                env.warn(f"cannot finish run {run.id}: {explain(error, env.sandboxed)}")
+        changes.outcomes = {path: each for path, each in changes.outcomes.items() if each.status not in (STALE, GONE)}
+        yield changes
+
+
+def unfinished(env: Env) -> list[Run]:
+    return [run for run in journal.load_all(env) if run.state in (journal.STARTED, journal.UNDOING)]
+
+
+def _finish(env: Env, run: Run, changes: Changes) -> None:
+    if run.state == journal.UNDOING:
+        from feedback_tools.runs.take_back import take_back
+
+        env.warn(f"finishing the stopped undo of run {run.id}")
+        for conflict in take_back(env, run).conflicts:
+            env.warn(f"{conflict.path}: {conflict.reason}")
+        return
+    env.warn(f"finishing the stopped run {run.id} ({run.summary})")
+    steps = journal.steps_of(env, run)
+    held = Outcome(FAILED, f"it belongs to the unfinished run {run.id}. To drop that: feedback-tools undo {run.id}")
+    changes.outcomes.update((removal.path, held) for removal in steps.removals)
+    changes.note(carry_out(env, run, steps))

@@ -1,0 +1,102 @@
+"""A run's changes to indexes, journalled before each is made."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from feedback_tools.base import files, text
+from feedback_tools.base.env import Env
+from feedback_tools.memories import index, memory
+from feedback_tools.memories.memory import Contents
+from feedback_tools.memories.references import Names
+from feedback_tools.memories.stores import INDEX, MemoryStore
+from feedback_tools.runs import journal
+from feedback_tools.runs.journal import Edit, Listing, Removal, Run, packed, unpacked
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A place that still names a removed memory."""
+
+    path: str
+    line: int
+    memory: str
+
+
+def key_of(removal: Removal) -> str:
+    return index.key_of(Path(removal.path), Path(removal.folder))
+
+
+def survivors_in(folder: Path) -> Contents:
+    return memory.read_store(MemoryStore(folder.name, folder), set())
+
+
+def names_in(contents: Contents, removals: Iterable[Removal]) -> Names:
+    """The files that are there now, and those that the run removed."""
+    return Names(contents.store.path, {**{key_of(r): r.name for r in removals}, **index.titles_in(contents)})
+
+
+def entries_in(folder: Path) -> dict[str, list[str]]:
+    """What a memory store's index says of each file."""
+    data = files.read_if_present(folder / INDEX)
+    return index.entry_words(index.parsed(data, names_in(survivors_in(folder), ()))) if data else {}
+
+
+def reconcile(
+    env: Env, run: Run, edits: list[Edit], folder: Path, names: Names, gone: Collection[str], listings: list[Listing]
+) -> set[str]:
+    """Remove and add entries, and give the files whose entries went. `edits` is the run's list so far, and grows."""
+    path = folder / INDEX
+    if not path.exists():
+        return set()
+    earlier = [edit for edit in edits if edit.folder == str(folder)]
+    number = len(edits)
+
+    def change(before: bytes) -> tuple[bytes, None]:
+        # An edit that was made before a crash is not made again: a mention could now pass for the entry.
+        finished = {file for edit in earlier if _was_made(edit, before) for file in edit.files}
+        after = index.without(before, names, set(gone) - finished)
+        listed = index.entry_words(index.parsed(after, names)) if listings else {}
+        after = index.with_entries(after, [listing.entry for listing in listings if listing.file not in listed])
+        if after != before:
+            edit = Edit(str(folder), tuple(sorted(gone)), packed(before), packed(after), path.stat().st_mtime_ns)
+            journal.save_edit(env, run, number, edit)
+            edits[number:] = [edit]
+        return after, None
+
+    files.update(path, change)
+    befores = [unpacked(edit.before) for edit in edits if edit.folder == str(folder)]
+    return {file for before in befores for file in index.entry_words(index.parsed(before, names)) if file in gone}
+
+
+def _was_made(edit: Edit, current: bytes) -> bool:
+    return current.startswith(unpacked(edit.after)) and not current.startswith(unpacked(edit.before))
+
+
+def mentions(contents: Contents, names: Names, gone: Collection[str]) -> list[Mention]:
+    found = []
+    for path in (contents.store.index, *(survivor.path for survivor in contents.memories)):
+        try:
+            content = text.decode(files.read(path))
+        except OSError:
+            continue
+        found += [Mention(str(path), line, file) for line, file in index.mentions(content, names, gone)]
+    return found
+
+
+def revert(edit: Edit, names: Names, not_restored: Collection[str]) -> list[str]:
+    """Put entries back, and give the lines that could not be."""
+    conflicts: list[str] = []
+
+    def change(current: bytes) -> tuple[bytes, int | None]:
+        before, after = unpacked(edit.before), unpacked(edit.after)
+        if current == after and not not_restored:
+            return before, edit.modified_ns
+        # An entry that someone has written since takes the place of the old one.
+        now, then, left = (index.entry_words(index.parsed(data, names)) for data in (current, before, after))
+        relisted = [file for file in edit.files if now.get(file) not in (None, then.get(file), left.get(file))]
+        merged, conflicts[:] = index.revert(current, index.without(before, names, {*not_restored, *relisted}), after)
+        return merged, None
+
+    files.update(Path(edit.folder) / INDEX, change)
+    return conflicts

@@ -1,0 +1,180 @@
+"""The record of each run, written before the run changes anything.
+
+runs/<id>/steps.json    what it will do; written once
+runs/<id>/run.json      how far it has come; the run exists once this does
+runs/<id>/edits/N.json  each index, before and after
+runs/<id>/trash/N/NAME  each removed file
+"""
+
+import base64
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from feedback_tools.base import clock, files, state
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.kb.store import ULID
+
+STARTED, DONE, UNDOING, UNDONE = "started", "done", "undoing", "undone"
+_IF_DAMAGED = "The files that this run removed are in the trash folder beside it."
+
+
+@dataclass(frozen=True)
+class NewRecord:
+    """An event or a mark."""
+
+    path: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Removal:
+    path: str
+    folder: str  # of its memory store
+    sha256: str | None = None  # None when only its entry is left to remove
+    name: str | None = None
+    link: str | None = None  # where it leads, if it is a symbolic link
+    mode: int = 0o644
+    modified_ns: int = 0
+    records: tuple[NewRecord, ...] = ()  # to be safely stored first
+    event: str | None = None
+    needs: str | None = None  # the path of the memory that it duplicates, which must be captured first
+
+
+@dataclass(frozen=True)
+class Listing:
+    """An entry to add."""
+
+    folder: str
+    file: str
+    entry: str
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """A whole file, such as a rule, as `packed` bytes. None stands for no file."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True)
+class Steps:
+    store_name: str | None = None
+    store_path: str | None = None
+    removals: tuple[Removal, ...] = ()
+    listings: tuple[Listing, ...] = ()
+    rewrites: tuple[Rewrite, ...] = ()
+    records: tuple[NewRecord, ...] = ()
+
+
+@dataclass(frozen=True)
+class Edit:
+    folder: str
+    files: tuple[str, ...]
+    before: str
+    after: str
+    modified_ns: int
+
+
+@dataclass(frozen=True)
+class Retain:
+    path: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    at: str
+    command: str
+    summary: str
+    state: str = STARTED
+    retains: tuple[Retain, ...] = ()
+    left_alone: tuple[str, ...] = ()  # the paths of removals that turned out stale
+
+
+def packed(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def unpacked(text: str) -> bytes:
+    try:
+        return base64.b64decode(text, validate=True)
+    except ValueError:
+        raise Problem("damaged-file", f"a run's record is damaged. {_IF_DAMAGED}") from None
+
+
+def rewrite(path: Path, text: str | None) -> Rewrite:
+    before = files.read_if_present(path)
+    return Rewrite(
+        str(path), None if before is None else packed(before), None if text is None else packed(text.encode())
+    )
+
+
+def folder_of(env: Env, run_id: str) -> Path:
+    return env.state / "runs" / run_id
+
+
+def trash_of(env: Env, run: Run, number: int, removal: Removal) -> Path:
+    return folder_of(env, run.id) / "trash" / str(number) / Path(removal.path).name
+
+
+def start(env: Env, command: str, summary: str, steps: Steps, retains: tuple[Retain, ...]) -> Run:
+    run_id = clock.new_id(after=max(ids(env), default=None))
+    run = Run(run_id, clock.whole_seconds(clock.stamp(clock.now())), command, summary, retains=retains)
+    files.make_folder(env.state / "runs", 0o700)
+    state.save(folder_of(env, run.id) / "steps.json", steps)
+    return advance(env, run, STARTED)
+
+
+def advance(env: Env, run: Run, new_state: str) -> Run:
+    run = replace(run, state=new_state)
+    state.save(folder_of(env, run.id) / "run.json", run)
+    return run
+
+
+def ids(env: Env) -> list[str]:
+    """Oldest first."""
+    parent = env.state / "runs"
+    names = os.listdir(parent) if parent.is_dir() else []
+    return sorted(name for name in names if re.fullmatch(ULID, name) and os.path.lexists(parent / name / "run.json"))
+
+
+def load(env: Env, run_id: str) -> Run:
+    path = folder_of(env, run_id) / "run.json"
+    run = state.load(path, Run, _IF_DAMAGED)
+    if run.id != run_id or run.state not in (STARTED, DONE, UNDOING, UNDONE):
+        raise Problem("damaged-file", f"cannot read {path}: it is damaged. {_IF_DAMAGED}")
+    return run
+
+
+def load_all(env: Env) -> list[Run]:
+    """Oldest first, with a warning for each that is damaged."""
+    runs = []
+    for run_id in ids(env):
+        try:
+            runs.append(load(env, run_id))
+        except Problem as problem:
+            env.warn(str(problem))
+    return runs
+
+
+def steps_of(env: Env, run: Run) -> Steps:
+    return state.load(folder_of(env, run.id) / "steps.json", Steps, _IF_DAMAGED)
+
+
+def edits_of(env: Env, run: Run) -> list[Edit]:
+    return [state.load(path, Edit, _IF_DAMAGED) for path in sorted(folder_of(env, run.id).glob("edits/[0-9]*.json"))]
+
+
+def save_edit(env: Env, run: Run, number: int, edit: Edit) -> None:
+    state.save(folder_of(env, run.id) / "edits" / f"{number:06}.json", edit)
+
+
+def retained(env: Env) -> set[Retain]:
+    """A decision to retain lives in its run, so undoing the run forgets it."""
+    return {retain for run in load_all(env) if run.state in (STARTED, DONE) for retain in run.retains}
