@@ -1,0 +1,3 @@
+from feedback_tools.cli.main import main
+
+main()

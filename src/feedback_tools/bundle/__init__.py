@@ -1,0 +1,1 @@
+"""The skills and rulebooks that we ship, and their installation."""

@@ -1,0 +1,98 @@
+"""capture-event and capture-feedback."""
+
+import click
+
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.base.text import counted, one_line, tidy
+from feedback_tools.cli import options
+from feedback_tools.cli.reporting import file_option, read_input, reports
+from feedback_tools.cli.screen import Screen
+from feedback_tools.kb import events
+from feedback_tools.kb.events import Draft
+from feedback_tools.operations.capture import Captured, capture, origin_here
+
+_impact = click.option("--impact", type=options.IMPACT, help="How much it matters. Leave out when unsure.")
+_target = click.option("--target", metavar="TYPE:NAME", help=f"Guidance to refine: {', '.join(events.TARGET_TYPES)}.")
+_repeats = click.option("--repeats", metavar="ID", help="The earlier event whose lesson this is, again.")
+
+
+def _show(out: Screen, captured: Captured) -> None:
+    out.line(("Already captured " if captured.retried else "Captured ", "green"), f"{captured.id} in {captured.store}")
+    out.line((out.path(captured.path), "dim"))
+    if captured.redacted:
+        out.line((f"Redacted {counted(captured.redacted, 'secret')}.", "yellow"))
+
+
+@click.command("capture-event")
+@click.option("--store", metavar="NAME", help="The store to write to, or @default.  [required]")
+@click.option("--summary", required=True, help="One line.")
+@click.option("--body", metavar="TEXT", help="The body, instead of stdin.")
+@file_option
+@click.option("--tags", multiple=True, metavar="A,B", help="Tags, separated by commas.")
+@click.option("--skill", metavar="NAME", help="The skill that it is about.")
+@_target
+@_impact
+@click.option("--model", help="The model at work.")
+@click.option("--harness", help="The host at work.")
+@click.option("--amend", metavar="ID", help="The event that this one replaces.")
+@_repeats
+@reports(_show)
+def capture_event(
+    env: Env,
+    store: str | None,
+    summary: str,
+    body: str | None,
+    file: str | None,
+    tags: tuple[str, ...],
+    target: str | None,
+    amend: str | None,
+    **facts: str | None,
+) -> Captured:
+    """Append an event to a store. The body comes on stdin.
+
+    \b
+    Example: feedback-tools capture-event --store codeassembly --tags feedback \\
+                 --summary 'Ask before pushing' --body 'Wait for a yes.'
+    """
+    if not store:
+        raise Problem("missing-store", "--store is missing. Feedback goes to: --store codeassembly")
+    draft = Draft(
+        summary=summary,
+        body=read_input(env, "body", file, body),
+        origin=origin_here(env),
+        tags=tuple(dict.fromkeys(filter(None, map(one_line, ",".join(tags).split(","))))),
+        target=target and events.checked_target(target),
+        supersedes=amend,
+        **facts,
+    )
+    return capture(env, store, draft)
+
+
+@click.command("capture-feedback")
+@click.argument("lesson")
+@click.option("--mistake", is_flag=True, help="Guidance existed, and the agent broke it.")
+@_target
+@_impact
+@_repeats
+@options.store
+@reports(_show)
+def capture_feedback(
+    env: Env, lesson: str, mistake: bool, target: str | None, store: str, **facts: str | None
+) -> Captured:
+    """Record a lesson in one line.
+
+    Example: feedback-tools capture-feedback 'Ask before pushing' --mistake
+    """
+    # Redacted before it is cut, since half a secret is no longer recognised.
+    first_line = Redactor(env.home)(lesson).strip().partition("\n")[0]
+    draft = Draft(
+        summary=one_line(first_line, 200),
+        body=tidy(lesson),
+        origin=origin_here(env),
+        tags=("feedback", "mistake") if mistake else ("feedback",),
+        target=events.checked_target(target or events.UNDETERMINED),
+        **facts,
+    )
+    return capture(env, store, draft)

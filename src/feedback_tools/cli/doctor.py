@@ -1,0 +1,41 @@
+"""doctor."""
+
+import click
+
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.text import counted
+from feedback_tools.cli.reporting import reports
+from feedback_tools.cli.runs import show_run
+from feedback_tools.cli.screen import Screen
+from feedback_tools.operations.checks import FAIL, OK, WARN
+from feedback_tools.operations.doctor import Diagnosis, doctor
+
+_COLOURS = {OK: "green", WARN: "yellow", FAIL: "red"}
+
+
+def _show(out: Screen, diagnosis: Diagnosis) -> None:
+    out.line((f"Checking {out.path(diagnosis.config)}", "bold"))
+    for check in diagnosis.checks:
+        out.line((f"{check.status:6}", _COLOURS[check.status]), (f"{check.name}: ", "bold"), check.message, hang=6)
+        if check.fix:
+            out.line((f"Fix: {check.fix}", "dim"), indent=6)
+    if diagnosis.fixed:
+        out.line(("Fixed the indexes: ", "green"), f"{diagnosis.fixed}.")
+        show_run(out, diagnosis.run)
+
+
+def _failure(diagnosis: Diagnosis) -> Problem | None:
+    failed = sum(check.status == FAIL for check in diagnosis.checks)
+    return Problem("checks-failed", f"{counted(failed, 'check')} failed. Each names its fix.") if failed else None
+
+
+@click.command("doctor")
+@click.option("--fix", is_flag=True, help="Finish stopped runs and mend indexes, as a run that can be undone.")
+@reports(_show, _failure)
+def run_doctor(env: Env, fix: bool) -> Diagnosis:
+    """Check the set-up and the memory stores.
+
+    Example: feedback-tools doctor --fix
+    """
+    return doctor(env, fix=fix)

@@ -1,0 +1,64 @@
+"""install and uninstall."""
+
+import click
+
+from feedback_tools.base.env import Env
+from feedback_tools.bundle import install as deploying
+from feedback_tools.bundle.install import Installed, Uninstalled
+from feedback_tools.cli.reporting import reports
+from feedback_tools.cli.screen import Screen
+
+
+def _show_installed(out: Screen, result: Installed) -> None:
+    for each in result.installed:
+        colour = "dim" if each.status == deploying.CURRENT else "green"
+        out.line((f"{each.status:10}", colour), f"{each.type:9}{out.path(each.path)}", hang=19)
+    for each in result.kept:
+        why = "you have edited it" if each.status == deploying.EDITED else "install did not put it there"
+        out.line((f"{'kept':10}", "yellow"), f"{each.type:9}{out.path(each.path)} ({why})", hang=19)
+    for path in result.removed:
+        out.line((f"{'removed':19}", "yellow"), out.path(path), hang=19)
+    for note in result.notes:
+        out.line(note)
+    next_step = "In a new session, try /capture-feedback or /migrate-feedback-memories."
+    out.line(("This was a dry run: nothing changed." if result.dry_run else next_step, "bold"))
+
+
+@click.command()
+@click.option("--collection", default="recommended", show_default=True, metavar="NAME", help="What to deploy.")
+@click.option(
+    "--host",
+    type=click.Choice(["claude", "agents"]),
+    default="claude",
+    show_default=True,
+    help="agents: the folder that Codex, Gemini CLI, Cursor, OpenCode and Copilot share.",
+)
+@click.option("--no-brief", is_flag=True, help="Do without the start-up hook.")
+@click.option("--dry-run", is_flag=True, help="Only say what would be done.")
+@reports(_show_installed)
+def install(env: Env, collection: str, host: str, no_brief: bool, dry_run: bool) -> Installed:
+    """Deploy the skills, the rulebook and the start-up hook.
+
+    Run it again after an upgrade. What you have edited is kept.
+
+    Example: feedback-tools install --dry-run
+    """
+    return deploying.install(env, collection, host, brief=not no_brief, dry_run=dry_run)
+
+
+def _show_uninstalled(out: Screen, result: Uninstalled) -> None:
+    for path in result.removed:
+        out.line(("removed  ", "green"), out.path(path), hang=9)
+    for path in result.kept:
+        out.line(("kept     ", "yellow"), f"{out.path(path)} (you have edited it)", hang=9)
+    out.line("Your stores, promoted rules and trash are as they were." if result.removed else "Nothing to remove.")
+
+
+@click.command()
+@reports(_show_uninstalled)
+def uninstall(env: Env) -> Uninstalled:
+    """Remove what install put there, and nothing else.
+
+    Example: feedback-tools uninstall
+    """
+    return deploying.uninstall(env)

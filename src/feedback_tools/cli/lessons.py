@@ -1,0 +1,148 @@
+"""lessons and its subcommands."""
+
+import click
+
+from feedback_tools.base.env import Env
+from feedback_tools.base.text import counted
+from feedback_tools.cli import options
+from feedback_tools.cli.reporting import file_option, read_input, reports
+from feedback_tools.cli.runs import show_run
+from feedback_tools.cli.screen import Screen
+from feedback_tools.refinement import changes, ranking
+from feedback_tools.refinement.changes import Changed, Promoted
+from feedback_tools.refinement.ranking import Ranked, Ranking, Shown
+
+_ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
+_in_store = click.option("--store", metavar="NAME", help="Look only in this store.")
+
+
+@click.group(cls=options.InOrder)
+def lessons() -> None:
+    """Rank lessons, and turn them into rules.
+
+    Any event's id names the lesson that it is part of.
+
+    Example: feedback-tools lessons list
+    """
+
+
+def _show_lesson(out: Screen, lesson: Ranked) -> None:
+    colour = "red" if lesson.status == "relapsed" else "green" if lesson.ready else "dim"
+    out.line((lesson.summary, "bold"))
+    target = f"; target {lesson.target}" if lesson.target else ""
+    out.line((f"{lesson.id}  ", "dim"), (lesson.why, colour), target, indent=2)
+
+
+def _show_ranking(out: Screen, ranked: Ranking) -> None:
+    for lesson in ranked.lessons:
+        _show_lesson(out, lesson)
+        if lesson.similar:
+            out.line((f"alike: {' '.join(near.id for near in lesson.similar)}", "dim"), indent=2)
+    page = f" Page {ranked.page} of {ranked.pages}." if ranked.pages > 1 else ""
+    out.line(f"{counted(ranked.total, 'lesson')}.{page}")
+
+
+@lessons.command("list")
+@click.option("--all", "addressed_too", is_flag=True, help="Also the addressed ones.")
+@click.option("--page", type=click.IntRange(1), metavar="N", help=f"Only this page, of {ranking.PAGE} lessons.")
+@options.store
+@reports(_show_ranking)
+def list_lessons(env: Env, addressed_too: bool, page: int | None, store: str) -> Ranking:
+    """List open and relapsed lessons, most important first.
+
+    Example: feedback-tools lessons list --all
+    """
+    return ranking.rank(env, store, addressed_too=addressed_too, page=page)
+
+
+def _show_whole(out: Screen, shown: Shown) -> None:
+    _show_lesson(out, shown.lesson)
+    for event in shown.events:
+        notes = [event.captured_at[:10], event.agent_written and "agent-written", not event.current and "withdrawn"]
+        out.line()
+        out.line((f"Event {event.id}", "bold"), (f"  {', '.join(str(note) for note in notes if note)}", "dim"))
+        out.quote(f"{event.summary}\n{event.body}")
+    out.line()
+    for origin in shown.origins:
+        out.line(f"Origin {'about ' if origin.estimated else ''}{origin.at[:10]}: {origin.sentence()}", hang=2)
+    for near in shown.similar:
+        out.line((f"Near {near.id}: ", "cyan"), near.summary, hang=2)
+
+
+@lessons.command()
+@click.argument("lesson_id", metavar="ID")
+@_in_store
+@reports(_show_whole)
+def show(env: Env, lesson_id: str, store: str | None) -> Shown:
+    """Show a lesson's events, origins and near matches.
+
+    Example: feedback-tools lessons show ID
+    """
+    return ranking.show(env, lesson_id, store)
+
+
+def _show_changed(out: Screen, changed: Changed) -> None:
+    out.line((f"{changed.summary[0].upper()}{changed.summary[1:]}.", "green"))
+    if isinstance(changed, Promoted):
+        out.quote(changed.text)
+        out.line(f"Every project now loads {out.path(changed.loaded_from)}")
+        out.line(f"Loaded rules: {changed.loaded_size:,} characters, of a budget of {changed.budget:,}.")
+    if changed.redacted:
+        out.line((f"Redacted {counted(changed.redacted, 'secret')}.", "yellow"))
+    show_run(out, changed.run)
+
+
+@lessons.command()
+@_ids
+@_in_store
+@reports(_show_changed)
+def merge(env: Env, ids: tuple[str, ...], store: str | None) -> Changed:
+    """Record that several lessons are one.
+
+    Example: feedback-tools lessons merge ID OTHER_ID
+    """
+    if len(ids) < 2:
+        raise click.UsageError("give at least two ids.")
+    return changes.merge(env, ids, store)
+
+
+@lessons.command()
+@_ids
+@click.option("--name", required=True, help="The rule's name. An existing rule of that name gets the new text.")
+@click.option("--body", metavar="TEXT", help="The rule's text, instead of stdin.")
+@file_option
+@_in_store
+@reports(_show_changed)
+def promote(
+    env: Env, ids: tuple[str, ...], name: str, body: str | None, file: str | None, store: str | None
+) -> Changed:
+    """Write a rule that every project loads. Its text comes on stdin.
+
+    Example: feedback-tools lessons promote ID --name ask-first --file rule.md
+    """
+    return changes.promote(env, ids, name, read_input(env, "rule", file, body), store)
+
+
+@lessons.command()
+@_ids
+@click.option("--by", required=True, metavar="REF", help="The commit, skill or file that was changed.")
+@_in_store
+@reports(_show_changed)
+def address(env: Env, ids: tuple[str, ...], by: str, store: str | None) -> Changed:
+    """Mark lessons addressed by a change made elsewhere.
+
+    Example: feedback-tools lessons address ID --by skill:commit
+    """
+    return changes.address(env, ids, by, store)
+
+
+@lessons.command()
+@_ids
+@_in_store
+@reports(_show_changed)
+def retract(env: Env, ids: tuple[str, ...], store: str | None) -> Changed:
+    """Withdraw wrong lessons, and rules that rest only on them.
+
+    Example: feedback-tools lessons retract ID
+    """
+    return changes.retract(env, ids, store)

@@ -1,0 +1,125 @@
+"""The entry point, and the one boundary at which errors become messages."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from feedback_tools import __version__
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem, explain
+from feedback_tools.cli import screen
+from feedback_tools.cli.reporting import Failure
+
+# A command's module is imported only when it is used, since imports take longer than most commands' work.
+_SECTIONS = {
+    "Capture and search": {
+        "capture-feedback": "capture",
+        "capture-event": "capture",
+        "retrieve-events": "search",
+        "find-guidance": "search",
+    },
+    "Migrate": {"list": "inventory", "enumerate": "inventory", "migrate": "migrate", "delete": "runs"},
+    "Refine": {"lessons": "lessons", "brief": "brief"},
+    "Take back": {"history": "runs", "undo": "runs"},
+    "Set up": {"install": "install", "uninstall": "install", "store": "store", "doctor": "doctor", "demo": "demo"},
+}
+_MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
+_USAGE_CODES = ("invalid-args", "missing-store")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        members = vars(import_module(f"feedback_tools.cli.{_MODULES[cmd_name]}")).values()
+        return next(each for each in members if isinstance(each, click.Command) and each.name == cmd_name)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(args[0], _MODULES, 1))
+            ctx.fail(f"no command named '{args[0]}'.{hint}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(16), each.get_short_help_str(58)) for name, each in commands if each])
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="feedback-tools", message="%(prog)s %(version)s")
+def cli() -> None:
+    """Correct your coding agent once.
+
+    Example: feedback-tools demo
+    """
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # whatever the locale or code page
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        cwd = Path.cwd()
+    except OSError:  # the working folder has been removed
+        cwd = Path(os.environ.get("PWD") or os.sep)
+    sys.exit(run(sys.argv[1:], Env.read(dict(os.environ), cwd, screen.warn, screen.PROGRESS.show)))
+
+
+def run(arguments: Sequence[str], env: Env) -> int:
+    """Run a command, and give its exit status."""
+    fields: dict[str, object] = {}
+    try:
+        return int(cli.main(list(arguments), "feedback-tools", standalone_mode=False, obj=env) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+        return 2
+    except click.UsageError as error:
+        more = f"\nFor help: {error.ctx.command_path} --help" if error.ctx else ""
+        problem = Problem("invalid-args", error.format_message() + more)
+    except click.ClickException as error:
+        problem = Problem("failed", error.format_message())
+    except (click.Abort, KeyboardInterrupt):
+        problem = Problem("interrupted", "stopped. Nothing is lost; run the command again to finish it.")
+    except Failure as failure:
+        problem, fields = failure, failure.fields
+    except Problem as error:
+        problem = error
+    except OSError as error:
+        problem = Problem("io-error", explain(error, env.sandboxed))
+    except Exception as error:
+        problem = _bug(env, error)
+    screen.PROGRESS.stop()
+    if "--json" in arguments:
+        screen.print_json({"ok": False, "error": problem.code, "message": str(problem), **fields})
+    else:
+        screen.error(str(problem))
+    return 2 if problem.code in _USAGE_CODES else 1
+
+
+def _bug(env: Env, error: Exception) -> Problem:
+    import traceback
+
+    from feedback_tools.base import files
+
+    log, where = env.state / "last-error.log", ""
+    with suppress(OSError):
+        files.make_folder(env.state, 0o700)
+        files.write(log, traceback.format_exc().encode("utf-8", "replace"), 0o600)
+        where = f", with {log}"
+    return Problem("internal-error", f"a bug in feedback-tools ({type(error).__name__}). Please report it{where}.")

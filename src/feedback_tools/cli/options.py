@@ -1,0 +1,23 @@
+"""Options and help that several commands share."""
+
+import click
+
+from feedback_tools.kb.store import DEFAULT
+
+IMPACT = click.Choice(("low", "medium", "high", "critical"), case_sensitive=False)
+
+store = click.option("--store", default=DEFAULT, show_default=True, metavar="NAME", help="The store to use.")
+project = click.option("--project", default=".", metavar="DIR", help="The project's folder, if not this one.")
+memory_store = click.option(
+    "--memory-store", metavar="NAME", help="Only this one: its folder's name, or its project's path or name."
+)
+memory_dirs = click.option(
+    "--memory-dir", "memory_dirs", multiple=True, metavar="DIR", help="Use this copied folder instead of the host's."
+)
+
+
+class InOrder(click.Group):
+    """Lists its commands in the order of their use, not of the alphabet."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)

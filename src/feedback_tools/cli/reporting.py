@@ -1,0 +1,105 @@
+"""What commands share: reading input, and printing a result as text or as JSON."""
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from feedback_tools.base import files, text
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.cli import screen
+from feedback_tools.cli.screen import Screen
+
+R = TypeVar("R")
+Command = Callable[..., Any]
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+file_option = click.option("--file", metavar="PATH", help="Read this file instead of stdin.")
+
+
+class Failure(Problem):
+    """A command that failed in part, with the result of the rest."""
+
+    def __init__(self, problem: Problem, fields: dict[str, object]) -> None:
+        super().__init__(problem.code, str(problem))
+        self.fields = fields
+
+
+def reports(
+    show: Callable[[Screen, R], None], failure: Callable[[R], Problem | None] = lambda _: None
+) -> Callable[[Callable[..., R | None]], Command]:
+    """Give a command its environment and --json, and print what it returns. `failure` tells a partial failure."""
+
+    def decorate(command: Callable[..., R | None]) -> Command:
+        @json_option
+        @click.pass_obj
+        @functools.wraps(command)
+        def run(env: Env, /, as_json: bool, **options: Any) -> None:
+            click.get_current_context().meta["as_json"] = as_json
+            result = command(env, **options)
+            screen.PROGRESS.stop()
+            if result is None:
+                return
+            if not as_json:
+                show(Screen(env), result)
+            if problem := failure(result):
+                raise Failure(problem, _plain(result))
+            if as_json:
+                screen.print_json({"ok": True, **_plain(result)})
+
+        return run
+
+    return decorate
+
+
+def wants_json() -> bool:
+    return bool(click.get_current_context().meta.get("as_json"))
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | dict):
+        return value
+    if isinstance(value, list | tuple) and not hasattr(value, "_asdict"):
+        return [_plain(element) for element in value]
+    fields = value._asdict() if hasattr(value, "_asdict") else vars(value)
+    return {_camel(name): _plain(field) for name, field in fields.items()}
+
+
+@functools.cache
+def _camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.title() for word in rest)
+
+
+def has_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and (sys.stdout.isatty() or sys.stderr.isatty()))
+
+
+def read_input(env: Env, what: str, file: str | None, given: str | None = None, limit: int = files.MAX_BYTES) -> str:
+    """Text from an option, a file or stdin, however it was saved."""
+    if given is not None and file:
+        raise Problem("invalid-args", "give --body or --file, not both.")
+    if given is not None:
+        return text.tidy(given)
+    if file and file != "-":
+        with open(env.path(file), "rb") as opened:  # may be a pipe, as from <(...)
+            data = opened.read(limit + 1)
+    elif sys.stdin is None or sys.stdin.isatty():
+        raise Problem("invalid-args", f"no {what} was given. Pipe it in, or use --file.")
+    else:
+        data = sys.stdin.buffer.read(limit + 1)
+    if len(data) > limit:
+        raise Problem(
+            "too-large", f"the {what} in {file or 'stdin'} is over the limit of {limit >> 20} MB. Shorten it."
+        )
+    if not text.is_legible(data):
+        raise Problem("invalid-args", f"{file or 'stdin'} is not UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return text.decode(data)
+
+
+def unreadable(stores: tuple[str, ...]) -> Problem | None:
+    message = f"cannot read {', '.join(stores)}. The other memory stores were done; mend this and run again."
+    return Problem("unreadable-memory-store", message) if stores else None

@@ -1,0 +1,104 @@
+"""store and its subcommands."""
+
+import click
+
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.text import counted
+from feedback_tools.cli import options
+from feedback_tools.cli.reporting import reports
+from feedback_tools.cli.screen import Screen
+from feedback_tools.operations import stores
+from feedback_tools.operations.stores import Added, Stores, Synced
+
+
+@click.group(cls=options.InOrder)
+def store() -> None:
+    """Add, list and sync stores.
+
+    Example: feedback-tools store list
+    """
+
+
+def _show_added(out: Screen, added: Added) -> None:
+    out.line((f"Store {added.name} ", "green"), f"is in {out.path(added.path)}")
+    if added.remote:
+        out.line(f"Its remote is {added.remote}. Received {counted(added.received, 'record')}.")
+        out.line(
+            "It syncs after each write."
+            if added.auto_sync
+            else "To push, and load its rules: feedback-tools store sync"
+        )
+    if added.note:
+        out.line((added.note, "yellow"))
+
+
+@store.command()
+@click.argument("name")
+@click.option("--path", metavar="DIR", help="Its folder.  [default: ~/.agents/kb/NAME]")
+@click.option("--remote", metavar="URL", help="A git remote to clone or join. It should be private.")
+@click.option("--auto-sync/--no-auto-sync", default=None, help="Try a brief sync after each write.")
+@reports(_show_added)
+def add(env: Env, name: str, path: str | None, remote: str | None, auto_sync: bool | None) -> Added:
+    """Create, adopt or clone a store, or join it to a remote.
+
+    Example: feedback-tools store add codeassembly --remote git@example.com:me/kb
+    """
+    return stores.add(env, name, path, remote, auto_sync)
+
+
+def _show_stores(out: Screen, listed: Stores) -> None:
+    for each in listed.stores:
+        facts = [
+            "missing" if each.events is None else counted(each.events, "event"),
+            f"remote {each.remote}" if each.remote else "no remote",
+            each.unsynced and f"{each.unsynced:,} unsynced",
+            each.auto_sync and "syncs by itself",
+            each.readonly and "read-only",
+        ]
+        out.line((each.name, "bold"), f"  {out.path(each.path)}", hang=2)
+        out.line(", ".join(str(fact) for fact in facts if fact), indent=2)
+    if not listed.stores:
+        out.line("No stores yet. The first capture creates one.")
+
+
+@store.command("list")
+@reports(_show_stores)
+def list_stores(env: Env) -> Stores:
+    """List the registered stores.
+
+    Example: feedback-tools store list
+    """
+    return stores.describe(env)
+
+
+def _show_synced(out: Screen, synced: Synced) -> None:
+    for each in synced.stores:
+        if each.remote or not each.error:
+            exchanged = f", received {each.received}, sent {each.sent}." if each.remote else ". It has no remote."
+            out.line((f"{each.name}: ", "bold"), f"committed {each.committed}{exchanged}")
+    for rule in synced.rules:
+        out.line()
+        loads = "no longer loaded" if rule.change == "retired" else "now loaded in every project"
+        out.line((f"{rule.change.capitalize()} rule {rule.name}, {loads}:", "yellow"))
+        out.quote(rule.text.rstrip())
+    if not synced.stores:
+        out.line("No stores yet. The first capture creates one.")
+
+
+def _failure(synced: Synced) -> Problem | None:
+    failed = [each for each in synced.stores if each.error]
+    return Problem(failed[0].error or "", "\n".join(f"{e.name}: {e.message}" for e in failed)) if failed else None
+
+
+@store.command()
+@click.argument("name", required=False)
+@reports(_show_synced, _failure)
+def sync(env: Env, name: str | None) -> Synced:
+    """Commit, pull and push, then show and load new rules.
+
+    Without NAME, every store.
+
+    Example: feedback-tools store sync
+    """
+    return stores.sync(env, name)

@@ -1,0 +1,1 @@
+"""From memories to events: propose, review, decide, apply."""

@@ -1,0 +1,70 @@
+"""What a migrated memory leaves in the store: an event, or a seen-again mark."""
+
+import os
+from datetime import datetime, timezone
+from pathlib import Path
+
+from feedback_tools.base import clock, project
+from feedback_tools.base.env import Env
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.kb import events, marks
+from feedback_tools.kb.events import Draft
+from feedback_tools.kb.origins import Origin
+from feedback_tools.kb.store import Store
+from feedback_tools.memories.memory import Memory
+from feedback_tools.migration.plan import Decision, Item, Source
+from feedback_tools.recall import words
+from feedback_tools.runs.journal import NewRecord
+
+
+def origins_of(env: Env, source: Source) -> list[Origin]:
+    """One for each project that uses the memory store, as yet without a session or a date."""
+    origins = []
+    for slug in source.slugs or (None,):
+        paths = [path for path in source.projects if slug in (None, project.slug_of(path))]
+        path = paths[0] if len(paths) == 1 else None
+        repo = project.repo_of(Path(path)) if path and os.path.isabs(path) and os.path.isdir(path) else None
+        name = project.portable_slug(slug or source.name, env.home)
+        origins.append(events.redacted_origin(Origin("", env.machine, None, path, repo, name), Redactor(env.home)))
+    return origins
+
+
+def dated(origins: list[Origin], memory: Memory, modified_ns: int) -> list[Origin]:
+    stated = clock.restamp(memory.modified)
+    at = stated or clock.stamp(datetime.fromtimestamp(max(modified_ns, 0) / 1e9, timezone.utc))
+    at = min(at, clock.stamp(clock.now()))  # a date in the future would be a relapse for ever
+    return [origin._replace(at=at, estimated=not stated, session=memory.session) for origin in origins]
+
+
+def only_in_entries(item: Item, entries: list[str]) -> str | None:
+    """The entries' text, if it has a word that the memory lacks."""
+    known = set(words.words(f"{Path(item.path).name} {item.name} {item.summary} {item.body}")) | words.STOP_WORDS
+    return " / ".join(entry for entry in entries if not known.issuperset(words.words(entry))) or None
+
+
+def event(
+    store: Store, item: Item, decision: Decision, origin: Origin, entry: str | None, redact: Redactor
+) -> tuple[str, NewRecord]:
+    draft = Draft(
+        summary=decision.summary or item.summary,
+        body=decision.lesson or item.body,
+        origin=origin,
+        tags=("feedback", "mistake") if decision.mistake else ("feedback",),
+        impact=decision.impact,
+        target=decision.target or events.UNDETERMINED,
+        fingerprint=item.fingerprint,
+        index_entry=entry,
+    )
+    event_id = clock.new_id()
+    return event_id, NewRecord(
+        str(store.event_path(event_id)), events.render(draft, event_id, clock.stamp(clock.now()), redact)
+    )
+
+
+def seen_again(
+    store: Store, event_id: str, item: Item, decision: Decision, origin: Origin, entry: str | None, redact: Redactor
+) -> NewRecord:
+    mark = marks.new(marks.SEEN_AGAIN, (event_id,))._replace(
+        fingerprint=item.fingerprint, mistake=decision.mistake, index_entry=entry, origin=origin
+    )
+    return NewRecord(str(store.mark_path(mark.id)), marks.render(mark, redact))

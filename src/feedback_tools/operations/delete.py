@@ -1,0 +1,78 @@
+"""Deleting feedback memories by path."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from feedback_tools.base import files
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem, explain
+from feedback_tools.base.text import counted
+from feedback_tools.memories import index, memory, stores
+from feedback_tools.memories.references import Names
+from feedback_tools.memories.stores import INDEX, Scope
+from feedback_tools.runs import carry_out, indexes
+from feedback_tools.runs.carry_out import FAILED, GONE, REMOVED, STALE, Outcome
+from feedback_tools.runs.changing import changing
+from feedback_tools.runs.indexes import Mention
+from feedback_tools.runs.journal import Removal, Steps
+
+
+@dataclass(frozen=True)
+class Result:
+    path: str
+    deleted: bool
+    index_updated: bool
+    note: str | None
+    refused: bool
+
+
+@dataclass(frozen=True)
+class Deleted:
+    run: str | None
+    results: tuple[Result, ...]
+    mentions: tuple[Mention, ...]
+
+
+def delete(env: Env, typed_paths: list[str], scope: Scope) -> Deleted:
+    # The last part stays unresolved, so that a link is deleted and never its target.
+    asked = {path: files.real(path.parent) / path.name for path in map(env.path, typed_paths)}
+    with changing(env) as changes:
+        folders = {store.path for store in stores.find(env, scope)}
+        outcomes, removals = dict[str, Outcome](), list[Removal]()
+        for path in dict.fromkeys(path for path in asked.values() if str(path) not in changes.outcomes):
+            try:
+                if removal := _removal(path, folders):
+                    removals.append(removal)
+            except (OSError, Problem) as error:
+                outcomes[str(path)] = Outcome(FAILED, explain(error, env.sandboxed))
+        summary = Path(removals[0].path).name if len(removals) == 1 else counted(len(removals), "memory", "memories")
+        changes.make("delete", f"deleted {summary}", Steps(removals=tuple(removals)))
+    results = []
+    for typed, path in asked.items():
+        outcome = (outcomes | changes.outcomes).get(str(path), Outcome(GONE, "it was already gone"))
+        refused = outcome.status in (FAILED, STALE)
+        results.append(Result(str(typed), outcome.status == REMOVED, outcome.index_updated, outcome.note, refused))
+    return Deleted(changes.run, tuple(results), tuple(changes.mentions))
+
+
+def _removal(path: Path, folders: set[Path]) -> Removal | None:
+    """None when neither the file nor an entry for it is left."""
+    folder = next((parent for parent in path.parents if parent in folders), None)
+    if folder is None:
+        raise Problem("refused", "it is not in a memory store. To see the memories: feedback-tools enumerate")
+    hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+    if path.name == INDEX or path.suffix.lower() != ".md" or hidden:
+        raise Problem("refused", "it is not a memory. To see the memories: feedback-tools enumerate")
+    if not os.path.lexists(path):
+        carry_out.require_editable(folder)
+        file, data = index.key_of(path, folder), files.read_if_present(folder / INDEX) or b""
+        names = Names(folder, {**index.titles_in(indexes.survivors_in(folder)), file: None})
+        return Removal(str(path), str(folder)) if index.without(data, names, {file}) != data else None
+    try:
+        found = memory.parse(path, files.read(path))
+    except memory.Unreadable as error:
+        raise Problem("refused", f"it is not a feedback memory: {error}") from None
+    if found.type != "feedback":
+        raise Problem("refused", f"it is not a feedback memory (its type is {found.type or 'missing'}), so it stays")
+    return carry_out.removal_of(path, folder, found.sha256, found.name)

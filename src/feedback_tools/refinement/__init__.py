@@ -1,0 +1,1 @@
+"""From lessons to guidance: rank, promote, brief."""
