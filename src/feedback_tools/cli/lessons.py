@@ -26,18 +26,21 @@ def lessons() -> None:
     """
 
 
-def _show_lesson(out: Screen, lesson: Ranked) -> None:
+def _show_lesson(out: Screen, lesson: Ranked, *, hints: bool) -> None:
     colour = "red" if lesson.status == "relapsed" else "green" if lesson.ready else "dim"
     out.line((lesson.summary, "bold"))
-    target = f"; target {lesson.target}" if lesson.target else ""
-    out.line((f"{lesson.id}  ", "dim"), (lesson.why, colour), target, indent=2)
+    out.line((f"{lesson.id}  ", "dim"), (lesson.why, colour), indent=2)
+    facts = [
+        lesson.projects and f"from {', '.join(lesson.projects[:3])}{', …' if lesson.projects[3:] else ''}",
+        lesson.target and f"target {lesson.target}",
+        hints and lesson.similar and f"alike {' '.join(near.id for near in lesson.similar)}",
+    ]
+    out.line(("; ".join(str(fact) for fact in facts if fact), "dim"), indent=2)
 
 
 def _show_ranking(out: Screen, ranked: Ranking) -> None:
     for lesson in ranked.lessons:
-        _show_lesson(out, lesson)
-        if lesson.similar:
-            out.line((f"alike: {' '.join(near.id for near in lesson.similar)}", "dim"), indent=2)
+        _show_lesson(out, lesson, hints=True)
     page = f" Page {ranked.page} of {ranked.pages}." if ranked.pages > 1 else ""
     out.line(f"{counted(ranked.total, 'lesson')}.{page}")
 
@@ -56,7 +59,7 @@ def list_lessons(env: Env, addressed_too: bool, page: int | None, store: str) ->
 
 
 def _show_whole(out: Screen, shown: Shown) -> None:
-    _show_lesson(out, shown.lesson)
+    _show_lesson(out, shown.lesson, hints=False)
     for event in shown.events:
         notes = [event.captured_at[:10], event.agent_written and "agent-written", not event.current and "withdrawn"]
         out.line()

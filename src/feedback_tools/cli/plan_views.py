@@ -40,7 +40,7 @@ def show_counts(out: Screen, plan: Overview) -> None:
         why = "They do not fit a project's brief." if plan.briefed else "To keep them in view: feedback-tools install"
         out.line((f"The agent would no longer see {counted(plan.unbriefed, 'lesson')} at start. {why}", "yellow"))
     elif plan.items:
-        out.line("Lessons that the agent would no longer see at start: none.")
+        out.line("Lessons that the agent would no longer see at start: none; the brief has them.")
     out.line((f"{memories(len(plan.items))}: {_counts(plan.counts)}.", "bold"))
 
 
@@ -67,18 +67,18 @@ def show_lines(out: Screen, plan: Overview) -> None:
 
 
 def _show_line(out: Screen, line: Line) -> None:
-    notes = [line.impact, "mistake" if line.mistake else None, f"{line.redacted} redacted" if line.redacted else None]
+    notes: list[object] = [line.impact, line.mistake and "mistake", line.target, line.lesson and "reworded"]
+    notes.append(line.redacted and f"{line.redacted} redacted")
     suffix = "".join(f"  {note}" for note in notes if note) if line.route == CAPTURE else ""
     reason = "" if line.route == CAPTURE else line.reason
     reason += f': "{line.duplicate_summary}"' if line.duplicate_summary else ""
-    if not out.width:
+    if not out.width:  # an agent is shown only 30,000 characters, which hold 200 names but not 200 summaries
         out.line(f"{line.id}  {line.name}{suffix}", f"  ({reason})" if reason else "", indent=4)
         return
-    name = clipped(line.name, out.width - len(line.id) - len(suffix) - 8)
-    aside = f"  {reason}" if line.route == RETAIN else ""
-    out.line((f"{line.id}  ", "dim"), name, (suffix, "yellow"), (aside, "dim"), indent=4, cut=True)
-    if line.route == DELETE:
-        out.line((reason, "dim"), indent=6 + len(line.id))
+    summary = clipped(line.summary, out.width - len(line.id) - len(suffix) - 7)
+    out.line((f"{line.id}  ", "dim"), summary, (suffix, "yellow"), indent=4, cut=True)
+    if reason:
+        out.line((reason, "dim"), indent=6 + len(line.id), cut=line.route == RETAIN)
 
 
 def show_for_approval(out: Screen, plan: Overview) -> None:

@@ -6,7 +6,7 @@ import click
 
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
-from feedback_tools.base.text import counted
+from feedback_tools.base.text import counted, tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
@@ -62,9 +62,9 @@ def retrieve_events(
         raise click.UsageError("give --store or --all-kbs, not both.")
     if since and not clock.restamp(since):
         raise click.UsageError(f"--since '{since}' is not a date. Write it as 2026-01-31.")
-    each_tag = tuple(filter(None, (tag.strip() for tag in ",".join(tags).split(","))))
-    filters = Filters(each_tag, skill, min_impact, clock.restamp(since))
-    return retrieve(env, " ".join(query), None if all_kbs else store or DEFAULT, filters, limit)
+    each_tag = tuple(filter(None, (tag.strip() for tag in tidy(",".join(tags)).split(","))))
+    filters = Filters(each_tag, skill and tidy(skill), min_impact, clock.restamp(since))
+    return retrieve(env, tidy(" ".join(query)), None if all_kbs else store or DEFAULT, filters, limit)
 
 
 def _show_guidance(out: Screen, found: "Found") -> None:
@@ -72,9 +72,8 @@ def _show_guidance(out: Screen, found: "Found") -> None:
     for match in found.matches:
         out.line(f"{match.type}:{match.name}  ", (f"{out.path(match.path)}:{match.line}", "dim"), hang=2)
         out.quote(match.text)
-    if found.lessons:
-        out.line()
-        out.line(("Lessons already captured, best first", "bold"))
+    out.line()
+    out.line((f"Captured before: {counted(len(found.lessons), 'lesson')} with words in common", "bold"))
     for lesson in found.lessons:
         out.line((f"{lesson.id}  ", "dim"), lesson.summary, hang=2)
 
@@ -93,4 +92,4 @@ def find_guidance(env: Env, query: tuple[str, ...], project: str, store: str) ->
     """
     from feedback_tools.recall import nearby
 
-    return nearby.find_guidance(env, " ".join(query), env.path(project), store)
+    return nearby.find_guidance(env, tidy(" ".join(query)), env.path(project), store)

@@ -20,11 +20,14 @@ class Line:
     project: str
     real_folder: str | None  # where a link leads the memory store, since a deletion there may travel
     name: str
+    summary: str
     route: str
     reason: str
     decided: bool
     impact: str | None
     mistake: bool
+    target: str | None
+    lesson: str | None
     duplicate_of: str | None
     duplicate_summary: str | None
     redacted: int
@@ -86,12 +89,15 @@ def _line(env: Env, item: Item, decision: Decision, summaries: dict[str, str]) -
         path=item.path,
         project=source.project or source.name,
         real_folder=None if usual == {source.folder} else source.folder,
-        name=one_line(decision.summary or item.name),
+        name=item.name,
+        summary=one_line(summaries[item.id]),
         route=decision.route,
         reason=one_line(decision.reason or (f"a duplicate of {original}" if original else "decided in review")),
         decided=item.decision is not None,
         impact=decision.impact,
         mistake=decision.mistake,
+        target=decision.target,
+        lesson=decision.lesson,
         duplicate_of=original,
         duplicate_summary=summaries.get(original or ""),
         redacted=item.secrets,

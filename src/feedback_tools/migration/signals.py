@@ -11,11 +11,11 @@ _HERE = re.compile(
 )
 _EVERYWHERE = re.compile(r"(?i)\b(?:all|any|every|across|other) (?:my |the )?(?:projects?|repos?|repositories)\b")
 _PATH = re.compile(
-    r"(?<![\w/:.@-])(?:~/|\./|/)?(?:[\w.-]{1,60}/){1,9}[\w*.-]{0,60}\.[a-z]{1,5}\b|(?<=`)(?:[\w.~-]{0,60}/){2,9}(?=`)"
+    r"(?<![\w/:.@-])(?!/tmp/)(?:~/|\./|/)?(?:[\w.-]{1,60}/){1,9}[\w*.-]{0,60}\.[a-z]{1,5}\b|(?<=`)(?:[\w.~-]{0,60}/){2,9}(?=`)"
 )
-_COMMAND = re.compile(r"(?<![^\s`(])/[a-z][a-z-]{2,40}(?![\w/.-])|`(?:just|make|npm run) [\w:-]+")
+_COMMAND = re.compile(r"(?<![^\s`(])/[a-z][a-z-]{2,40}(?![\w/.-])|`(?:just|make|npm run) \w[\w:-]*")
 _STORY = re.compile(r"(?i)\*\*why\b|^why:", re.MULTILINE)
-_COMMON_NAMES = {"src", "code", "work", "projects", "repos", "dev", "app", "test", "tests", "docs", "main", "claude"}
+_COMMON_NAME = re.compile(r"(?i).{0,3}|(?:claude|code|config|doc|main|project|repo|test|tool|work|workspace)s?")
 
 
 def local_sign(source: Source, summary: str, body: str) -> str | None:
@@ -29,7 +29,7 @@ def local_sign(source: Source, summary: str, body: str) -> str | None:
     if found := _HERE.search(rule):
         return f'it says "{found[0]}"'
     name = last_part(source.project) if source.project else source.name.rpartition("-")[2]
-    if len(name) > 3 and name.lower() not in _COMMON_NAMES and re.search(rf"(?i)\b{re.escape(name)}\b", rule):
+    if not _COMMON_NAME.fullmatch(name) and re.search(rf"(?i)\b{re.escape(name)}\b", rule):
         return f"it names its project, {name}"
     if found := _PATH.search(rule):
         return f"its rule is about {found[0]}"

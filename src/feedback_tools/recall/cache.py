@@ -16,6 +16,7 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.redaction import Redactor
+from feedback_tools.base.text import tidy
 from feedback_tools.kb import events, lessons, marks
 from feedback_tools.kb.events import IMPACTS, Event
 from feedback_tools.kb.lessons import Lesson, Record
@@ -68,7 +69,7 @@ def opened(env: Env, store: Store, *, afresh: bool = False) -> sqlite3.Connectio
 def linked(database: sqlite3.Connection, key: str, visited: set[str]) -> dict[int, Record]:
     """Every record that a chain of ids and fingerprints connects to this one."""
     found: dict[int, Record] = {}
-    keys = [key]
+    keys = [tidy(key)]
     while keys:
         if (key := keys.pop()) not in visited:
             visited.add(key)

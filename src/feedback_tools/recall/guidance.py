@@ -123,6 +123,9 @@ def _split(source: Source, content: str) -> Iterator[Passage]:
         header, _ = frontmatter.split(content)
     except ValueError:
         header = None
+    if header and "Bash(feedback-tools " in header:
+        # One of our own skills, whose examples of feedback would pass for the user's guidance. Keep only its purpose.
+        lines = [line.partition(". ")[0] if line.startswith("description:") else "" for line in lines]
     header_lines = header.count("\n") + 1 if header else 0
     blocks: list[tuple[int, list[str]]] = []
     for number, (above, line) in enumerate(pairwise(["", *lines]), start=1):

@@ -86,7 +86,7 @@ def retract(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:
 
 
 def promote(env: Env, ids: tuple[str, ...], name: str, text: str, store_name: str | None) -> Promoted:
-    if not rules.NAME.fullmatch(name):
+    if not rules.NAME.fullmatch(name) or Redactor(env.home)(name) != name:
         raise Problem("invalid-args", f"'{name}' cannot name a rule. Use small letters, digits and -, as in ask-first.")
     redact = Redactor(env.home)
     if not (text := redact(text).strip()):

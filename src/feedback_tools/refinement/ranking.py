@@ -23,6 +23,7 @@ class Ranked:
     summary: str
     events: tuple[str, ...]
     origins: int
+    projects: tuple[str, ...]
     impact: str | None
     mistakes: int
     target: str | None
@@ -116,6 +117,7 @@ def _ranked(lesson: Lesson, similar: tuple[NearLesson, ...]) -> Ranked:
         summary=lesson.shown.summary,
         events=tuple(event.id for event in lesson.events),
         origins=len(lesson.origins),
+        projects=tuple(dict.fromkeys(filter(None, (o.repo or o.project or o.memory_store for o in lesson.origins)))),
         impact=lesson.impact,
         mistakes=lesson.mistakes,
         target=lesson.target,

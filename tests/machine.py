@@ -1,0 +1,136 @@
+"""A scratch machine: a home folder, with the CLI run in it."""
+
+import io
+import json
+import os
+import subprocess
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+
+import frontmatter
+import pytest
+
+from benchmarks.scratch import CLI, ROOT, variables
+from feedback_tools.base.env import Env
+from feedback_tools.base.project import slug_of
+from feedback_tools.cli import main
+
+SHARED = ROOT.parent / "shared"
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX links, modes, signals or sh")
+needs_corpus = pytest.mark.skipif(not (SHARED / "corpus").is_dir(), reason="the corpus of real memories is absent")
+LESSON = "Wait for the user to agree before any push to a remote."
+
+
+def put(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def text_of(path):
+    return Path(path).read_bytes().decode()
+
+
+def tree(folder, times=False):
+    """Every file's bytes, or a link's target, outside .git."""
+    paths = [path for path in Path(folder).rglob("*") if ".git" not in path.relative_to(folder).parts]
+    return {
+        path.relative_to(folder).as_posix(): os.readlink(path)
+        if path.is_symlink()
+        else (path.read_bytes(), path.stat().st_mode, path.stat().st_mtime_ns if times else None)
+        for path in paths
+        if path.is_symlink() or path.is_file()
+    }
+
+
+def memory_text(body, name="note", description=None, session=None, kind="feedback", modified=None):
+    fields = {"name": name, "description": description, "type": kind, "originSessionId": session, "modified": modified}
+    return "---\n" + "".join(f"{key}: {value}\n" for key, value in fields.items() if value) + f"---\n{body}\n"
+
+
+class Machine:
+    def __init__(self, home, name="alpha"):
+        home.mkdir(parents=True)
+        self.home = home.resolve()
+        self.variables = variables(self.home, name)
+        self.config = self.home / ".claude"
+        self.projects = self.config / "projects"
+        self.state = self.home / ".local/state/feedback-tools"
+        self.registry = self.home / ".agents/kb.yaml"
+        self.store = self.home / ".agents/kb/codeassembly"
+
+    def start(self, *arguments, cwd=None, env=None, program=CLI):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command = [*map(str, program), *map(str, arguments)]
+        return subprocess.Popen(command, env=self.variables | (env or {}), cwd=cwd or self.home, **pipes)
+
+    def run(self, *arguments, stdin="", status=0, **options):
+        process = self.start(*arguments, **options)
+        out, err = process.communicate(stdin if isinstance(stdin, bytes) else stdin.encode(), timeout=300)
+        out, err = (each.decode().replace("\r\n", "\n") for each in (out, err))
+        assert "Traceback" not in err
+        assert "a bug in feedback-tools" not in out + err, text_of(self.state / "last-error.log")
+        assert status is None or process.returncode == status, out + err
+        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+    def json(self, *arguments, **options):
+        done = self.run(*arguments, "--json", **options)
+        reply = json.loads(done.stdout)
+        assert reply["ok"] == (done.returncode == 0)
+        return reply
+
+    def quick(self, *arguments, status=0):
+        """The same CLI without a new process, for tests that call it hundreds of times."""
+        out = io.StringIO()
+        with redirect_stdout(out), redirect_stderr(io.StringIO()):
+            code = main.run([*map(str, arguments), "--json"], Env.read(self.variables, self.home, id, id))
+        assert status is None or code == status, out.getvalue()
+        return json.loads(out.getvalue())
+
+    def git(self, *arguments, cwd=None):
+        identity = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com"]
+        command = ["git", *identity, *map(str, arguments)]
+        return subprocess.check_output(
+            command, env=self.variables, cwd=cwd or self.store, text=True, stderr=subprocess.STDOUT
+        )
+
+    def project(self, name, remote=None):
+        """A project folder that the host knows of."""
+        folder = self.home / name
+        folder.mkdir(parents=True, exist_ok=True)
+        if remote:
+            self.git("init", cwd=folder)
+            self.git("remote", "add", "origin", remote, cwd=folder)
+        self.config.mkdir(exist_ok=True)
+        with open(self.config / "history.jsonl", "a") as history:
+            history.write(json.dumps({"display": "hello", "project": str(folder)}) + "\n")
+        return folder
+
+    def folder(self, project="-src-shop"):
+        return self.projects / (slug_of(str(project)) if isinstance(project, Path) else project) / "memory"
+
+    def memory(self, name, body=None, project="-src-shop", listed=True, **fields):
+        body = body or f"Always take care over {name}, whatever the hurry."
+        path = put(self.folder(project) / f"{name}.md", memory_text(body, name, **fields))
+        if listed:
+            with open(self.folder(project) / "MEMORY.md", "ab") as index:
+                index.write(f"- [{name}]({name}.md)\n".encode())
+        return path
+
+    def capture(self, lesson=LESSON, *options, session=None, **more):
+        env = {"CLAUDE_CODE_SESSION_ID": session} if session else {}
+        return self.json("capture-feedback", lesson, *options, env=env, **more)["id"]
+
+    def plan(self, *options):
+        """The plan's items by file stem."""
+        return {Path(item["path"]).stem: item for item in self.json("migrate", "plan", *options)["items"]}
+
+    def decide(self, *decisions, **options):
+        return self.json("migrate", "decide", stdin=json.dumps(decisions), **options)
+
+    def events(self):
+        """As another tool reads them."""
+        return [frontmatter.loads(text_of(path)) for path in sorted(self.store.glob("content/events/*.md"))]
+
+    def lessons(self, *options):
+        return self.json("lessons", "list", *options)["lessons"]
