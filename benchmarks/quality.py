@@ -1,4 +1,4 @@
-"""Recall and route agreement on a labelled corpus: python benchmarks/quality.py CORPUS
+"""Recall and route agreement on a labelled corpus: python -m benchmarks.quality CORPUS
 
 CORPUS is a config folder (projects/*/memory) with pairs.tsv (a, b, label: same or different) and routes.tsv (file,
 route), whose paths start at that folder. It is copied, never changed.
@@ -13,7 +13,6 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from benchmarks.scratch import CLI, variables
 
 

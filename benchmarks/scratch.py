@@ -1,7 +1,9 @@
 """Running the CLI in a scratch home folder, for benchmarks, tests and trials alike."""
 
 import os
+import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -22,3 +24,25 @@ def variables(home, machine="alpha"):
         "GIT_CONFIG_NOSYSTEM": "1",
         "FEEDBACK_TOOLS_MACHINE": machine,
     }
+
+
+def on_terminal(command, env, cwd, typed=""):
+    """All that a command shows on an 80-column terminal, given what the user types. POSIX only."""
+    import fcntl
+    import struct
+    import termios
+
+    ours, theirs = os.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    modes = termios.tcgetattr(theirs)
+    modes[3] &= ~termios.ECHO
+    termios.tcsetattr(theirs, termios.TCSANOW, modes)
+    shown = b""
+    with subprocess.Popen(command, env=env, cwd=cwd, stdin=theirs, stdout=theirs, stderr=theirs):
+        os.close(theirs)
+        os.write(ours, typed.encode() + b"\x04")  # an unexpected question meets the end of input
+        with suppress(OSError):
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    return shown.decode().replace("\r\n", "\n")

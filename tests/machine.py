@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -46,6 +47,12 @@ def tree(folder, times=False):
 def memory_text(body, name="note", description=None, session=None, kind="feedback", modified=None):
     fields = {"name": name, "description": description, "type": kind, "originSessionId": session, "modified": modified}
     return "---\n" + "".join(f"{key}: {value}\n" for key, value in fields.items() if value) + f"---\n{body}\n"
+
+
+def copy_checkout(folder):
+    """What a clone would hold."""
+    ignored = shutil.ignore_patterns(".git", ".venv*", ".client", ".*_cache", ".hypothesis", "__pycache__", "dist")
+    return Path(shutil.copytree(ROOT, folder, ignore=ignored)).resolve()
 
 
 class Machine:

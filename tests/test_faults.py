@@ -74,7 +74,9 @@ def test_a_run_stopped_at_any_step_loses_nothing_and_the_next_finishes_it(alpha,
         assert tree(alpha.projects) == original, number
     undisturbed = end_state(alpha)
     assert [number for number, end in enumerate(ends, start=1) if end != undisturbed] == []
-    assert len(indexes) == 2  # the old text or the new, never a part
+    rest = b"## B\n- [[local]]\n- As said in first.md\n"
+    whole = {original["-src-shop/memory/MEMORY.md"][0], b"## A\n- [[first]]\n" + rest, rest}  # less 0, 1 or 2 entries
+    assert indexes <= whole
     print(f"{command}, {fault}: {len(ends)} points")
 
 
@@ -95,7 +97,8 @@ def test_a_line_that_the_host_appends_at_any_step_survives(alpha, command, file)
     arguments, _ = arrange(alpha, command)
     path = alpha.folder() / file
     for number in at_every_step(alpha, "append", arguments, env={"APPEND_TO": str(path)}):
-        assert text_of(path).count("- from the host\n") == 1, number
+        kept = path if path.exists() else next(alpha.state.glob(f"runs/*/trash/*/{file}"))
+        assert text_of(kept).count("- from the host\n") == 1, number
         if file == "MEMORY.md":
             assert ("[[first]]" in text_of(path)) == (command == "undo"), number
 
@@ -132,8 +135,8 @@ def test_migrations_and_first_captures_at_once_give_one_event_each(alpha):
 
 
 def test_a_folder_that_turns_read_only_stops_no_other_and_is_finished_later(alpha):
-    stuck, free = alpha.memory("stuck", project="-src-stuck"), alpha.memory("free")
-    reply = alpha.json("read-only", "-src-stuck", "migrate", "--auto", program=FAULTS, status=1)
+    stuck, free = alpha.memory("stuck", project="-src-blog"), alpha.memory("free")
+    reply = alpha.json("read-only", "-src-blog", "migrate", "--auto", program=FAULTS, status=1)
     assert (reply["captured"], reply["failed"], stuck.exists(), free.exists()) == (1, 1, True, False)
     assert "unfinished" in alpha.run("doctor").stdout
     alpha.run("doctor", "--fix")

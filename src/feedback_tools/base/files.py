@@ -99,6 +99,8 @@ def _draft(path: Path, data: bytes, mode: int | None, modified_ns: int | None) -
         if modified_ns is not None:
             os.utime(draft, ns=(modified_ns, modified_ns))
         yield draft
+        if os.path.lexists(draft):
+            draft.unlink()
         flush_folder(path.parent)
     except OSError as error:
         error.filename = str(path)

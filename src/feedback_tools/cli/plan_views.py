@@ -40,7 +40,7 @@ def show_counts(out: Screen, plan: Overview) -> None:
         why = "They do not fit a project's brief." if plan.briefed else "To keep them in view: feedback-tools install"
         out.line((f"The agent would no longer see {counted(plan.unbriefed, 'lesson')} at start. {why}", "yellow"))
     elif plan.items:
-        out.line("Lessons that the agent would no longer see at start: none; the brief has them.")
+        out.line("Lessons that the agent would no longer see at start: none (a hook shows them).")
     out.line((f"{memories(len(plan.items))}: {_counts(plan.counts)}.", "bold"))
 
 

@@ -77,6 +77,9 @@ def merge(git: Git, theirs: str) -> int:
     if base == theirs:
         return 0
     result = theirs if ours is None or base == ours else _merge_commit(git, base or _empty_tree(git), ours, theirs)
+    for seed in git.paths("ls-files", "--others", "--", *SEEDS):  # git would refuse to overwrite even these
+        if (git.folder / seed).read_bytes() == SEEDS[seed].encode() and git.ask("ls-tree", result, "--", seed):
+            (git.folder / seed).unlink()
     git.run("merge", "--quiet", "--ff-only", "--no-autostash", result, finish=True)
     return changed(git, ours, result)
 

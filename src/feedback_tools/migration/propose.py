@@ -58,7 +58,9 @@ def update_store(env: Env, request: Request) -> tuple[str, ...]:
             return (f"store '{store.name}' has no remote, so {_MAY_MISS}. To join one: {join}",)
         remote.pull(git)
     except (OSError, Problem) as error:
-        return (f"store '{store.name}' was unreachable, so {_MAY_MISS}. {explain(error, env.sandboxed)}",)
+        return (
+            f"store '{store.name}' was unreachable or did not merge, so {_MAY_MISS}. {explain(error, env.sandboxed)}",
+        )
     return ()
 
 

@@ -11,7 +11,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.memories import index, memory, stores
 from feedback_tools.memories.references import Names
 from feedback_tools.memories.stores import INDEX, Scope
-from feedback_tools.runs import carry_out, indexes
+from feedback_tools.runs import carry_out, indexes, journal
 from feedback_tools.runs.carry_out import FAILED, GONE, REMOVED, STALE, Outcome
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.indexes import Mention
@@ -42,7 +42,7 @@ def delete(env: Env, typed_paths: list[str], scope: Scope) -> Deleted:
         outcomes, removals = dict[str, Outcome](), list[Removal]()
         for path in dict.fromkeys(path for path in asked.values() if str(path) not in changes.outcomes):
             try:
-                if removal := _removal(path, folders):
+                if removal := _removal(env, path, folders):
                     removals.append(removal)
             except (OSError, Problem) as error:
                 outcomes[str(path)] = Outcome(FAILED, explain(error, env.sandboxed))
@@ -56,7 +56,7 @@ def delete(env: Env, typed_paths: list[str], scope: Scope) -> Deleted:
     return Deleted(changes.run, tuple(results), tuple(changes.mentions))
 
 
-def _removal(path: Path, folders: set[Path]) -> Removal | None:
+def _removal(env: Env, path: Path, folders: set[Path]) -> Removal | None:
     """None when neither the file nor an entry for it is left."""
     folder = next((parent for parent in path.parents if parent in folders), None)
     if folder is None:
@@ -68,7 +68,10 @@ def _removal(path: Path, folders: set[Path]) -> Removal | None:
         carry_out.require_editable(folder)
         file, data = index.key_of(path, folder), files.read_if_present(folder / INDEX) or b""
         names = Names(folder, {**index.titles_in(indexes.survivors_in(folder)), file: None})
-        return Removal(str(path), str(folder)) if index.without(data, names, {file}) != data else None
+        entries = [e for e in index.parsed(data, names).entries if any(part.file == file for part in e.parts)]
+        # Once a run has taken the real entry, a mention that it left must not pass for one.
+        listed = any(entry.certain for entry in entries) or (entries and not journal.has_removed(env, path))
+        return Removal(str(path), str(folder)) if listed else None
     try:
         found = memory.parse(path, files.read(path))
     except memory.Unreadable as error:

@@ -178,3 +178,8 @@ def save_edit(env: Env, run: Run, number: int, edit: Edit) -> None:
 def retained(env: Env) -> set[Retain]:
     """A decision to retain lives in its run, so undoing the run forgets it."""
     return {retain for run in load_all(env) if run.state in (STARTED, DONE) for retain in run.retains}
+
+
+def has_removed(env: Env, path: Path) -> bool:
+    done = [run for run in load_all(env) if run.state == DONE]
+    return any(removal.path == str(path) for run in done for removal in steps_of(env, run).removals)

@@ -1,0 +1,58 @@
+"""One turn of the real client against a scripted model. Reads its job as JSON on stdin, and prints what happened.
+
+It must run in a network namespace of its own, so that the client can reach nothing but this process.
+"""
+
+import fcntl
+import json
+import socket
+import struct
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+job = json.load(sys.stdin)
+requests = []
+
+
+def events_for(call, number):
+    """A streamed reply of the Messages API: a tool call, or closing words when there is none."""
+    if call:
+        block = {"type": "tool_use", "id": f"toolu_{number}", "name": call[0], "input": {}}
+        content = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
+    else:
+        block, content = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Finished."}
+    tokens = {"input_tokens": 5, "output_tokens": 5}
+    yield "message_start", {"message": {"id": f"msg_{number}", "role": "assistant", "content": [], "usage": tokens}}
+    yield "content_block_start", {"index": 0, "content_block": block}
+    yield "content_block_delta", {"index": 0, "delta": content}
+    yield "content_block_stop", {"index": 0}
+    yield "message_delta", {"delta": {"stop_reason": "tool_use" if call else "end_turn"}, "usage": tokens}
+    yield "message_stop", {}
+
+
+class Model(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        call = None
+        if request.get("tools"):  # the client also asks for titles and the like, without tools
+            requests.append(request)
+            call = job["calls"].pop(0) if job["calls"] else None
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for kind, data in events_for(call, len(requests)):
+            self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n".encode())
+
+
+if len(socket.if_nameindex()) != 1:
+    sys.exit("refusing to start the client: this network namespace has more than loopback")
+with socket.socket() as control:
+    fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+env = job["env"] | {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}", "ANTHROPIC_API_KEY": "not-a-key"}
+done = subprocess.run(job["command"], env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+json.dump({"status": done.returncode, "stdout": done.stdout, "stderr": done.stderr, "requests": requests}, sys.stdout)

@@ -1,0 +1,89 @@
+"""The skills, the docs and the help agree with the real CLI."""
+
+import json
+import re
+import shlex
+
+import click
+import frontmatter
+import pytest
+from machine import ROOT, text_of
+
+from feedback_tools import __version__
+from feedback_tools.cli.main import cli
+
+SKILLS = sorted(ROOT.glob("skills/*/SKILL.md"))
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("rulebooks/*.md"), *SKILLS]
+
+
+def commands(group=cli, path=()):
+    for name in group.list_commands(click.Context(group)):
+        command = group.get_command(click.Context(group), name)
+        yield (*path, name), command
+        if isinstance(command, click.Group):
+            yield from commands(command, (*path, name))
+
+
+def command_lines(text):
+    """In code blocks and in backticks."""
+    text = text.replace("\\\n", " ")
+    lines = re.findall(
+        r"(?m)^\s*(?:\$ |Example: )?(?:bin/)?(feedback-tools [a-z-].*)", "\n".join(re.findall(r"(?s)```.*?```", text))
+    )
+    lines += re.findall(r"`(?:bin/)?(feedback-tools [^`]+)`", text)
+    return [shlex.split(re.split(r" <<| \| | > ", line)[0], comments=True)[1:] for line in lines]
+
+
+def parse(arguments):
+    """Gives the command's path; raises for anything that the CLI would call wrong usage."""
+    command, path = cli, []
+    while isinstance(command, click.Group) and arguments and not arguments[0].startswith("-"):
+        name, command, arguments = command.resolve_command(click.Context(command), arguments)
+        path.append(name)
+    command.make_context("feedback-tools", [argument for argument in arguments if argument != "--help"] or ["--json"])
+    return " ".join(path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_command_line_parses_and_every_link_leads_somewhere(page):
+    assert all(parse(arguments) for arguments in command_lines(text_of(page)))
+    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", text_of(page))
+    assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!https?:)([^)#]+)", prose))
+
+
+def test_the_parser_in_this_file_can_fail():
+    for line in ("migrate plan --offlin", "lessons promot ID", "capture-event --store s"):
+        with pytest.raises(click.UsageError):
+            parse(*command_lines(f"`feedback-tools {line}`"))
+
+
+@pytest.mark.parametrize(
+    ("path", "command"), list(commands()), ids=lambda value: " ".join(value) if isinstance(value, tuple) else ""
+)
+def test_every_command_has_an_example_json_and_docs(path, command):
+    (example,) = command_lines(f"```\n{command.help[command.help.index('Example: ') :]}\n```")
+    assert parse(example).startswith(" ".join(path))
+    manual = text_of(ROOT / "docs/commands.md")
+    flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]
+    assert "--json" in flags or isinstance(command, click.Group)
+    assert [words for words in (f"`{' '.join(path)}", *flags) if words not in manual] == []
+
+
+@pytest.mark.parametrize("path", SKILLS, ids=lambda path: path.parent.name)
+def test_a_skill_is_short_and_grants_the_commands_that_it_runs(path):
+    skill = frontmatter.loads(text_of(path))
+    assert len(text_of(path).splitlines()) <= (120 if "migrate" in skill["name"] else 80)
+    assert not re.search(r"\$\d", skill.content)
+    for arguments in command_lines("".join(re.findall(r"(?s)```sh.*?```", skill.content))):
+        assert f"Bash(feedback-tools {parse(arguments)} *)" in skill["allowed-tools"]
+    assert ("is not found" in skill.content) == ("Bash(" in skill["allowed-tools"])
+
+
+def test_versions_usage_errors_and_completion(alpha):
+    assert json.loads(text_of(ROOT / ".claude-plugin/plugin.json"))["version"] == __version__
+    assert alpha.run("--version").stdout == f"feedback-tools {__version__}\n"
+    assert "Example:" in alpha.run("-h").stdout
+    assert "Did you mean 'migrate'" in alpha.json("migrat", status=2)["message"]
+    assert alpha.json("migrate", "--offline", "plan", status=2)["error"] == "invalid-args"
+    env = {"_FEEDBACK_TOOLS_COMPLETE": "bash_complete", "COMP_WORDS": "feedback-tools migrate re", "COMP_CWORD": "2"}
+    assert alpha.run(env=env).stdout.split() == ["plain,review"]

@@ -1,0 +1,168 @@
+"""One store across machines, on real git."""
+
+import json
+import time
+
+from machine import LESSON, Machine, posix_only, put, text_of, tree
+
+OTHER = "Say which checks were skipped, and why they were."
+
+
+def origins(machine):
+    return {lesson["summary"]: lesson["origins"] for lesson in machine.lessons()}
+
+
+def script(path, body):
+    put(path, f"#!/bin/sh\n{body}\n").chmod(0o755)
+    return path
+
+
+def test_three_machines_with_overlapping_memories_and_racing_pushes_agree(alpha, beta, remote, tmp_path):
+    gamma = Machine(tmp_path / "gamma", "gamma")
+    machines = [alpha, beta, gamma]
+    for number, machine in enumerate(machines):
+        machine.memory("copied", "The same file, copied to every machine.", session="s0")
+        machine.memory("undated", "The same text, with no session anywhere.")
+        machine.memory("repeated", LESSON, session=f"s{number + 1}")
+        machine.memory(f"own{number}")
+    gamma.run("migrate", "--auto")  # its own store, before it has a remote
+    for machine in machines:
+        machine.run("store", "add", "codeassembly", "--remote", remote)
+    beta.run("migrate", "--auto")
+    beta.run("store", "sync")
+    assert alpha.json("migrate", "--auto")["captured"] == 1
+    for turn in range(3):
+        for number, machine in enumerate(machines):
+            machine.memory(f"late{(turn + number) % 3}", session=f"late{number}")
+            machine.run("migrate", "--auto", *(["--offline"] if (turn + number) % 2 else []))
+        for process in [machine.start("store", "sync", "--json") for machine in machines]:
+            assert (reply := json.loads(process.communicate()[0]))["ok"], reply
+    for machine in machines:
+        machine.run("store", "sync")
+    expected = {"copied": 1, "undated": 1, "repeated": 3}
+    expected |= {f"own{n}": 1 for n in range(3)} | {f"late{n}": 3 for n in range(3)}
+    for machine in machines:
+        assert origins(machine) == expected
+        assert machine.lessons() == alpha.lessons()
+        assert machine.git("status", "--porcelain") == ""
+        assert machine.json("enumerate")["memories"] == []
+
+
+def test_nothing_is_committed_or_pushed_before_a_sync(alpha, remote):
+    assert "private" in alpha.run("store", "add", "codeassembly", "--remote", remote).stdout
+    alpha.capture()
+    alpha.memory("a")
+    alpha.run("migrate", "--auto")
+    assert alpha.git("rev-list", "--all") == alpha.git("rev-list", "--all", cwd=remote) == ""
+    assert alpha.json("store", "list")["stores"][0]["unsynced"] == 2
+    reply = alpha.json("store", "sync")
+    assert (reply["committed"], reply["received"], reply["sent"]) == (2, 0, 2)
+    assert alpha.git("rev-parse", "HEAD", cwd=remote) == alpha.git("rev-parse", "HEAD")
+    assert alpha.json("store", "list")["stores"][0]["unsynced"] == 0
+
+
+def test_the_users_staged_and_unstaged_edits_stay_as_they_are(alpha, beta, joined):
+    old = alpha.capture()
+    alpha.run("store", "sync")
+    beta.capture(OTHER)
+    beta.run("store", "sync")
+    put(alpha.store / "staged.md", "mine")
+    alpha.git("add", "staged.md")
+    put(alpha.store / "content/events/draft.txt", "mine")
+    event = alpha.store / f"content/events/{old}.md"
+    put(event, text_of(event) + "An edit.\n")
+    before = alpha.git("status", "--porcelain")
+    alpha.capture("A third lesson")
+    assert alpha.json("store", "sync")["received"] == 1
+    assert alpha.git("status", "--porcelain") == before
+
+
+def test_a_conflict_in_the_users_own_file_leaves_no_merge_half_done(alpha, beta, joined):
+    for machine in (alpha, beta):
+        put(machine.store / "README.md", machine.home.name)
+        machine.git("add", "README.md")
+        machine.git("commit", "-m", "Describe")
+    alpha.run("store", "sync")
+    assert beta.json("store", "sync", status=1)["error"] == "merge-conflict"
+    assert (beta.git("status", "--porcelain"), text_of(beta.store / "README.md")) == ("", "beta")
+
+
+@posix_only
+def test_a_rejected_push_is_retried_after_a_pull(alpha, beta, joined):
+    beta.capture(OTHER)
+    beta.run("store", "sync")
+    beta.capture("Pushed in the gap")
+    beta.git("add", ".")
+    beta.git("commit", "-m", "More")
+    race = f'rm "$0"; unset GIT_DIR; git -C "{beta.store}" push --quiet origin HEAD:trunk'
+    script(alpha.store / ".git/hooks/pre-push", race)
+    alpha.capture()
+    reply = alpha.json("store", "sync")
+    assert (reply["received"], reply["sent"]) == (2, 1)
+
+
+def test_auto_sync_pushes_and_a_lost_remote_fails_no_capture(alpha, beta, remote):
+    alpha.run("store", "add", "codeassembly", "--remote", remote, "--auto-sync")
+    assert alpha.json("capture-feedback", LESSON)["synced"] is True
+    assert beta.json("store", "add", "codeassembly", "--remote", remote)["received"] == 1
+    remote.rename(remote.with_name("moved"))
+    assert "unsynced" in alpha.run("capture-feedback", OTHER).stderr
+    assert alpha.json("store", "list")["stores"][0]["unsynced"] == 1
+    assert alpha.json("store", "sync", status=1)["error"] == "git-failed"
+    for options, words in (([], "unreachable"), (["--offline"], "--offline")):
+        (warning,) = alpha.json("migrate", "plan", *options)["warnings"]
+        assert words in warning
+        assert "may be missed" in warning
+    assert beta.json("store", "add", "other", "--remote", remote, status=1)["error"] == "git-failed"
+    assert not beta.store.with_name("other").exists()
+
+
+@posix_only
+def test_a_push_that_hangs_is_ended_and_the_capture_is_saved(alpha, remote):
+    alpha.run("store", "add", "codeassembly", "--remote", remote, "--auto-sync")
+    pulse = alpha.home / "pulse"
+    script(remote / "hooks/pre-receive", f'for n in $(seq 9000); do echo >>"{pulse}"; sleep 0.1; done')
+    assert alpha.json("capture-feedback", LESSON)["synced"] is False
+    beats = pulse.exists() and pulse.stat().st_size
+    time.sleep(0.4)
+    assert (pulse.exists() and pulse.stat().st_size) == beats
+    assert (len(alpha.events()), list(alpha.store.glob(".git/**/*.lock"))) == (1, [])
+
+
+@posix_only
+def test_git_is_given_no_way_to_prompt(alpha):
+    ssh = script(alpha.home / "ssh", 'echo "prompt=$GIT_TERMINAL_PROMPT ask=$GIT_ASKPASS." >&2; exit 1')
+    env = {"GIT_SSH_COMMAND": str(ssh), "GIT_ASKPASS": "dialog"}
+    assert (
+        "prompt=0 ask=." in alpha.json("store", "add", "s", "--remote", "kb.invalid:kb", env=env, status=1)["message"]
+    )
+    assert alpha.json("store", "add", "s", "--remote=--upload-pack=touch x", status=2)["error"] == "invalid-args"
+
+
+def test_a_sync_inside_a_git_hook_leaves_the_project_alone(alpha, joined):
+    shop = alpha.project("shop", "git@example.com:team/shop.git")
+    before = tree(shop / ".git")
+    env = {"GIT_DIR": str(shop / ".git"), "GIT_INDEX_FILE": str(shop / ".git/index"), "GIT_WORK_TREE": str(shop)}
+    alpha.capture()
+    assert alpha.json("store", "sync", cwd=shop, env=env)["sent"] == 1
+    assert tree(shop / ".git") == before
+
+
+def test_a_lesson_lives_on_anothers_origin_and_with_none_matches_nothing(alpha, beta, joined):
+    alpha.memory("a", LESSON, session="s1")
+    beta.memory("b", LESSON, session="s1")
+    alpha.run("migrate", "--auto")
+    alpha.run("store", "sync")
+    assert beta.json("migrate", "--auto")["deleted"] == 1
+    alpha.run("undo")
+    for machine in (beta, alpha, beta):
+        machine.run("store", "sync")
+    assert [o["machine"] for o in alpha.json("lessons", "show", alpha.lessons()[0]["id"])["origins"]] == ["beta"]
+    beta.run("undo")
+    beta.run("store", "sync")
+    item = alpha.plan()["a"]
+    assert (item["route"], item["similar"], alpha.json("retrieve-events")["total"]) == ("capture", [], 0)
+
+
+def test_a_plan_warns_when_the_store_has_no_remote(alpha):
+    assert "no remote, so duplicates from other machines may be missed" in alpha.run("migrate", "plan").stdout

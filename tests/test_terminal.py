@@ -1,0 +1,56 @@
+"""What a person at an 80-column terminal sees."""
+
+import re
+import sys
+
+import pytest
+from machine import CLI, LESSON, posix_only, put
+
+from benchmarks.scratch import on_terminal
+
+pytestmark = posix_only
+
+
+def session(machine, *arguments, typed="", **env):
+    return on_terminal([*CLI, *arguments], machine.variables | env, machine.home, typed)
+
+
+@pytest.mark.parametrize(("typed", "left"), [("n\n", 2), ("\n", 2), ("y\n", 0)])
+def test_migrate_shows_a_plan_that_fits_and_asks(alpha, typed, left):
+    for name in "ab":
+        alpha.memory(name, LESSON, description="確認 " * 60)
+    shown = re.sub(r"\x1b\[\d*[mK]", "", session(alpha, "migrate", typed=typed))
+    assert max(len(line) + line.count("確認") * 2 for line in re.split("[\r\n]", shown) if "Apply?" not in line) <= 80
+    assert all(words in shown for words in ("Capture 1", "Delete 1", "an exact copy of", "trash", "undo"))
+    assert len(alpha.json("enumerate")["memories"]) == left
+
+
+def test_the_plan_can_be_edited_and_only_what_changed_is_a_decision(alpha):
+    alpha.memory("a")
+    alpha.memory("guess", "In this repo, seed the database first.")
+    edit = "import sys, pathlib\nf = pathlib.Path(sys.argv[1])\n"
+    edit += "f.write_text(f.read_text().replace('route: capture', 'route: retain'))"
+    session(alpha, "migrate", typed="e\ny\n", EDITOR=f"{sys.executable} {put(alpha.home / 'edit.py', edit)}")
+    assert list(alpha.plan()) == ["guess"]
+
+
+def test_undo_names_the_run_and_confirms(alpha):
+    path = alpha.memory("a")
+    alpha.run("delete", path)
+    assert "deleted a.md" in session(alpha, "undo", typed="n\n")
+    assert not path.exists()
+    session(alpha, "undo", typed="y\n")
+    assert path.exists()
+
+
+def test_colour_is_for_terminals_and_no_color_is_honoured(alpha):
+    alpha.memory("a")
+    assert "\x1b[1m" in session(alpha, "list")
+    assert "\x1b[1m" not in session(alpha, "list", NO_COLOR="1") + alpha.run("list").stdout
+
+
+def test_slow_work_shows_progress(alpha, remote):
+    alpha.run("store", "add", "codeassembly", "--remote", remote)
+    alpha.capture()
+    put(remote / "hooks/pre-receive", "#!/bin/sh\nsleep 1.5\n").chmod(0o755)
+    assert "Pushing to the remote…" in session(alpha, "store", "sync")
