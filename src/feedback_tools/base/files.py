@@ -101,26 +101,26 @@ def _draft(path: Path, data: bytes, mode: int | None, modified_ns: int | None) -
         yield draft
         if os.path.lexists(draft):
             draft.unlink()
-        flush_folder(path.parent)
-    except OSError as error:
-        error.filename = str(path)
-        raise
-    finally:
+    except BaseException as error:
         with suppress(OSError):
-            if os.path.lexists(draft):
-                draft.unlink()
+            draft.unlink()
+        if isinstance(error, OSError):
+            error.filename = str(path)
+        raise
 
 
 def _mode_of(path: Path) -> int | None:
     return stat.S_IMODE(path.stat().st_mode) if path.exists() else None
 
 
-def write(path: Path, data: bytes, mode: int | None = None) -> None:
-    """Replace a file, or a link's target, whole or not at all."""
+def write(path: Path, data: bytes, mode: int | None = None, *, flush: bool = True) -> None:
+    """Replace a file, or a link's target, whole or not at all. Without `flush`, the caller flushes the folder."""
     path = real(path) if path.is_symlink() else path
     make_folder(path.parent)
     with _draft(path, data, mode or _mode_of(path), None) as draft:
         os.replace(draft, path)
+    if flush:
+        flush_folder(path.parent)
 
 
 def create(path: Path, data: bytes, mode: int, modified_ns: int | None = None) -> None:
@@ -133,6 +133,7 @@ def create(path: Path, data: bytes, mode: int, modified_ns: int | None = None) -
             if os.path.lexists(path):
                 raise FileExistsError(errno.EEXIST, "already exists") from None
             os.replace(draft, path)  # a drive without hard links
+    flush_folder(path.parent)
 
 
 def _held(path: Path) -> AbstractContextManager[FileIO | None]:
@@ -161,6 +162,7 @@ def update(path: Path, change: Callable[[bytes], tuple[bytes, int | None]]) -> b
                     continue
                 os.replace(draft, path)
                 _carry_over(replaced, before, path)
+            flush_folder(path.parent)
             if replaced:
                 _await_writers(replaced)
                 _carry_over(replaced, before, path)
@@ -204,7 +206,10 @@ def _carry_over(replaced: FileIO | None, before: bytes, path: Path) -> None:
 
 
 def remove_unchanged(path: Path, sha256: str) -> bool:
-    """Remove a file if it still has this content. One that is written to as it goes is put back."""
+    """Remove a file if it still has this content. One that is written to as it goes is put back.
+
+    The caller flushes the folder.
+    """
     with _held(path) as removed:
         if digest(read(path)) != sha256:
             return False
@@ -214,5 +219,4 @@ def remove_unchanged(path: Path, sha256: str) -> bool:
             with suppress(FileExistsError):
                 create(path, late, mode)
             return False
-    flush_folder(path.parent)
     return True

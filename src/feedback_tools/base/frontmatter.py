@@ -1,27 +1,31 @@
 """Frontmatter as models and people write it, which is often not valid YAML."""
 
 import re
-import textwrap
+from functools import cache
 from typing import Any
-
-from frontmatter.default_handlers import YAMLHandler
 
 from feedback_tools.base import yamltext
 from feedback_tools.base.yamltext import BadYaml
 
 MAX_HEADER = 64 << 10
 _PROSE_KEYS = ("name", "description", "summary")
-_KEY = re.compile(r"""["']?([^\W\d][\w-]*)["']? *:(?: +|$|(?=[^/\\]))""")
-_FENCES = YAMLHandler()
+_KEY = re.compile(r"""["']?([^\W\d][\w-]*)["']?\s*:(?:\s+|$|(?=[^/\\]))""")
+
+
+@cache
+def _fences() -> Any:
+    from frontmatter.default_handlers import YAMLHandler
+
+    return YAMLHandler()
 
 
 def split(text: str) -> tuple[str | None, str]:
     """The header, or None where there is none, and the body."""
-    opened = text.lstrip("\ufeff \t\n")
-    if not _FENCES.detect(opened):
+    fences, opened = _fences(), text.lstrip("\ufeff \t\n")
+    if not fences.detect(opened):
         return None, text
     try:
-        header, body = _FENCES.split(opened)
+        header, body = fences.split(opened)
     except ValueError:
         raise BadYaml("its frontmatter has no closing `---`") from None
     if len(header) > MAX_HEADER:
@@ -43,8 +47,8 @@ def read_fields(header: str, depth: int = 0) -> dict[str, Any]:
     margin = None
     for line in header.split("\n"):
         bare = line.lstrip()
-        indent = len(line[: len(line) - len(bare)].expandtabs(2))
-        key = _KEY.match(bare.replace("\t", " ").replace("\xa0", " "))
+        indent = len(line[: -len(bare) or None].expandtabs(2)) if bare != line else 0
+        key = _KEY.match(bare)
         # A key that slipped right by a space, after a finished value, is still a key.
         slipped = margin is not None and indent == margin + 1 and entries[-1][1][:1] not in "|>\"'"
         if key and (margin is None or indent <= margin or slipped):
@@ -57,7 +61,11 @@ def read_fields(header: str, depth: int = 0) -> dict[str, Any]:
 
 def _value(key: str, first: str, rest: list[str], depth: int) -> Any:
     prose = key in _PROSE_KEYS
+    if not any(rest) and first[:1].isalnum() and (prose or "#" not in first) and first not in yamltext.NULLS:
+        return first  # by far the most common, and worth not taking apart
     more = "\n".join(rest).strip()
+    if not more and not prose and re.fullmatch(r"\[\w[\w-]*(?:, \w[\w-]*)*\]", first):
+        return first[1:-1].split(", ")
     if not prose and first[:1] not in "\"'":
         first = re.split(r"(?:^| )#", first)[0].strip()
         first = re.sub(r"^(?:&\w+|!!str)(?: +|$)", "", first)
@@ -69,7 +77,7 @@ def _value(key: str, first: str, rest: list[str], depth: int) -> Any:
     if not more and plain[0] == plain[-1] == '"' and plain.count('"') == 2 and "\\" not in plain:
         return plain[1:-1]
     if plain[0] in ("\"'|>" if prose else "\"'|>[{-"):
-        block = textwrap.indent("\n".join(rest), " ")
+        block = "".join(f" {line}\n" for line in rest)
         value = _lower_keys(_yaml_or_none(f"value: {first}\n{block}")).get("value")
         if isinstance(value, str) or (value is not None and not prose):
             return _lower_keys(value) if isinstance(value, dict) else value

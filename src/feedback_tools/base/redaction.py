@@ -25,12 +25,13 @@ _TOKEN_SHAPES = (
     r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*",
     r"\d{8,10}:AA[\w-]{30,}",
 )
-_NOT_A_VALUE = re.compile(
+_NOT_A_VALUE = (
     r"(?i)^[$%<{\[(~/.*…]|[>}\]]$|\.\.\.|xxx|\*\*\*|redacted|changeme|placeholder|^(?:your|my|some|the)[-_ ]|[-_]here$"
     r"|^(?:pass(?:word|wd)?|pwd?|secret|token|none|null|true|false|str|string|required|optional|example)$"
 )
-_CODE = re.compile(r"[A-Z]+(?:_[A-Z0-9]+)+$|[A-Za-z_][\w.]*[(\[]|[a-z_]+(?:\.[A-Za-z_]+)+$|\w+://")
-_UNLABELLED = re.compile(r"(?<![A-Za-z0-9_+/=.,:~-])(?!sha\d|/)(?P<a>[A-Za-z0-9_+/-]{32,}={0,2})")
+_CODE = r"[A-Z]+(?:_[A-Z0-9]+)+$|[A-Za-z_][\w.]*[(\[]|[a-z_]+(?:\.[A-Za-z_]+)+$|\w+://"
+_TOKEN = rf"(?a)(?<![A-Za-z0-9_-])(?P<a>{'|'.join(_TOKEN_SHAPES)})"
+_UNLABELLED = r"(?<![A-Za-z0-9_+/=.,:~-])(?!sha\d|/)(?P<a>[A-Za-z0-9_+/-]{32,}={0,2})"
 _VALUE = r"""(?:"(?P<a>[^"\n]{1,256})"|'(?P<b>[^'\n]{1,256})'|`(?P<c>[^`\n]{1,256})`|(?P<d>[^\s"'`]{1,4096}))"""
 _ASSIGNED = r"""["'`*]{0,3}[ \t]{0,8}(?:=>|:=|[:=：])\**[ \t]{0,8}"""
 _PASSWORD = r"(?:pass(?:word|wd|phrase)|(?<=_)pass|(?<![a-z$])(?-i:[Pp]wd)|(?<=_)pwd|密[码碼]|パスワード)"
@@ -38,11 +39,11 @@ _KEY = r"(?:secret|token|credentials?|(?:api|access|secret|private|account|auth|
 
 
 def _is_value(value: str) -> bool:
-    return not _NOT_A_VALUE.search(value)
+    return not re.search(_NOT_A_VALUE, value)
 
 
 def _is_literal(value: str) -> bool:
-    return _is_value(value) and not _CODE.match(value)
+    return _is_value(value) and not re.match(_CODE, value)
 
 
 def _is_no_word(value: str) -> bool:
@@ -64,27 +65,37 @@ def _is_random(value: str) -> bool:
     return len(set(kinds)) == 3 and sum(a != b for a, b in pairwise(kinds)) > len(value) / 2
 
 
-@cache
-def _detectors() -> list[tuple[re.Pattern[str], Callable[[str], bool]]]:
-    """Patterns whose last named group is the candidate, each with the test that it must pass."""
-    begin = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-    rules: list[tuple[str, Callable[[str], bool]]] = [
-        (rf"(?s)(?P<a>{begin}(?:(?!-----BEGIN).){{1,20000}}?-----END [A-Z ]{{1,50}}-----)", bool),
-        (rf"(?P<a>{begin}(?:(?:[\s>]|\\n){{1,20}}[A-Za-z0-9+/=]{{16,}})+)", bool),
-        (rf"(?a)(?<![A-Za-z0-9_-])(?P<a>{'|'.join(_TOKEN_SHAPES)})", _is_issued),
-        (r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<a>[\w/-]{20,})", _is_issued),
-        (r"://[^\s:/@]{0,128}:(?!\d{1,5}[/\"'`,)])(?P<a>[^\s@]{1,256}(?:@[^\s@/]{1,128})*)@(?=[\w\[$<{])", _is_value),
-        (r"://(?P<a>[\w-]{20,256})@", _is_key),
-        (r"(?:[Bb]earer|Basic|: [Tt]oken) (?P<a>[A-Za-z0-9_.~+/=-]{12,})", _is_key),
-        (r"[?&](?:key|sig|signature|X-Amz-Signature)=(?P<a>[\w%+/=-]{16,})", _is_key),
-        (r"curl [^\n]{0,200}?(?:-u|--user)[ =]['\"]?[^\s:]{1,64}:(?P<a>[^\s'\"`]{1,256})", _is_literal),
-        (rf"(?:sshpass -p ?|mysql(?:dump|admin)? [^\n]{{0,200}}?(?<= )-p){_VALUE}", _is_literal),
-        (rf"(?i){_PASSWORD}(?:=|{_ASSIGNED}(?=[\"'`])|(?<=--password) (?!-)){_VALUE}", _is_literal),
-        (rf"(?im){_PASSWORD}{_ASSIGNED}(?P<a>[!#-&(-_a-~]{{6,256}})[ \t]*$", _is_literal),
-        (rf"(?i){_PASSWORD}(?:{_ASSIGNED}|(?: for [^\n]{{1,40}}?)? (?:is|was|to):? | (?=[\"'`])){_VALUE}", _is_no_word),
-        (rf"(?i)(?:{_KEY}|(?-i:_KEY))(?:{_ASSIGNED}| is |(?<=--token) |(?<=-key) ){_VALUE}", _is_key),
-    ]
-    return [(re.compile(pattern), test) for pattern, test in rules]
+_BEGIN = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+_PASSWORD_CUES = ("passw", "passph", "_pass", "pwd", "密", "パスワード")
+# Each has its cues, a pattern whose last named group is the candidate, and a test that the candidate must pass.
+# A pattern is compiled and tried only when the text, in small letters, holds one of its cues.
+_DETECTORS: list[tuple[tuple[str, ...], str, Callable[[str], bool]]] = [
+    (("private key",), rf"(?s)(?P<a>{_BEGIN}(?:(?!-----BEGIN).){{1,20000}}?-----END [A-Z ]{{1,50}}-----)", bool),
+    (("private key",), rf"(?P<a>{_BEGIN}(?:(?:[\s>]|\\n){{1,20}}[A-Za-z0-9+/=]{{16,}})+)", bool),
+    (("hooks",), r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<a>[\w/-]{20,})", _is_issued),
+    (
+        ("://",),
+        r"://[^\s:/@]{0,128}:(?!\d{1,5}[/\"'`,)])(?P<a>[^\s@]{1,256}(?:@[^\s@/]{1,128}){0,9})@(?=[\w\[$<{])",
+        _is_value,
+    ),
+    (("://",), r"://(?P<a>[\w-]{20,256})@", _is_key),
+    (("bearer ", "basic ", ": token "), r"(?:[Bb]earer|Basic|: [Tt]oken) (?P<a>[A-Za-z0-9_.~+/=-]{12,})", _is_key),
+    (("?",), r"[?&](?:key|sig|signature|X-Amz-Signature)=(?P<a>[\w%+/=-]{16,})", _is_key),
+    (("curl ",), r"curl [^\n]{0,200}?(?:-u|--user)[ =]['\"]?[^\s:]{1,64}:(?P<a>[^\s'\"`]{1,256})", _is_literal),
+    (("sshpass", "mysql"), rf"(?:sshpass -p ?|mysql(?:dump|admin)? [^\n]{{0,200}}?(?<= )-p){_VALUE}", _is_literal),
+    (_PASSWORD_CUES, rf"(?i){_PASSWORD}(?:=|{_ASSIGNED}(?=[\"'`])|(?<=--password) (?!-)){_VALUE}", _is_literal),
+    (_PASSWORD_CUES, rf"(?im){_PASSWORD}{_ASSIGNED}(?P<a>[!#-&(-_a-~]{{6,256}})[ \t]*$", _is_literal),
+    (
+        _PASSWORD_CUES,
+        rf"(?i){_PASSWORD}(?:{_ASSIGNED}|(?: for [^\n]{{1,40}}?)? (?:is|was|to):? | ){_VALUE}",
+        _is_no_word,
+    ),
+    (
+        ("secret", "token", "credential", "key"),
+        rf"(?i)(?:{_KEY}|(?-i:_KEY))(?:{_ASSIGNED}| is |(?<=--token) |(?<=-key) ){_VALUE}",
+        _is_key,
+    ),
+]
 
 
 @cache
@@ -105,22 +116,28 @@ class Redactor:
 
     def __init__(self, home: Path) -> None:
         self._home = home
+        self._home_cues = ("/home/", "users", home.name.lower())
         self.count = 0
 
     def __call__(self, text: str) -> str:
-        return self._hide(self.name(text), _UNLABELLED, _is_random)
+        text = self.name(text)
+        return self._hide(text, _UNLABELLED, _is_random) if _has_word_of(32, text) else text
 
     def name(self, text: str) -> str:
         """For a path or other name that is matched on later, and that may look random without being a secret."""
-        text = _home_paths(self._home).sub("~", tidy(text))
-        for pattern, is_secret in _detectors():
-            text = self._hide(text, pattern, is_secret)
-        return text
+        text = tidy(text)
+        lowered = text.lower()
+        if any(cue in lowered for cue in self._home_cues):
+            text = _home_paths(self._home).sub("~", text)
+        for cues, pattern, is_secret in _DETECTORS:
+            if any(map(lowered.__contains__, cues)):
+                text = self._hide(text, pattern, is_secret)
+        return self._hide(text, _TOKEN, _is_issued) if _has_word_of(15, text) else text
 
     def optional(self, text: str | None) -> str | None:
         return self(text) if text else None
 
-    def _hide(self, text: str, pattern: re.Pattern[str], is_secret: Callable[[str], bool]) -> str:
+    def _hide(self, text: str, pattern: str, is_secret: Callable[[str], bool]) -> str:
         def hide(found: re.Match[str]) -> str:
             group = found.lastgroup or 0
             value = found[group].rstrip(".,;)") if group == "d" else found[group]
@@ -130,4 +147,8 @@ class Redactor:
             start = found.start(group) - found.start()
             return found[0][:start] + REDACTED + found[0][start + len(value) :]
 
-        return pattern.sub(hide, text)
+        return re.sub(pattern, hide, text)
+
+
+def _has_word_of(length: int, text: str) -> bool:
+    return max(map(len, text.split()), default=0) >= length

@@ -5,7 +5,7 @@ import types
 import typing
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, is_dataclass
+from dataclasses import is_dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -49,7 +49,7 @@ def _lock(path: Path) -> Any:
 
 def save(path: Path, value: Any) -> None:
     files.make_folder(path.parent, 0o700)
-    files.write(path, json.dumps({"format": FORMAT, **asdict(value)}).encode(), 0o600)
+    files.write(path, json.dumps({"format": FORMAT, **vars(value)}, default=vars).encode(), 0o600)
 
 
 def load(path: Path, kind: type[T], next_step: str) -> T:

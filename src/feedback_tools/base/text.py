@@ -10,7 +10,7 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = "[\ud800-\udfff]"
 
 
 class Encoding(NamedTuple):
@@ -30,10 +30,10 @@ class Encoding(NamedTuple):
             return encoding
         # UTF-8 with a few stray bytes stays UTF-8; a file with mostly such bytes came from a Windows editor.
         text = cls().decode(data)
-        strays = 0 if text.isascii() else len(_SURROGATE.findall(text))
-        if strays and strays * 2 > len(text) - len(text.encode("ascii", "ignore")):
-            return cls("cp1252")
-        return cls()
+        if _is_unicode(text):
+            return cls()
+        strays, beyond_ascii = len(re.findall(_SURROGATE, text)), len(text) - len(text.encode("ascii", "ignore"))
+        return cls("cp1252" if strays * 2 > beyond_ascii else "utf-8")
 
     def decode(self, data: bytes) -> str:
         return data.removeprefix(self.bom).decode(self.codec, self._errors)
@@ -60,10 +60,18 @@ def decode(data: bytes) -> str:
 
 def tidy(text: str) -> str:
     """LF line ends, and no undecoded bytes such as arguments hold in an ASCII locale."""
-    if not text.isascii() and _SURROGATE.search(text):
+    if not _is_unicode(text):
         text = re.sub("[\udc80-\udcff]+", lambda run: _redecode(run[0].encode("utf-8", "surrogateescape")), text)
-        text = _SURROGATE.sub("\ufffd", text)
+        text = re.sub(_SURROGATE, "\ufffd", text)
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _is_unicode(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
 
 
 def _redecode(data: bytes) -> str:
@@ -75,7 +83,11 @@ def _redecode(data: bytes) -> str:
 
 def is_legible(data: bytes) -> bool:
     """False for encodings such as Shift JIS or Windows-1251, which Windows-1252 would turn into nonsense."""
-    return Encoding.of(data).codec != "cp1252" or not re.search(rb"[\x80-\xff]{5}|(?:[\x80-\xff][@-~]){6}", data)
+    return (
+        data.isascii()
+        or Encoding.of(data).codec != "cp1252"
+        or not re.search(rb"[\x80-\xff]{5}|(?:[\x80-\xff][@-~]){6}", data)
+    )
 
 
 def split_lines(text: str) -> list[str]:
@@ -90,6 +102,8 @@ def one_line(text: str, limit: int | None = None) -> str:
 
 def printable(text: str) -> str:
     """Control characters spelt out, so that text cannot drive a terminal or reorder what is shown."""
+    if text.isprintable():
+        return text
     controls = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
     return re.sub(controls, lambda control: f"\\u{ord(control[0]):04x}", text)
 

@@ -1,5 +1,6 @@
 """The entry point, and the one boundary at which errors become messages."""
 
+import gc
 import io
 import os
 import sys
@@ -71,6 +72,7 @@ def cli() -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(100_000)  # a command makes next to no cycles, so looking for them only costs time
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whatever the locale or code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -78,7 +80,9 @@ def main() -> NoReturn:
         cwd = Path.cwd()
     except OSError:  # the working folder has been removed
         cwd = Path(os.environ.get("PWD") or os.sep)
-    sys.exit(run(sys.argv[1:], Env.read(dict(os.environ), cwd, screen.warn, screen.PROGRESS.show)))
+    status = run(sys.argv[1:], Env.read(dict(os.environ), cwd, screen.warn, screen.PROGRESS.show))
+    gc.freeze()  # and so does the last search, at exit
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str], env: Env) -> int:

@@ -38,7 +38,8 @@ def entry_words(index: Index) -> dict[str, list[str]]:
     return words
 
 
-def without(data: bytes, names: Names, gone: Collection[str]) -> bytes:
+def without(data: bytes, names: Names, gone: Collection[str]) -> tuple[bytes, set[str]]:
+    """The index less these files' entries, and those of the files that had one."""
     index = parsed(data, names)
     lines = list(index.lines)
     for entry in index.entries:
@@ -53,7 +54,8 @@ def without(data: bytes, names: Names, gone: Collection[str]) -> bytes:
         if unused and not index.inert[number] and names.linked(definition[2]) in gone:
             lines[number] = ""
     _drop_emptied_headings(index, lines)
-    return Encoding.of(data).encode("".join(lines))
+    listed = {part.file for entry in index.entries for part in entry.parts}
+    return Encoding.of(data).encode("".join(lines)), listed.intersection(gone)
 
 
 def _rest_of(entry: Entry, gone: Collection[str]) -> str:
@@ -146,7 +148,7 @@ def mentions(text: str, names: Names, gone: Collection[str]) -> list[tuple[int, 
     return [
         (number, file)
         for number, (line, in_fence) in enumerate(zip(lines, markdown.fenced(lines), strict=True), start=1)
-        if not in_fence
+        if not in_fence and ("[" in line or ".md" in line.lower())
         for file in dict.fromkeys(reference.file for reference in names.references(line))
         if file is not None and file in gone
     ]

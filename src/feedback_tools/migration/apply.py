@@ -143,6 +143,7 @@ class _Builder:
         self.redact = Redactor(env.home)
         self._origins_of = cache(lambda source: records.origins_of(env, source))
         self._entries_in = cache(indexes.entries_in)
+        self._require_editable = cache(carry_out.require_editable)
 
     def add(self, item: Item, decision: Decision) -> Decision:
         """Gives the decision as it will be carried out."""
@@ -167,6 +168,7 @@ class _Builder:
         if decision.route == RETAIN:
             self.retains.update([Retain(item.path, item.sha256)] if item.decision else [])  # a guess is not remembered
             return Outcome(_RETAINED)
+        self._require_editable(folder)
         found = memory.parse(path, data)
         removal = carry_out.removal_of(path, folder, item.sha256, found.name)
         if decision.route == DELETE and not decision.duplicate_of:

@@ -38,7 +38,7 @@ def dated(origins: list[Origin], memory: Memory, modified_ns: int) -> list[Origi
 
 def only_in_entries(item: Item, entries: list[str]) -> str | None:
     """The entries' text, if it has a word that the memory lacks."""
-    known = set(words.words(f"{Path(item.path).name} {item.name} {item.summary} {item.body}")) | words.STOP_WORDS
+    known = {*words.words(f"{Path(item.path).name} {item.name} {item.summary} {item.body}"), *words.STOP_WORDS}
     return " / ".join(entry for entry in entries if not known.issuperset(words.words(entry))) or None
 
 

@@ -64,8 +64,8 @@ def _removal(env: Env, path: Path, folders: set[Path]) -> Removal | None:
     hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
     if path.name == INDEX or path.suffix.lower() != ".md" or hidden:
         raise Problem("refused", "it is not a memory. To see the memories: feedback-tools enumerate")
+    carry_out.require_editable(folder)
     if not os.path.lexists(path):
-        carry_out.require_editable(folder)
         file, data = index.key_of(path, folder), files.read_if_present(folder / INDEX) or b""
         names = Names(folder, {**index.titles_in(indexes.survivors_in(folder)), file: None})
         entries = [e for e in index.parsed(data, names).entries if any(part.file == file for part in e.parts)]

@@ -34,6 +34,7 @@ CREATE INDEX IF NOT EXISTS files_stamps ON files (stamp);
 CREATE INDEX IF NOT EXISTS files_ids ON files (id);
 CREATE INDEX IF NOT EXISTS files_problems ON files (problem) WHERE problem IS NOT NULL;
 CREATE TABLE IF NOT EXISTS bodies (number INTEGER PRIMARY KEY, body TEXT);
+CREATE TABLE IF NOT EXISTS backlog (number INTEGER PRIMARY KEY, title TEXT);
 CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(title, body, tokenize='{words.TOKENIZER}');
 CREATE TABLE IF NOT EXISTS links (key TEXT, number INTEGER, PRIMARY KEY (key, number)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS searched (number INTEGER PRIMARY KEY, lesson TEXT);
@@ -64,6 +65,17 @@ def opened(env: Env, store: Store, *, afresh: bool = False) -> sqlite3.Connectio
             if "locked" in str(error):
                 break
     return _refreshed(env, store, ":memory:", on_disk)
+
+
+def index_words(database: sqlite3.Connection) -> None:
+    """Bring the full-text index up to date. Only a search needs it, so nothing else waits for it."""
+    if database.execute("SELECT 1 FROM backlog").fetchone():
+        database.execute("BEGIN IMMEDIATE")
+        waiting = database.execute("SELECT number, title, body FROM backlog JOIN bodies USING (number)")
+        texts = ((n, words.spaced(title), words.spaced(events.lesson_text(body))) for n, title, body in waiting)
+        database.executemany("INSERT INTO texts (rowid, title, body) VALUES (?, ?, ?)", texts)
+        database.execute("DELETE FROM backlog")
+        database.execute("COMMIT")
 
 
 def linked(database: sqlite3.Connection, key: str, visited: set[str]) -> dict[int, Record]:
@@ -138,6 +150,8 @@ def _update(env: Env, store: Store, database: sqlite3.Connection, on_disk: dict[
     visited: set[str] = set()
     for key in sorted(touched):
         if records := linked(database, key, visited):
+            for number, record in records.items() if cached else ():
+                _forget_derived(database, number, record.id)
             _derive(database, records)
 
 
@@ -148,7 +162,7 @@ def _forget(database: sqlite3.Connection, stamp: int) -> Iterable[str]:
     keys = lessons.links(record_from(row)) if row else set()
     database.executemany("DELETE FROM links WHERE key = ? AND number = ?", [(key, number) for key in keys])
     _forget_derived(database, number, record_id)
-    for table in ("files", "bodies", "texts"):
+    for table in ("files", "bodies", "backlog", "texts"):
         database.execute(f"DELETE FROM {table} WHERE rowid = ?", (number,))
     return keys
 
@@ -174,8 +188,7 @@ def _remember(database: sqlite3.Connection, store: Store, name: str, stamp: int,
     database.executemany("INSERT INTO links VALUES (?, ?)", [(key, number) for key in lessons.links(record)])
     if isinstance(record, Event):
         title = " ".join((record.summary, *(tag for tag in record.tags if tag != "feedback"), record.target or ""))
-        texts = (number, words.spaced(title), words.spaced(events.lesson_text(body)))
-        database.execute("INSERT INTO texts (rowid, title, body) VALUES (?, ?, ?)", texts)
+        database.execute("INSERT INTO backlog VALUES (?, ?)", (number, title))
         database.execute("INSERT INTO bodies VALUES (?, ?)", (number, body))
     return (record.id,)
 
@@ -186,8 +199,6 @@ def path_in(store: Store, name: str) -> Path:
 
 def _derive(database: sqlite3.Connection, records: dict[int, Record]) -> None:
     number_of = {record.id: number for number, record in records.items()}
-    for number, record in records.items():
-        _forget_derived(database, number, record.id)
     for lesson in lessons.derive(list(records.values())):
         row = (
             *(lesson.id, number_of[lesson.shown.id], lesson.status, lesson.rank, lesson.ready),

@@ -101,7 +101,8 @@ class Catalog:
     def wordings(self) -> Iterator[Wording]:
         """Every current wording of every living feedback lesson."""
         query = """SELECT lesson, files.id, json_extract(record, '$[2]'), substr(body, 1, 6000) FROM searched
-            JOIN lessons ON lessons.id = lesson JOIN files USING (number) JOIN bodies USING (number) WHERE feedback"""
+            JOIN lessons ON lessons.id = lesson JOIN files USING (number) JOIN bodies USING (number)
+            WHERE feedback ORDER BY files.id"""
         return (
             Wording(lesson, event, summary, events.lesson_text(body))
             for lesson, event, summary, body in self._rows(query)
@@ -124,9 +125,14 @@ class Catalog:
             values.insert(0, match)
         else:
             return 0, []
-        rows = self._rows(
-            f"SELECT count(*) OVER (), * FROM ({scored}) ORDER BY score DESC, id DESC LIMIT ?", *values, limit
-        )
+
+        def best(database: sqlite3.Connection) -> list[Any]:
+            cache.index_words(database)
+            ordered = f"SELECT count(*) OVER (), * FROM ({scored}) ORDER BY score DESC, id DESC LIMIT ?"
+            return database.execute(ordered, (*values, limit)).fetchall()
+
+        self._env.progress(f"Searching {self.store.name}")
+        rows = self._ask(best)
         return rows[0][0] if rows else 0, [(score, lesson_id) for _, score, lesson_id in rows]
 
     def seen_in(self, place: Place) -> list[Heading]:

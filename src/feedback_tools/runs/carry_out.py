@@ -5,6 +5,7 @@ A memory goes in this order: check it, store its records, copy it to the trash, 
 
 import os
 import stat
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -37,8 +38,7 @@ class Report:
 
 
 def removal_of(path: Path, folder: Path, sha256: str, name: str | None) -> Removal:
-    """The step that removes a memory. Raises now if the removal or the index edit is bound to fail."""
-    require_editable(folder)
+    """The step that removes a memory. Raises now if it is bound to fail."""
     files.require_writable(path.parent)
     status = path.stat()
     link = os.readlink(path) if path.is_symlink() else None
@@ -46,6 +46,7 @@ def removal_of(path: Path, folder: Path, sha256: str, name: str | None) -> Remov
 
 
 def require_editable(folder: Path) -> None:
+    """Raises now if an edit of this memory store's index is bound to fail."""
     if (folder / INDEX).exists():
         files.read(folder / INDEX)
         files.require_writable(files.real(folder / INDEX).parent)
@@ -65,9 +66,9 @@ def carry_out(env: Env, run: Run, steps: Steps) -> Report:
             env.warn(f"{rewrite.path}: {CHANGED_NOTE}")
     for record in steps.records:
         _store(record)
-    numbered = list(enumerate(steps.removals))
-    _remove(env, report, [(number, removal) for number, removal in numbered if not removal.needs])
-    _remove(env, report, [(number, removal) for number, removal in numbered if removal.needs])
+    _flush_folders_of(record.path for record in steps.records)
+    _remove(env, report, [removal for removal in steps.removals if not removal.needs])
+    _remove(env, report, [removal for removal in steps.removals if removal.needs])
     _reconcile(env, report, steps)
     statuses = {path: outcome.status for path, outcome in report.outcomes.items()}
     if FAILED not in statuses.values():
@@ -91,22 +92,31 @@ def apply_rewrite(rewrite: Rewrite) -> bool:
 
 def _store(record: NewRecord) -> None:
     if not os.path.exists(record.path):
-        files.write(Path(record.path), record.text.encode())
+        files.write(Path(record.path), record.text.encode(), flush=False)
 
 
-def _remove(env: Env, report: Report, removals: list[tuple[int, Removal]]) -> None:
-    """All are made safe before any is removed, since one may be a link to another."""
-    for step, label in ((_make_safe, "Saving"), (_unlink, "Removing")):
-        for count, (number, removal) in enumerate(removals):
-            if removal.path in report.outcomes:
-                continue
+def _flush_folders_of(paths: Iterable[str | Path]) -> None:
+    for folder in {os.path.dirname(path) for path in paths}:
+        files.flush_folder(Path(folder))
+
+
+def _remove(env: Env, report: Report, removals: list[Removal]) -> None:
+    """All are on the disk in their new places before any is removed, so each folder is flushed only once."""
+    trash = {removal.path: journal.trash_of(env, report.run, removal) for removal in removals}
+
+    def each(label: str, step: Callable[[Removal], Outcome | None]) -> None:
+        for count, removal in enumerate(removals):
             env.progress(f"{label} {count} of {len(removals)}")
             try:
-                outcome = step(removal, journal.trash_of(env, report.run, number, removal), report)
+                if removal.path not in report.outcomes and (outcome := step(removal)):
+                    report.outcomes[removal.path] = outcome
             except (OSError, Problem) as error:
-                outcome = Outcome(FAILED, explain(error, env.sandboxed))
-            if outcome:
-                report.outcomes[removal.path] = outcome
+                report.outcomes[removal.path] = Outcome(FAILED, explain(error, env.sandboxed))
+
+    each("Saving", lambda removal: _make_safe(removal, trash[removal.path], report))
+    _flush_folders_of([*trash.values(), *(record.path for removal in removals for record in removal.records)])
+    each("Removing", _unlink)
+    _flush_folders_of(trash.keys())
 
 
 def _make_safe(removal: Removal, trash: Path, report: Report) -> Outcome | None:
@@ -125,11 +135,11 @@ def _make_safe(removal: Removal, trash: Path, report: Report) -> Outcome | None:
     for record in removal.records:
         _store(record)
     if not trash.exists():
-        files.write(trash, data, 0o600)
+        files.write(trash, data, 0o600, flush=False)
     return None
 
 
-def _unlink(removal: Removal, _trash: Path, _report: Report) -> Outcome:
+def _unlink(removal: Removal) -> Outcome:
     path = Path(removal.path)
     if removal.link and path.is_symlink():
         files.remove(path)

@@ -55,18 +55,17 @@ def reconcile(
     def change(before: bytes) -> tuple[bytes, None]:
         # An edit that was made before a crash is not made again: a mention could now pass for the entry.
         finished = {file for edit in earlier if _was_made(edit, before) for file in edit.files}
-        after = index.without(before, names, set(gone) - finished)
+        after, unlisted = index.without(before, names, set(gone) - finished)
         listed = index.entry_words(index.parsed(after, names)) if listings else {}
         after = index.with_entries(after, [listing.entry for listing in listings if listing.file not in listed])
         if after != before:
-            edit = Edit(str(folder), tuple(sorted(gone)), packed(before), packed(after), path.stat().st_mtime_ns)
+            edit = Edit(str(folder), tuple(sorted(unlisted)), packed(before), packed(after), path.stat().st_mtime_ns)
             journal.save_edit(env, run, number, edit)
             edits[number:] = [edit]
         return after, None
 
     files.update(path, change)
-    befores = [unpacked(edit.before) for edit in edits if edit.folder == str(folder)]
-    return {file for before in befores for file in index.entry_words(index.parsed(before, names)) if file in gone}
+    return {file for edit in edits if edit.folder == str(folder) for file in edit.files}
 
 
 def _was_made(edit: Edit, current: bytes) -> bool:
@@ -95,7 +94,8 @@ def revert(edit: Edit, names: Names, not_restored: Collection[str]) -> list[str]
         # An entry that someone has written since takes the place of the old one.
         now, then, left = (index.entry_words(index.parsed(data, names)) for data in (current, before, after))
         relisted = [file for file in edit.files if now.get(file) not in (None, then.get(file), left.get(file))]
-        merged, conflicts[:] = index.revert(current, index.without(before, names, {*not_restored, *relisted}), after)
+        wanted, _ = index.without(before, names, {*not_restored, *relisted})
+        merged, conflicts[:] = index.revert(current, wanted, after)
         return merged, None
 
     files.update(Path(edit.folder) / INDEX, change)

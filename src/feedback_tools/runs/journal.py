@@ -3,7 +3,7 @@
 runs/<id>/steps.json    what it will do; written once
 runs/<id>/run.json      how far it has come; the run exists once this does
 runs/<id>/edits/N.json  each index, before and after
-runs/<id>/trash/N/NAME  each removed file
+runs/<id>/trash/        each removed file, in a folder for its memory store
 """
 
 import base64
@@ -74,7 +74,7 @@ class Steps:
 @dataclass(frozen=True)
 class Edit:
     folder: str
-    files: tuple[str, ...]
+    files: tuple[str, ...]  # whose entries went
     before: str
     after: str
     modified_ns: int
@@ -119,8 +119,9 @@ def folder_of(env: Env, run_id: str) -> Path:
     return env.state / "runs" / run_id
 
 
-def trash_of(env: Env, run: Run, number: int, removal: Removal) -> Path:
-    return folder_of(env, run.id) / "trash" / str(number) / Path(removal.path).name
+def trash_of(env: Env, run: Run, removal: Removal) -> Path:
+    folder = files.digest(os.fsencode(removal.folder))[:12]
+    return folder_of(env, run.id).joinpath("trash", folder, os.path.relpath(removal.path, removal.folder))
 
 
 def start(env: Env, command: str, summary: str, steps: Steps, retains: tuple[Retain, ...]) -> Run:

@@ -45,7 +45,7 @@ def take_back(env: Env, run: Run) -> TakenBack:
         env.progress(f"Restoring {number} of {len(steps.removals)}")
         try:
             if removal.path not in run.left_alone:
-                _restore(removal, journal.trash_of(env, run, number, removal), result)
+                _restore(removal, journal.trash_of(env, run, removal), result)
         except OSError as error:
             failures.append(Conflict(removal.path, explain(error, env.sandboxed)))
     missing = {conflict.path for conflict in result.conflicts + failures}
