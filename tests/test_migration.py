@@ -212,3 +212,16 @@ def test_a_damaged_or_newer_plan_is_refused_by_name(alpha, damage, code):
     put(alpha.state / "plan.json", damage(text_of(alpha.state / "plan.json")))
     reply = alpha.json("migrate", "apply", status=1)
     assert (reply["error"], "plan.json" in reply["message"], path.exists()) == (code, True, True)
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["- id: ID\r\n  route: retain\r\n", "\ufeff---\n- id: ID\n\tRoute:\xa0Retain", "```yaml\n- id: ID\n  route: retain\n```\n",
+     '[\n\t{"id": "ID", "route": "retain", "impact": null}\n]'],
+)  # fmt: skip
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_decisions_are_read_as_people_save_them(alpha, form, encoding):
+    alpha.memory("a")
+    text = form.replace("ID", alpha.quick("migrate", "plan")["items"][0]["id"])
+    saved = put(alpha.home / "decisions", (text.lstrip("\ufeff") if encoding == "utf-16" else text).encode(encoding))
+    assert alpha.quick("migrate", "decide", "--file", saved)["counts"]["retain"] == 1

@@ -52,9 +52,13 @@ def load(text: str, *, prose: bool = False) -> Any:
     return documents[0] if documents else None
 
 
-def with_spaces(source: str) -> str:
-    """YAML forbids indenting with tabs, but people do."""
-    return re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(2), source)
+def with_spaces(source: str, tab: int) -> str:
+    """Where YAML wants spaces, people also type tabs and paste no-break spaces."""
+    return re.sub(
+        r"(?m)^(?:\t[ \t]*|[ \xa0]*)(?:- )?(?:[\w-]+:\xa0)?",
+        lambda start: start[0].replace("\xa0", " ").expandtabs(tab),
+        source,
+    )
 
 
 def _mapping(nodes: list[Any], line: int) -> dict[str, Any]:

@@ -95,7 +95,7 @@ def register(env: Env, store: Store) -> None:
 
     path = user_file(env)
     saved = files.read_if_present(path) or b""
-    before = yamltext.with_spaces(text.decode(saved))
+    before = yamltext.with_spaces(text.decode(saved), 4)
     editor = YAML()
     editor.preserve_quotes, editor.width = True, 4096
     editor.explicit_start = before.startswith("---")
@@ -135,7 +135,7 @@ def _project_file(env: Env) -> Path | None:
 def _read(env: Env, path: Path) -> Registry:
     try:
         saved = files.read_if_present(path)
-        document = yamltext.load(yamltext.with_spaces(text.decode(saved))) if saved else None
+        document = yamltext.load(yamltext.with_spaces(text.decode(saved), 4)) if saved else None
     except (OSError, yamltext.BadYaml) as error:
         raise _invalid(path, cause(error)) from None
     if document is None:

@@ -1,6 +1,7 @@
 """Reading decisions into the plan: all of them, or none with every fault named."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -84,12 +85,13 @@ def _as_edited(new: Decision, old: Decision) -> Decision:
 
 
 def _parse(source: str) -> list[Any]:
+    if fenced := re.fullmatch(r"(?s)```\w*(\n.*\n)```", source.strip()):  # as a model hands it over
+        source = fenced[1]
     try:
         document = json.loads(source)
     except (ValueError, RecursionError):
         try:
-            indented_by_tabs = "\n\t" in source
-            document = yamltext.load(yamltext.with_spaces(source) if indented_by_tabs else source, prose=True)
+            document = yamltext.load(yamltext.with_spaces(source, 2), prose=True)
         except yamltext.BadYaml as error:
             hint = "Put quotes around a value that holds `: ` or starts with a symbol."
             raise Problem("invalid-decision", f"the decisions are not valid YAML or JSON: {error}. {hint}") from None

@@ -100,7 +100,7 @@ class Plan:
         for item in sorted(captures, key=lambda item: (item.decision is None, item.id not in named)):
             original = originals.setdefault(item.fingerprint, item)
             if original is not item:
-                reason = f"an exact copy of {original.id} ({original.name})"
+                reason = f"an exact copy of {original.id}"
                 routes[item.id] = Decision(DELETE, reason, mistake=routes[item.id].mistake, duplicate_of=original.id)
         for item_id, decision in routes.items():
             if (target := routes.get(decision.duplicate_of or "")) and target.duplicate_of:

@@ -33,7 +33,7 @@ def scenes(outer: Env) -> Iterator[Scene]:
         needed = {name: value for name, value in outer.variables.items() if name.upper() in ("PATH", "SYSTEMROOT")}
         variables = {**needed, "HOME": str(home), "USERPROFILE": str(home), "FEEDBACK_TOOLS_MACHINE": "laptop"}
         env = Env.read(variables, home / "shop", lambda _: None, outer.progress)
-        _write_samples(env)
+        write_samples(home)
         migrate = ("migrate", "--auto")
         yield Scene("You made the same correction in three projects. Each kept it to itself.", ("list",), env)
         yield Scene("Migrate: lessons go to the store, and the local note stays.", migrate, env)
@@ -50,10 +50,10 @@ def scenes(outer: Env) -> Iterator[Scene]:
         yield Scene("...the lesson comes back as relapsed: its rule did not work.", ("lessons", "list"), env)
 
 
-def _write_samples(env: Env) -> None:
+def write_samples(home: Path) -> None:
     for name, memories in _MEMORIES.items():
-        (env.home / name).mkdir()
-        folder = env.config / "projects" / project.slug_of(str(env.home / name)) / "memory"
+        (home / name).mkdir()
+        folder = home / ".claude" / "projects" / project.slug_of(str(home / name)) / "memory"
         entries = []
         for title, body in memories:
             file = f"feedback_{title.split()[0].lower()}.md"
@@ -61,5 +61,5 @@ def _write_samples(env: Env) -> None:
             files.write(folder / file, f"---\n{header}\n---\n{body}\n".encode())
             entries.append(f"- [{title}]({file})\n")
         files.write(folder / "MEMORY.md", "".join(["# Memory\n\n", *entries]).encode())
-    projects: dict[str, object] = {str(env.home / name): {} for name in _MEMORIES}
-    files.write(env.home / ".claude.json", json.dumps({"projects": projects}).encode())
+    history = "".join(json.dumps({"project": str(home / name)}) + "\n" for name in _MEMORIES)
+    files.write(home / ".claude" / "history.jsonl", history.encode())

@@ -1,0 +1,32 @@
+"""Draw docs/plan.svg from what `migrate` shows on an 80-column terminal: python -m scripts.picture"""
+
+import io
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from benchmarks.scratch import CLI, ROOT, on_terminal, variables
+from feedback_tools.operations.demo import write_samples
+
+
+def main(home):
+    env = variables(home, "laptop")
+    write_samples(home)
+    subprocess.run(["git", "init", "--quiet", "--bare", "kb.git"], env=env, cwd=home, check=True)
+    for arguments in (["install"], ["store", "add", "codeassembly", "--remote", "kb.git"]):
+        subprocess.run([*CLI, *arguments], env=env, cwd=home, check=True, capture_output=True)
+    shown = on_terminal([*CLI, "migrate"], env, home, "n\n")
+    console = Console(record=True, width=80, file=io.StringIO(), force_terminal=True)
+    console.print(Text.from_ansi("$ feedback-tools migrate\n" + shown[: shown.index("[n]:") + 4]))
+    picture = console.export_svg(title="")
+    # Without the web fonts, so that looking at it fetches nothing.
+    picture = re.sub(r"(?s)@font-face \{.*?\}", "", picture).replace("Fira Code, ", "")
+    (ROOT / "docs" / "plan.svg").write_text(picture, encoding="utf-8")
+
+
+with tempfile.TemporaryDirectory() as folder:
+    main(Path(folder).resolve())
