@@ -35,7 +35,7 @@ def test_faults_in_memory_stores_are_found_and_the_safe_ones_fixed_as_a_run(alph
     gone.rmdir()
     put(alpha.folder(gone) / "MEMORY.md", "- [[long]]\n" + "\n" * 200)
     alpha.memory("not listed", listed=False, description="A hook")
-    kept = "# M\n- Never deploy on a Friday\n- [Guide](../guide.md)\n"
+    kept = "# M\n- Never deploy on a Friday\n- [Guide](../guide.md)\n- [Tabs](tabs.md) — always use tabs\n"
     index = put(alpha.folder() / "MEMORY.md", kept + "- [Lost](lost.md) — x\n")
     before = tree(alpha.config, times=True)
     found = findings(alpha)

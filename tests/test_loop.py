@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from machine import LESSON, posix_only, put, text_of, tree
+from machine import LESSON, memory_text, posix_only, put, text_of, tree
 
 RULE = "Ask before any push."
 REMOTE = "git@example.com:team/shop.git"
@@ -129,6 +129,7 @@ def test_one_name_written_two_ways_is_a_clear_conflict_that_loses_neither(alpha,
         assert (reply["error"], "ask-first" in reply["message"]) == ("rule-conflict", True)
         assert all(f"Text of {name}." in str(tree(machine.store / "rules")) for name in ("alpha", "beta"))
         assert (f"Text of {machine.home.name}." in loaded(machine), len(machine.events())) == (True, 2)
+    assert all(words in beta.run("brief").stdout for words in ("- alpha", "1 unseen rule"))
     promote(alpha, alpha.events()[0]["id"], text="Settled.")
     alpha.run("store", "sync")
     assert "Settled." in beta.run("store", "sync").stdout
@@ -199,3 +200,65 @@ def test_the_demo_shows_the_whole_loop_and_touches_nothing(alpha):
         assert words in printed
     assert len(alpha.json("demo")["steps"]) == printed.count("\n$ ")
     assert tree(alpha.home) == {}
+
+
+def test_a_rule_that_arrived_unseen_is_not_overwritten(alpha, beta, joined):
+    promote(alpha, alpha.capture())
+    alpha.run("store", "sync")
+    beta.run("migrate", "plan")
+    lesson = beta.capture("Another")
+    assert promote(beta, lesson, text="Mine.", status=1)["error"] == "rule-conflict"
+    beta.run("store", "sync")
+    assert promote(beta, lesson, text="Mine.")["replaced"] == [RULE]
+
+
+def test_a_retraction_covers_a_copy_that_another_machine_had_not_synced(alpha, beta, joined):
+    for machine in (alpha, beta):
+        machine.memory("a", LESSON, session="s1")
+        machine.run("migrate", "--auto")
+    alpha.run("lessons", "retract", alpha.lessons()[0]["id"])
+    for machine in (alpha, beta, alpha):
+        machine.run("store", "sync")
+    assert alpha.lessons() == beta.lessons() == []
+    beta.capture(session="s1")
+    assert [lesson["origins"] for lesson in beta.lessons()] == [1]
+
+
+def test_a_later_memory_of_one_session_in_other_words_is_a_relapse(alpha):
+    lesson = alpha.capture(session="s1")
+    promote(alpha, lesson)
+    alpha.memory("again", session="s1", modified="2999-01-01")
+    alpha.decide({"id": alpha.plan()["again"]["id"], "route": "delete", "duplicateOf": lesson})
+    alpha.run("migrate", "apply")
+    assert [(each["status"], each["origins"]) for each in alpha.lessons()] == [("relapsed", 1)]
+
+
+def test_a_duplicate_of_a_mistake_that_the_agent_noticed_is_still_briefed(alpha):
+    event = alpha.json("capture-event", "--store", "codeassembly", "--summary", "Slip", "--body", "x")["id"]
+    shop = alpha.project("shop")
+    alpha.memory("a", project=shop)
+    alpha.decide({"id": alpha.plan()["a"]["id"], "route": "delete", "duplicateOf": event})
+    alpha.run("migrate", "apply")
+    assert alpha.json("brief", cwd=shop)["lessons"] == [event]
+
+
+def test_a_memory_that_every_project_loaded_is_in_every_brief(alpha):
+    put(alpha.config / "settings.json", '{"autoMemoryDirectory": "~/notes"}')
+    put(alpha.home / "notes/a.md", memory_text(LESSON, description="Shared"))
+    alpha.run("install")
+    assert alpha.json("migrate", "plan")["unbriefed"] == 0
+    alpha.run("migrate", "apply")
+    assert "- Shared" in alpha.run("brief", cwd=alpha.project("any")).stdout
+
+
+def test_an_amendment_is_no_origin_even_after_an_undo(alpha):
+    alpha.memory("a", LESSON, session="s1")
+    event = alpha.json("migrate", "--auto")["results"][0]["event"]
+    for words in ("One", "Two", "One"):
+        options = ["--store", "codeassembly", "--summary", words, "--body", words, "--amend", event]
+        alpha.run("capture-event", *options, env={"CLAUDE_CODE_SESSION_ID": "s2"})
+    assert alpha.lessons()[0]["summary"] == "One"
+    alpha.run("undo")
+    assert alpha.lessons() == []
+    alpha.run("migrate", "--auto")
+    assert [(each["summary"], each["origins"]) for each in alpha.lessons()] == [("One", 1)]

@@ -216,8 +216,8 @@ def test_a_damaged_or_newer_plan_is_refused_by_name(alpha, damage, code):
 
 @pytest.mark.parametrize(
     "form",
-    ["- id: ID\r\n  route: retain\r\n", "\ufeff---\n- id: ID\n\tRoute:\xa0Retain", "```yaml\n- id: ID\n  route: retain\n```\n",
-     '[\n\t{"id": "ID", "route": "retain", "impact": null}\n]'],
+    ["- id: ID\r\n  route: retain\r\n", "\ufeff---\n- id: ID\n\tRoute:\xa0Retain",
+     "```yaml\n- id: ID\n  route: retain\n```\n", '[\n\t{"id": "ID", "route": "retain", "impact": null}\n]'],
 )  # fmt: skip
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_decisions_are_read_as_people_save_them(alpha, form, encoding):

@@ -166,3 +166,29 @@ def test_a_lesson_lives_on_anothers_origin_and_with_none_matches_nothing(alpha, 
 
 def test_a_plan_warns_when_the_store_has_no_remote(alpha):
     assert "no remote, so duplicates from other machines may be missed" in alpha.run("migrate", "plan").stdout
+
+
+def test_a_global_setting_for_origin_is_no_remote(alpha, remote):
+    put(alpha.home / ".gitconfig", '[remote "origin"]\n\tprune = true\n')
+    alpha.capture()
+    assert alpha.json("store", "sync")["committed"] == 1
+    alpha.run("store", "add", "codeassembly", "--remote", remote)
+    assert alpha.json("store", "sync")["sent"] == 1
+
+
+def test_a_renamed_branch_is_followed_and_a_side_branch_is_not_pushed(alpha, joined, remote):
+    alpha.run("store", "sync")
+    alpha.git("branch", "--move", "trunk", "renamed", cwd=remote)
+    alpha.capture()
+    assert alpha.json("store", "sync")["sent"] == 1
+    assert alpha.git("branch", cwd=remote) == "* renamed\n"
+    alpha.git("switch", "--create", "draft")
+    assert "branch draft" in alpha.json("store", "sync", status=1)["message"]
+
+
+def test_a_store_kept_without_git_is_not_taken_over(alpha):
+    put(alpha.registry, "kbs:\n  notes: {path: ~/notes}\n")
+    put(alpha.home / "notes/rules/chess.md", "White moves first.")
+    alpha.run("store", "sync")
+    assert not (alpha.home / "notes/.git").exists()
+    assert not alpha.config.exists()

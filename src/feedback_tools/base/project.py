@@ -44,7 +44,11 @@ def repo_of(folder: Path) -> str | None:
     remotes = remotes_in(git_folder) if git_folder else {}
     url = remotes.get("origin") or next(iter(remotes.values()), "")
     path = re.sub(r"^\w[\w+.-]*://(?:.*@)?[^/]*|^[^/]*:", "", url).partition("?")[0]
-    parts = [part for part in re.split(r"[/\\]", path.rstrip("/").removesuffix(".git")) if part.strip(".")]
+    parts = [
+        part
+        for part in re.split(r"[/\\]", path.rstrip("/").removesuffix(".git"))
+        if part.strip(".") not in ("", "_git")
+    ]
     return "/".join(parts[-2:]) or None
 
 

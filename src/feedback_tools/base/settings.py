@@ -1,6 +1,7 @@
 """The host's JSON files."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -36,3 +37,9 @@ def enabled_plugins(env: Env) -> list[str]:
     """As `name@marketplace`."""
     plugins = peek(env, env.config / "settings.json", "enabledPlugins")
     return [name for name, enabled in plugins.items() if enabled] if isinstance(plugins, dict) else []
+
+
+def memory_folder(env: Env, path: Path) -> Path | None:
+    """A settings file's autoMemoryDirectory. Like the host, we ignore a relative one."""
+    value = peek(env, path, "autoMemoryDirectory")
+    return env.path(value) if isinstance(value, str) and (value.startswith("~/") or os.path.isabs(value)) else None

@@ -161,7 +161,9 @@ def _write(env: Env, known: Manifest, contents: dict[Path, bytes], link: bool, n
     digests |= {str(_link(env)): files.digest(os.fsencode(target))} if link else {}
     for path in [*map(Path, digests), *([files.real(hook.settings_file(env))] if new_settings else [])]:
         files.require_writable(path.parent)
-    manifest.save(env, known.deployed | {path: (*known.deployed.get(path, ()), new) for path, new in digests.items()})
+    manifest.save(
+        env, deployed=known.deployed | {path: (*known.deployed.get(path, ()), new) for path, new in digests.items()}
+    )
     for path, data in contents.items():
         files.write(path, data)
     if link:
@@ -170,14 +172,18 @@ def _write(env: Env, known: Manifest, contents: dict[Path, bytes], link: bool, n
         _link(env).symlink_to(target)
     if new_settings is not None:
         _save_settings(env, new_settings)
-    manifest.save(env, known.deployed | {path: (new,) for path, new in digests.items()})
+    manifest.save(env, deployed=known.deployed | {path: (new,) for path, new in digests.items()})
 
 
 def _save_settings(env: Env, data: bytes) -> None:
-    if data.strip() == b"{}" and not hook.settings_file(env).is_symlink():
-        files.remove(hook.settings_file(env))
+    path, created = hook.settings_file(env), manifest.load(env).created_settings
+    if not os.path.lexists(path):
+        manifest.save(env, created_settings=(*created, str(path)))
+    if data.strip() == b"{}" and str(path) in created and not path.is_symlink():
+        files.remove(path)
+        manifest.save(env, created_settings=tuple(each for each in created if each != str(path)))
     else:
-        files.write(hook.settings_file(env), data)
+        files.write(path, data)
 
 
 def _remove(env: Env, paths: list[Path]) -> None:
@@ -188,4 +194,6 @@ def _remove(env: Env, paths: list[Path]) -> None:
                 break
             with suppress(OSError):
                 folder.rmdir()  # only if empty
-    manifest.save(env, {path: each for path, each in manifest.load(env).deployed.items() if Path(path) not in paths})
+    manifest.save(
+        env, deployed={path: each for path, each in manifest.load(env).deployed.items() if Path(path) not in paths}
+    )

@@ -1,8 +1,9 @@
 """What `install` has put on this machine, so that it never changes or removes anything else."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
@@ -12,6 +13,7 @@ from feedback_tools.base.env import Env
 class Manifest:
     # Each path with the digests that we may have left there: two while it is being replaced.
     deployed: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    created_settings: tuple[str, ...] = ()  # those that were not there before our hook
 
     def owns(self, path: Path) -> bool:
         return str(path) in self.deployed
@@ -34,6 +36,7 @@ def load(env: Env) -> Manifest:
     return state.load(path, Manifest, next_step) if path.exists() else Manifest()
 
 
-def save(env: Env, deployed: dict[str, tuple[str, ...]]) -> None:
-    if deployed != load(env).deployed:
-        state.save(env.state / "installed.json", Manifest(deployed))
+def save(env: Env, **changes: Any) -> None:
+    known = load(env)
+    if (changed := replace(known, **changes)) != known:
+        state.save(env.state / "installed.json", changed)

@@ -1,5 +1,6 @@
 """list and enumerate."""
 
+import os
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -24,8 +25,12 @@ def show_skipped(out: Screen, skipped: Sequence[Skipped]) -> None:
     for reason, group in groupby(sorted(skipped, key=lambda each: each.reason), lambda each: each.reason):
         paths = [each.path for each in group]
         out.line((f"Skipped {len(paths)}: ", "yellow"), reason, hang=2)
-        for path in paths:
-            out.line((out.path(path), "dim"), indent=2)
+        for folder, inside in groupby(paths, os.path.dirname):
+            names = [os.path.basename(path) for path in inside]
+            shown = (
+                [out.path(folder) + os.sep, ", ".join(names)] if out.width else [os.path.join(folder, n) for n in names]
+            )
+            out.line(("\n".join(shown), "dim"), indent=2)
 
 
 def _show_stores(out: Screen, listed: Listed) -> None:

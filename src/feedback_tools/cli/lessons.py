@@ -88,6 +88,9 @@ def _show_changed(out: Screen, changed: Changed) -> None:
     out.line((f"{changed.summary[0].upper()}{changed.summary[1:]}.", "green"))
     if isinstance(changed, Promoted):
         out.quote(changed.text)
+        for old in changed.replaced:
+            out.line(("It replaces:", "yellow"))
+            out.quote(old)
         out.line(f"Every project now loads {out.path(changed.loaded_from)}")
         out.line(f"Loaded rules: {changed.loaded_size:,} characters, of a budget of {changed.budget:,}.")
     if changed.redacted:

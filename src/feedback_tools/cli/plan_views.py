@@ -1,5 +1,6 @@
 """How a plan, a review page and an applied migration look."""
 
+from collections import Counter
 from itertools import groupby
 
 from feedback_tools.base.text import counted
@@ -12,13 +13,14 @@ from feedback_tools.migration.overview import Line, Overview
 from feedback_tools.migration.plan import CAPTURE, DELETE, RETAIN
 from feedback_tools.migration.review import Page
 
-# Deletions come last, next to the question, where they are seen without scrolling.
+# Deletions come last, nearest to the question.
 _ROUTES = {
     CAPTURE: ("green", "recorded in the store, then moved to the trash"),
     RETAIN: ("cyan", "left where they are"),
     DELETE: ("red", "moved to the trash"),
 }
 _MOST_IDS = 100
+_FITS_A_SCREEN = 20
 
 
 def _counts(counts: dict[str, int]) -> str:
@@ -26,7 +28,6 @@ def _counts(counts: dict[str, int]) -> str:
 
 
 def show_counts(out: Screen, plan: Overview) -> None:
-    show_skipped(out, plan.skipped)
     for warning in plan.warnings:
         out.line(("Warning: ", "yellow"), warning, hang=2)
     if plan.redacted:
@@ -37,7 +38,10 @@ def show_counts(out: Screen, plan: Overview) -> None:
         f"From {out.path(plan.config)} to store {plan.store}, which has {counted(plan.lessons_in_store, 'lesson')}."
     )
     if plan.unbriefed:
-        why = "They do not fit a project's brief." if plan.briefed else "To keep them in view: feedback-tools install"
+        no_room = (
+            "They are a subagent's, or their project is unknown or its brief full. To keep one in view, retain it."
+        )
+        why = no_room if plan.briefed else "To keep them in view: feedback-tools install"
         out.line((f"The agent would no longer see {counted(plan.unbriefed, 'lesson')} at start. {why}", "yellow"))
     elif plan.items:
         out.line("Lessons that the agent would no longer see at start: none (a hook shows them).")
@@ -45,6 +49,7 @@ def show_counts(out: Screen, plan: Overview) -> None:
 
 
 def show_new_plan(out: Screen, plan: Overview) -> None:
+    show_skipped(out, plan.skipped)
     for folder in dict.fromkeys(line.real_folder for line in plan.items if line.real_folder):
         out.line(f"Includes the folder {out.path(folder)}", hang=2)
     show_counts(out, plan)
@@ -53,6 +58,7 @@ def show_new_plan(out: Screen, plan: Overview) -> None:
 
 
 def show_lines(out: Screen, plan: Overview) -> None:
+    show_skipped(out, plan.skipped)
     for route, (colour, meaning) in _ROUTES.items():
         if not plan.counts[route]:
             continue
@@ -63,7 +69,17 @@ def show_lines(out: Screen, plan: Overview) -> None:
             for line in group:
                 _show_line(out, line)
         out.line()
+    if out.width and len(plan.items) > _FITS_A_SCREEN:
+        _show_totals(out, plan)
     show_counts(out, plan)
+
+
+def _show_totals(out: Screen, plan: Overview) -> None:
+    totals = Counter((line.project, line.route) for line in plan.items)
+    out.line(*((f"{route.capitalize():>7}  ", colour) for route, (colour, _) in _ROUTES.items()), ("Project", "bold"))
+    for project in dict.fromkeys(line.project for line in plan.items):
+        out.line(*(f"{totals[project, route] or '·':>7}  " for route in _ROUTES), out.path(project), cut=True)
+    out.line()
 
 
 def _show_line(out: Screen, line: Line) -> None:

@@ -64,6 +64,7 @@ def links(record: Record) -> set[str]:
 def derive(records: Sequence[Record]) -> Iterator[Lesson]:
     """The lessons that live."""
     retracted = _retracted([record for record in records if isinstance(record, Mark)])
+    retracted |= _unseen_copies(records, retracted)
     standing = [r for r in records if isinstance(r, Event) or (r.kind != marks.RETRACTED and r.id not in retracted)]
     for group in _groups(sorted(standing, key=lambda record: record.id)):
         events = list({record.id: record for record in group if isinstance(record, Event)}.values())
@@ -79,6 +80,23 @@ def _retracted(all_marks: list[Mark]) -> set[str]:
         for mark in map(pending.pop, settled):
             retracted.update(() if mark.id in retracted else mark.about)
     return retracted
+
+
+def _unseen_copies(records: Sequence[Record], retracted: set[str]) -> set[str]:
+    """Copies and amendments that another machine had not yet synced when the user retracted their lesson."""
+    copies = set()
+    for mark in records:
+        if isinstance(mark, Mark) and mark.kind == marks.RETRACTED and not mark.by and mark.id not in retracted:
+            gone = {(r.fingerprint, r.origin.session) for r in records if r.id in mark.about and r.origin}
+            for record in records:
+                amends = isinstance(record, Event) and record.supersedes in mark.about
+                if (
+                    record.origin
+                    and record.id < mark.id
+                    and (amends or (record.fingerprint, record.origin.session) in gone)
+                ):
+                    copies.add(record.id)
+    return copies
 
 
 def _groups(records: Iterable[Record]) -> Iterable[list[Record]]:
@@ -102,13 +120,15 @@ def _groups(records: Iterable[Record]) -> Iterable[list[Record]]:
 
 def _lesson(events: list[Event], own_marks: list[Mark], retracted: set[str]) -> Lesson | None:
     live = [event for event in events if event.id not in retracted]
-    live_ids = {event.id for event in live}
+    known = {event.id for event in events}
     superseded = {event.supersedes for event in live}
+    latest = {event.supersedes: event for event in live}
+    superseded |= {e.id for e in live if e.supersedes and latest[e.supersedes] is not e}  # amended twice
     # A lesson whose events are all retracted can live on a mark, and then still needs their words.
     current = [event for event in live if event.id not in superseded] or events
     sightings = [Sighting(m.id, m.fingerprint, m.mistake, m.origin) for m in own_marks if m.origin]
     for event in live:
-        if event.supersedes not in live_ids:
+        if event.supersedes not in known:  # an amendment is no new occasion
             sightings.append(Sighting(event.id, event.fingerprint, "mistake" in event.tags, event.origin))
     if not sightings:
         return None
@@ -117,9 +137,9 @@ def _lesson(events: list[Event], own_marks: list[Mark], retracted: set[str]) -> 
     addressed = [(mark.at, mark.by) for mark in own_marks if mark.kind == marks.ADDRESSED]
     # The other tools do not say when they addressed an event; it cannot have been before its capture.
     addressed += [(event.origin.at, reference) for event in live for reference in event.addressed_by]
-    # A copy of a memory is as old as the original, whatever its file's date. A direct capture has its own.
-    dates = [same[0].origin.at for same in occasions] + [s.origin.at for s in sightings if not s.origin.memory_store]
-    tags = tuple(dict.fromkeys(tag for event in current for tag in event.tags))
+    dates = [s.origin.at for same in occasions for s in same if s is same[0] or _has_its_own_date(s, same[0])]
+    from_feedback = ["feedback" for mark in own_marks if mark.origin]  # only a feedback memory leaves such a mark
+    tags = tuple(dict.fromkeys([*(tag for event in current for tag in event.tags), *from_feedback]))
     return Lesson(
         id=events[0].id,
         shown=next((event for event in reversed(current) if event.supersedes), current[0]),
@@ -135,6 +155,11 @@ def _lesson(events: list[Event], own_marks: list[Mark], retracted: set[str]) -> 
         addressed_by=tuple(dict.fromkeys(reference for _, reference in addressed if reference)),
         status="open" if not addressed else "relapsed" if max(dates) > max(at for at, _ in addressed) else "addressed",
     )
+
+
+def _has_its_own_date(later: Sighting, first: Sighting) -> bool:
+    """A copy of a memory is as old as the original, whatever its file's date. A correction in other words is not."""
+    return not later.origin.memory_store or (later.fingerprint != first.fingerprint and not later.origin.estimated)
 
 
 def _occasions(sightings: list[Sighting]) -> list[list[Sighting]]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, explain
-from feedback_tools.kb import commits
+from feedback_tools.kb import commits, rules
 from feedback_tools.kb.git import Git
 from feedback_tools.kb.store import Store
 
@@ -28,7 +28,8 @@ class Exchanged:
 
 
 def name_of(git: Git) -> str | None:
-    remotes = (git.ask("remote") or "").split() if git.is_repository else []
+    urls = git.is_repository and git.ask("config", "--local", "--get-regexp", r"^remote\..*\.url$")
+    remotes = re.findall(r"(?m)^remote\.(\S+)\.url ", urls or "")
     return "origin" if "origin" in remotes else next(iter(remotes), None)
 
 
@@ -53,6 +54,10 @@ def pull(git: Git) -> int:
     remote, branch = _upstream(git)
     git.run("fetch", "--quiet", "--no-tags", "--prune", "--", remote, f"+refs/heads/*:refs/remotes/{remote}/*")
     with state.locked(git.env, git.seconds_left):
+        fetched = (git.ask("for-each-ref", "--format=%(refname:lstrip=3)", f"refs/remotes/{remote}") or "").split()
+        if fetched and branch not in fetched:  # renamed there; pushing would bring the old name back
+            forget_upstream(git)
+            remote, branch = _upstream(git)
         theirs = git.ask("rev-parse", "--quiet", "--verify", f"refs/remotes/{remote}/{branch}")
         return commits.merge(git, theirs) if theirs else 0
 
@@ -60,7 +65,7 @@ def pull(git: Git) -> int:
 def commit(git: Git) -> int:
     with state.locked(git.env, git.seconds_left):
         git.init()
-        commits.branch(git)
+        _synced_branch(git)
         return commits.commit(git)
 
 
@@ -89,6 +94,8 @@ def auto_sync(env: Env, store: Store) -> bool | None:
     except (OSError, Problem) as error:
         env.warn(f"saved, but unsynced: {explain(error, env.sandboxed)}\nLater, run: feedback-tools store sync")
         return False
+    for name in rules.conflicts(store):
+        env.warn(f"conflict: two machines wrote the rule '{name}' differently. To see both: feedback-tools store sync")
     return True
 
 
@@ -107,9 +114,20 @@ def _push(git: Git) -> int:
     return commits.changed(git, theirs, ours)
 
 
+def _synced_branch(git: Git) -> str:
+    """The checked-out branch, unless it is one that the user has made for other work."""
+    local = commits.branch(git)
+    tracking = re.findall(r"(?m)^branch\.(\S+)\.merge ", git.ask("config", "--local", "--get-regexp", "^branch") or "")
+    if tracking and local not in tracking:
+        raise Problem(
+            "git-failed", f"{git.folder} is on the branch {local}, which has no upstream. Switch to {tracking[0]}."
+        )
+    return local
+
+
 def _upstream(git: Git) -> tuple[str, str]:
     """The remote and its branch. At first contact it is the remote's default, whatever ours is called."""
-    local = commits.branch(git)
+    local = _synced_branch(git)
     remote, merged = git.ask("config", f"branch.{local}.remote"), git.ask("config", f"branch.{local}.merge")
     if remote and merged and remote != ".":
         return remote, merged.removeprefix("refs/heads/")

@@ -46,10 +46,10 @@ def read(path: Path) -> Rule:
 def read_all(env: Env, store: Store) -> dict[str, Rule | None]:
     """By name; None for one that is there but cannot be used as it stands."""
     rules: dict[str, Rule | None] = {}
-    in_conflict = conflicts(store)
+    disputed = conflicts(store)
     for path in sorted(store.rules.glob("*.md")):
         if NAME.fullmatch(path.stem):
-            rules[path.stem] = None if path.stem in in_conflict else _usable(env, path)
+            rules[path.stem] = None if path.stem in disputed else _usable(env, path)
         elif ".conflict-" not in path.name:
             env.warn(f"skipped {path}: a rule's name may hold only small letters, digits, - and _. Rename it.")
     return rules
@@ -61,6 +61,12 @@ def conflicts(store: Store) -> dict[str, list[Path]]:
     for path in sorted(store.rules.glob("*.conflict-*.md")):
         found.setdefault(path.name.partition(".")[0], []).append(path)
     return found
+
+
+def in_conflict(env: Env, store: Store) -> list[Rule]:
+    """Every text of every such rule."""
+    paths = [path for name, others in conflicts(store).items() for path in (path_of(store, name), *others)]
+    return [rule for path in paths if (rule := _usable(env, path))]
 
 
 def require_no_conflict(store: Store) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from feedback_tools.base import files, project, settings
-from feedback_tools.base.env import Env, expand
+from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.memories import projects
 
@@ -77,11 +77,12 @@ def _of_host(env: Env) -> list[MemoryStore]:
 
 def _configured(env: Env, settings_files: list[Path], root: Path | None) -> list[MemoryStore]:
     """Every folder that these files name: one that another overrides may still hold memories."""
-    values = [settings.peek(env, path, "autoMemoryDirectory") for path in settings_files]
-    named = [value for value in values if isinstance(value, str) and (value.startswith("~/") or os.path.isabs(value))]
-    folders = [expand(value, env.home, env.home) for value in named]
-    slugs = (project.slug_of(str(root)),) if root else ()
-    return [MemoryStore(f.name, f, (str(root),) if root else (), slugs) for f in folders if _may_be_folder(f)]
+    folders = [folder for path in settings_files if (folder := settings.memory_folder(env, path))]
+    # One that every project uses goes by its own slug, under which each of their briefs looks.
+    return [
+        MemoryStore(folder.name, folder, (str(root),) if root else (), (project.slug_of(str(root or folder)),))
+        for folder in filter(_may_be_folder, folders)
+    ]
 
 
 def _of_subagents(parent: Path, root: Path | None) -> list[MemoryStore]:

@@ -124,7 +124,7 @@ def _unbriefed(env: Env, pending: Plan, catalog: Catalog, summaries: dict[str, s
             never.update(new)
             continue
         origin = records.origins_of(env, source)[0]
-        place = Place(origin.repo, origin.project, origin.memory_store)
+        place = Place(origin.repo, origin.project, (origin.memory_store,))
         there = [heading for heading in catalog.seen_in(place) if heading.status != "addressed"]
         after = list({**new, **{heading.id: heading for heading in there}}.values())
         crowded_out += max(len(after) - len(brief.fitted(after)) - len(there) + len(brief.fitted(there)), 0)

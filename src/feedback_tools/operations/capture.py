@@ -84,8 +84,8 @@ def _first_try(env: Env, store: Store, event_id: str) -> Captured | None:
         from feedback_tools.recall.catalog import Catalog
 
         lesson = Catalog(env, store).lesson(earlier := Path(name).stem)
-        # Once it has been retracted or addressed, the same words are news.
-        if lesson and earlier in lesson.records and (lesson.status != "addressed"):
+        # Once it has been retracted, amended or addressed, the same words are news.
+        if lesson and earlier in lesson.records and earlier in lesson.current and lesson.status != "addressed":
             at = next(event.captured_at for event in lesson.events if event.id == earlier)
             return Captured(earlier, at, str(store.event_path(earlier)), store.name, 0, retried=True)
     return None

@@ -19,9 +19,10 @@ from feedback_tools.runs.journal import Listing, Removal, Retain
 
 HOST_LINES, HOST_BYTES = 200, 25_000
 _FIX = "feedback-tools doctor --fix"
-_INSTRUCTS = re.compile(r"(?i)\b(?:never|always|don['’]?t|do not|avoid|prefer|must|should|instead|before|ask)\b")
+_COMMANDS = re.compile(r"(?i)\b(?:never|always|don['’]?t|do not|avoid|prefer|must)\b")
+_INSTRUCTS = re.compile(rf"{_COMMANDS.pattern}|\b(?:should|instead|before|ask)\b")
 _FEEDBACK_HEADING = re.compile(r"(?i)feedback|preference|correction|lesson|rule")
-_MOST_NAMED = 5
+_MOST_NAMED = 10
 
 
 @dataclass
@@ -38,12 +39,13 @@ def examine(env: Env) -> Findings:
     surveyed, found = memory.survey(env, Scope()), Findings()
     for contents in surveyed:
         label = env.tilde(contents.store.path)
-        for skipped in contents.skipped:
-            finding, _, fix = skipped.reason.partition("; ")
-            message = f"{skipped.path}: {finding}"
-            found.checks.append(
-                Check("unreadable", WARN if contents.readable else FAIL, message, fix or "mend or remove it")
-            )
+        for reason in dict.fromkeys(skipped.reason for skipped in contents.skipped):
+            names = [
+                os.path.relpath(each.path, contents.store.path) for each in contents.skipped if each.reason == reason
+            ]
+            finding, _, fix = reason.partition("; ")
+            message = f"in {label}, {_some(names)}: {finding}" if names != ["."] else f"{label}: {finding}"
+            found.checks.append(Check("unreadable", WARN if contents.readable else FAIL, message, fix or "mend it"))
         if contents.readable:
             _examine_project(contents, label, found)
             try:
@@ -83,7 +85,11 @@ def _examine_index(contents: Contents, label: str, found: Findings) -> None:
             f"limit of {HOST_LINES} lines or {HOST_BYTES:,} bytes"
         )
         found.warn("index-too-long", message, "migrate its feedback memories, and shorten its entries")
-    if dangling := _dangling(store, parsed, titles):
+    words = index.entry_words(parsed)
+    dangling = _dangling(store, parsed, titles)
+    # Without its file, an entry that instructs is all that is left of a lesson.
+    last_words = {file: said for file in dangling if _COMMANDS.search(said := " ".join(words[file]))}
+    if dangling := [file for file in dangling if file not in last_words]:
         found.warn("dangling-entries", f"{label} has entries that point at nothing: {_some(dangling)}", _FIX)
         found.removals += [Removal(str(store.path / file), str(store.path)) for file in dangling]
     named = {reference.file for number in range(len(parsed.lines)) for reference in parsed.references_on(number)}
@@ -93,7 +99,8 @@ def _examine_index(contents: Contents, label: str, found: Findings) -> None:
         found.warn("unlisted-memories", f"{label} has memories that no entry lists: {_some(list(unlisted))}", fix)
     for key, each in unlisted.items() if data is not None else ():
         found.listings.append(Listing(str(store.path), key, index.entry_for(key, each.name or key, each.description)))
-    if lines := _lessons_without_a_file(parsed):
+    orphans = [f'"{one_line(said, 60)}", whose {file} is gone' for file, said in last_words.items()]
+    if lines := orphans + _lessons_without_a_file(parsed):
         message = f"{label} has lessons that live only in its index: {_some(lines)}"
         found.warn("index-only-lessons", message, "record those that generalize with /capture-feedback")
 
@@ -116,7 +123,7 @@ def _lessons_without_a_file(parsed: Index) -> list[str]:
         elif not (number in taken or parsed.inert[number] or parsed.references_on(number) or line.startswith(">")):
             filed_as_feedback = number in bullets and (not heading or _FEEDBACK_HEADING.search(heading))
             if filed_as_feedback or _INSTRUCTS.search(line):
-                lessons.append(f'line {number + 1}, "{one_line(tidy(line).lstrip("-*+ "), 80)}"')
+                lessons.append(f'line {number + 1}, "{one_line(tidy(line).replace("**", "").lstrip("-*+ "), 60)}"')
     return lessons
 
 

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from feedback_tools import __version__
 from feedback_tools.base import files, settings
@@ -100,8 +101,9 @@ def _store(env: Env, store: Store) -> Iterator[Check]:
     else:
         message = f"{store.name} has no remote, so its records are unsynced and only on this machine"
         yield Check("store", WARN, message, f"feedback-tools store add {store.name} --remote URL")
-    if unseen := host_rules.pending(env, catalog):
-        yield Check("rules", WARN, f"not loaded as {store.name} has them: {', '.join(d.name for d in unseen)}", _SYNC)
+    for rule in host_rules.pending(env, catalog):
+        fix = _SYNC if host_rules.is_ours(Path(rule.path)) else f"keep your edit, or delete {rule.path} and sync"
+        yield Check("rules", WARN, f"the rule {rule.name} is not loaded as {store.name} has it", fix)
     rules.require_no_conflict(store)
 
 

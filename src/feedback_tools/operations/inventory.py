@@ -49,6 +49,10 @@ class Enumerated:
     unreadable: tuple[str, ...]
 
 
+def _root(env: Env, scope: Scope) -> str:
+    return str(env.path(scope.memory_dirs[0]) if scope.memory_dirs else env.config / "projects")
+
+
 def list_stores(env: Env, scope: Scope) -> Listed:
     surveyed = memory.survey(env, scope)
     stores = [
@@ -57,7 +61,7 @@ def list_stores(env: Env, scope: Scope) -> Listed:
         if c.readable or c.memories
     ]
     skipped = tuple(each for contents in surveyed for each in contents.skipped)
-    return Listed(env.machine, str(env.config / "projects"), tuple(stores), skipped, memory.unreadable_stores(surveyed))
+    return Listed(env.machine, _root(env, scope), tuple(stores), skipped, memory.unreadable_stores(surveyed))
 
 
 def enumerate_memories(env: Env, scope: Scope) -> Enumerated:
@@ -80,5 +84,5 @@ def enumerate_memories(env: Env, scope: Scope) -> Enumerated:
         for each in contents.feedback
     ]
     skipped = tuple(each for contents in surveyed for each in contents.skipped)
-    root = str(env.config / "projects")
+    root = _root(env, scope)
     return Enumerated(env.machine, root, tuple(found), skipped, memory.unreadable_stores(surveyed))

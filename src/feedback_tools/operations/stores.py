@@ -11,7 +11,7 @@ from feedback_tools.base.errors import Problem, explain
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.kb import registry, remote, rules
 from feedback_tools.kb.git import Git
-from feedback_tools.kb.store import Store
+from feedback_tools.kb.store import DEFAULT, Store
 from feedback_tools.recall.catalog import Catalog
 from feedback_tools.refinement import host_rules
 from feedback_tools.refinement.host_rules import Delivery
@@ -131,7 +131,10 @@ def sync(env: Env, name: str | None) -> Synced:
     """One store, or all of the user's. One that fails does not stop the rest."""
     synced = Synced()
     for store in [registry.resolve(env, name)] if name else registry.load(env).stores.values():
-        if store.registered:
+        # Unless it is named, a folder that the user keeps without git stays so.
+        if store.registered and (
+            name or store.name == DEFAULT or (store.path / ".git").exists() or not store.path.exists()
+        ):
             one = _sync_one(env, store, synced.rules)
             synced.stores.append(one)
             synced.committed += one.committed

@@ -63,8 +63,7 @@ def undo(env: Env, run_id: str | None) -> Undone:
         if run is None:
             return Undone()
         back = take_back(env, run)
-    if back.retracted_records:
-        path = journal.steps_of(env, run).store_path
+    if path := journal.steps_of(env, run).store_path:
         for store in registry.load(env).stores.values():
             if str(store.path) == path:
                 remote.auto_sync(env, store)

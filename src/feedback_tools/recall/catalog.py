@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from feedback_tools.base import project
+from feedback_tools.base import project, settings
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.kb import events, lessons
@@ -34,13 +34,14 @@ class Place(NamedTuple):
 
     repo: str | None
     path: str | None
-    memory_store: str | None
+    memory_stores: tuple[str | None, ...]
 
     @classmethod
     def of(cls, env: Env, folder: Path) -> "Place":
         root, name = project.root_of(folder), Redactor(env.home).name
-        slug = project.portable_slug(project.slug_of(str(root)), env.home)
-        return cls(project.repo_of(root), name(str(root)), name(slug))
+        folders = filter(None, (root, settings.memory_folder(env, env.config / "settings.json")))
+        slugs = tuple(name(project.portable_slug(project.slug_of(str(each)), env.home)) for each in folders)
+        return cls(project.repo_of(root), name(str(root)), slugs)
 
 
 class Heading(NamedTuple):
@@ -138,7 +139,7 @@ class Catalog:
     def seen_in(self, place: Place) -> list[Heading]:
         """The feedback lessons with an origin in a project: by its remote, else its path, else its memory store."""
         facets = [("repo", place.repo.casefold()) if place.repo else ("path-of-repo", place.path)]
-        facets += [("path", place.path), ("memory-store", place.memory_store)]
+        facets += [("path", place.path), *(("memory-store", slug) for slug in place.memory_stores)]
         lookups = " UNION ".join(["SELECT lesson FROM facets WHERE kind = ? AND value = ?"] * len(facets))
         query = f"SELECT id, summary, status, rank FROM lessons WHERE feedback AND id IN ({lookups})"
         return [Heading(*row) for row in self._rows(query, *(part for facet in facets for part in facet))]

@@ -138,5 +138,7 @@ def _split(source: Source, content: str) -> Iterator[Passage]:
         passage = text.one_line(" ".join(block))
         if passage.startswith("#"):
             heading = passage.lstrip("# ")
-        elif any(map(str.isalpha, passage)) and (number > header_lines or passage.startswith("description:")):
+            if len(heading.split()) < 3:  # a longer one may be a rule in itself
+                continue
+        if any(map(str.isalpha, passage)) and (number > header_lines or passage.startswith("description:")):
             yield Passage(source, number, heading, passage)

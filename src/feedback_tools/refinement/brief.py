@@ -8,8 +8,9 @@ from feedback_tools.base import project
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, explain
 from feedback_tools.base.text import counted, one_line, printable
-from feedback_tools.kb import registry, remote
+from feedback_tools.kb import registry, remote, rules
 from feedback_tools.kb.git import Git
+from feedback_tools.kb.store import DEFAULT
 from feedback_tools.recall.catalog import Catalog, Heading, Place
 from feedback_tools.refinement import host_rules
 
@@ -33,7 +34,8 @@ class Brief:
 def brief(env: Env, folder: Path) -> Brief:
     """A store that cannot be read costs a warning, never the session's start."""
     headings: list[Heading] = []
-    unsynced = unseen = ready = 0
+    unsynced = unseen = 0
+    ready: list[str] = []
     try:
         place, stores = Place.of(env, folder), registry.present(env)
     except (OSError, Problem) as error:
@@ -44,9 +46,17 @@ def brief(env: Env, folder: Path) -> Brief:
             catalog = Catalog(env, store)
             waiting = [each for each in host_rules.pending(env, catalog) if host_rules.is_ours(Path(each.path))]
             # A lesson stays until its rule is loaded here, not merely written somewhere.
-            held = {lesson.id for each in waiting for name in each.lessons if (lesson := catalog.lesson(name))}
+            disputed = rules.in_conflict(env, store)
+            behind = [name for each in waiting for name in each.lessons] + [
+                n for rule in disputed for n in rule.lessons
+            ]
+            held = {lesson.id for lesson in map(catalog.lesson, behind) if lesson}
             headings += [each for each in catalog.seen_in(place) if each.status != "addressed" or each.id in held]
-            unseen, ready = unseen + len(waiting), ready + catalog.count_ready()
+            unseen += len(waiting) + len({rule.name for rule in disputed})
+            if count := catalog.count_ready():
+                ready.append(
+                    counted(count, "lesson") + ("" if store.name == DEFAULT else f" in store {store.name[:30]}")
+                )
             if project.remotes_in(store.path / ".git"):
                 unsynced += remote.unsynced(Git(env, store.path))
         except (OSError, Problem) as error:
@@ -57,7 +67,7 @@ def brief(env: Env, folder: Path) -> Brief:
     waits = [
         unsynced and f"{counted(unsynced, 'unsynced record')} (feedback-tools store sync)",
         unseen and f"{counted(unseen, 'unseen rule')} (feedback-tools store sync)",
-        ready and f"{counted(ready, 'lesson')} ready for /refine-guidance",
+        ready and f"{', '.join(ready[:3])} ready for /refine-guidance",
     ]
     parts = [
         *([_OPENING, *lines] if lines else []),

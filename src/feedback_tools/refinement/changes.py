@@ -30,6 +30,7 @@ class Changed:
 class Promoted(Changed):
     name: str
     text: str
+    replaced: tuple[str, ...]
     path: str
     loaded_from: str
     loaded_size: int
@@ -91,6 +92,7 @@ def promote(env: Env, ids: tuple[str, ...], name: str, text: str, store_name: st
     redact = Redactor(env.home)
     if not (text := redact(text).strip()):
         raise Problem("invalid-args", "the rule's text is empty. Give it on stdin or with --file.")
+    replaced: list[str] = []
 
     def decide(catalog: Catalog, lessons: list[Lesson]) -> _Change:
         store = catalog.store
@@ -99,13 +101,21 @@ def promote(env: Env, ids: tuple[str, ...], name: str, text: str, store_name: st
             raise Problem("rule-edited", f"{copy} has edits of yours. Move it away, or choose another --name.")
         conflicting = rules.conflicts(store).get(name, [])
         earlier = [rules.read(each) for each in (path, *conflicting) if each.exists() or each.is_symlink()]
+        unseen = any(
+            waiting.name == name and waiting.change != "retired" for waiting in host_rules.pending(env, catalog)
+        )
+        if unseen and earlier[0].text != text:
+            raise Problem(
+                "rule-conflict",
+                f"conflict: the store has a rule '{name}' that this machine has not loaded, so nothing was changed.\n"
+                "Read it with `feedback-tools store sync` and promote again, or choose another --name.",
+            )
+        replaced.extend(rule.text for rule in earlier if rule.text != text)
         behind = {lesson.id for lesson in lessons}.union(*(rule.lessons for rule in earlier))
         rule = Rule(name, text, tuple(sorted(behind)))
         texts = {path: rules.render(rule), copy: host_rules.copy_of(rule), **dict.fromkeys(conflicting)}
         rewrites = [journal.rewrite(each, new) for each, new in texts.items()]
-        summary = f"promoted {counted(len(lessons), 'lesson')} to rule {name}" + (
-            ", replacing its text" if earlier else ""
-        )
+        summary = f"promoted {counted(len(lessons), 'lesson')} to rule {name}"
         return _Change(summary, _addressed(lessons, f"rule:{name}"), [r for r in rewrites if r.before != r.after])
 
     changed, catalog = _run(env, "promote", ids, store_name, redact, decide)
@@ -113,6 +123,7 @@ def promote(env: Env, ids: tuple[str, ...], name: str, text: str, store_name: st
         **vars(changed),
         name=name,
         text=text,
+        replaced=tuple(replaced),
         path=str(rules.path_of(catalog.store, name)),
         loaded_from=str(host_rules.path_of(env, catalog.store, name)),
         loaded_size=host_rules.checked_size(env),
