@@ -137,7 +137,9 @@ def test_a_capture_names_the_main_repository_from_a_worktrees_subfolder(alpha, u
 
 @pytest.mark.parametrize("encode", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-16")])
 def test_adding_a_store_keeps_the_rest_of_the_registry(alpha, encode):
-    before = "# mine\ndefault_kb: notes  # personal\nextra: [1, 2]\nkbs:\n    notes:\n        path: 'notes'\n"
+    before = (
+        "# mine\n---\n# more\ndefault_kb: notes  # personal\nextra: [1, 2]\nkbs:\n    notes:\n        path: 'notes'\n"
+    )
     put(alpha.registry, encode(before))
     (alpha.home / ".agents/notes").mkdir()
     alpha.run("store", "add", "team")

@@ -225,3 +225,35 @@ def test_decisions_are_read_as_people_save_them(alpha, form, encoding):
     text = form.replace("ID", alpha.quick("migrate", "plan")["items"][0]["id"])
     saved = put(alpha.home / "decisions", (text.lstrip("\ufeff") if encoding == "utf-16" else text).encode(encoding))
     assert alpha.quick("migrate", "decide", "--file", saved)["counts"]["retain"] == 1
+
+
+@pytest.mark.parametrize(
+    "lesson", ["Post in #releases first", "Use # for comments", "!important is banned", "&nbsp too"]
+)
+def test_a_decisions_prose_is_not_cut_short(alpha, lesson):
+    alpha.memory("é")
+    source = f"# é\n- id: {alpha.plan()['é']['id']}\n  route: capture # sure\n  lesson: {lesson}\n  reason: x  # y\n"
+    alpha.run("migrate", "decide", stdin=source)
+    (item,) = alpha.json("migrate", "show")["items"]
+    assert (item["lesson"], item["reason"]) == (lesson, "x")
+
+
+def test_decisions_survive_a_narrower_plan_but_not_being_applied(alpha):
+    alpha.memory("a")
+    alpha.memory("b", project="-src-blog")
+    alpha.decide({"id": alpha.plan()["a"]["id"], "route": "delete"})
+    alpha.plan("--memory-store", "blog")
+    assert alpha.plan()["a"]["route"] == "delete"
+    alpha.run("migrate", "--auto", "--memory-store", "", status=1)
+    assert alpha.json("migrate", "--auto")["deleted"] == 1
+    alpha.run("undo", "", status=1)
+    alpha.run("undo")
+    assert alpha.plan()["a"]["route"] == "capture"
+
+
+def test_an_event_that_lost_its_body_justifies_no_deletion(alpha):
+    path = alpha.store / f"content/events/{alpha.capture()}.md"
+    put(path, text_of(path).partition("\n\n")[0])
+    alpha.memory("a", LESSON)
+    done = alpha.run("migrate", "--auto")
+    assert ("Captured 1" in done.stdout, path.name in done.stderr) == (True, True)

@@ -31,6 +31,7 @@ SAME_AS_CLEAN = {
     "nested null": CLEAN.replace(TAIL, TAIL + "metadata:\n  type: ~\n"),
     "nested wins": CLEAN.replace(TAIL, "type: project\noriginSessionId: s7\nmetadata:\n  type: feedback\n"),
     "repeated key": CLEAN.replace("type:", "type: user\ntype:"),
+    "two blocks": CLEAN.replace(TAIL, "metadata:\n  originSessionId: s7\nmetadata:\n  type: `feedback`\t# x\n"),
     "no space": CLEAN.replace("type: ", "type:"),
     "other keys broken": CLEAN.replace("type:", "tags: [a, `b\nwhy: *x\ntype:"),
 }
@@ -50,7 +51,8 @@ def test_a_memory_reads_the_same_however_it_was_saved(alpha, form):
 @pytest.mark.parametrize(
     "description",
     ["Note: knock", "From issue #40 on", "`make` first", '"Done" means merged', "[WIP] is no title", "[a, b]", "{x}",
-     "*never* push", "&& is fine", "!important", "off", "2.50", "- a dash", "@user said", "| a pipe", "#1 rule"],
+     "*never* push", "&& is fine", "!important", "off", "2.50", "- a dash", "@user said", "| a pipe", "#1 rule",
+     '"Done" means "tested"', '"Use x" #12 always'],
 )  # fmt: skip
 def test_a_description_is_text_whatever_yaml_makes_of_it(alpha, description):
     put(alpha.folder() / "a.md", f"---\ndescription: {description}\nmetadata:\n  type: feedback\n---\nBody.\n")
@@ -89,10 +91,14 @@ def test_each_memory_comes_with_its_project_and_machine(alpha):
         ("", "no frontmatter"),
         ("---\ntype: feedback\nKnock.\n", "no closing"),
         (memory_text("プッシュする前に必ず確認してください").encode("shift_jis"), "save it as UTF-8"),
+        (memory_text("用 pnpm 安装").encode("gbk"), "save it as UTF-8"),
+        (CLEAN.encode("utf-16")[:-1], "save it as UTF-8"),
+        ("<!-- by hand -->\n" + CLEAN, "does not open the file"),
+        (memory_text("x", kind="user, feedback"), "its type is"),
         (memory_text("x" * (1 << 20)), "too large"),
         ("---\ntype: feedback\n" + "a: b\n" * 20_000 + "---\n", "too large"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_what_cannot_be_read_is_skipped_by_name_and_left_alone(alpha, content, reason):
     path = put(alpha.folder() / "feedback_odd.md", content)

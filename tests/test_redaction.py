@@ -29,6 +29,13 @@ SECRETS = [
     ("api_key: {}", "0a1b2c3d4e5f60718293a4b5c6d7e8f9"),
     ("aws_secret_access_key = {}", "wJ4lrXUtnFEMI/K7MDENG/bPxRfiCYzz"),
     ("トークンは{}です", TOKEN),
+    *((form, "0a1b2c3d4e5f60718293a4b5c6d7e8f9") for form in ("SECRET_KEY_BASE={}", "API key `{}`", "key-{}")),
+    *((form, "0a1b2c3d4e5f60718293a4b5c6d7e8f9") for form in ("The token for staging is {}", "MAPS_KEY={}")),
+    *((form, "Plum-42x") for form in ("DB_PASSWORD_PROD={}", "Password (staging): {}", "| Password | {} |", "pw: {}")),
+    *((form, "Plum-42x") for form in ("<password>{}</password>", "password:\n  {}", "密码是 {}。", "JWT_SECRET={}")),
+    *((form, "Plum-42x") for form in ("docker login -u kim -p {}", "redis-cli -a {}", "root:{}@tcp(db)/x")),
+    *(("postgres://app:{}@db/x", secret) for secret in ("%40bc123Zz", "my-S3cret9", "$ecr3tP4ss")),
+    ("The password is `{}`.", "sunshine"),
 ]
 HARMLESS = [
     "Broke in 3c9e1f7a5b2d8046e9a1c3f5b7d90248e6a1c3f5 and 3c9e1f7",
@@ -39,6 +46,9 @@ HARMLESS = [
     "http://localhost:3000/@vite/client and git@example.com:a/b",
     "The password is required. Never log a password: it leaks. token = os.environ['TOKEN']",
     "Use sk-learn-style-estimators-everywhere and useAuthenticatedUserProfileQuery2Hook",
+    "http://localhost:3000?mail=a@example.com, postgres://user:DB_PASSWORD@db, API_KEY=sk-ant-api03-...",
+    "IDEMPOTENCY_KEY=7b1e9c42-6d3a-4f58-9a07-c2e5d8b1f634 TESTS_PASS=1 first_pass=lint TOKEN_FILE=/run/s3cret-file",
+    "Fixed the token bug in 3c9e1f7a5b2d8046e9a1c3f5b7d90248e6a1c3f5; test the route /home/billing, @/home/Hero.tsx",
     "See https://example.com/home/about and src/Users/list.ts, or run pwd: it prints the folder",
 ]
 
@@ -62,14 +72,15 @@ def test_hashes_ids_and_placeholders_are_not_secrets(alpha, text):
 
 def test_home_paths_become_a_tilde(alpha):
     text = rf"/Users/kim/a /home/kim/b C:\Users\Kim Lee\c /mnt/c/Users/kim/d {alpha.home}/e `/Users/kim`"
-    assert stored(alpha, text)[0] == r"~/a ~/b ~\c ~/d ~/e `~`"
+    text += " -I/Users/kim/f -home-kim-g"
+    assert stored(alpha, text)[0] == r"~/a ~/b ~\c ~/d ~/e `~` -I~/f ~-g"
 
 
 def test_a_credential_reaches_no_field_git_object_name_or_cache(alpha):
     path = alpha.memory("note", f"Sign in with {TOKEN} first.", description=f"Use {TOKEN}", session=TOKEN)
     path.with_name("MEMORY.md").write_text(f"- [n](note.md) - spare {TOKEN}\n")
-    assert alpha.json("migrate", "plan")["redacted"] == 2
-    assert "2 secrets will be redacted" in alpha.run("migrate", "show").stdout
+    assert alpha.json("migrate", "plan")["redacted"] == 3
+    assert "3 secrets will be redacted" in alpha.run("migrate", "show").stdout
     alpha.run("migrate", "apply")
     fields = [
         part for flag in ("--summary", "--body", "--tags", "--skill", "--model", "--harness") for part in (flag, TOKEN)

@@ -94,3 +94,33 @@ def test_a_damaged_run_is_named_and_no_other_is_undone_in_its_place(alpha):
     assert str(record) in alpha.json("undo", status=1)["message"]
     assert not first.exists()
     alpha.run("delete", alpha.memory("c"))
+
+
+def test_an_event_that_was_edited_since_is_retracted_not_removed(alpha):
+    alpha.memory("a")
+    alpha.run("migrate", "--auto")
+    (event,) = alpha.store.glob("content/events/*")
+    put(event, text_of(event) + "A note.\n")
+    alpha.run("undo")
+    assert (text_of(event).endswith("A note.\n"), alpha.lessons()) == (True, [])
+
+
+def test_undo_follows_a_moved_store_and_restores_memories_without_one(alpha):
+    first, second = alpha.memory("a"), alpha.memory("b", project="-src-blog")
+    for project in ("shop", "blog"):
+        alpha.run("migrate", "--auto", "--memory-store", project)
+    moved = alpha.store.rename(alpha.home / "moved")
+    assert len(alpha.json("undo", status=1)["conflicts"]) == 1
+    put(alpha.registry, "kbs:\n  codeassembly: {path: ~/moved}\n")
+    alpha.run("undo")
+    assert (first.exists(), second.exists(), len(list(moved.glob("content/events/*")))) == (True, True, 1)
+
+
+def test_an_entry_brings_back_the_heading_that_a_later_run_took(alpha):
+    paths = [alpha.memory(name, listed=False) for name in "ab"]
+    index = put(paths[0].with_name("MEMORY.md"), "# M\n## Habits\n- [[a]]\n- [[b]]\n## Rest\n- x\n")
+    first, _ = (alpha.json("delete", path)["run"] for path in reversed(paths))
+    alpha.run("undo", first)
+    assert text_of(index) == "# M\n## Habits\n- [[b]]\n## Rest\n- x\n"
+    alpha.run("undo")
+    assert text_of(index) == "# M\n## Habits\n- [[a]]\n- [[b]]\n## Rest\n- x\n"

@@ -56,7 +56,11 @@ def read_fields(header: str, depth: int = 0) -> dict[str, Any]:
             entries.append((key[1].lower(), bare[key.end() :].strip(), []))
         elif entries and not (bare.startswith("#") and indent <= (margin or 0)):
             entries[-1][2].append(" " * indent + bare)
-    return {key: _value(key, first, rest, depth) for key, first, rest in entries}
+    fields: dict[str, Any] = {}
+    for name, first, rest in entries:
+        value, earlier = _value(name, first, rest, depth), fields.get(name)
+        fields[name] = earlier | value if isinstance(earlier, dict) and isinstance(value, dict) else value
+    return fields
 
 
 def _value(key: str, first: str, rest: list[str], depth: int) -> Any:
@@ -67,7 +71,7 @@ def _value(key: str, first: str, rest: list[str], depth: int) -> Any:
     if not more and not prose and re.fullmatch(r"\[\w[\w-]*(?:, \w[\w-]*)*\]", first):
         return first[1:-1].split(", ")
     if not prose and first[:1] not in "\"'":
-        first = re.split(r"(?:^| )#", first)[0].strip()
+        first = re.split(r"(?:^|\s)#", first)[0].strip()
         first = re.sub(r"^(?:&\w+|!!str)(?: +|$)", "", first)
     if not first and more and not prose and not more.startswith(("-", "[", '"', "'")) and ":" in more:
         return read_fields("\n".join(rest), depth + 1) if depth < yamltext.MAX_DEPTH else None
@@ -76,6 +80,8 @@ def _value(key: str, first: str, rest: list[str], depth: int) -> Any:
         return None
     if not more and plain[0] == plain[-1] == '"' and plain.count('"') == 2 and "\\" not in plain:
         return plain[1:-1]
+    if prose and re.match(r"""("[^"\\]*[^"\\ ]"|'[^']*[^' ]') +(?![ ]|# )""", plain):
+        return plain  # it only begins with a quotation
     if plain[0] in ("\"'|>" if prose else "\"'|>[{-"):
         block = "".join(f" {line}\n" for line in rest)
         value = _lower_keys(_yaml_or_none(f"value: {first}\n{block}")).get("value")

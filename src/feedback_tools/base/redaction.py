@@ -22,20 +22,37 @@ _TOKEN_SHAPES = (
     r"(?:npm|hf|gsk|whsec|shpat|shpss|sbp|lin_api|ntn|r8|dop_v1|figd|sntry[su]|secret)_[A-Za-z0-9]{24,}[\w=-]*",
     r"(?:pypi-AgE|dckr_pat_|hv[sb]\.|xai-|tskey-|AGE-SECRET-KEY-|ATATT|dapi)[\w=-]{24,}",
     r"SG\.[\w-]{16,}\.[\w-]{16,}",
+    r"key-[0-9a-f]{32}|[0-9a-f]{32}-us\d{1,2}|dp\.[a-z]{2}\.\w{30,}|sq0[a-z]{3}-[\w-]{20,}",
+    r"[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}",
     r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*",
     r"\d{8,10}:AA[\w-]{30,}",
 )
 _NOT_A_VALUE = (
-    r"(?i)^[$%<{\[(~/.*…]|[>}\]]$|\.\.\.|xxx|\*\*\*|redacted|changeme|placeholder|^(?:your|my|some|the)[-_ ]|[-_]here$"
-    r"|^(?:pass(?:word|wd)?|pwd?|secret|token|none|null|true|false|str|string|required|optional|example)$"
+    r"^(?:\$[({]|\$[A-Z_][A-Z\d_]*(?![a-z])|\$[a-z_]+$|\$env:|%[(s]|%\w+%|[<{\[(*…]|[~.]*/[a-z.]|[A-Z]+(?:_[A-Z]+)+$)"
+    r"|(?i:[>}\]]$|\.\.\.|xxx|\*\*\*|redacted|changeme|placeholder|^(?:your|my|some|the)[-_ ][a-z_ -]*$|[-_]here$"
+    r"|^(?:pass(?:word|wd)?|pwd?|secret|token|none|null|true|false|str|string|required|optional|example)$)"
 )
-_CODE = r"[A-Z]+(?:_[A-Z0-9]+)+$|[A-Za-z_][\w.]*[(\[]|[a-z_]+(?:\.[A-Za-z_]+)+$|\w+://"
-_TOKEN = rf"(?a)(?<![A-Za-z0-9_-])(?P<a>{'|'.join(_TOKEN_SHAPES)})"
+_CODE = r"[a-z_][\w.]*[(\[]|[A-Z]{3,}[.\[]|[a-z_]+(?:\.[A-Za-z_]+)+$|\w+://"
+_TOKEN = rf"(?a)(?:(?<![A-Za-z0-9-])|(?<=/bot))(?P<a>{'|'.join(_TOKEN_SHAPES)})"
 _UNLABELLED = r"(?<![A-Za-z0-9_+/=.,:~-])(?!sha\d|/)(?P<a>[A-Za-z0-9_+/-]{32,}={0,2})"
-_VALUE = r"""(?:"(?P<a>[^"\n]{1,256})"|'(?P<b>[^'\n]{1,256})'|`(?P<c>[^`\n]{1,256})`|(?P<d>[^\s"'`]{1,4096}))"""
+_VALUE = (
+    r"""(?:"(?P<a>[^"\n]{1,256})"|'(?P<b>[^'\n]{1,256})'|`(?P<c>[^`\n]{1,256})`"""
+    r"""|(?P<d>(?:(?!</)[^\s"'`。、，]){1,4096}))"""
+)
 _ASSIGNED = r"""["'`*]{0,3}[ \t]{0,8}(?:=>|:=|[:=：])\**[ \t]{0,8}"""
-_PASSWORD = r"(?:pass(?:word|wd|phrase)|(?<=_)pass|(?<![a-z$])(?-i:[Pp]wd)|(?<=_)pwd|密[码碼]|パスワード)"
-_KEY = r"(?:secret|token|credentials?|(?:api|access|secret|private|account|auth|signing|encryption|master)[ _-]?key)"
+# What else may stand between a label and its value: "for staging is", a dash, a table's bar, a tag's end, a line break.
+_INTRODUCED = (
+    r"""\**(?: for [^\n]{1,40}?| \([^)\n]{1,30}\))?(?:["']?[:=>：是为は]| (?:is|was|to):? | [—–|-] | )\**\s{0,12}"""
+)
+_QUALIFIER = r"(?-i:(?:_(?!FILE|PATH|URL|NAME|ID|TYPE|LENGTH)[A-Z\d]{1,20}){0,3})"
+_PASSWORD = (
+    r"(?:pass(?:word|wd|phrase|wort)|(?<![a-z$])(?-i:[Pp]wd)|(?<=_)pwd|senha|contraseña|mot de passe|пароль|密[码碼]"
+    rf"|パスワード|비밀번호){_QUALIFIER}"
+)
+_KEY = (
+    r"(?:secret|token|credentials?|(?:api|access|secret|private|account|auth|signing|encryption|master)[ _-]?key)"
+    + _QUALIFIER
+)
 
 
 def _is_value(value: str) -> bool:
@@ -54,6 +71,11 @@ def _is_key(value: str) -> bool:
     return len(value) >= 12 and " " not in value and value.isascii() and _is_no_word(value)
 
 
+def _is_long_key(value: str) -> bool:
+    """After a loose label, only what is unlike any name, path or id."""
+    return bool(re.fullmatch(r"(?=.*\d.*\d)[\w+/=-]*[A-Za-z0-9]{16}[\w+/=-]*", value[:200])) and _is_key(value)
+
+
 def _is_issued(value: str) -> bool:
     """A token of a known shape, unless it is a row of x or a hyphenated name."""
     return not re.search(r"(?i)x{6}|0{12}|your", value) and bool(re.search(r"[A-Z\d]", value[3:]))
@@ -65,8 +87,10 @@ def _is_random(value: str) -> bool:
     return len(set(kinds)) == 3 and sum(a != b for a, b in pairwise(kinds)) > len(value) / 2
 
 
+_FLAGS = r"[^\n]{0,200}? -"
 _BEGIN = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-_PASSWORD_CUES = ("passw", "passph", "_pass", "pwd", "密", "パスワード")
+_PASSWORD_CUES = ("pass", "pwd", "senha", "contraseña", "пароль", "密", "パスワード", "비밀번호")
+_KEY_CUES = ("secret", "token", "credential", "key")
 # Each has its cues, a pattern whose last named group is the candidate, and a test that the candidate must pass.
 # A pattern is compiled and tried only when the text, in small letters, holds one of its cues.
 _DETECTORS: list[tuple[tuple[str, ...], str, Callable[[str], bool]]] = [
@@ -75,26 +99,35 @@ _DETECTORS: list[tuple[tuple[str, ...], str, Callable[[str], bool]]] = [
     (("hooks",), r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<a>[\w/-]{20,})", _is_issued),
     (
         ("://",),
-        r"://[^\s:/@]{0,128}:(?!\d{1,5}[/\"'`,)])(?P<a>[^\s@]{1,256}(?:@[^\s@/]{1,128}){0,9})@(?=[\w\[$<{])",
+        r"://[^\s:/@]{0,128}:(?!\d{1,5}[/?#\"'`,)])(?P<a>[^\s@]{1,256}(?:@[^\s@/]{1,128}){0,9})@(?=[\w\[$<{])",
         _is_value,
     ),
     (("://",), r"://(?P<a>[\w-]{20,256})@", _is_key),
-    (("bearer ", "basic ", ": token "), r"(?:[Bb]earer|Basic|: [Tt]oken) (?P<a>[A-Za-z0-9_.~+/=-]{12,})", _is_key),
-    (("?",), r"[?&](?:key|sig|signature|X-Amz-Signature)=(?P<a>[\w%+/=-]{16,})", _is_key),
-    (("curl ",), r"curl [^\n]{0,200}?(?:-u|--user)[ =]['\"]?[^\s:]{1,64}:(?P<a>[^\s'\"`]{1,256})", _is_literal),
-    (("sshpass", "mysql"), rf"(?:sshpass -p ?|mysql(?:dump|admin)? [^\n]{{0,200}}?(?<= )-p){_VALUE}", _is_literal),
-    (_PASSWORD_CUES, rf"(?i){_PASSWORD}(?:=|{_ASSIGNED}(?=[\"'`])|(?<=--password) (?!-)){_VALUE}", _is_literal),
-    (_PASSWORD_CUES, rf"(?im){_PASSWORD}{_ASSIGNED}(?P<a>[!#-&(-_a-~]{{6,256}})[ \t]*$", _is_literal),
+    (("@tcp(",), r"\w:(?P<a>[^\s@:]{1,256})@tcp\(", _is_value),
     (
-        _PASSWORD_CUES,
-        rf"(?i){_PASSWORD}(?:{_ASSIGNED}|(?: for [^\n]{{1,40}}?)? (?:is|was|to):? | ){_VALUE}",
-        _is_no_word,
-    ),
-    (
-        ("secret", "token", "credential", "key"),
-        rf"(?i)(?:{_KEY}|(?-i:_KEY))(?:{_ASSIGNED}| is |(?<=--token) |(?<=-key) ){_VALUE}",
+        ("bearer ", "basic ", ": token ", '"auth"', "session"),
+        r"""(?i)(?:bearer |basic |: token |"auth": ?"|cookie: [^\n]{0,99}?session\w{0,9}=)(?P<a>[\w.~+/=-]{12,})""",
         _is_key,
     ),
+    (("key=", "sig"), r"[?&](?:key|sig|signature|X-Amz-Signature)=(?P<a>[\w%+/=-]{16,})", _is_key),
+    (("curl ",), r"curl [^\n]{0,200}?(?:-u|--user)[ =]['\"]?[^\s:]{1,64}:(?P<a>[^\s'\"`]{1,256})", _is_literal),
+    (
+        ("sshpass", "mysql", " login ", "redis-cli"),
+        rf"(?:sshpass -p ?|(?:mysql\w{{0,5}}\b{_FLAGS}p|docker login{_FLAGS}p |redis-cli{_FLAGS}a )){_VALUE}",
+        _is_literal,
+    ),
+    (
+        _PASSWORD_CUES,
+        rf"(?i){_PASSWORD}(?:=|(?:{_ASSIGNED}| is )(?=[\"'`])|(?<=--password) (?!-)){_VALUE}",
+        _is_literal,
+    ),
+    (_PASSWORD_CUES, rf"(?im){_PASSWORD}{_ASSIGNED}(?P<a>[!#-&(-_a-~]{{6,256}})[ \t]*$", _is_literal),
+    (_PASSWORD_CUES, rf"(?i){_PASSWORD}(?:{_ASSIGNED}|{_INTRODUCED}){_VALUE}", _is_no_word),
+    (("pass", "pw"), rf"(?i)(?<![a-z])(?:pass|pw){_ASSIGNED}{_VALUE}", _is_no_word),
+    (_KEY_CUES, rf"(?i){_KEY}{_ASSIGNED}{_VALUE}", _is_key),
+    (_KEY_CUES, rf"(?i){_KEY}{_INTRODUCED}{_VALUE}", _is_long_key),
+    (("secret",), rf"SECRET{_QUALIFIER}={_VALUE}", _is_literal),
+    (("_key",), rf"_KEY{_ASSIGNED}{_VALUE}", _is_long_key),
 ]
 
 
@@ -105,10 +138,12 @@ def _home_paths(home: Path) -> re.Pattern[str]:
     spaced = rf"{name}(?: [A-Z]\w{{0,30}}(?=[/\\]))?"
     others = [
         rf"(?:/mnt/[a-z]|/[a-z]|/?[A-Za-z]:|/System/Volumes/Data|/Volumes/{name})?/Users/{spaced}",
-        rf"(?:/var)?/home/{name}",
-        rf"[A-Za-z]:\\{{1,2}}[Uu]sers\\{{1,2}}{spaced}",
+        rf"(?<!route )(?<!GET )(?<!POST )(?:/var)?/home/(?!\w+\.(?:html?|[jt]sx?|php|vue)\b){name}",
+        r"(?:[A-Z]-)?-(?:Users|home)-[a-z]\w{0,63}(?=-)",  # in the host's name for a project
+        rf"[A-Za-z]:[/\\]{{1,2}}[Uu]sers[/\\]{{1,2}}{spaced}",
     ]
-    return re.compile(rf"(?<![A-Za-z0-9_~.])(?:{'|'.join(own + others)})(?<!\.)(?![A-Za-z0-9_-])")
+    paths = "|".join([*(rf"{path}(?![\w-])" for path in own), *others])
+    return re.compile(rf"(?<![A-Za-z0-9_~.@-])(?:{paths})(?<!\.)|/Users/[a-z][\w.-]{{0,63}}(?=/)")
 
 
 class Redactor:
@@ -116,7 +151,7 @@ class Redactor:
 
     def __init__(self, home: Path) -> None:
         self._home = home
-        self._home_cues = ("/home/", "users", home.name.lower())
+        self._home_cues = ("/home/", "-home-", "users", home.name.lower())
         self.count = 0
 
     def __call__(self, text: str) -> str:
@@ -141,7 +176,7 @@ class Redactor:
         def hide(found: re.Match[str]) -> str:
             group = found.lastgroup or 0
             value = found[group].rstrip(".,;)") if group == "d" else found[group]
-            if not value or not is_secret(value):
+            if not value or found[group].endswith("...") or not is_secret(value):
                 return found[0]
             self.count += 1
             start = found.start(group) - found.start()

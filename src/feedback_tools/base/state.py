@@ -55,8 +55,8 @@ def save(path: Path, value: Any) -> None:
 def load(path: Path, kind: type[T], next_step: str) -> T:
     """Read what `save` wrote, checking every field against the dataclass."""
     try:
-        stored = json.loads(files.read(path, _MAX_BYTES))
-        require_known_format(stored["format"], path)
+        stored = dict(json.loads(files.read(path, _MAX_BYTES)))
+        require_known_format(stored.pop("format"), path)
         return typing.cast(T, _build(kind, stored))
     except (OSError, ValueError, TypeError, KeyError, RecursionError) as error:
         why = cause(error) if isinstance(error, OSError) else "it is damaged"
@@ -72,7 +72,7 @@ def require_known_format(version: object, path: Path) -> None:
 
 def _build(kind: Any, value: Any) -> Any:
     if kind in (str, int, bool):
-        if type(value) is not kind:
+        if type(value) is not kind or (kind is int and abs(value) >= 2**63):
             raise TypeError(kind)
         return value
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
@@ -82,8 +82,8 @@ def _build(kind: Any, value: Any) -> Any:
         return tuple(_build(arguments[0], element) for element in value)
     if origin is dict and isinstance(value, dict):
         return {key: _build(arguments[1], element) for key, element in value.items()}
-    if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
-        return kind(**{name: _build(hint, value[name]) for name, hint in _hints(kind).items() if name in value})
+    if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):  # an unknown key raises
+        return kind(**{name: _build(_hints(kind)[name], element) for name, element in value.items()})
     raise TypeError(kind)
 
 

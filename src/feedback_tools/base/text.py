@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
@@ -82,12 +83,14 @@ def _redecode(data: bytes) -> str:
 
 
 def is_legible(data: bytes) -> bool:
-    """False for encodings such as Shift JIS or Windows-1251, which Windows-1252 would turn into nonsense."""
-    return (
-        data.isascii()
-        or Encoding.of(data).codec != "cp1252"
-        or not re.search(rb"[\x80-\xff]{5}|(?:[\x80-\xff][@-~]){6}", data)
-    )
+    """False for torn UTF-16, and for encodings such as Shift JIS or GBK, of which Windows-1252 would make nonsense."""
+    if data.isascii():
+        return True
+    encoding = Encoding.of(data)
+    if not encoding.bom and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return False
+    unlike_western = rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|(?:[\x80-\xff][@-~]){6}|(?<!\S)[\xc0-\xff]{2}(?!\S)"
+    return encoding.codec != "cp1252" or not re.search(unlike_western, data)
 
 
 def split_lines(text: str) -> list[str]:

@@ -10,7 +10,7 @@ NULLS = ("", "~", "null", "Null", "NULL")
 _RETYPED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 _PLAIN = re.compile(r"(?:[^\W\d_]|~?/)(?:[\w ./'()+;=~-]|:(?=\w))*(?<! )")
 _UNSAFE_IN_QUOTES = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_NUMBER_SIGN = re.compile(r" +#\d.*")
+_NOT_A_COMMENT = re.compile(r"(?: #| +#(?=\S)).*")
 _ID_OR_TIME = re.compile(r"[0-9A-Z]{26}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 
@@ -18,10 +18,10 @@ class BadYaml(ValueError):
     pass
 
 
-def load(text: str, *, prose: bool = False) -> Any:
+def load(text: str, *, prose_keys: tuple[str, ...] = ()) -> Any:
     """Nested dicts, lists and strings; None for a null. A repeated key is refused, since either value may be meant.
 
-    With `prose`, the ` #12` in "see PR #12" is part of the value, not a comment.
+    Under `prose_keys`, a leading `!` or `&` is text, and so is a `#` unless two spaces set it off as a comment.
     """
     import yaml
 
@@ -29,11 +29,14 @@ def load(text: str, *, prose: bool = False) -> Any:
     try:
         for event in yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
             line, end = (event.end_mark.line + 1, event.end_mark.index) if event.end_mark else (1, 0)
+            start = event.start_mark.index if event.start_mark else 0
             if isinstance(event, yaml.AliasEvent):
                 raise BadYaml(f"line {line}: aliases are not read; write the value out, or quote it")
             if isinstance(event, yaml.ScalarEvent):
-                number = _NUMBER_SIGN.match(text, end) if prose and not event.style else None
-                value = (event.value + number[0]).strip() if number else event.value
+                value = event.value
+                if not event.style and len(open_nodes[-1]) % 2 and open_nodes[-1][-1] in prose_keys:
+                    whole = text[start:end] if event.anchor or event.tag else value
+                    value = (whole + (more[0] if (more := _NOT_A_COMMENT.match(text, end)) else "")).strip()
                 open_nodes[-1].append(None if not event.style and value in NULLS else value)
             elif isinstance(event, yaml.CollectionStartEvent):
                 open_nodes.append([])

@@ -132,6 +132,8 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
     summary, captured_at = text_of(fields.get("summary")), clock.restamp(text_of(fields.get("captured-at")))
     if not summary or not captured_at:
         raise ValueError("it needs a `summary` and a `captured-at` time")
+    if fields.get("fingerprint") and not body.strip():
+        raise ValueError("its body is missing")
     impact, skill = (text_of(fields.get("impact")) or "").lower(), text_of(fields.get("skill"))
     event = Event(
         id=text_of(fields.get("id")) or path.stem,

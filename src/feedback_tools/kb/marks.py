@@ -20,6 +20,7 @@ class Mark(NamedTuple):
     by: str | None = None  # what addressed the lesson, or which run's undo retracted it
     fingerprint: str | None = None  # of the duplicate that was seen
     mistake: bool = False
+    summary: str | None = None
     index_entry: str | None = None
     origin: Origin | None = None
 
@@ -39,6 +40,7 @@ def render(mark: Mark, redact: Redactor) -> str:
             "by": mark.by and redact.name(mark.by),
             "fingerprint": mark.fingerprint,
             "mistake": mark.mistake,
+            "summary": redact.optional(mark.summary),
             "index-entry": redact.optional(mark.index_entry),
             **(redacted_origin(mark.origin, redact).fields() if mark.origin else {}),
         }
@@ -62,6 +64,7 @@ def parse(path: Path, data: bytes) -> Mark:
         by=text_of(fields.get("by")),
         fingerprint=text_of(fields.get("fingerprint")),
         mistake=bool(yamltext.flag(fields.get("mistake"))),
+        summary=text_of(fields.get("summary")),
         index_entry=text_of(fields.get("index-entry")),
         origin=Origin.from_fields(fields, at) if kind == SEEN_AGAIN else None,
     )

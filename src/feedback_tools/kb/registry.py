@@ -98,18 +98,17 @@ def register(env: Env, store: Store) -> None:
     before = yamltext.with_spaces(text.decode(saved), 4)
     editor = YAML()
     editor.preserve_quotes, editor.width = True, 4096
-    editor.explicit_start = before.startswith("---")
+    # The editor would drop what stands before the first key.
+    opening = re.match(r"(?:[ \t]*(?:#.*|---|~|null)?(?:\n|\Z))*", before)
+    preamble = opening[0] if opening else ""
     step = len(indented[1]) if (indented := re.search(r"(?m)^( +)[^\s#-]", before)) else 2
     editor.indent(mapping=step, sequence=step + 2, offset=step)
     try:
-        document = editor.load(before)
+        document = editor.load(before.removeprefix(preamble)) or {}
     except (YAMLError, ValueError) as error:
         raise _invalid(path, text.one_line(str(error), 200)) from None
     out = io.StringIO()
-    if document is None:  # nothing but comments, which the editor would drop
-        document = {}
-        out.write(before.rstrip("\n") + "\n" if before.strip() else "")
-        editor.explicit_start = False
+    out.write("".join(line + "\n" for line in preamble.splitlines() if line.strip() not in ("~", "null")))
     if not document.get("kbs"):
         document["kbs"] = {}
     key = next((key for key in document["kbs"] if str(key) == store.name), store.name)
@@ -144,15 +143,22 @@ def _read(env: Env, path: Path) -> Registry:
         raise _invalid(path, "it should have a `kbs:` mapping from names to stores")
     if "kbs" not in document and (stray := next((key for key in document if key.lower().strip() == "kbs"), None)):
         raise _invalid(path, f"`{stray}` should be spelt `kbs`")
+    if DEFAULT in document:
+        raise _invalid(path, f"`{DEFAULT}` should be indented under `kbs:`")
     default = document.get("default_kb")
     stores = {name: _store(env, path, name, entry) for name, entry in entries.items()}
     return Registry(stores, default if isinstance(default, str) else None)
 
 
 def _store(env: Env, registry: Path, name: str, entry: Any) -> Store:
-    if not isinstance(entry, dict) or not isinstance(entry.get("path"), str) or "\0" in entry["path"]:
+    if (
+        not isinstance(entry, dict)
+        or not isinstance(entry.get("path"), str)
+        or not re.fullmatch(r"\s*[^\s\0][^\0]*", entry["path"])
+    ):
         raise _invalid(registry, f"store '{name}' needs a `path:`")
-    readonly, auto_sync = (yamltext.flag(entry.get(key)) for key in ("readonly", "auto_sync"))
+    flags = {re.sub("[-_ ]", "", key.lower()): value for key, value in entry.items()}
+    readonly, auto_sync = (yamltext.flag(flags.get(key)) for key in ("readonly", "autosync"))
     if readonly is None or auto_sync is None:
         raise _invalid(registry, f"`readonly` and `auto_sync` of store '{name}' should be true or false")
     return Store(name, expand(entry["path"].strip(), env.home, registry.parent), readonly, auto_sync)

@@ -16,6 +16,14 @@ SEEDS = {
 }
 
 
+def event_file(event_id: str) -> str:
+    return f"content/events/{event_id}.md"
+
+
+def mark_file(mark_id: str) -> str:
+    return f"marks/{mark_id}.yaml"
+
+
 @dataclass(frozen=True)
 class Store:
     name: str
@@ -36,12 +44,6 @@ class Store:
     @property
     def rules(self) -> Path:
         return self.path / "rules"
-
-    def event_path(self, event_id: str) -> Path:
-        return self.events / f"{event_id}.md"
-
-    def mark_path(self, mark_id: str) -> Path:
-        return self.marks / f"{mark_id}.yaml"
 
     def require_present(self) -> None:
         # Making it again would hide an unmounted drive.

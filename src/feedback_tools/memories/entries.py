@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from feedback_tools.base import markdown
 from feedback_tools.base.text import one_line, split_lines
@@ -12,10 +12,11 @@ from feedback_tools.memories.references import DEFINITION, Names, Reference
 BULLET = re.compile(r"[ \t\xa0]*(?:> ?)*(?:[-*+•–]|\d{1,9}[.)])(?:[ \t\xa0]+(?:\[[ xX]\] )?|(?=\[))")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]|$)")
 _ONLY_DECORATION = re.compile(r"[\W_]*")
-_LABEL = re.compile(r"[^\n]{0,60}[:：][*_\s]*")
-_HOOK = re.compile(r"\s*(?:[—–:：(（→]|--? )")
-_STRONG_SEPARATOR = re.compile(r"\s?(?:[·•;；]|\s\||<br ?/?>)\s*$")
-_WEAK_SEPARATOR = re.compile(r"(?:,? (?:and|&|\+|/)\s|[,，、])\s*$")
+_LABEL = re.compile(r"[^\n:：,]{0,60}[:：][*_\s]*")
+_HOOK = re.compile(r"\)?\s*(?:[—–:：(（→|]|--? )")
+_STRONG_SEPARATOR = re.compile(r"\s?(?:[·•]|\s\||<br ?/?>)\s*$")
+_WEAK_SEPARATOR = re.compile(r"(?:,? (?:and|or|&|\+|/)\s|[,;，、；]|\.\s)\s*$")
+_NO_HOOK = re.compile(r"\s*(?:\([^()]*\))?\s*")
 _MOST_REFERENCES = 500
 
 
@@ -23,7 +24,7 @@ _MOST_REFERENCES = 500
 class Part:
     """One memory's share of an entry, as offsets into the entry's text."""
 
-    file: str
+    file: str  # empty for a link that leads elsewhere
     start: int
     end: int
     reference: Reference
@@ -82,9 +83,14 @@ class Index:
     def _end_of_wrapping(self, first: int) -> int:
         end = first + 1
         if self.lines[first].strip() and not self.levels[first] and not self.inert[first]:
-            while self._is_below(first, end) and self.lines[end].strip() and not BULLET.match(self.lines[end]):
+            while self._is_below(first, end) and self.lines[end].strip() and not self._starts_item(end):
                 end += 1
         return end
+
+    def _starts_item(self, number: int) -> bool:
+        line = self.lines[number]
+        first = next(iter(self.references_on(number)), None)
+        return bool(BULLET.match(line) or (first and not line[: first.start].strip() and _HOOK.match(line, first.end)))
 
     def _details(self, lines: range, entry_starts: set[int]) -> Iterator[int]:
         blanks: list[int] = []
@@ -140,35 +146,32 @@ def _marker_end(text: str) -> int:
 
 
 def _parts(text: str, references: list[Reference], follows_prose: bool) -> tuple[tuple[Part, ...], bool]:
-    """The memories that a line lists, and whether it is certainly an entry."""
+    """What a line lists, and whether it is certainly an entry."""
     start = _marker_end(text)
     is_row = text.lstrip().startswith("|")
     references = [_with_emphasis(text, reference) for reference in references if reference.start >= start]
-    if not references or len(references) > _MOST_REFERENCES:
+    if not any(reference.file for reference in references) or len(references) > _MOST_REFERENCES:
         return (), False
-    if references[0].file is None and _ONLY_DECORATION.fullmatch(text, start, references[0].start):
-        return (), False  # the entry of something else
-    references = [reference for reference in references if reference.file]
-    if not references:
-        return (), False
+    if not _ONLY_DECORATION.fullmatch(text, start, references[0].start):
+        references = list(dropwhile(lambda reference: reference.file is None, references))
     first = references[0]
     before, after = text[start : first.start], text[first.end :]
-    leads = _ONLY_DECORATION.fullmatch(before) or _LABEL.fullmatch(before)
-    stands_alone = bool(_ONLY_DECORATION.fullmatch(after) or _HOOK.match(after))
     limit = len(text.rstrip())
     if is_row and (cell_end := re.search(r"(?<!\\)\|", after)):
         limit = first.end + len(after[: cell_end.start()].rstrip())
     parts = _listed(text, [reference for reference in references if reference.end <= limit] or [first], limit)
+    leads = bool(_ONLY_DECORATION.fullmatch(before))
+    labelled = not leads and bool(_LABEL.fullmatch(before))
+    several = len(parts) > 1
+    stands_alone = several or bool(_ONLY_DECORATION.fullmatch(after) or _HOOK.match(after))
     if not start and not is_row:
         # Outside a list, a sentence can end with "see: file.md" or begin with "file.md explains".
-        is_prose = follows_prose and not _HOOK.match(after)
-        labelled = not _ONLY_DECORATION.fullmatch(before)
-        if is_prose or not leads or not (stands_alone or len(parts) > 1) or (labelled and len(before.split()) > 3):
-            return (), False
-        return parts, not labelled or len(parts) > 1
-    if leads or len(parts) > 1 or (is_row and before.rstrip().endswith("|")):
+        is_entry = stands_alone and (leads or (labelled and len(before.split()) <= 3))
+        return parts if is_entry and (_HOOK.match(after) or not follows_prose) else (), leads or several
+    starts_cell = is_row and before.rstrip().endswith("|")
+    if (leads and first.is_link) or starts_cell or (stands_alone and (leads or labelled or several)):
         return parts, True
-    return (parts if stands_alone or first.is_link or is_row else ()), False
+    return parts if leads or stands_alone or first.is_link or is_row else (), False
 
 
 def _listed(text: str, references: list[Reference], limit: int) -> tuple[Part, ...]:
@@ -177,15 +180,14 @@ def _listed(text: str, references: list[Reference], limit: int) -> tuple[Part, .
     for previous, reference in pairwise(references):
         gap, after = text[previous.end : reference.start], text[reference.end : limit]
         tail = max(len(gap) - 40, 0)
-        separator = _STRONG_SEPARATOR.search(gap, tail)
-        if previous is members[-1]:
-            separator = separator or _WEAK_SEPARATOR.search(gap, tail)
-        adjacent = previous is members[-1] and not gap[: separator.start() if separator else None].strip()
-        own_hook = not after or _HOOK.match(after) or after.lstrip()[:1] in ",.;·•|，、"
-        hook = text[members[-1].end : reference.start]
-        in_brackets = hook.count("(") > hook.count(")")
-        if reference.file != members[-1].file and (adjacent or (separator and own_hook and not in_brackets)):
-            ends.append(previous.end + len(gap[: separator.start() if separator else 0].rstrip()))
+        strong = _STRONG_SEPARATOR.search(gap, tail)
+        separator = strong or _WEAK_SEPARATOR.search(gap, tail)
+        end = previous.end + len(gap[: separator.start() if separator else None].rstrip())
+        hook = text[members[-1].end : end]
+        # After a hook, a comma may be part of a sentence, unless what follows has a hook of its own.
+        side_by_side = strong or _NO_HOOK.fullmatch(hook) or (separator and _HOOK.match(after))
+        if side_by_side and reference.file != members[-1].file and hook.count("(") <= hook.count(")"):
+            ends.append(end)
             members.append(reference)
     # Where no earlier member has a hook of its own, what follows the last is about them all.
     shared_tail = ends and all(end == member.end for end, member in zip(ends, members, strict=False))

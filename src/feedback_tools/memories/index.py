@@ -42,9 +42,10 @@ def without(data: bytes, names: Names, gone: Collection[str]) -> tuple[bytes, se
     """The index less these files' entries, and those of the files that had one."""
     index = parsed(data, names)
     lines = list(index.lines)
+    listed = {part.file for entry in index.entries for part in entry.parts}
     for entry in index.entries:
         if any(part.file in gone for part in entry.parts):
-            rest = _rest_of(entry, gone)
+            rest = _rest_of(entry, gone) or _rescued(index, entry, {*listed, *gone})
             for number in (*entry.lines, *(() if rest else entry.details)):
                 lines[number] = ""
             lines[entry.lines.start] = rest
@@ -54,7 +55,6 @@ def without(data: bytes, names: Names, gone: Collection[str]) -> tuple[bytes, se
         if unused and not index.inert[number] and names.linked(definition[2]) in gone:
             lines[number] = ""
     _drop_emptied_headings(index, lines)
-    listed = {part.file for entry in index.entries for part in entry.parts}
     return Encoding.of(data).encode("".join(lines)), listed.intersection(gone)
 
 
@@ -67,6 +67,17 @@ def _rest_of(entry: Entry, gone: Collection[str]) -> str:
     shares = [text[parts[number].start : parts[number].end] for number in kept]
     middle = "".join(share + separator for share, separator in zip(shares, [*separators, ""], strict=True))
     return text[: parts[0].start] + middle + text[parts[-1].end :]
+
+
+def _rescued(index: Index, entry: Entry, accounted_for: set[str]) -> str:
+    """What must stay of an entry that goes, because it is all that lists some other memory."""
+    text, first = entry.text, entry.parts[0]
+    for other in index.names.references(text, index.urls):
+        if other.start >= first.reference.end and other.file not in accounted_for and index.names.exists(other.file):
+            if text.lstrip().startswith("|"):
+                return text[: first.start] + text[first.reference.end :]
+            return text[: first.start] + text[other.start :]
+    return ""
 
 
 def _drop_emptied_headings(index: Index, lines: list[str]) -> None:
@@ -110,29 +121,33 @@ def revert(current: bytes, before: bytes, after: bytes) -> tuple[bytes, list[str
     end = _line_end(encoding.decode(current))
     lines = split_lines(encoding.decode(current))
     old, edited, now = (_bare_lines(data) for data in (before, after, current))
-    position = {
-        a + n: b + n for a, b, size in SequenceMatcher(None, edited, now).get_matching_blocks() for n in range(size)
-    }
+    old_at, edited_at = _positions(old, now), _positions(edited, now)
     missing = Counter(old) - Counter(now)
-    inserts: dict[int, list[str]] = {}
+    renamed = any(line.startswith("##") for line in Counter(now) - Counter(old))
+    wanted: set[int] = set()
     conflicts = []
     for action, old_start, old_end, start, stop in SequenceMatcher(None, old, edited).get_opcodes():
-        if action == "equal":
-            continue
-        wanted = [line for line in old[old_start:old_end] if not line.strip() or missing[line] > 0]
-        if old_start < old_end and not any(line.strip() for line in wanted):
+        lost = [n for n in range(old_start, old_end) if missing[old[n]] and old[n].strip()]
+        if action == "equal" or (old_start < old_end and not lost):
             continue
         for replacement in range(start, stop):
-            if replacement in position:
-                lines[position[replacement]] = ""
-            elif lost := _most_like(edited[replacement], wanted):
-                wanted.remove(lost)
-                conflicts.append(lost)
-        missing -= Counter(wanted)
-        anchor = next((position[n] + 1 for n in range(start - 1, -1, -1) if n in position), None)
-        if anchor is None:
-            anchor = next((position[n] for n in range(start, len(edited)) if n in position), len(lines) if start else 0)
-        inserts.setdefault(anchor, []).extend(line + end for line in wanted)
+            if replacement in edited_at:
+                lines[edited_at[replacement]] = ""
+            elif lost:
+                shared = set(edited[replacement].split())
+                lost.remove(closest := max(lost, key=lambda n: len(shared.intersection(old[n].split()))))
+                conflicts.append(old[closest])
+        # A later run may have taken the heading that these entries were under.
+        heading = next((n for n in range(old_start, -1, -1) if lost and old[n].startswith("##")), None)
+        lost += [heading] if heading is not None and missing[old[heading]] and not renamed else []
+        wanted.update(lost, (n for n in range(old_start, old_end) if lost and not old[n].strip() and missing[old[n]]))
+    inserts: dict[int, list[str]] = {}
+    anchor = min(old_at.values(), default=0)
+    for number, line in enumerate(old):
+        if number in wanted:
+            inserts.setdefault(anchor, []).append(line + end)
+        elif number in old_at:
+            anchor = old_at[number] + 1
     merged = ""
     for number, line in enumerate([*lines, ""]):
         merged = (_ended(merged, end) + "".join(inserts[number]) if inserts.get(number) else merged) + line
@@ -154,8 +169,9 @@ def mentions(text: str, names: Names, gone: Collection[str]) -> list[tuple[int, 
     ]
 
 
-def _most_like(line: str, candidates: list[str]) -> str | None:
-    return max(candidates, key=lambda other: len(set(other.split()) & set(line.split())), default=None)
+def _positions(lines: list[str], now: list[str]) -> dict[int, int]:
+    """Where each line that is still there has moved to."""
+    return {a + n: b + n for a, b, size in SequenceMatcher(None, lines, now).get_matching_blocks() for n in range(size)}
 
 
 def _bare_lines(data: bytes) -> list[str]:

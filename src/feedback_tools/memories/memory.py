@@ -1,11 +1,12 @@
 """Reading the memories in a memory store."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from feedback_tools.base import files, frontmatter, text
+from feedback_tools.base import files, frontmatter, markdown, text
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import cause
 from feedback_tools.base.frontmatter import text_of
@@ -63,15 +64,17 @@ def parse(path: Path, data: bytes) -> Memory:
     def either(key: str) -> str | None:
         return text_of(nested.get(key)) or text_of(top.get(key))
 
-    kind = (either("type") or "").lower() or None
+    kind = (either("type") or "").lower().strip("`*.") or None
+    if kind in (None, "feedback") and not text.is_legible(data) and (kind or b"\0" in data):
+        raise Unreadable("its encoding is not UTF-8, whole UTF-16 or Windows-1252; save it as UTF-8")
     if kind is None and fields is not None:
         raise Unreadable("its frontmatter has no type; add `type: feedback` to migrate it")
+    if kind is None and re.search(r"(?im)^\s*type:\W*feedback", markdown.prose(body[:2000])):
+        raise Unreadable("its frontmatter does not open the file; make `---` its first line to migrate it")
     if kind is None and path.name.lower().startswith("feedback"):
         raise Unreadable("it has no frontmatter; add one with `type: feedback` to migrate it")
-    if kind and kind != "feedback" and kind.startswith("feedback"):
+    if kind and kind != "feedback" and "feedback" in kind:
         raise Unreadable(f"its type is '{text.one_line(kind, 40)}'; write `type: feedback` to migrate it")
-    if kind == "feedback" and not text.is_legible(data):
-        raise Unreadable("its encoding is not UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     name, description = (text_of(top.get(key)) or text_of(nested.get(key)) for key in ("name", "description"))
     session, modified = either("originsessionid"), either("modified")
     return Memory(path, files.digest(data), kind, name, description, session, modified, body.rstrip())

@@ -10,11 +10,12 @@ from urllib.parse import unquote
 
 from feedback_tools.base.text import tidy
 
-_TITLE = r"(?:[^\[\]\\\n]|\\.|\[[^\[\]\n]{0,200}\]){0,500}"
+_TITLE = r"(?:[^\[\]\\]|\\.|\[[^\[\]\n]{0,200}\]){0,500}"
 _REFERENCE = re.compile(
     rf"\[(?P<title>{_TITLE})\]\((?P<url>(?:[^()\n\\]|\\.|\([^()\n]{{0,200}}\)){{0,1000}})\)"
     r"|\[\[(?P<wiki>[^\[\]\n]{1,300})\]\]"
     r"|\[(?P<text>[^\[\]\n]{1,500})\]\[(?P<label>[^\[\]\n]{0,100})\]"
+    r"|<a href=[\"'](?P<href>[^\"'\n]{1,500})[\"']>(?P<inner>[^<\n]{0,500})</a>"
     r"|`(?P<code>[^`\n]{1,500})`"
     r"|(?<![\w./%\\-])(?P<bare>[\w./%\\-]{1,300}\.[mM][dD])(?![A-Za-z0-9/-]|_\w|\.\w)"
 )
@@ -55,6 +56,9 @@ class Names:
                 found = sorted([name, *(ref for ref in found if ref not in overlapping)], key=lambda ref: ref.start)
         return found
 
+    def exists(self, file: str | None) -> bool:
+        return file in self._files
+
     def linked(self, url: str) -> str | None:
         """The file that a link leads to, whether or not it exists; None when it leads out of the memory store."""
         url = re.sub(r"\s[\"'][^\"']*[\"']$", "", url.strip()).strip().removeprefix("<").removesuffix(">")
@@ -69,6 +73,8 @@ class Names:
     def _resolve(self, match: re.Match[str], definitions: Mapping[str, str]) -> Reference | None:
         if match["url"] is not None:
             return Reference(*match.span(), self.linked(match["url"]), match["title"], True)
+        if match["href"]:
+            return Reference(*match.span(), self.linked(match["href"]), match["inner"], True)
         if match["text"]:
             url = definitions.get((match["label"] or match["text"]).casefold())
             return Reference(*match.span(), self.linked(url), match["text"], True) if url else None

@@ -40,6 +40,8 @@ class Scope:
 
 
 def find(env: Env, scope: Scope) -> list[MemoryStore]:
+    if "" in scope.memory_dirs:  # as from an unset variable
+        raise Problem("invalid-args", "--memory-dir is empty. Give it a folder of memories.")
     found = [store for folder in scope.memory_dirs for store in _copied(env.path(folder))] or _of_host(env)
     by_folder: dict[Path, MemoryStore] = {}
     for store in sorted(found, key=lambda store: store.path.is_symlink() or store.path.parent.is_symlink()):
@@ -52,7 +54,7 @@ def find(env: Env, scope: Scope) -> list[MemoryStore]:
             slugs=tuple(dict.fromkeys(first.slugs + store.slugs)),
         )
     stores = sorted(by_folder.values(), key=lambda store: (store.name, store.path))
-    return _named(env, stores, scope.memory_store) if scope.memory_store else stores
+    return _named(env, stores, scope.memory_store) if scope.memory_store is not None else stores
 
 
 def _of_host(env: Env) -> list[MemoryStore]:
@@ -125,7 +127,7 @@ def _named(env: Env, stores: list[MemoryStore], name: str) -> list[MemoryStore]:
         or [s for s in stores if any(name in (known, projects.last_part(known)) for known in s.repo_paths)]
         or [s for s in stores if not s.repo_paths and s.name.endswith("-" + project.slug_of(name))]
     )
-    if not matches:
+    if not matches or not name:
         raise Problem("no-such-memory-store", f"no memory store matches '{name}'. To see them: feedback-tools list")
     if len(matches) > 1:
         paths = "".join(f"\n  {store.path}" for store in matches)

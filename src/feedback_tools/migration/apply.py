@@ -11,7 +11,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, explain
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.kb import registry, remote
-from feedback_tools.memories import index, memory
+from feedback_tools.memories import memory
 from feedback_tools.memories.memory import Skipped
 from feedback_tools.migration import plan, propose, records
 from feedback_tools.migration.plan import CAPTURE, DELETE, RETAIN, Decision, Item, Plan
@@ -74,6 +74,10 @@ def migrate_unasked(env: Env, request: Request) -> Applied:
     with changing(env) as changes:
         catalog = Catalog(env, registry.resolve(env, request.store))
         applied = _apply(env, changes, propose.draft(env, request, catalog, warnings), catalog)
+        with suppress(Problem):  # a pending plan's decisions have now been acted on
+            pending, handled = plan.load(env), {result.id for result in applied.results if result.outcome != FAILED}
+            if applied.run and not pending.set_aside and handled.issuperset(item.id for item in pending.items):
+                plan.save(env, replace(pending, applied=True))
     return _synced(env, applied)
 
 
@@ -173,9 +177,8 @@ class _Builder:
         removal = carry_out.removal_of(path, folder, item.sha256, found.name)
         if decision.route == DELETE and not decision.duplicate_of:
             return removal
-        store = self.catalog.store
         origins = records.dated(self._origins_of(item.source), found, removal.modified_ns)
-        entry = records.only_in_entries(item, self._entries_in(folder).get(index.key_of(path, folder), []))
+        entry = records.only_in_entries(item, self._entries_in(folder))
         written = []
         if decision.duplicate_of:
             event_id, needs = self._original(decision.duplicate_of)
@@ -186,9 +189,9 @@ class _Builder:
                 )
             removal = replace(removal, needs=needs)
         else:
-            event_id, record = records.event(store, item, decision, origins.pop(0), entry, self.redact)
+            event_id, record = records.event(item, decision, origins.pop(0), entry, self.redact)
             written.append(record)
-        written += [records.seen_again(store, event_id, item, decision, each, entry, self.redact) for each in origins]
+        written += [records.seen_again(event_id, item, decision, each, entry, self.redact) for each in origins]
         return replace(removal, records=tuple(written), event=event_id)
 
     def _original(self, reference: str) -> tuple[str | None, str | None]:

@@ -91,7 +91,7 @@ def _parse(source: str) -> list[Any]:
         document = json.loads(source)
     except (ValueError, RecursionError):
         try:
-            document = yamltext.load(yamltext.with_spaces(source, 2), prose=True)
+            document = yamltext.load(yamltext.with_spaces(source, 2), prose_keys=("summary", "lesson", "reason"))
         except yamltext.BadYaml as error:
             hint = "Put quotes around a value that holds `: ` or starts with a symbol."
             raise Problem("invalid-decision", f"the decisions are not valid YAML or JSON: {error}. {hint}") from None

@@ -74,7 +74,7 @@ def overview(env: Env, pending: Plan) -> Overview:
         warnings=pending.warnings,
         undecided=sum(item.decision is None for item in pending.items),
         retained_before=pending.retained_before,
-        redacted=sum(item.secrets for item in pending.items if routes[item.id].route == CAPTURE),
+        redacted=sum(item.secrets + item.entry_secrets for item in pending.items if routes[item.id].route == CAPTURE),
         lessons_in_store=len(catalog.ranked(addressed_too=True)),
         briefed=briefed,
         unbriefed=_unbriefed(env, pending, catalog, summaries, briefed),
@@ -100,7 +100,7 @@ def _line(env: Env, item: Item, decision: Decision, summaries: dict[str, str]) -
         lesson=decision.lesson,
         duplicate_of=original,
         duplicate_summary=summaries.get(original or ""),
-        redacted=item.secrets,
+        redacted=item.secrets + item.entry_secrets,
         similar=item.similar,
     )
 

@@ -1,6 +1,6 @@
 """The plan: the proposed route of every feedback memory, and the decisions made since."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from feedback_tools.base import files, state
@@ -62,6 +62,7 @@ class Item:
     proposal: Decision
     decision: Decision | None = None
     similar: tuple[Match, ...] = ()
+    entry_secrets: int = 0  # in its entry in the index
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ class Plan:
     unreadable: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     retained_before: int = 0
+    set_aside: dict[str, Decision] = field(default_factory=dict)  # for items outside this plan's scope
     applied: bool = False
 
     @property
@@ -94,6 +96,9 @@ class Plan:
     def routes(self) -> dict[str, Decision]:
         """Each item's decision, else its proposal; of exact copies, only one is proposed for capture."""
         routes = {item.id: item.decision or item.proposal for item in self.items}
+        for item in self.items:  # what the store has already is never captured again
+            if routes[item.id].route == CAPTURE and item.proposal.duplicate_of:
+                routes[item.id] = replace(item.proposal, mistake=routes[item.id].mistake)
         named = {decision.duplicate_of for decision in routes.values()}
         captures = [item for item in self.items if routes[item.id].route == CAPTURE and not item.secrets]
         originals: dict[str, Item] = {}
@@ -126,9 +131,9 @@ def load(env: Env, *, applied_too: bool = False) -> Plan:
     if plan is None or (plan.applied and not applied_too):
         raise Problem("no-plan", "there is no pending plan. To make one: feedback-tools migrate plan")
     ids = {item.id for item in plan.items}
-    if any((item.decision or item.proposal).route not in ROUTES for item in plan.items) or any(
-        part.item not in ids for page in plan.pages for part in page
-    ):
+    routed = all((item.decision or item.proposal).route in ROUTES for item in plan.items)
+    placed = all(Path(item.path).is_relative_to(item.source.folder) and "\0" not in item.path for item in plan.items)
+    if not (routed and placed and ids.issuperset(part.item for page in plan.pages for part in page)):
         raise Problem("damaged-file", f"cannot read {path}: it is damaged. {next_step}")
     return plan
 

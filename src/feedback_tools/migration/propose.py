@@ -1,7 +1,11 @@
 """Making a plan from the memories on this machine."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 
 from feedback_tools.base import clock, files, state
 from feedback_tools.base.env import Env
@@ -13,11 +17,11 @@ from feedback_tools.kb.git import Git
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import Memory
 from feedback_tools.memories.stores import MemoryStore, Scope
-from feedback_tools.migration import matches, plan, review, signals
+from feedback_tools.migration import matches, plan, records, review, signals
 from feedback_tools.migration.plan import CAPTURE, DELETE, RETAIN, Decision, Item, Plan, Source
 from feedback_tools.recall.catalog import Catalog
 from feedback_tools.refinement import host_rules
-from feedback_tools.runs import changing, journal
+from feedback_tools.runs import changing, indexes, journal
 from feedback_tools.runs.journal import Retain
 
 _MAY_MISS = "duplicates from other machines may be missed"
@@ -39,7 +43,7 @@ def make_plan(env: Env, request: Request) -> Plan:
             warnings += (f"run {run.id} was stopped, and will be finished first. To drop it: feedback-tools undo",)
         catalog = Catalog(env, registry.resolve(env, request.store))
         made = draft(env, request, catalog, warnings)
-        made = replace(made, items=matches.attach(env, catalog, made.items))
+        made = replace(made, items=matches.attach(env, catalog, tuple(_with_entry_secrets(env, made.items))))
         made = replace(made, pages=review.paginate(made.items))
         plan.save(env, made)
     return made
@@ -76,10 +80,12 @@ def draft(env: Env, request: Request, catalog: Catalog, warnings: tuple[str, ...
         env.progress(f"Proposing routes: {len(items)} of {len(found)}")
         item = _item(env, item_id, store, each)
         items.append(replace(item, proposal=_proposal(item, catalog, loaded, each.path in before)))
+    earlier = _earlier_decisions(env, catalog.store.name)
     return Plan(
         id=clock.new_id(),
         store=catalog.store.name,
-        items=_with_earlier_decisions(env, items, catalog),
+        items=_decided(items, earlier, catalog),
+        set_aside={key: earlier[key] for key in sorted(earlier.keys() - {item.id for item in items})},
         skipped=tuple(skipped for contents in surveyed for skipped in contents.skipped),
         unreadable=memory.unreadable_stores(surveyed),
         warnings=warnings,
@@ -132,21 +138,34 @@ def _proposal(item: Item, catalog: Catalog, loaded_rules: set[str], retained_bef
     return Decision(CAPTURE, "nothing ties it to one project or machine")
 
 
-def _with_earlier_decisions(env: Env, items: list[Item], catalog: Catalog) -> tuple[Item, ...]:
-    """Decisions outlive a second plan, except for a duplicate whose original is no longer there."""
+def _earlier_decisions(env: Env, store_name: str) -> dict[str, Decision]:
     try:
         pending = plan.load(env)
     except Problem as problem:
         if problem.code == "newer-format":
             raise
         if problem.code != "no-plan":
-            env.warn(f"replacing the damaged plan {plan.path_of(env)}; its decisions are lost")
-        return tuple(items)
-    earlier = {item.id: item.decision for item in pending.items if pending.store == catalog.store.name}
-    captured = {item.id for item in items if (earlier.get(item.id) or item.proposal).route == CAPTURE}
+            env.warn(f"ignoring the damaged plan {plan.path_of(env)}, and any decisions in it")
+        return {}
+    decided = {item.id: item.decision for item in pending.items if item.decision}
+    return pending.set_aside | decided if pending.store == store_name else {}
+
+
+def _decided(items: list[Item], earlier: dict[str, Decision], catalog: Catalog) -> tuple[Item, ...]:
+    """Decisions outlive a second plan, except for a duplicate whose original is no longer there."""
+    captured = {item.id for item in items if earlier.get(item.id, item.proposal).route == CAPTURE}
 
     def kept(decision: Decision | None) -> Decision | None:
         original = decision and decision.duplicate_of
         return None if original and original not in captured and not catalog.lesson(original) else decision
 
     return tuple(replace(item, decision=kept(earlier.get(item.id))) for item in items)
+
+
+def _with_entry_secrets(env: Env, items: tuple[Item, ...]) -> Iterator[Item]:
+    entries_in = cache(indexes.entries_in)
+    for item in items:
+        folder, redact = Path(item.source.folder), Redactor(env.home)
+        with suppress(OSError):  # `apply` reports an index that cannot be read
+            redact(records.only_in_entries(item, entries_in(folder)) or "")
+        yield replace(item, entry_secrets=redact.count)

@@ -10,7 +10,8 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.kb import events, marks
 from feedback_tools.kb.events import Draft
 from feedback_tools.kb.origins import Origin
-from feedback_tools.kb.store import Store
+from feedback_tools.kb.store import event_file, mark_file
+from feedback_tools.memories import index
 from feedback_tools.memories.memory import Memory
 from feedback_tools.migration.plan import Decision, Item, Source
 from feedback_tools.recall import words
@@ -36,15 +37,14 @@ def dated(origins: list[Origin], memory: Memory, modified_ns: int) -> list[Origi
     return [origin._replace(at=at, estimated=not stated, session=memory.session) for origin in origins]
 
 
-def only_in_entries(item: Item, entries: list[str]) -> str | None:
-    """The entries' text, if it has a word that the memory lacks."""
+def only_in_entries(item: Item, entries_by_file: dict[str, list[str]]) -> str | None:
+    """Its entries' text, if that has a word that the memory lacks."""
+    entries = entries_by_file.get(index.key_of(Path(item.path), Path(item.source.folder)), [])
     known = {*words.words(f"{Path(item.path).name} {item.name} {item.summary} {item.body}"), *words.STOP_WORDS}
     return " / ".join(entry for entry in entries if not known.issuperset(words.words(entry))) or None
 
 
-def event(
-    store: Store, item: Item, decision: Decision, origin: Origin, entry: str | None, redact: Redactor
-) -> tuple[str, NewRecord]:
+def event(item: Item, decision: Decision, origin: Origin, entry: str | None, redact: Redactor) -> tuple[str, NewRecord]:
     draft = Draft(
         summary=decision.summary or item.summary,
         body=decision.lesson or item.body,
@@ -56,15 +56,13 @@ def event(
         index_entry=entry,
     )
     event_id = clock.new_id()
-    return event_id, NewRecord(
-        str(store.event_path(event_id)), events.render(draft, event_id, clock.stamp(clock.now()), redact)
-    )
+    return event_id, NewRecord(event_file(event_id), events.render(draft, event_id, clock.stamp(clock.now()), redact))
 
 
 def seen_again(
-    store: Store, event_id: str, item: Item, decision: Decision, origin: Origin, entry: str | None, redact: Redactor
+    event_id: str, item: Item, decision: Decision, origin: Origin, entry: str | None, redact: Redactor
 ) -> NewRecord:
     mark = marks.new(marks.SEEN_AGAIN, (event_id,))._replace(
-        fingerprint=item.fingerprint, mistake=decision.mistake, index_entry=entry, origin=origin
+        fingerprint=item.fingerprint, mistake=decision.mistake, summary=item.summary, index_entry=entry, origin=origin
     )
-    return NewRecord(str(store.mark_path(mark.id)), marks.render(mark, redact))
+    return NewRecord(mark_file(mark.id), marks.render(mark, redact))

@@ -12,7 +12,7 @@ from feedback_tools.kb import events, registry
 from feedback_tools.kb.events import Draft
 from feedback_tools.kb.lessons import Lesson
 from feedback_tools.kb.origins import Origin
-from feedback_tools.kb.store import Store
+from feedback_tools.kb.store import Store, event_file
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
         env.warn(f"this project's .agents/kb.yaml sends store '{store.name}' to {store.path}")
     if env.session and (first_try := _first_try(env, store, event_id)):
         return replace(first_try, redacted=redact.count, synced=_sync(env, store))
-    path = store.event_path(event_id)
+    path = store.path / event_file(event_id)
     files.write(path, text.encode())
     at = clock.whole_seconds(draft.origin.at)
     return Captured(event_id, at, str(path), store.name, redact.count, synced=_sync(env, store))
@@ -87,7 +87,7 @@ def _first_try(env: Env, store: Store, event_id: str) -> Captured | None:
         # Once it has been retracted, amended or addressed, the same words are news.
         if lesson and earlier in lesson.records and earlier in lesson.current and lesson.status != "addressed":
             at = next(event.captured_at for event in lesson.events if event.id == earlier)
-            return Captured(earlier, at, str(store.event_path(earlier)), store.name, 0, retried=True)
+            return Captured(earlier, at, str(store.events / name), store.name, 0, retried=True)
     return None
 
 

@@ -106,7 +106,7 @@ def _examine_index(contents: Contents, label: str, found: Findings) -> None:
 
 
 def _dangling(store: MemoryStore, parsed: Index, titles: dict[str, str | None]) -> list[str]:
-    listed = dict.fromkeys(part.file for entry in parsed.entries if entry.certain for part in entry.parts)
+    listed = dict.fromkeys(part.file for entry in parsed.entries if entry.certain for part in entry.parts if part.file)
     # A link may also be written from the project's root, as to its docs.
     starts = [str(store.path), *store.repo_paths]
     return [f for f in listed if f not in titles and not any(os.path.lexists(os.path.join(s, f)) for s in starts)]

@@ -1,5 +1,6 @@
 """The history of runs, and undoing one."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from feedback_tools.base import state
@@ -50,9 +51,9 @@ def history(env: Env) -> History:
 def choose(env: Env, run_id: str | None) -> Run | None:
     """The run that `undo` would act on. A damaged one is an error, since skipping it would undo the wrong run."""
     ids = journal.ids(env)
-    if run_id:
+    if run_id is not None:
         if run_id.upper() not in ids:
-            raise Problem("no-such-run", f"no run has the id {run_id}. To see them: feedback-tools history")
+            raise Problem("no-such-run", f"no run has the id '{run_id}'. To see them: feedback-tools history")
         ids = [run_id.upper()]
     return next((run for each in reversed(ids) if (run := journal.load(env, each)).state != journal.UNDONE), None)
 
@@ -63,9 +64,9 @@ def undo(env: Env, run_id: str | None) -> Undone:
         if run is None:
             return Undone()
         back = take_back(env, run)
-    if path := journal.steps_of(env, run).store_path:
-        for store in registry.load(env).stores.values():
-            if str(store.path) == path:
-                remote.auto_sync(env, store)
+    steps = journal.steps_of(env, run)
+    with suppress(Problem):  # a damaged registry is no reason to report the undo as failed
+        if steps.store_path and (store := registry.load(env).stores.get(steps.store_name or "")):
+            remote.auto_sync(env, store)
     restored, conflicts = tuple(back.restored), tuple(back.conflicts)
     return Undone(run.id, run.summary, len(restored), restored, conflicts, back.removed_records, back.retracted_records)

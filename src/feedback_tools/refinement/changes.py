@@ -11,6 +11,7 @@ from feedback_tools.kb import marks, remote, rules
 from feedback_tools.kb.lessons import Lesson
 from feedback_tools.kb.marks import Mark
 from feedback_tools.kb.rules import Rule
+from feedback_tools.kb.store import mark_file
 from feedback_tools.recall.catalog import Catalog
 from feedback_tools.refinement import host_rules, ranking
 from feedback_tools.runs import journal
@@ -150,7 +151,7 @@ def _run(
         store = catalog.store
         store.require_writable()
         change = decide(catalog, lessons)
-        records = tuple(NewRecord(str(store.mark_path(mark.id)), marks.render(mark, redact)) for mark in change.marks)
+        records = tuple(NewRecord(mark_file(mark.id), marks.render(mark, redact)) for mark in change.marks)
         steps = Steps(store.name, str(store.path), rewrites=tuple(change.rewrites), records=records)
         changes.make(f"lessons {verb}", change.summary, steps)
     remote.auto_sync(env, store)

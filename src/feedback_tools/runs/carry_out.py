@@ -3,6 +3,7 @@
 A memory goes in this order: check it, store its records, copy it to the trash, check and remove it, remove its entry.
 """
 
+import errno
 import os
 import stat
 from collections.abc import Callable, Iterable
@@ -12,6 +13,7 @@ from pathlib import Path
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, explain
+from feedback_tools.kb import registry
 from feedback_tools.kb.store import Store
 from feedback_tools.memories.stores import INDEX
 from feedback_tools.runs import indexes, journal
@@ -19,6 +21,7 @@ from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import NewRecord, Removal, Rewrite, Run, Steps, unpacked
 
 REMOVED, GONE, STALE, FAILED = "removed", "gone", "stale", "failed"
+MAX_INDEX_LINES = 20_000
 CHANGED_NOTE = "it changed after it was read, so it was left alone"
 
 
@@ -48,27 +51,34 @@ def removal_of(path: Path, folder: Path, sha256: str, name: str | None) -> Remov
 def require_editable(folder: Path) -> None:
     """Raises now if an edit of this memory store's index is bound to fail."""
     if (folder / INDEX).exists():
-        files.read(folder / INDEX)
+        data = files.read(folder / INDEX)
+        if max(data.count(b"\n"), data.count(b"\r")) > MAX_INDEX_LINES:
+            raise OSError(errno.EFBIG, f"too large (the limit is {MAX_INDEX_LINES:,} lines)", str(folder / INDEX))
         files.require_writable(files.real(folder / INDEX).parent)
 
 
-def store_of(steps: Steps) -> Store | None:
-    return Store(steps.store_name or "", Path(steps.store_path)) if steps.store_path else None
+def store_of(env: Env, steps: Steps) -> Store | None:
+    """Where it was, or else where the registry now has it."""
+    if steps.store_path is None:
+        return None
+    store = Store(steps.store_name or "", Path(steps.store_path))
+    return store if store.path.is_dir() else registry.load(env).stores.get(store.name, store)
 
 
 def carry_out(env: Env, run: Run, steps: Steps) -> Report:
     """A run in which a removal failed stays unfinished, and is tried again by the next."""
     report = Report(run)
-    if store := store_of(steps):
+    if store := store_of(env, steps):
         store.require_present()
+    store_folder = store.path if store else Path()
     for rewrite in steps.rewrites:
         if not apply_rewrite(rewrite):
             env.warn(f"{rewrite.path}: {CHANGED_NOTE}")
     for record in steps.records:
-        _store(record)
-    _flush_folders_of(record.path for record in steps.records)
-    _remove(env, report, [removal for removal in steps.removals if not removal.needs])
-    _remove(env, report, [removal for removal in steps.removals if removal.needs])
+        _store(store_folder, record)
+    _flush_folders_of(store_folder / record.path for record in steps.records)
+    _remove(env, report, store_folder, [removal for removal in steps.removals if not removal.needs])
+    _remove(env, report, store_folder, [removal for removal in steps.removals if removal.needs])
     _reconcile(env, report, steps)
     statuses = {path: outcome.status for path, outcome in report.outcomes.items()}
     if FAILED not in statuses.values():
@@ -90,9 +100,9 @@ def apply_rewrite(rewrite: Rewrite) -> bool:
     return current in (before, after)
 
 
-def _store(record: NewRecord) -> None:
-    if not os.path.exists(record.path):
-        files.write(Path(record.path), record.text.encode(), flush=False)
+def _store(store_folder: Path, record: NewRecord) -> None:
+    if not (store_folder / record.path).exists():
+        files.write(store_folder / record.path, record.text.encode(), flush=False)
 
 
 def _flush_folders_of(paths: Iterable[str | Path]) -> None:
@@ -100,7 +110,7 @@ def _flush_folders_of(paths: Iterable[str | Path]) -> None:
         files.flush_folder(Path(folder))
 
 
-def _remove(env: Env, report: Report, removals: list[Removal]) -> None:
+def _remove(env: Env, report: Report, store_folder: Path, removals: list[Removal]) -> None:
     """All are on the disk in their new places before any is removed, so each folder is flushed only once."""
     trash = {removal.path: journal.trash_of(env, report.run, removal) for removal in removals}
 
@@ -113,13 +123,15 @@ def _remove(env: Env, report: Report, removals: list[Removal]) -> None:
             except (OSError, Problem) as error:
                 report.outcomes[removal.path] = Outcome(FAILED, explain(error, env.sandboxed))
 
-    each("Saving", lambda removal: _make_safe(removal, trash[removal.path], report))
-    _flush_folders_of([*trash.values(), *(record.path for removal in removals for record in removal.records)])
+    each("Saving", lambda removal: _make_safe(removal, trash[removal.path], store_folder, report))
+    _flush_folders_of(
+        [*trash.values(), *(store_folder / record.path for removal in removals for record in removal.records)]
+    )
     each("Removing", _unlink)
     _flush_folders_of(trash.keys())
 
 
-def _make_safe(removal: Removal, trash: Path, report: Report) -> Outcome | None:
+def _make_safe(removal: Removal, trash: Path, store_folder: Path, report: Report) -> Outcome | None:
     path = Path(removal.path)
     if not os.path.isdir(removal.folder) and not trash.exists():
         return Outcome(STALE, "its memory store is no longer there")
@@ -133,7 +145,7 @@ def _make_safe(removal: Removal, trash: Path, report: Report) -> Outcome | None:
     if files.digest(data) != removal.sha256:
         return Outcome(STALE, CHANGED_NOTE)
     for record in removal.records:
-        _store(record)
+        _store(store_folder, record)
     if not trash.exists():
         files.write(trash, data, 0o600, flush=False)
     return None

@@ -25,7 +25,7 @@ _IF_DAMAGED = "The files that this run removed are in the trash folder beside it
 class NewRecord:
     """An event or a mark."""
 
-    path: str
+    path: str  # from the store's folder, which may be moved before an undo
     text: str
 
 

@@ -11,12 +11,12 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.kb import lessons, marks
 from feedback_tools.kb.git import Git
 from feedback_tools.kb.marks import Mark
-from feedback_tools.kb.store import Store
+from feedback_tools.kb.store import Store, mark_file
 from feedback_tools.memories.stores import INDEX
 from feedback_tools.recall.catalog import Catalog
 from feedback_tools.runs import indexes, journal
 from feedback_tools.runs.carry_out import apply_rewrite, store_of
-from feedback_tools.runs.journal import Edit, Removal, Rewrite, Run, Steps
+from feedback_tools.runs.journal import Edit, NewRecord, Removal, Rewrite, Run, Steps
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,6 @@ class TakenBack:
 def take_back(env: Env, run: Run) -> TakenBack:
     """Newer work is a conflict and stays. After any other failure the undo stays unfinished, to be tried again."""
     steps, edits = journal.steps_of(env, run), journal.edits_of(env, run)
-    if store := store_of(steps):
-        store.require_present()
     run = journal.advance(env, run, journal.UNDOING)
     result = TakenBack()
     failures: list[Conflict] = []
@@ -58,10 +56,15 @@ def take_back(env: Env, run: Run) -> TakenBack:
         files.remove(files.draft_of(Path(rewrite.path)))
         if not apply_rewrite(Rewrite(rewrite.path, rewrite.after, rewrite.before)):
             result.conflicts.append(Conflict(rewrite.path, "it has changed since the run, and was left as it is"))
-    if store:
-        # A memory that is not back in its place keeps its records: they are then its only text outside the trash.
-        records = [*steps.records, *(r for each in steps.removals if each.path not in missing for r in each.records)]
-        _withdraw(env, run, store, [Path(record.path) for record in records], result)
+    # A memory that is not back in its place keeps its records: they are then its only text outside the trash.
+    records = [*steps.records, *(r for each in steps.removals if each.path not in missing for r in each.records)]
+    if records and (store := store_of(env, steps)):
+        if store.path.is_dir():
+            _withdraw(env, run, store, records, result)
+        else:
+            result.conflicts.append(
+                Conflict(str(store.path), "the store is not there, so the run's records remain in it")
+            )
     if not failures:
         journal.advance(env, run, journal.UNDONE)
     result.conflicts += failures
@@ -84,7 +87,7 @@ def _restore(removal: Removal, trash: Path, result: TakenBack) -> None:
             files.make_folder(path.parent)
             os.symlink(removal.link, path)
         else:
-            files.create(path, data, removal.mode, removal.modified_ns)
+            files.create(path, data, removal.mode & 0o7777, removal.modified_ns)
     except FileExistsError:
         same_link = removal.link and path.is_symlink() and os.readlink(path) == removal.link
         if not same_link and not (path.is_file() and path.stat().st_size == len(data) and files.read(path) == data):
@@ -106,27 +109,30 @@ def _revert(env: Env, run: Run, steps: Steps, edit: Edit, missing: set[str], res
         result.conflicts.append(Conflict(str(path), f"this line has been edited since, and was not put back: {line}"))
 
 
-def _withdraw(env: Env, run: Run, store: Store, paths: list[Path], result: TakenBack) -> None:
-    """Remove the records that nothing else knows of, and retract the others."""
-    for path in paths:
+def _withdraw(env: Env, run: Run, store: Store, records: list[NewRecord], result: TakenBack) -> None:
+    """Remove the records that nothing else knows of or has edited, and retract the others."""
+    texts = {store.path / record.path: record.text for record in records}
+    for path in texts:
         files.remove(files.draft_of(path))
-    written = {path.stem: path for path in paths if path.exists()}
+    written = {path.stem: path for path in texts if path.exists()}
     if not written:
         return
     catalog, by = Catalog(env, store), f"undo:{run.id}"
     in_git = _in_git(env, store)
-    staying, already = written.keys() & in_git, set[str]()
+    edited = {name for name, path in written.items() if path.read_bytes() != texts[path].encode()}
+    known_elsewhere, already = in_git | edited, set[str]()
+    staying = written.keys() & known_elsewhere
     for record_id in written:
         for other in catalog.linked(record_id):
             if isinstance(other, Mark) and other.by == by:
                 already.update(other.about)
-            if record_id in lessons.links(other) and (other.id not in written or other.id in in_git):
+            if record_id in lessons.links(other) and (other.id not in written or other.id in known_elsewhere):
                 staying.add(record_id)
     if about := tuple(sorted(staying - already)):
         # Its id is fixed, so that a second try writes the same file.
         mark_id = run.id[:10] + clock.new_id(seed=by + "".join(about))[10:]
         mark = marks.new(marks.RETRACTED, about, by)._replace(id=mark_id)
-        files.write(store.mark_path(mark.id), marks.render(mark, Redactor(env.home)).encode())
+        files.write(store.path / mark_file(mark.id), marks.render(mark, Redactor(env.home)).encode())
     for record_id in written.keys() - staying:
         files.remove(written[record_id])
     result.removed_records, result.retracted_records = len(written) - len(staying), len(staying)
