@@ -25,7 +25,7 @@ def test_an_event_has_the_shared_format(alpha):
         "repo": "team/shop",
     }
     assert {key: event[key] for key in expected} == expected
-    assert event["cwd"].replace("\\", "/") == "~/shop"
+    assert event["cwd"] == "~/shop"
     assert event.content == "Line one\nline two"
     assert re.search(r"(?m)^captured-at: \d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$", text_of(reply["path"]))
     assert reply["path"] == str(alpha.store / "content/events" / f"{reply['id']}.md")
@@ -131,7 +131,7 @@ def test_a_capture_names_the_main_repository_from_a_worktrees_subfolder(alpha, u
     alpha.git("worktree", "add", "../branch", cwd=shop)
     (alpha.home / "branch/sub").mkdir()
     alpha.capture(cwd=alpha.home / "branch/sub")
-    assert (alpha.events()[0]["repo"], alpha.events()[0]["cwd"][2:]) == ("team/shop", "shop")
+    assert (alpha.events()[0]["repo"], alpha.events()[0]["cwd"]) == ("team/shop", "~/shop")
     assert "hunter2x" not in str(tree(alpha.store))
 
 

@@ -36,7 +36,7 @@ def test_decisions_are_applied_and_a_second_run_is_a_no_op(alpha):
     expected = {"summary": "From PR #12 on", "tags": ["feedback", "mistake"], "impact": "high", "skill": "commit"}
     expected |= {"session": "s-keep", "repo": "team/shop", "origin-at": "2026-03-04T05:06:07.000Z"}
     assert {key: event[key] for key in expected} == expected
-    origin = f"Origin: project ~{os.sep}shop, machine alpha, session s-keep."
+    origin = "Origin: project ~/shop, machine alpha, session s-keep."
     assert event.content == f"Better words.\n\nRefinement target: skill commit\n{origin}"
     assert alpha.lessons()[0]["origins"] == 2
 

@@ -1,6 +1,7 @@
 """The environment, read once at the edge and passed down."""
 
 import os
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,7 +59,7 @@ def expand(typed: str, home: Path, start: Path) -> Path:
 
 
 def _host_name() -> str:
-    if hasattr(os, "uname"):
+    if sys.platform != "win32":
         return os.uname().nodename
     import socket
 

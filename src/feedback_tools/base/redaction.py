@@ -24,7 +24,7 @@ _TOKEN_SHAPES = (
     r"SG\.[\w-]{16,}\.[\w-]{16,}",
     r"key-[0-9a-f]{32}|[0-9a-f]{32}-us\d{1,2}|dp\.[a-z]{2}\.\w{30,}|sq0[a-z]{3}-[\w-]{20,}",
     r"[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}",
-    r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*",
+    r"(?<!_)eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*",
     r"\d{8,10}:AA[\w-]{30,}",
 )
 _NOT_A_VALUE = (
@@ -98,11 +98,11 @@ _DETECTORS: list[tuple[tuple[str, ...], str, Callable[[str], bool]]] = [
     (("private key",), rf"(?P<a>{_BEGIN}(?:(?:[\s>]|\\n){{1,20}}[A-Za-z0-9+/=]{{16,}})+)", bool),
     (("hooks",), r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<a>[\w/-]{20,})", _is_issued),
     (
-        ("://",),
+        ("@",),
         r"://[^\s:/@]{0,128}:(?!\d{1,5}[/?#\"'`,)])(?P<a>[^\s@]{1,256}(?:@[^\s@/]{1,128}){0,9})@(?=[\w\[$<{])",
         _is_value,
     ),
-    (("://",), r"://(?P<a>[\w-]{20,256})@", _is_key),
+    (("@",), r"://(?P<a>[\w-]{20,256})@", _is_key),
     (("@tcp(",), r"\w:(?P<a>[^\s@:]{1,256})@tcp\(", _is_value),
     (
         ("bearer ", "basic ", ": token ", '"auth"', "session"),
@@ -168,6 +168,11 @@ class Redactor:
             if any(map(lowered.__contains__, cues)):
                 text = self._hide(text, pattern, is_secret)
         return self._hide(text, _TOKEN, _is_issued) if _has_word_of(15, text) else text
+
+    def folder(self, path: str) -> str:
+        """A project's path, spelt alike on every system when it is under the home folder."""
+        path = self.name(path)
+        return path.replace("\\", "/") if path.startswith("~") else path
 
     def optional(self, text: str | None) -> str | None:
         return self(text) if text else None

@@ -117,7 +117,7 @@ def redacted_origin(origin: Origin, redact: Redactor) -> Origin:
     return origin._replace(
         machine=redact.optional(origin.machine),
         session=origin.session and redact.name(origin.session),
-        project=origin.project and redact.name(origin.project),
+        project=origin.project and redact.folder(origin.project),
         repo=origin.repo and redact.name(origin.repo),
         memory_store=origin.memory_store and redact.name(origin.memory_store),
     )

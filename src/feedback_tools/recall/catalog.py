@@ -38,10 +38,10 @@ class Place(NamedTuple):
 
     @classmethod
     def of(cls, env: Env, folder: Path) -> "Place":
-        root, name = project.root_of(folder), Redactor(env.home).name
+        root, redact = project.root_of(folder), Redactor(env.home)
         folders = filter(None, (root, settings.memory_folder(env, env.config / "settings.json")))
-        slugs = tuple(name(project.portable_slug(project.slug_of(str(each)), env.home)) for each in folders)
-        return cls(project.repo_of(root), name(str(root)), slugs)
+        slugs = tuple(redact.name(project.portable_slug(project.slug_of(str(each)), env.home)) for each in folders)
+        return cls(project.repo_of(root), redact.folder(str(root)), slugs)
 
 
 class Heading(NamedTuple):

@@ -16,7 +16,7 @@ from feedback_tools.recall.catalog import Catalog
 BUDGET = 10_000  # characters of rules that every session loads, about 2,500 tokens
 _MARK = re.compile(r"<!-- feedback-tools (\w+): [^\n]* -->\n")
 _IMPORT = re.compile(r"(?<![A-Za-z0-9])@[^\s`]+")
-_UNCLEAR_CODE = re.compile(r"(?m)\\`|(?<!^)(?<!`)``|^``(?!`)|<[^>\n]*`|\]\([^)\n]*`|^\|.*`|^[ \t>]+~~~|<!--")
+_UNCLEAR_CODE = re.compile(r"(?m)\\`|(?<!^)(?<!`)``|^``(?!`)|<[^<>\n]*`|\]\([^()\n]*`|^\|.*`|^[ \t>]+~~~|<!--")
 
 
 @dataclass(frozen=True)
