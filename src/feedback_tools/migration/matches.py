@@ -16,6 +16,7 @@ from feedback_tools.recall.nearby import MOST_MATCHES, LessonFinder
 from feedback_tools.recall.similarity import Neighbours
 
 _SUMMARY = 200
+_SAME_PROJECT = 0.8  # memories of one project share its vocabulary, whatever their lessons
 _GUIDANCE_FLOOR = 0.12  # most guidance is about something else, so a faint match is only noise
 
 
@@ -42,7 +43,12 @@ def attach(env: Env, catalog: Catalog, items: tuple[Item, ...]) -> tuple[Item, .
     attached = []
     for position, (item, vector) in enumerate(zip(items, own, strict=True)):
         env.progress(f"Matching {position} of {len(items)}")
-        others = [(items[n], score) for n, score in memories.nearest(vector, MOST_MATCHES + 1) if n != position]
+        others = [
+            (items[n], score * (_SAME_PROJECT if items[n].source == item.source else 1))
+            for n, score in memories.nearest(vector, 2 * MOST_MATCHES)
+            if n != position
+        ]
+        others.sort(key=lambda other: -other[1])
         passages: dict[str, tuple[float, Passage]] = {
             f"{told[project][n].source.path}:{told[project][n].line}": (score, told[project][n])
             for project in ("", *item.source.projects)

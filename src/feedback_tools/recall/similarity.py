@@ -14,41 +14,50 @@ Vector = dict[str, float]
 # A text's title and first paragraph state its rule; the rest tells the story of one occasion.
 _TITLE_WEIGHT = 3
 _OPENING_WEIGHT = 2
+_TITLE_SHARE = 1 / 3  # of the score comes from comparing the titles alone
 _CHARACTERS_READ = 6000
 # These bound the work for each text, so that the whole grows in line with the number of texts.
-_TERMS_KEPT = 80
+_TERMS_KEPT = 100
 _TEXTS_PER_TERM = 50
 
 
 def vectors(texts: Iterable[tuple[str, str]]) -> list[Vector]:
     """A vector for each (title, body). Only vectors from one call can be compared."""
-    counts = [_count(title, body[:_CHARACTERS_READ]) for title, body in texts]
-    stem_of = words.stems({word for count in counts for word in count} - words.STOP_WORDS)
+    titles, counts = [], []
+    for title, body in texts:
+        opening, _, rest = body[:_CHARACTERS_READ].partition("\n\n")
+        titles.append(list(map(sys.intern, words.words(title))))
+        weighted = titles[-1] * _TITLE_WEIGHT + words.words(opening) * _OPENING_WEIGHT + words.words(rest)
+        counts.append(dict(Counter(map(sys.intern, weighted))))
+    stem_of = {w: sys.intern(stem) for w, stem in words.stems(set().union(*counts) - words.STOP_WORDS).items()}
     texts_with: Counter[str] = Counter()
     for number, count in enumerate(counts):
-        stemmed: dict[str, int] = {}
-        for word, times in count.items():
-            if stem := stem_of.get(word):
-                stem = sys.intern(stem)
-                stemmed[stem] = stemmed.get(stem, 0) + times
-        counts[number] = stemmed
-        texts_with.update(stemmed.keys())
+        counts[number] = _stemmed(count, stem_of)
+        texts_with.update(counts[number].keys())
     rarity = {stem: math.log((len(counts) + 1) / found) + 0.1 for stem, found in texts_with.items()}
-    counts.reverse()
-    return [_unit(counts.pop(), rarity, texts_with) for _ in range(len(counts))]
+    made = []
+    while counts:  # from the end, so that each count is freed as its vector is made
+        whole = _weights(counts.pop(), rarity, 1 - _TITLE_SHARE)
+        heading = _weights(_stemmed(dict.fromkeys(titles.pop(), 1), stem_of), rarity, _TITLE_SHARE)
+        terms = [(sys.intern(f"^{stem}"), weight) for stem, weight in heading if texts_with[stem] > 1]
+        terms += [term for term in whole if texts_with[term[0]] > 1]
+        made.append(dict(sorted(terms, key=itemgetter(1), reverse=True)[:_TERMS_KEPT]))
+    return made[::-1]
 
 
-def _count(title: str, body: str) -> dict[str, int]:
-    opening, _, rest = body.partition("\n\n")
-    found = words.words(title) * _TITLE_WEIGHT + words.words(opening) * _OPENING_WEIGHT + words.words(rest)
-    return Counter(map(sys.intern, found))
+def _stemmed(count: dict[str, int], stem_of: dict[str, str]) -> dict[str, int]:
+    stemmed: dict[str, int] = {}
+    for word, times in count.items():
+        if stem := stem_of.get(word):
+            stemmed[stem] = stemmed.get(stem, 0) + times
+    return stemmed
 
 
-def _unit(count: dict[str, int], rarity: dict[str, float], texts_with: Counter[str]) -> Vector:
-    weights = [(stem, (1 + math.log(times)) * rarity[stem]) for stem, times in count.items()]
-    length = math.hypot(*map(itemgetter(1), weights))
-    shared = sorted((pair for pair in weights if texts_with[pair[0]] > 1), key=itemgetter(1), reverse=True)
-    return {stem: weight / length for stem, weight in shared[:_TERMS_KEPT]}
+def _weights(count: dict[str, int], rarity: dict[str, float], share: float) -> list[tuple[str, float]]:
+    """Scaled so that two equal texts get this share of a score of 1."""
+    weights = [(1 + math.log(times)) * rarity[stem] for stem, times in count.items()]
+    scale = math.sqrt(share) / (math.hypot(*weights) or 1)
+    return [(stem, weight * scale) for stem, weight in zip(count, weights, strict=True)]
 
 
 class Neighbours:
