@@ -40,11 +40,9 @@ def test_decisions_are_applied_and_a_second_run_is_a_no_op(alpha):
     assert event.content == f"Better words.\n\nRefinement target: skill commit\n{origin}"
     assert alpha.lessons()[0]["origins"] == 2
 
-    after = tree(alpha.home, times=True)
+    after = tree(alpha.config, times=True), tree(alpha.store, times=True), alpha.json("history")
     assert alpha.json("migrate", "apply")["run"] is alpha.json("migrate", "--auto")["run"] is None
-    assert {name for name, _ in after.items() ^ tree(alpha.home, times=True).items()} <= {
-        ".local/state/feedback-tools/lock"
-    }
+    assert (tree(alpha.config, times=True), tree(alpha.store, times=True), alpha.json("history")) == after
     assert alpha.plan() == {}
 
 
@@ -80,7 +78,7 @@ def test_one_text_in_any_shape_is_one_exact_match(alpha):
 def test_a_renamed_projects_two_memory_stores_are_emptied_and_counted_once(alpha):
     for project in ("-src-before", "-src-after"):
         alpha.memory("one", project=project, session="s1")
-        alpha.memory("two", project=project)
+        alpha.memory("two", "Run the linter before each commit.", project=project)  # names the old project
     alpha.run("migrate", "--auto")
     assert alpha.json("enumerate")["memories"] == []
     assert [lesson["origins"] for lesson in alpha.lessons()] == [1, 1]

@@ -75,7 +75,7 @@ def _build(kind: Any, value: Any) -> Any:
         if type(value) is not kind or (kind is int and abs(value) >= 2**63):
             raise TypeError(kind)
         return value
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    origin, arguments = _shape(kind)
     if origin in (types.UnionType, typing.Union):
         return None if value is None else _build(arguments[0], value)
     if origin is tuple and isinstance(value, list):
@@ -85,6 +85,11 @@ def _build(kind: Any, value: Any) -> Any:
     if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):  # an unknown key raises
         return kind(**{name: _build(_hints(kind)[name], element) for name, element in value.items()})
     raise TypeError(kind)
+
+
+@cache
+def _shape(kind: Any) -> tuple[Any, tuple[Any, ...]]:
+    return typing.get_origin(kind), typing.get_args(kind)
 
 
 _hints = cache(typing.get_type_hints)

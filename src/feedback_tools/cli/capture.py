@@ -5,10 +5,11 @@ import click
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.base.text import counted, one_line, tidy
+from feedback_tools.base.text import one_line, tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, read_input, reports
 from feedback_tools.cli.screen import Screen
+from feedback_tools.cli.views import show_redacted
 from feedback_tools.kb import events
 from feedback_tools.kb.events import Draft
 from feedback_tools.operations.capture import Captured, capture, origin_here
@@ -21,8 +22,7 @@ _repeats = click.option("--repeats", metavar="ID", help="The earlier event whose
 def _show(out: Screen, captured: Captured) -> None:
     out.line(("Already captured " if captured.retried else "Captured ", "green"), f"{captured.id} in {captured.store}")
     out.line((out.path(captured.path), "dim"))
-    if captured.redacted:
-        out.line((f"Redacted {counted(captured.redacted, 'secret')}.", "yellow"))
+    show_redacted(out, captured.redacted)
 
 
 @click.command("capture-event")

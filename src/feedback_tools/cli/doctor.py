@@ -6,8 +6,8 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
 from feedback_tools.cli.reporting import reports
-from feedback_tools.cli.runs import show_run
 from feedback_tools.cli.screen import Screen
+from feedback_tools.cli.views import show_run
 from feedback_tools.operations.checks import FAIL, OK, WARN
 from feedback_tools.operations.doctor import Diagnosis, doctor
 

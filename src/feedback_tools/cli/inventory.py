@@ -1,36 +1,18 @@
 """list and enumerate."""
 
-import os
-from collections.abc import Sequence
 from itertools import groupby
 
 import click
 
 from feedback_tools.base.env import Env
-from feedback_tools.base.text import counted, one_line
+from feedback_tools.base.text import one_line
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports, unreadable
 from feedback_tools.cli.screen import Screen
-from feedback_tools.memories.memory import Skipped
+from feedback_tools.cli.views import memories, show_skipped
 from feedback_tools.memories.stores import Scope
 from feedback_tools.operations import inventory
 from feedback_tools.operations.inventory import Enumerated, Listed
-
-
-def memories(number: int) -> str:
-    return counted(number, "feedback memory", "feedback memories")
-
-
-def show_skipped(out: Screen, skipped: Sequence[Skipped]) -> None:
-    for reason, group in groupby(sorted(skipped, key=lambda each: each.reason), lambda each: each.reason):
-        paths = [each.path for each in group]
-        out.line((f"Skipped {len(paths)}: ", "yellow"), reason, hang=2)
-        for folder, inside in groupby(paths, os.path.dirname):
-            names = [os.path.basename(path) for path in inside]
-            shown = (
-                [out.path(folder) + os.sep, ", ".join(names)] if out.width else [os.path.join(folder, n) for n in names]
-            )
-            out.line(("\n".join(shown), "dim"), indent=2)
 
 
 def _show_stores(out: Screen, listed: Listed) -> None:

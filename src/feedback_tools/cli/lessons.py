@@ -6,8 +6,8 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, read_input, reports
-from feedback_tools.cli.runs import show_run
 from feedback_tools.cli.screen import Screen
+from feedback_tools.cli.views import show_redacted, show_run
 from feedback_tools.refinement import changes, ranking
 from feedback_tools.refinement.changes import Changed, Promoted
 from feedback_tools.refinement.ranking import Ranked, Ranking, Shown
@@ -93,8 +93,7 @@ def _show_changed(out: Screen, changed: Changed) -> None:
             out.quote(old)
         out.line(f"Every project now loads {out.path(changed.loaded_from)}")
         out.line(f"Loaded rules: {changed.loaded_size:,} characters, of a budget of {changed.budget:,}.")
-    if changed.redacted:
-        out.line((f"Redacted {counted(changed.redacted, 'secret')}.", "yellow"))
+    show_redacted(out, changed.redacted)
     show_run(out, changed.run)
 
 

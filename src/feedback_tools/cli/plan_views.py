@@ -4,9 +4,8 @@ from collections import Counter
 from itertools import groupby
 
 from feedback_tools.base.text import counted
-from feedback_tools.cli.inventory import memories, show_skipped
-from feedback_tools.cli.runs import show_mentions, show_run
 from feedback_tools.cli.screen import Screen, clipped
+from feedback_tools.cli.views import memories, show_mentions, show_redacted, show_run, show_skipped
 from feedback_tools.migration.apply import Applied
 from feedback_tools.migration.decide import Decided
 from feedback_tools.migration.overview import Line, Overview
@@ -120,8 +119,7 @@ def show_decided(out: Screen, decided: Decided) -> None:
     out.line(f"Now {_counts(decided.counts)}. Undecided: {decided.undecided}.")
     if 0 < decided.undecided <= _MOST_IDS:
         out.line((" ".join(decided.undecided_ids), "dim"))
-    if decided.redacted:
-        out.line((f"Redacted {counted(decided.redacted, 'secret')}.", "yellow"))
+    show_redacted(out, decided.redacted)
 
 
 def show_applied(out: Screen, applied: Applied) -> None:
@@ -131,8 +129,7 @@ def show_applied(out: Screen, applied: Applied) -> None:
         if result.outcome in ("stale", "failed"):
             colour = "yellow" if result.outcome == "stale" else "red"
             out.line((f"{result.outcome.capitalize()}: ", colour), f"{out.path(result.path)}: {result.note}", hang=2)
-    if applied.redacted:
-        out.line((f"Redacted {counted(applied.redacted, 'secret')}. The trash keeps the originals.", "yellow"))
+    show_redacted(out, applied.redacted)
     if applied.results:
         left = "".join(f", {n} {word}" for n, word in ((applied.stale, "stale"), (applied.failed, "failed")) if n)
         counts = f"Captured {applied.captured}, retained {applied.retained}, deleted {applied.deleted}{left}"

@@ -1,9 +1,6 @@
 """delete, history and undo."""
 
 import sys
-from collections.abc import Sequence
-from itertools import groupby
-from pathlib import Path
 
 import click
 
@@ -13,25 +10,12 @@ from feedback_tools.base.text import counted
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, has_terminal, read_input, reports
 from feedback_tools.cli.screen import Screen
+from feedback_tools.cli.views import show_mentions, show_run
 from feedback_tools.memories.stores import Scope
 from feedback_tools.operations import delete as deleting
 from feedback_tools.operations import undo as undoing
 from feedback_tools.operations.delete import Deleted
 from feedback_tools.operations.undo import History, Undone
-from feedback_tools.runs.indexes import Mention
-
-
-def show_mentions(out: Screen, mentions: Sequence[Mention]) -> None:
-    if mentions:
-        out.line(("These lines still name a removed memory:", "yellow"))
-    for folder, group in groupby(mentions, lambda mention: Path(mention.path).parent):
-        out.line((out.path(str(folder)), "dim"), indent=2)
-        for mention in group:
-            out.line(f"{Path(mention.path).name}:{mention.line}", (f" names {mention.memory}", "dim"), indent=4, hang=6)
-
-
-def show_run(out: Screen, run: str | None) -> None:
-    out.line((f"To take it back: feedback-tools undo {run}" if run else "Nothing changed.", "dim"))
 
 
 def _show_deleted(out: Screen, deleted: Deleted) -> None:

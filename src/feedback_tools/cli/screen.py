@@ -28,27 +28,16 @@ class Screen:
 
     def line(self, *parts: Part, indent: int = 0, hang: int | None = None, cut: bool = False) -> None:
         """On a terminal, a long line goes on at column `hang`, or with `cut` ends in an ellipsis."""
-        pairs = [(part, "") if isinstance(part, str) else part for part in parts]
         out, column = " " * indent, indent
         margin = indent if hang is None else hang
-        for text, style in pairs:
-            text = printable(text)
+        for part in parts:
+            text, style = (printable(part), "") if isinstance(part, str) else (printable(part[0]), part[1])
             if self.width and cut:
                 text = clipped(text, self.width - column - 1)
-            shown = ""
-            for word in (
-                re.findall(r"\n| *[^ \n]+| +", text) if self.width else [text.replace("\n", "\n" + " " * margin)]
-            ):
-                if word == "\n" or (
-                    self.width and word.strip() and column > margin and column + cells(word) >= self.width
-                ):
-                    shown, column, word = shown + "\n" + " " * margin, margin, word.lstrip()
-                shown, column = shown + word, column + cells(word)
-            out += self._styled(shown, style)
+            if self.width:
+                text, column = _wrapped(text, column, margin, self.width)
+            out += self._styled(text.replace("\n", "\n" + " " * margin), style)
         click.echo(out.rstrip(" "), file=self._stream, color=self._coloured)
-
-    def raw(self, text: str) -> None:
-        click.echo(printable(text), file=self._stream)
 
     def quote(self, text: str) -> None:
         """Someone's words, set off so that no line of them can pass for ours."""
@@ -61,12 +50,19 @@ class Screen:
     def _styled(self, text: str, style: str) -> str:
         if not (style and text and self._coloured):
             return text
-        return click.style(
-            text,
-            bold=style == "bold" or None,
-            dim=style == "dim" or None,
-            fg=None if style in ("bold", "dim") else style,
-        )
+        if style in ("bold", "dim"):
+            return click.style(text, bold=style == "bold" or None, dim=style == "dim" or None)
+        return click.style(text, fg=style)
+
+
+def _wrapped(text: str, column: int, margin: int, width: int) -> tuple[str, int]:
+    """The text with line breaks between words, and the column at which it ends."""
+    wrapped = ""
+    for word in re.findall(r"\n| *[^ \n]+| +", text):
+        if word == "\n" or (word.strip() and column > margin and column + cells(word) >= width):
+            wrapped, column, word = wrapped + "\n", margin, word.lstrip()
+        wrapped, column = wrapped + word, column + cells(word)
+    return wrapped, column
 
 
 def cells(text: str) -> int:

@@ -23,6 +23,10 @@ class Decision:
     duplicate_of: str | None = None  # an item's id or an event's
 
 
+RETAINED_BEFORE = Decision(RETAIN, "it was retained in an earlier migration")
+A_SUBAGENTS = Decision(RETAIN, "it is a subagent's, and a subagent gets no brief")
+
+
 @dataclass(frozen=True)
 class Match:
     kind: str
@@ -101,10 +105,13 @@ class Plan:
                 routes[item.id] = replace(item.proposal, mistake=routes[item.id].mistake)
         named = {decision.duplicate_of for decision in routes.values()}
         captures = [item for item in self.items if routes[item.id].route == CAPTURE and not item.secrets]
-        originals: dict[str, Item] = {}
-        for item in sorted(captures, key=lambda item: (item.decision is None, item.id not in named)):
-            original = originals.setdefault(item.fingerprint, item)
-            if original is not item:
+        # A guess to retain yields too, or the next run would find it an exact copy of the new event.
+        guesses = [i for i in self.items if i.decision is None and i.proposal.route == RETAIN and not i.secrets]
+        guesses = [item for item in guesses if item.proposal not in (RETAINED_BEFORE, A_SUBAGENTS)]
+        captures.sort(key=lambda item: (item.decision is None, item.id not in named))
+        originals = {item.fingerprint: item for item in reversed(captures)}
+        for item in captures + guesses:
+            if (original := originals.get(item.fingerprint, item)) is not item:
                 reason = f"an exact copy of {original.id}"
                 routes[item.id] = Decision(DELETE, reason, mistake=routes[item.id].mistake, duplicate_of=original.id)
         for item_id, decision in routes.items():

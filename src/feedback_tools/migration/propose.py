@@ -125,9 +125,9 @@ def _item(env: Env, item_id: str, store: MemoryStore, found: Memory) -> Item:
 
 def _proposal(item: Item, catalog: Catalog, loaded_rules: set[str], retained_before: bool) -> Decision:
     if retained_before:
-        return Decision(RETAIN, "it was retained in an earlier migration")
+        return plan.RETAINED_BEFORE
     if item.source.subagent:
-        return Decision(RETAIN, "it is a subagent's, and a subagent gets no brief")
+        return plan.A_SUBAGENTS
     if not item.secrets:  # two texts may differ only in a secret
         if lesson := catalog.exact_match(item.fingerprint):
             return Decision(DELETE, f"an exact copy of event {lesson}", duplicate_of=lesson)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from feedback_tools.base import files
+from feedback_tools.base import contended, files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, explain
 from feedback_tools.kb import registry
@@ -155,7 +155,7 @@ def _unlink(removal: Removal) -> Outcome:
     path = Path(removal.path)
     if removal.link and path.is_symlink():
         files.remove(path)
-    elif not files.remove_unchanged(path, removal.sha256 or ""):
+    elif not contended.remove_unchanged(path, removal.sha256 or ""):
         return Outcome(STALE, CHANGED_NOTE)
     return Outcome(REMOVED, event=removal.event)
 

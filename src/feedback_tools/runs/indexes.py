@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from feedback_tools.base import files, text
+from feedback_tools.base import contended, files, text
 from feedback_tools.base.env import Env
 from feedback_tools.memories import index, memory
 from feedback_tools.memories.memory import Contents
@@ -64,7 +64,7 @@ def reconcile(
             edits[number:] = [edit]
         return after, None
 
-    files.update(path, change)
+    contended.update(path, change)
     return {file for edit in edits if edit.folder == str(folder) for file in edit.files}
 
 
@@ -98,5 +98,5 @@ def revert(edit: Edit, names: Names, not_restored: Collection[str]) -> list[str]
         merged, conflicts[:] = index.revert(current, wanted, after)
         return merged, None
 
-    files.update(Path(edit.folder) / INDEX, change)
+    contended.update(Path(edit.folder) / INDEX, change)
     return conflicts

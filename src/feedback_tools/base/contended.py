@@ -1,0 +1,100 @@
+"""Changing files that the host may be writing to at the same moment, without a lock."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from io import FileIO
+from pathlib import Path
+
+from feedback_tools.base import files
+from feedback_tools.base.errors import Problem
+
+_ATTEMPTS = 200
+
+
+def _held(path: Path) -> AbstractContextManager[FileIO | None]:
+    """Keep a file open, to see what reaches it after it has lost its name. Windows allows neither."""
+    return nullcontext() if os.name == "nt" else files.open_regular(path)
+
+
+def update(path: Path, change: Callable[[bytes], tuple[bytes, int | None]]) -> None:
+    """Edit a file, keeping what is appended to it meanwhile.
+
+    `change` gives the new bytes and the modification time to set, if any. It may be called several times.
+    """
+    path = files.real(path)
+    for attempt in range(_ATTEMPTS):
+        with _held(path) as replaced:
+            before = files.read(path)
+            after, modified_ns = change(before)
+            if after == before:
+                return
+            with files.drafted(path, after, files.mode_of(path), modified_ns) as draft:
+                if replaced and not os.path.samestat(os.fstat(replaced.fileno()), path.stat()):
+                    continue
+                # Start again if it grew; against a writer that never pauses, rely on carrying its lines over.
+                current = files.read(path)
+                if current != before and not (replaced and attempt >= 5 and current.startswith(before)):
+                    continue
+                os.replace(draft, path)
+                _carry_over(replaced, before, path)
+            files.flush_folder(path.parent)
+            if replaced:
+                _await_writers(replaced)
+                _carry_over(replaced, before, path)
+            return
+    raise Problem("busy", f"{path} keeps changing. Run the command again when its writer is done.")
+
+
+def _await_writers(replaced: FileIO) -> None:
+    """Give a program that opened the file just before it was replaced the time to finish."""
+    if sys.platform == "linux":
+        import fcntl
+        import signal
+
+        fcntl.fcntl(replaced, fcntl.F_SETSIG, signal.SIGURG)  # the default signal for a broken lease would end us
+        for _ in range(_ATTEMPTS):
+            try:
+                fcntl.fcntl(replaced, fcntl.F_SETLEASE, fcntl.F_RDLCK)  # granted only when no one has it open to write
+                fcntl.fcntl(replaced, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+                return
+            except BlockingIOError:
+                time.sleep(0.01)
+            except OSError:
+                break
+    time.sleep(0.02)
+
+
+def _carry_over(replaced: FileIO | None, before: bytes, path: Path) -> None:
+    """Append to the new file the lines that reached the old one after we read it."""
+    if replaced is None or not (late := replaced.read()):
+        return
+    if late.startswith(before):
+        late = late.removeprefix(before)
+    else:
+        known = set(before.splitlines())
+        late = b"".join(line for line in late.splitlines(keepends=True) if line.rstrip(b"\r\n") not in known)
+    if late:
+        with open(path, "ab") as file:
+            file.write(late)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def remove_unchanged(path: Path, sha256: str) -> bool:
+    """Remove a file if it still has this content. One that is written to as it goes is put back.
+
+    The caller flushes the folder.
+    """
+    with _held(path) as removed:
+        if files.digest(files.read(path)) != sha256:
+            return False
+        mode = files.mode_of(path) or 0o600
+        path.unlink()
+        if removed and files.digest(late := removed.read()) != sha256:
+            with suppress(FileExistsError):
+                files.create(path, late, mode)
+            return False
+    return True
