@@ -6,6 +6,7 @@ python -m benchmarks.speed [--quick]     --quick leaves out the runs at ten time
 import multiprocessing
 import os
 import platform
+import shutil
 import statistics
 import subprocess
 import sys
@@ -63,14 +64,16 @@ def make_home(home, memories, events):
 def measure(label, command, baseline, home, runs):
     """Medians of the command and of its baseline, run in turn so that both meet the same load, and the peak memory."""
     own, base = [], []
-    for _ in range(runs + 1):
+    for run in range(runs + 1):
+        place = home
+        if label == "migrate --auto":  # it uses its memories up
+            place = Path(shutil.copytree(home, f"{home}-{run}", ignore=shutil.ignore_patterns(".local", ".cache")))
+            timed([*CLI, "retrieve-events"], place)
+            os.sync()
         if label.endswith("after a capture"):
             timed([*CLI, *CAPTURE], home)
         base.append(timed(baseline, home)[0])
-        own.append(timed(command, home))
-        if label == "migrate --auto":
-            timed([*CLI, "undo"], home)
-            timed([*CLI, "retrieve-events"], home)
+        own.append(timed(command, place))
     seconds, megabytes = zip(*own[1:], strict=True)
     return statistics.median(seconds), statistics.median(base[1:]), max(megabytes)
 

@@ -1,8 +1,9 @@
 """Keeping secrets and home paths out of text that will leave the machine."""
 
+import os
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -129,6 +130,7 @@ _DETECTORS: list[tuple[tuple[str, ...], str, Callable[[str], bool]]] = [
     (("secret",), rf"SECRET{_QUALIFIER}={_VALUE}", _is_literal),
     (("_key",), rf"_KEY{_ASSIGNED}{_VALUE}", _is_long_key),
 ]
+_CUES = {cue for cues, _, _ in _DETECTORS for cue in cues}
 
 
 @cache
@@ -150,24 +152,15 @@ class Redactor:
     """Cleans any number of fields, and counts the secrets that it took out."""
 
     def __init__(self, home: Path) -> None:
-        self._home = home
-        self._home_cues = ("/home/", "-home-", "users", home.name.lower())
+        self._home = str(home)
         self.count = 0
 
     def __call__(self, text: str) -> str:
-        text = self.name(text)
-        return self._hide(text, _UNLABELLED, _is_random) if _has_word_of(32, text) else text
+        return self._counted(text, unlabelled_too=True)
 
     def name(self, text: str) -> str:
         """For a path or other name that is matched on later, and that may look random without being a secret."""
-        text = tidy(text)
-        lowered = text.lower()
-        if any(cue in lowered for cue in self._home_cues):
-            text = _home_paths(self._home).sub("~", text)
-        for cues, pattern, is_secret in _DETECTORS:
-            if any(map(lowered.__contains__, cues)):
-                text = self._hide(text, pattern, is_secret)
-        return self._hide(text, _TOKEN, _is_issued) if _has_word_of(15, text) else text
+        return self._counted(text, unlabelled_too=False)
 
     def folder(self, path: str) -> str:
         """A project's path, spelt alike on every system when it is under the home folder."""
@@ -177,18 +170,32 @@ class Redactor:
     def optional(self, text: str | None) -> str | None:
         return self(text) if text else None
 
-    def _hide(self, text: str, pattern: str, is_secret: Callable[[str], bool]) -> str:
-        def hide(found: re.Match[str]) -> str:
-            group = found.lastgroup or 0
-            value = found[group].rstrip(".,;)") if group == "d" else found[group]
-            if not value or found[group].endswith("...") or not is_secret(value):
-                return found[0]
-            self.count += 1
-            start = found.start(group) - found.start()
-            return found[0][:start] + REDACTED + found[0][start + len(value) :]
-
-        return re.sub(pattern, hide, text)
+    def _counted(self, text: str, *, unlabelled_too: bool) -> str:
+        text, count = _cleaned(text, self._home, unlabelled_too)
+        self.count += count
+        return text
 
 
-def _has_word_of(length: int, text: str) -> bool:
-    return max(map(len, text.split()), default=0) >= length
+@lru_cache(maxsize=4096)  # a migration cleans each text for the plan, and again for the event
+def _cleaned(text: str, home: str, unlabelled_too: bool) -> tuple[str, int]:
+    text = tidy(text)
+    lowered, longest = text.lower(), max(map(len, text.split()), default=0)
+    if any(cue in lowered for cue in ("/home/", "-home-", "users", os.path.basename(home).lower())):
+        text = _home_paths(Path(home)).sub("~", text)
+    present = {cue for cue in _CUES if cue in lowered}
+    tried = [(pattern, test) for cues, pattern, test in _DETECTORS if not present.isdisjoint(cues)]
+    tried += [(_TOKEN, _is_issued)] if longest >= 15 else []
+    tried += [(_UNLABELLED, _is_random)] if longest >= 32 and unlabelled_too else []
+    marks_before = text.count(REDACTED)
+    for pattern, is_secret in tried:
+        text = re.sub(pattern, partial(_hidden, is_secret), text)
+    return text, text.count(REDACTED) - marks_before
+
+
+def _hidden(is_secret: Callable[[str], bool], found: re.Match[str]) -> str:
+    group = found.lastgroup or 0
+    value = found[group].rstrip(".,;)") if group == "d" else found[group]
+    if not value or REDACTED in value or found[group].endswith("...") or not is_secret(value):
+        return found[0]
+    start = found.start(group) - found.start()
+    return found[0][:start] + REDACTED + found[0][start + len(value) :]

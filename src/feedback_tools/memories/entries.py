@@ -112,7 +112,12 @@ class Index:
     def _follows_prose(self, number: int) -> bool:
         """Whether the line may be the middle of a wrapped sentence."""
         above = self.lines[number - 1].strip() if number else ""
-        return above[-1:].isalpha() and not self.levels[number - 1] and not self.references_on(number - 1)
+        return (
+            above[-1:].isalpha()
+            and not BULLET.match(self.lines[number])
+            and not self.levels[number - 1]
+            and not self.references_on(number - 1)
+        )
 
     def _heading_level(self, number: int) -> int:
         line = self.lines[number].rstrip()

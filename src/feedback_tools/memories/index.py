@@ -1,5 +1,6 @@
 """Editing an index: entries go or come back, and every other byte stays."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -15,7 +16,7 @@ from feedback_tools.memories.references import Names
 
 
 def key_of(path: Path, folder: Path) -> str:
-    return references.key(path.relative_to(folder).as_posix())
+    return references.key(str(path)[len(str(folder)) + 1 :].replace(os.sep, "/"))
 
 
 def titles_in(contents: Contents) -> dict[str, str | None]:

@@ -63,6 +63,8 @@ class Names:
         """The file that a link leads to, whether or not it exists; None when it leads out of the memory store."""
         url = re.sub(r"\s[\"'][^\"']*[\"']$", "", url.strip()).strip().removeprefix("<").removesuffix(">")
         url = re.sub(r"\\([()_ ])", r"\1", url).removeprefix("file://")
+        if url in self._files:
+            return url
         spellings = [self._relative(spelling) for spelling in (url, unquote(re.split(r"[#?]", url)[0]))]
         for spelling in spellings:
             if file := self._existing(spelling) or self._existing(spelling + ".md"):

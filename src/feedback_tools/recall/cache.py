@@ -8,7 +8,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from zlib import crc32
 
@@ -104,7 +104,7 @@ def _stamps(store: Store) -> dict[int, str]:
     """Each record's file name by a number that changes whenever the file does."""
     stamps = {}
     for folder, suffix in ((store.events, ".md"), (store.marks, ".yaml")):
-        with suppress(FileNotFoundError), os.scandir(folder) as listing:
+        with suppress(FileNotFoundError), _listing(folder) as listing:
             for entry in listing:
                 if (name := entry.name).endswith(suffix) and not name.startswith("."):
                     try:
@@ -114,6 +114,18 @@ def _stamps(store: Store) -> dict[int, str]:
                         facts = (0, 0, 0, 0)
                     stamps[hash((crc32(name.encode("utf-8", "surrogatepass")), facts))] = name
     return stamps
+
+
+@contextmanager
+def _listing(folder: Path) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """Through a descriptor where the system allows, which spares it walking the whole path for every file."""
+    with ExitStack() as stack:
+        if os.scandir not in os.supports_fd:
+            yield stack.enter_context(os.scandir(folder))
+            return
+        descriptor = os.open(folder, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        yield stack.enter_context(os.scandir(descriptor))
 
 
 def _refreshed(env: Env, store: Store, path: Path | str, on_disk: dict[int, str]) -> sqlite3.Connection:

@@ -121,7 +121,7 @@ def folder_of(env: Env, run_id: str) -> Path:
 
 def trash_of(env: Env, run: Run, removal: Removal) -> Path:
     folder = files.digest(os.fsencode(removal.folder))[:12]
-    return folder_of(env, run.id).joinpath("trash", folder, os.path.relpath(removal.path, removal.folder))
+    return env.state.joinpath("runs", run.id, "trash", folder, os.path.relpath(removal.path, removal.folder))
 
 
 def start(env: Env, command: str, summary: str, steps: Steps, retains: tuple[Retain, ...]) -> Run:
