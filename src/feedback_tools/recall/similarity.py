@@ -3,6 +3,7 @@
 import heapq
 import math
 import sys
+from array import array
 from collections import Counter
 from collections.abc import Iterable
 from operator import itemgetter
@@ -71,13 +72,18 @@ class Neighbours:
                     heapq.heappush(heap, (weight, number))
                 elif weight > heap[0][0]:
                     heapq.heapreplace(heap, (weight, number))
-        self._strongest = heaps
+        # Packed, since a search of a large store otherwise spends its time fetching scattered tuples from memory.
+        self._strongest: dict[str, tuple[array[float], array[int]]] = {}
+        while heaps:
+            stem, heap = heaps.popitem()
+            weights, numbers = zip(*heap, strict=True)
+            self._strongest[stem] = array("d", weights), array("i", numbers)
 
     def nearest(self, query: Vector, limit: int, floor: float = 0.0) -> list[tuple[int, float]]:
         """Positions among the candidates with their scores, best first."""
         rough: dict[int, float] = {}
         for stem, own in query.items():
-            for weight, number in self._strongest.get(stem, ()):
+            for weight, number in zip(*self._strongest.get(stem, ()), strict=True):
                 rough[number] = rough.get(number, 0.0) + own * weight
         shortlist = heapq.nlargest(limit * 4, rough, key=rough.__getitem__)
         scored = [(number, _cosine(query, self._candidates[number])) for number in shortlist]
