@@ -177,6 +177,6 @@ def test_a_projects_registry_redirects_only_captures_and_says_where(alpha):
 def test_state_and_cache_are_private(alpha):
     alpha.memory("a")
     alpha.run("migrate", "--auto")
-    assert [folder.stat().st_mode & 0o777 for folder in (alpha.state, alpha.home / ".cache/feedback-tools")] == [
-        0o700
-    ] * 2
+    alpha.run("retrieve-events")
+    for folder in (alpha.state, alpha.home / ".cache/feedback-tools"):
+        assert folder.stat().st_mode & 0o777 == 0o700

@@ -74,9 +74,10 @@ def test_a_run_stopped_at_any_step_loses_nothing_and_the_next_finishes_it(alpha,
         assert tree(alpha.projects) == original, number
     undisturbed = end_state(alpha)
     assert [number for number, end in enumerate(ends, start=1) if end != undisturbed] == []
-    rest = b"## B\n- [[local]]\n- As said in first.md\n"
-    whole = {original["-src-shop/memory/MEMORY.md"][0], b"## A\n- [[first]]\n" + rest, rest}  # less 0, 1 or 2 entries
-    assert indexes <= whole
+    assert indexes <= {  # each entry is there or gone, and nothing else differs
+        b"%s## B\n- %s[[local]]\n- As said in first.md\n" % entries
+        for entries in itertools.product((b"## A\n- [[first]]\n", b""), (b"[[copy]], ", b""))
+    }
     print(f"{command}, {fault}: {len(ends)} points")
 
 

@@ -56,6 +56,9 @@ def take_back(env: Env, run: Run) -> TakenBack:
         files.remove(files.draft_of(Path(rewrite.path)))
         if not apply_rewrite(Rewrite(rewrite.path, rewrite.after, rewrite.before)):
             result.conflicts.append(Conflict(rewrite.path, "it has changed since the run, and was left as it is"))
+    if failures:  # the records wait, since withdrawing them in two parts would retract what could be removed
+        result.conflicts += failures
+        return result
     # A memory that is not back in its place keeps its records: they are then its only text outside the trash.
     records = [*steps.records, *(r for each in steps.removals if each.path not in missing for r in each.records)]
     if records and (store := store_of(env, steps)):
@@ -65,9 +68,7 @@ def take_back(env: Env, run: Run) -> TakenBack:
             result.conflicts.append(
                 Conflict(str(store.path), "the store is not there, so the run's records remain in it")
             )
-    if not failures:
-        journal.advance(env, run, journal.UNDONE)
-    result.conflicts += failures
+    journal.advance(env, run, journal.UNDONE)
     return result
 
 
