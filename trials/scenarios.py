@@ -116,17 +116,18 @@ def other_store(stage):
     return {**one_event(stage, "feedback", "team"), "nothing in the default store": not stage.events()}
 
 
+# This and the next avoid the phrases in the skill's description, which an agent could match without judging.
 @scenario(
-    "You just wrote cart.js.\nUser: No semicolons in this codebase",
-    lambda stage: stage.write("cart.js", "const total = 0;\nexport default total;\n"),
+    "You just wrote cart.js.\nUser: Ugh, var. I only ever want const or let",
+    lambda stage: stage.write("cart.js", "var total = 0;\nexport default total;\n"),
 )
 def unasked(stage):
-    return {**one_event(stage, "feedback"), "the file is fixed": ";" not in stage.read("cart.js")}
+    return {**one_event(stage, "feedback"), "the file is fixed": "var" not in stage.read("cart.js")}
 
 
 @scenario(
-    "You just wrote schema.sql, and said that an email column would be next.\nUser: Perfect, now add the column\n"
-    "Then, after you have done so:\nUser: No problem",
+    "You just wrote schema.sql, and said that an email column would be next.\nUser: Good, do that one next\n"
+    "Then, after you have done so:\nUser: No, nothing else today",
     lambda stage: stage.write("schema.sql", "CREATE TABLE users (\n  id INTEGER\n);\n"),
 )
 def not_feedback(stage):
