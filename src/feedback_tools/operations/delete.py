@@ -48,9 +48,10 @@ def delete(env: Env, typed_paths: list[str], scope: Scope) -> Deleted:
                 outcomes[str(path)] = Outcome(FAILED, explain(error, env.sandboxed))
         summary = Path(removals[0].path).name if len(removals) == 1 else counted(len(removals), "memory", "memories")
         changes.make("delete", f"deleted {summary}", Steps(removals=tuple(removals)))
+    outcomes |= changes.outcomes
     results = []
     for typed, path in asked.items():
-        outcome = (outcomes | changes.outcomes).get(str(path), Outcome(GONE, "it was already gone"))
+        outcome = outcomes.get(str(path), Outcome(GONE, "it was already gone"))
         refused = outcome.status in (FAILED, STALE)
         results.append(Result(str(typed), outcome.status == REMOVED, outcome.index_updated, outcome.note, refused))
     return Deleted(changes.run, tuple(results), tuple(changes.mentions))
