@@ -6,14 +6,13 @@ route), whose paths start at that folder. It is copied, never changed.
 
 import csv
 import json
-import shutil
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.scratch import CLI, variables
+from benchmarks.scratch import CLI, copy_writable, variables
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,7 @@ def rows(path):
 def plan_items(corpus):
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
-        shutil.copytree(corpus / "projects", home / ".claude" / "projects", copy_function=shutil.copyfile)
-        for copied in home.rglob("*/"):
-            copied.chmod(0o700)
+        copy_writable(corpus / "projects", home / ".claude" / "projects")
         printed = subprocess.check_output([*CLI, "migrate", "plan", "--json"], env=variables(home), cwd=home)
     return {Path(item["path"]).relative_to(home / ".claude").as_posix(): item for item in json.loads(printed)["items"]}
 

@@ -1,6 +1,7 @@
 """Running the CLI in a scratch home folder, for benchmarks, tests and trials alike."""
 
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -24,6 +25,13 @@ def variables(home, machine="alpha"):
         "GIT_CONFIG_NOSYSTEM": "1",
         "FEEDBACK_TOOLS_MACHINE": machine,
     }
+
+
+def copy_writable(source, folder):
+    """A copy that can be migrated, even of a read-only corpus."""
+    shutil.copytree(source, folder, copy_function=shutil.copyfile)
+    for each in [folder, *folder.rglob("*/")]:
+        each.chmod(0o700)
 
 
 def on_terminal(command, env, cwd, typed=""):

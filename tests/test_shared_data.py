@@ -1,12 +1,12 @@
 """Real memory stores and reference cases. They are not ours to ship, so these tests skip where they are absent."""
 
 import re
-import shutil
 
 import pytest
 from machine import SHARED, memory_text, needs_corpus, put, text_of, tree
 
 from benchmarks import quality
+from benchmarks.scratch import copy_writable
 
 pytestmark = needs_corpus
 CORPUS = SHARED / "corpus"
@@ -18,9 +18,7 @@ def cases(kind):
 
 
 def test_every_real_memory_is_routed_nothing_else_changes_and_undo_restores_every_byte(alpha):
-    shutil.copytree(CORPUS, alpha.config, copy_function=shutil.copyfile)
-    for folder in [alpha.config, *alpha.config.rglob("*/")]:
-        folder.chmod(0o700)
+    copy_writable(CORPUS, alpha.config)
     alpha.run("install")
     before = tree(alpha.config, times=True)
     assert alpha.json("migrate", "plan")["unbriefed"] == 0

@@ -1,9 +1,10 @@
 """What a fresh agent is asked, on what data, and what must be true afterwards."""
 
 import re
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+
+from benchmarks.scratch import copy_writable
 
 SCENARIOS = {}
 
@@ -136,9 +137,7 @@ def not_feedback(stage):
 
 def copy_corpus(stage, keep=None):
     """With `keep`, only that many of its feedback memories."""
-    shutil.copytree(stage.corpus / "projects", stage.home / ".claude" / "projects", copy_function=shutil.copyfile)
-    for folder in (stage.home / ".claude").rglob("*/"):
-        folder.chmod(0o700)
+    copy_writable(stage.corpus / "projects", stage.home / ".claude" / "projects")
     paths = [memory["path"] for memory in stage.run("enumerate")["memories"]]
     if keep:
         stage.run("delete", *paths[keep:])

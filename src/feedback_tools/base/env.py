@@ -44,6 +44,15 @@ class Env:
             progress=progress,
         )
 
+    @property
+    def settings_file(self) -> Path:
+        return self.config / "settings.json"
+
+    @property
+    def our_rules(self) -> Path:
+        """Where the host loads the rulebook and promoted rules from."""
+        return self.config / "rules" / "feedback-tools"
+
     def path(self, typed: str) -> Path:
         """A path as the user typed it, made absolute."""
         return expand(typed, self.home, self.cwd)

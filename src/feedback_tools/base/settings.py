@@ -35,7 +35,7 @@ def peek(env: Env, path: Path, key: str) -> Any:
 
 def enabled_plugins(env: Env) -> list[str]:
     """As `name@marketplace`."""
-    plugins = peek(env, env.config / "settings.json", "enabledPlugins")
+    plugins = peek(env, env.settings_file, "enabledPlugins")
     return [name for name, enabled in plugins.items() if enabled] if isinstance(plugins, dict) else []
 
 

@@ -45,17 +45,13 @@ def command(env: Env) -> str:
     return f"{shlex.quote(executable(env).as_posix())} brief --hook"
 
 
-def settings_file(env: Env) -> Path:
-    return env.config / "settings.json"
-
-
 def plugin_enabled(env: Env) -> bool:
     return any(plugin.startswith(f"{NAME}@") for plugin in settings.enabled_plugins(env))
 
 
 def registered(env: Env) -> str | None:
     """The command of our hook, if the settings have it."""
-    hooks = settings.peek(env, settings_file(env), "hooks")
+    hooks = settings.peek(env, env.settings_file, "hooks")
     groups = hooks.get("SessionStart") if isinstance(hooks, dict) else None
     return next(
         (ours[0]["command"] for ours in map(_ours_in, groups if isinstance(groups, list) else ()) if ours), None
@@ -65,12 +61,12 @@ def registered(env: Env) -> str | None:
 def briefs(env: Env) -> bool:
     """Whether the agent gets the brief at start."""
     enabled = registered(env) or plugin_enabled(env)
-    return bool(enabled) and not settings.peek(env, settings_file(env), "disableAllHooks")
+    return bool(enabled) and not settings.peek(env, env.settings_file, "disableAllHooks")
 
 
 def settings_with(env: Env, wanted: str | None) -> bytes | None:
     """The settings with our hook set to a command, or removed, in the file's own style. None if that is no change."""
-    path = settings_file(env)
+    path = env.settings_file
     document = settings.read(path)
     if registered(env) == wanted:
         return None

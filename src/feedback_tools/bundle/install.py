@@ -37,13 +37,9 @@ class Uninstalled:
     kept: tuple[str, ...]
 
 
-def rules_folder(env: Env) -> Path:
-    return env.config / "rules" / hook.NAME
-
-
 def place_of(env: Env, member: Member, host: str) -> Path:
     if member.type == "rulebook":
-        return rules_folder(env) / member.source.name
+        return env.our_rules / member.source.name
     return _skills_folder(env, host) / member.name
 
 
@@ -75,7 +71,7 @@ def install(env: Env, collection: str, host: str, *, brief: bool, dry_run: bool)
         new_settings = hook.settings_with(env, hook.command(env) if brief else None) if host == "claude" else None
         if host == "claude" and brief:
             status = CURRENT if new_settings is None else REFRESHED if hook.registered(env) else NEW
-            deployed.append(Deployed("brief", "hook", str(hook.settings_file(env)), status))
+            deployed.append(Deployed("brief", "hook", str(env.settings_file), status))
             notes.append("At start-up, a hook shows the agent this project's open lessons. To opt out: --no-brief.")
         if not hook.on_path(env):
             folder = _link(env).parent if link else hook.executable(env).parent
@@ -100,7 +96,7 @@ def uninstall(env: Env) -> Uninstalled:
         removed = [str(path) for path in ours if known.is_untouched(path)]
         if new_settings is not None:
             _save_settings(env, new_settings)
-            removed.append(f"{hook.settings_file(env)} (the start-up hook)")
+            removed.append(f"{env.settings_file} (the start-up hook)")
         _remove(env, [path for path in ours if path not in kept])
     return Uninstalled(tuple(removed), tuple(map(str, kept)))
 
@@ -124,7 +120,7 @@ def _obsolete(env: Env, host: str, known: Manifest) -> list[Path]:
         if skills in path.parents:
             shipped = not from_plugin and (collections.ROOT / "skills" / path.relative_to(skills)).exists()
         else:
-            shipped = path.parent != rules_folder(env) or (collections.ROOT / "rulebooks" / path.name).exists()
+            shipped = path.parent != env.our_rules or (collections.ROOT / "rulebooks" / path.name).exists()
         obsolete += [] if shipped else [path]
     return obsolete
 
@@ -159,7 +155,7 @@ def _write(env: Env, known: Manifest, contents: dict[Path, bytes], link: bool, n
     target = hook.executable(env)
     digests = {str(path): files.digest(data) for path, data in contents.items()}
     digests |= {str(_link(env)): files.digest(os.fsencode(target))} if link else {}
-    for path in [*map(Path, digests), *([files.real(hook.settings_file(env))] if new_settings else [])]:
+    for path in [*map(Path, digests), *([files.real(env.settings_file)] if new_settings else [])]:
         files.require_writable(path.parent)
     manifest.save(
         env, deployed=known.deployed | {path: (*known.deployed.get(path, ()), new) for path, new in digests.items()}
@@ -176,7 +172,7 @@ def _write(env: Env, known: Manifest, contents: dict[Path, bytes], link: bool, n
 
 
 def _save_settings(env: Env, data: bytes) -> None:
-    path, created = hook.settings_file(env), manifest.load(env).created_settings
+    path, created = env.settings_file, manifest.load(env).created_settings
     if not os.path.lexists(path):
         manifest.save(env, created_settings=(*created, str(path)))
     if data.strip() == b"{}" and str(path) in created and not path.is_symlink():

@@ -81,7 +81,7 @@ def migrate(env: Env, auto: bool, **choices: Any) -> Applied | None:
         screen.PROGRESS.stop()
         out = Screen(env, sys.stderr if wants_json() else None)
         plan_views.show_lines(out, shown)
-        out.line("Removed memories go to a trash, and `feedback-tools undo` brings them back.")
+        out.line(plan_views.REVERSIBLE)
         answers = click.Choice(["yes", "no", "edit", "y", "n", "e"], case_sensitive=False)
         answer = click.prompt("Apply? [y]es, [n]o, [e]dit", "n", type=answers, show_choices=False, err=True)[0]
         if answer == "y":

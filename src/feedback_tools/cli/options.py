@@ -4,6 +4,7 @@ import click
 
 from feedback_tools.kb.store import DEFAULT
 
+# Not from kb.events, so that commands which read no event need not import it.
 IMPACT = click.Choice(("low", "medium", "high", "critical"), case_sensitive=False)
 
 store = click.option("--store", default=DEFAULT, show_default=True, metavar="NAME", help="The store to use.")

@@ -18,6 +18,7 @@ _ROUTES = {
     RETAIN: ("cyan", "left where they are"),
     DELETE: ("red", "moved to the trash"),
 }
+REVERSIBLE = "Removed memories go to a trash, and `feedback-tools undo` brings them back."
 _MOST_IDS = 100
 _FITS_A_SCREEN = 20
 
@@ -100,7 +101,7 @@ def show_for_approval(out: Screen, plan: Overview) -> None:
     show_lines(out, plan)
     if plan.undecided:
         out.line(f"{plan.undecided} of these routes are only proposals: no decision names them.")
-    out.line("Removed memories go to a trash, and `feedback-tools undo` brings them back.")
+    out.line(REVERSIBLE)
     out.line(f"To carry it out: feedback-tools migrate apply --plan {plan.digest}")
 
 

@@ -100,6 +100,10 @@ def read_store(store: MemoryStore, all_stores: set[Path]) -> Contents:
     return contents
 
 
+def skipped_in(surveyed: list[Contents]) -> tuple[Skipped, ...]:
+    return tuple(skipped for contents in surveyed for skipped in contents.skipped)
+
+
 def unreadable_stores(surveyed: list[Contents]) -> tuple[str, ...]:
     return tuple(str(contents.store.path) for contents in surveyed if not contents.readable)
 

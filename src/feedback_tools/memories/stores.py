@@ -65,7 +65,7 @@ def _of_host(env: Env) -> list[MemoryStore]:
             paths = known.get(folder.name) or projects.paths_in_transcripts(folder)
             known[folder.name] = paths
             stores.append(MemoryStore(folder.name, folder / "memory", tuple(sorted(paths)), (folder.name,)))
-    stores += _configured(env, [env.config / "settings.json"], None)
+    stores += _configured(env, [env.settings_file], None)
     stores += _of_subagents(env.config / "agent-memory", None)
     roots = {Path(path) for paths in known.values() for path in paths} | {project.root_of(env.cwd)}
     for root in sorted(roots):

@@ -70,7 +70,7 @@ def editable(pending: Plan) -> str:
     routes = pending.routes()
     for item in pending.items:
         fields = {"id": item.id, **{_camel(key): value for key, value in vars(routes[item.id]).items()}}
-        about = printable(one_line(f"{item.source.project or item.source.name}: {item.summary}", 200))
+        about = printable(one_line(f"{item.source.label}: {item.summary}", 200))
         blocks.append(f"# {about}\n- " + yamltext.dump(fields).replace("\n", "\n  ").rstrip() + "\n")
     return "\n".join(blocks)
 
@@ -150,7 +150,7 @@ def _decision(fields: dict[str, str], redact: Redactor) -> Decision:
 
 
 def _dangling_duplicates(env: Env, decided: Plan) -> list[str]:
-    chosen = {item.id: item.decision or item.proposal for item in decided.items}
+    chosen = {item.id: item.chosen for item in decided.items}
     catalog = Catalog(env, registry.resolve(env, decided.store))
     faults = []
     for item in decided.items:

@@ -87,7 +87,7 @@ def _line(env: Env, item: Item, decision: Decision, summaries: dict[str, str]) -
     return Line(
         id=item.id,
         path=item.path,
-        project=source.project or source.name,
+        project=source.label,
         real_folder=None if usual == {source.folder} else source.folder,
         name=item.name,
         summary=one_line(summaries[item.id]),

@@ -49,6 +49,10 @@ class Source:
     def project(self) -> str | None:
         return self.projects[0] if len(self.projects) == 1 else None
 
+    @property
+    def label(self) -> str:
+        return self.project or self.name
+
 
 @dataclass(frozen=True)
 class Item:
@@ -67,6 +71,10 @@ class Item:
     decision: Decision | None = None
     similar: tuple[Match, ...] = ()
     entry_secrets: int = 0  # in its entry in the index
+
+    @property
+    def chosen(self) -> Decision:
+        return self.decision or self.proposal
 
 
 @dataclass(frozen=True)
@@ -99,7 +107,7 @@ class Plan:
 
     def routes(self) -> dict[str, Decision]:
         """Each item's decision, else its proposal; of exact copies, only one is proposed for capture."""
-        routes = {item.id: item.decision or item.proposal for item in self.items}
+        routes = {item.id: item.chosen for item in self.items}
         for item in self.items:  # what the store has already is never captured again
             if routes[item.id].route == CAPTURE and item.proposal.duplicate_of:
                 routes[item.id] = replace(item.proposal, mistake=routes[item.id].mistake)
@@ -138,7 +146,7 @@ def load(env: Env, *, applied_too: bool = False) -> Plan:
     if plan is None or (plan.applied and not applied_too):
         raise Problem("no-plan", "there is no pending plan. To make one: feedback-tools migrate plan")
     ids = {item.id for item in plan.items}
-    routed = all((item.decision or item.proposal).route in ROUTES for item in plan.items)
+    routed = all(item.chosen.route in ROUTES for item in plan.items)
     placed = all(Path(item.path).is_relative_to(item.source.folder) and "\0" not in item.path for item in plan.items)
     if not (routed and placed and ids.issuperset(part.item for page in plan.pages for part in page)):
         raise Problem("damaged-file", f"cannot read {path}: it is damaged. {next_step}")

@@ -86,7 +86,7 @@ def draft(env: Env, request: Request, catalog: Catalog, warnings: tuple[str, ...
         store=catalog.store.name,
         items=_decided(items, earlier, catalog),
         set_aside={key: earlier[key] for key in sorted(earlier.keys() - {item.id for item in items})},
-        skipped=tuple(skipped for contents in surveyed for skipped in contents.skipped),
+        skipped=memory.skipped_in(surveyed),
         unreadable=memory.unreadable_stores(surveyed),
         warnings=warnings,
         retained_before=0 if request.include_retained else len(before),

@@ -105,7 +105,7 @@ def _reviewed(item: Item, part: Part, decision: Decision) -> Reviewed:
     return Reviewed(
         id=item.id,
         path=item.path,
-        project=item.source.project or item.source.name,
+        project=item.source.label,
         name=item.name,
         description=item.summary,
         body=item.body[part.start : part.end],

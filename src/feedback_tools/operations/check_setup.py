@@ -65,7 +65,7 @@ def _deployed(check: str, statuses: dict[str, str]) -> Iterator[Check]:
 
 
 def start_up_hook(env: Env) -> Iterator[Check]:
-    settings.read(hook.settings_file(env))
+    settings.read(env.settings_file)
     command = hook.registered(env)
     if command and not os.path.exists(program := shlex.split(command)[0]):
         yield Check("hook", FAIL, f"the start-up hook runs {program}, which is gone", _INSTALL)
@@ -111,7 +111,7 @@ def runs(env: Env) -> Iterator[Check]:
     findings = []
     for run_id in journal.ids(env):
         try:
-            if journal.load(env, run_id).state in (journal.STARTED, journal.UNDOING):
+            if journal.load(env, run_id).unfinished:
                 findings.append(Check("runs", WARN, f"run {run_id} is unfinished", "feedback-tools doctor --fix"))
         except Problem as problem:
             findings.append(failed("runs", problem, env))

@@ -60,7 +60,7 @@ def list_stores(env: Env, scope: Scope) -> Listed:
         for c in surveyed
         if c.readable or c.memories
     ]
-    skipped = tuple(each for contents in surveyed for each in contents.skipped)
+    skipped = memory.skipped_in(surveyed)
     return Listed(env.machine, _root(env, scope), tuple(stores), skipped, memory.unreadable_stores(surveyed))
 
 
@@ -83,6 +83,6 @@ def enumerate_memories(env: Env, scope: Scope) -> Enumerated:
         for index in [str(contents.store.index)]
         for each in contents.feedback
     ]
-    skipped = tuple(each for contents in surveyed for each in contents.skipped)
+    skipped = memory.skipped_in(surveyed)
     root = _root(env, scope)
     return Enumerated(env.machine, root, tuple(found), skipped, memory.unreadable_stores(surveyed))

@@ -40,9 +40,7 @@ class Undone:
 
 def history(env: Env) -> History:
     past = [
-        PastRun(
-            r.id, r.at, r.command, r.summary, r.state == journal.UNDONE, r.state in (journal.STARTED, journal.UNDOING)
-        )
+        PastRun(r.id, r.at, r.command, r.summary, r.state == journal.UNDONE, r.unfinished)
         for r in reversed(journal.load_all(env))
     ]
     return History(tuple(past))

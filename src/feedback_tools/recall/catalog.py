@@ -39,7 +39,7 @@ class Place(NamedTuple):
     @classmethod
     def of(cls, env: Env, folder: Path) -> "Place":
         root, redact = project.root_of(folder), Redactor(env.home)
-        folders = filter(None, (root, settings.memory_folder(env, env.config / "settings.json")))
+        folders = filter(None, (root, settings.memory_folder(env, env.settings_file)))
         slugs = tuple(redact.name(project.portable_slug(project.slug_of(str(each)), env.home)) for each in folders)
         return cls(project.repo_of(root), redact.folder(str(root)), slugs)
 

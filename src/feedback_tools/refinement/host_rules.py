@@ -32,7 +32,7 @@ class Delivery:
 
 
 def folder_of(env: Env, store: Store) -> Path:
-    return env.config / "rules" / "feedback-tools" / re.sub(r"[^\w-]", "_", store.name)
+    return env.our_rules / re.sub(r"[^\w-]", "_", store.name)
 
 
 def path_of(env: Env, store: Store, name: str) -> Path:

@@ -52,7 +52,7 @@ def changing(env: Env) -> Iterator[Changes]:
 
 
 def unfinished(env: Env) -> list[Run]:
-    return [run for run in journal.load_all(env) if run.state in (journal.STARTED, journal.UNDOING)]
+    return [run for run in journal.load_all(env) if run.unfinished]
 
 
 def _finish(env: Env, run: Run, changes: Changes) -> None:

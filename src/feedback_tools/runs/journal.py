@@ -96,6 +96,10 @@ class Run:
     retains: tuple[Retain, ...] = ()
     left_alone: tuple[str, ...] = ()  # the paths of removals that turned out stale
 
+    @property
+    def unfinished(self) -> bool:
+        return self.state in (STARTED, UNDOING)
+
 
 def packed(data: bytes) -> str:
     return base64.b64encode(data).decode()
