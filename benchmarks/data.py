@@ -5,11 +5,12 @@ import random
 
 from ulid import ULID
 
-from feedback_tools.base.project import slug_of
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.kb import events
-from feedback_tools.kb.origins import Origin
-from feedback_tools.recall.words import STOP_WORDS
+from feedback_tools.hosts.claude.slugs import slug_of
+from feedback_tools.records import events
+from feedback_tools.records.impact import IMPACTS
+from feedback_tools.records.origins import Origin
+from feedback_tools.search.words import STOP_WORDS
 
 TOPICS = ["push", "commit", "test", "branch", "review", "merge", "file", "user", "run", "before", "never", "always"]
 
@@ -55,8 +56,6 @@ def write_events(home, count):
     for number in range(count):
         event_id = str(ULID.from_bytes((1_750_000_000_000 + number).to_bytes(6, "big") + writer.random.randbytes(10)))
         origin = Origin("2025-06-15T15:06:40.000Z", "bench", f"session{number}", str(home / f"project{number % 20}"))
-        draft = events.Draft(
-            writer.sentence(14), writer.body(), origin, ("feedback",), writer.random.choice(events.IMPACTS)
-        )
+        draft = events.Draft(writer.sentence(14), writer.body(), origin, ("feedback",), writer.random.choice(IMPACTS))
         path = home / ".agents/kb/codeassembly/content/events" / f"{event_id}.md"
         path.write_bytes(events.render(draft, event_id, origin.at, redact).encode())

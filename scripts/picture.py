@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from benchmarks.scratch import CLI, ROOT, on_terminal, variables
-from feedback_tools.operations.demo import write_samples
+from feedback_tools.cli.demo_scenes import write_samples
 
 
 def main(home):

@@ -10,9 +10,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "src"))
 with atheris.instrument_imports(include=["feedback_tools"]):
     from feedback_tools.base.errors import Problem
     from feedback_tools.base.redaction import Redactor
-    from feedback_tools.kb import events, marks
     from feedback_tools.memories import index, memory
     from feedback_tools.memories.references import Names
+    from feedback_tools.records import events, marks
 
 PATH = Path("/home/m/a.md")
 NAMES = Names(PATH.parent, {"a.md": "the-a", "b.md": None, "c d.md": None, "sub/e.md": "e"})

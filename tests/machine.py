@@ -12,9 +12,9 @@ import frontmatter
 import pytest
 
 from benchmarks.scratch import CLI, ROOT, variables
-from feedback_tools.base.env import Env
-from feedback_tools.base.project import slug_of
+from feedback_tools import hosts
 from feedback_tools.cli import main
+from feedback_tools.hosts.claude.slugs import slug_of
 
 SHARED = ROOT.parent / "shared"
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX links, modes, signals or sh")
@@ -90,7 +90,7 @@ class Machine:
         """The same CLI without a new process, for tests that call it hundreds of times."""
         out = io.StringIO()
         with redirect_stdout(out), redirect_stderr(io.StringIO()):
-            code = main.run([*map(str, arguments), "--json"], Env.read(self.variables, self.home, id, id))
+            code = main.run([*map(str, arguments), "--json"], hosts.environment(self.variables, self.home, id, id))
         assert status is None or code == status, out.getvalue()
         return json.loads(out.getvalue())
 

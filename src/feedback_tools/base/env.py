@@ -6,20 +6,21 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from feedback_tools.base.errors import Problem, as_problem
+
 
 @dataclass(frozen=True)
 class Env:
     home: Path
-    config: Path  # the host's
     state: Path
     cache: Path
     cwd: Path
     machine: str
-    session: str | None
-    sandboxed: bool
     variables: Mapping[str, str] = field(repr=False)  # for child processes; may hold keys, so never shown
     warn: Callable[[str], None]
     progress: Callable[[str], None]
+    session: str | None = None  # of the host that runs us
+    sandbox_step: str | None = None  # what the user can do about that host's sandbox, if it is on
 
     @classmethod
     def read(
@@ -32,26 +33,20 @@ class Env:
 
         return cls(
             home=home,
-            config=folder("CLAUDE_CONFIG_DIR", "~/.claude"),
             state=folder("XDG_STATE_HOME", "~/.local/state") / "feedback-tools",
             cache=folder("XDG_CACHE_HOME", "~/.cache") / "feedback-tools",
             cwd=cwd,
             machine=variables.get("FEEDBACK_TOOLS_MACHINE") or _host_name(),
-            session=variables.get("CLAUDE_CODE_SESSION_ID") or None,
-            sandboxed=variables.get("SANDBOX_RUNTIME") == "1",
             variables=variables,
             warn=warn,
             progress=progress,
         )
 
-    @property
-    def settings_file(self) -> Path:
-        return self.config / "settings.json"
+    def problem(self, error: OSError | Problem) -> Problem:
+        return as_problem(error, self.sandbox_step)
 
-    @property
-    def our_rules(self) -> Path:
-        """Where the host loads the rulebook and promoted rules from."""
-        return self.config / "rules" / "feedback-tools"
+    def explain(self, error: OSError | Problem) -> str:
+        return str(self.problem(error))
 
     def path(self, typed: str) -> Path:
         """A path as the user typed it, made absolute."""

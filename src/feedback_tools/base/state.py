@@ -1,11 +1,8 @@
 """Our private state folder: one lock for every change, and versioned JSON files."""
 
 import json
-import types
-import typing
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import is_dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,8 +10,8 @@ from typing import Any, TypeVar
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
+from feedback_tools.base.formats import Format
 
-FORMAT = 1
 LOCK_SECONDS = 120.0
 _MAX_BYTES = 256 << 20
 T = TypeVar("T")
@@ -47,49 +44,22 @@ def _lock(path: Path) -> Any:
     return FileLock(path, mode=0o600)
 
 
-def save(path: Path, value: Any) -> None:
+def save(path: Path, value: Any, stored_as: Format) -> None:
     files.make_folder(path.parent, 0o700)
-    files.write(path, json.dumps({"format": FORMAT, **vars(value)}, default=vars).encode(), 0o600)
+    # Not msgspec's own encoder: a file name that is not UTF-8 must come back as it was.
+    document = json.dumps({"format": stored_as.version, **vars(value)}, default=vars)
+    files.write(path, document.encode(), 0o600)
 
 
-def load(path: Path, kind: type[T], next_step: str) -> T:
-    """Read what `save` wrote, checking every field against the dataclass."""
+def load(path: Path, kind: type[T], stored_as: Format, next_step: str) -> T:
+    """Read what `save` wrote, checking the fields that the dataclass has and passing over any others."""
+    import msgspec
+
     try:
         stored = dict(json.loads(files.read(path, _MAX_BYTES)))
-        require_known_format(stored.pop("format"), path)
-        return typing.cast(T, _build(kind, stored))
-    except (OSError, ValueError, TypeError, KeyError, RecursionError) as error:
-        why = cause(error) if isinstance(error, OSError) else "it is damaged"
-        raise Problem("damaged-file", f"cannot read {path}: {why}. {next_step}") from None
-
-
-def require_known_format(version: object, path: Path) -> None:
-    if int(str(version)) > FORMAT:
-        raise Problem(
-            "newer-format", f"{path} has format {version}; this release reads {FORMAT}. Upgrade feedback-tools."
-        )
-
-
-def _build(kind: Any, value: Any) -> Any:
-    if kind in (str, int, bool):
-        if type(value) is not kind or (kind is int and abs(value) >= 2**63):
-            raise TypeError(kind)
-        return value
-    origin, arguments = _shape(kind)
-    if origin in (types.UnionType, typing.Union):
-        return None if value is None else _build(arguments[0], value)
-    if origin is tuple and isinstance(value, list):
-        return tuple(_build(arguments[0], element) for element in value)
-    if origin is dict and isinstance(value, dict):
-        return {key: _build(arguments[1], element) for key, element in value.items()}
-    if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):  # an unknown key raises
-        return kind(**{name: _build(_hints(kind)[name], element) for name, element in value.items()})
-    raise TypeError(kind)
-
-
-@cache
-def _shape(kind: Any) -> tuple[Any, tuple[Any, ...]]:
-    return typing.get_origin(kind), typing.get_args(kind)
-
-
-_hints = cache(typing.get_type_hints)
+        stored_as.require_known(stored["format"], path)
+        return msgspec.convert(stored, kind)
+    except OSError as error:
+        raise Problem("damaged-file", f"cannot read {path}: {cause(error)}.", next_step) from None
+    except (ValueError, TypeError, KeyError, RecursionError, msgspec.ValidationError):
+        raise Problem("damaged-file", f"cannot read {path}: it is damaged.", next_step) from None

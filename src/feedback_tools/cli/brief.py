@@ -1,16 +1,13 @@
 """brief."""
 
-import json
-import sys
-from contextlib import suppress
-
 import click
 
 from feedback_tools.base.env import Env
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.refinement.brief import Brief, brief
+from feedback_tools.hooks import session_start
+from feedback_tools.reach.brief import Brief, brief
 
 
 def _show(out: Screen, result: Brief) -> None:
@@ -28,10 +25,6 @@ def print_brief(env: Env, project: str, as_hook: bool) -> Brief:
     Example: feedback-tools brief --project ~/src/shop
     """
     if as_hook:
-        with suppress(Exception):  # a hook that fails is dropped, brief and all
-            project = project if sys.stdin.isatty() else str(json.loads(sys.stdin.buffer.read())["cwd"])
-        with suppress(Exception):
-            from feedback_tools.bundle import hook
-
-            hook.extend_session_path(env)
+        project = session_start.project_of_session() or project
+        session_start.let_skills_find_us(env)
     return brief(env, env.path(project))

@@ -10,9 +10,9 @@ from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, read_input, reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_redacted
-from feedback_tools.kb import events
-from feedback_tools.kb.events import Draft
-from feedback_tools.operations.capture import Captured, capture, origin_here
+from feedback_tools.intake.capture import Captured, capture, origin_here
+from feedback_tools.records import events
+from feedback_tools.records.events import Draft
 
 _impact = click.option("--impact", type=options.IMPACT, help="How much it matters. Leave out when unsure.")
 _target = click.option("--target", metavar="TYPE:NAME", help=f"Guidance to refine: {', '.join(events.TARGET_TYPES)}.")

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import click
 
 from feedback_tools.base.env import Env
+from feedback_tools.cli.demo_scenes import scenes
 from feedback_tools.cli.reporting import reports, wants_json
 from feedback_tools.cli.screen import Screen
-from feedback_tools.operations.demo import scenes
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from feedback_tools.base.text import counted
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_run
-from feedback_tools.operations.checks import FAIL, OK, WARN
-from feedback_tools.operations.doctor import Diagnosis, doctor
+from feedback_tools.setup.checks import FAIL, OK, WARN
+from feedback_tools.setup.doctor import Diagnosis, doctor
 
 _COLOURS = {OK: "green", WARN: "yellow", FAIL: "red"}
 

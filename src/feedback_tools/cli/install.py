@@ -3,10 +3,10 @@
 import click
 
 from feedback_tools.base.env import Env
-from feedback_tools.bundle import install as deploying
-from feedback_tools.bundle.install import Installed, Uninstalled
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
+from feedback_tools.setup import install as deploying
+from feedback_tools.setup.install import Installed, Uninstalled
 
 
 def _show_installed(out: Screen, result: Installed) -> None:

@@ -10,9 +10,9 @@ from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports, unreadable
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import memories, show_skipped
-from feedback_tools.memories.stores import Scope
-from feedback_tools.operations import inventory
-from feedback_tools.operations.inventory import Enumerated, Listed
+from feedback_tools.hosts.selection import Selection
+from feedback_tools.intake import inventory
+from feedback_tools.intake.inventory import Enumerated, Listed
 
 
 def _show_stores(out: Screen, listed: Listed) -> None:
@@ -36,7 +36,7 @@ def list_stores(env: Env, memory_store: str | None, memory_dirs: tuple[str, ...]
 
     Example: feedback-tools list
     """
-    return inventory.list_stores(env, Scope(memory_store, memory_dirs))
+    return inventory.list_stores(env, Selection(memory_store, memory_dirs))
 
 
 def _show_memories(out: Screen, found: Enumerated) -> None:
@@ -58,4 +58,4 @@ def enumerate_memories(env: Env, memory_store: str | None, memory_dirs: tuple[st
 
     Example: feedback-tools enumerate --memory-store shop --json
     """
-    return inventory.enumerate_memories(env, Scope(memory_store, memory_dirs))
+    return inventory.enumerate_memories(env, Selection(memory_store, memory_dirs))

@@ -8,9 +8,12 @@ from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, read_input, reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_redacted, show_run
-from feedback_tools.refinement import changes, ranking
-from feedback_tools.refinement.changes import Changed, Promoted
-from feedback_tools.refinement.ranking import Ranked, Ranking, Shown
+from feedback_tools.lessons import changes, ranking
+from feedback_tools.lessons.changes import Changed
+from feedback_tools.lessons.ranking import Ranked, Ranking, Shown
+from feedback_tools.rules import promote as promoting
+from feedback_tools.rules import retract as retracting
+from feedback_tools.rules.promote import Promoted
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 _in_store = click.option("--store", metavar="NAME", help="Look only in this store.")
@@ -125,7 +128,7 @@ def promote(
 
     Example: feedback-tools lessons promote ID --name ask-first --file rule.md
     """
-    return changes.promote(env, ids, name, read_input(env, "rule", file, body), store)
+    return promoting.promote(env, ids, name, read_input(env, "rule", file, body), store)
 
 
 @lessons.command()
@@ -150,4 +153,4 @@ def retract(env: Env, ids: tuple[str, ...], store: str | None) -> Changed:
 
     Example: feedback-tools lessons retract ID
     """
-    return changes.retract(env, ids, store)
+    return retracting.retract(env, ids, store)

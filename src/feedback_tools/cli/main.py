@@ -12,9 +12,9 @@ from typing import NoReturn
 
 import click
 
-from feedback_tools import __version__
+from feedback_tools import __version__, hosts
 from feedback_tools.base.env import Env
-from feedback_tools.base.errors import Problem, explain
+from feedback_tools.base.errors import Problem
 from feedback_tools.cli import screen
 from feedback_tools.cli.reporting import Failure
 
@@ -80,7 +80,7 @@ def main() -> NoReturn:
         cwd = Path.cwd()
     except OSError:  # the working folder has been removed
         cwd = Path(os.environ.get("PWD") or os.sep)
-    status = run(sys.argv[1:], Env.read(dict(os.environ), cwd, screen.warn, screen.PROGRESS.show))
+    status = run(sys.argv[1:], hosts.environment(dict(os.environ), cwd, screen.warn, screen.PROGRESS.show))
     gc.freeze()  # and so does the last search, at exit
     sys.exit(status)
 
@@ -105,7 +105,7 @@ def run(arguments: Sequence[str], env: Env) -> int:
     except Problem as error:
         problem = error
     except OSError as error:
-        problem = Problem("io-error", explain(error, env.sandboxed))
+        problem = env.problem(error)
     except Exception as error:
         problem = _bug(env, error)
     screen.PROGRESS.stop()

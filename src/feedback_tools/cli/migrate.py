@@ -14,16 +14,16 @@ from feedback_tools.base.text import counted
 from feedback_tools.cli import options, plan_views, screen
 from feedback_tools.cli.reporting import Command, file_option, has_terminal, read_input, reports, unreadable, wants_json
 from feedback_tools.cli.screen import Screen
-from feedback_tools.memories.stores import Scope
-from feedback_tools.migration import apply as applying
-from feedback_tools.migration import decide as deciding
-from feedback_tools.migration import plan as plans
-from feedback_tools.migration import propose
-from feedback_tools.migration import review as reviewing
-from feedback_tools.migration.apply import Applied
-from feedback_tools.migration.overview import Overview, overview
-from feedback_tools.migration.plan import Plan
-from feedback_tools.migration.propose import Request
+from feedback_tools.hosts.selection import Selection
+from feedback_tools.intake.migration import apply as applying
+from feedback_tools.intake.migration import decide as deciding
+from feedback_tools.intake.migration import plan as plans
+from feedback_tools.intake.migration import propose
+from feedback_tools.intake.migration import review as reviewing
+from feedback_tools.intake.migration.apply import Applied
+from feedback_tools.intake.migration.overview import Overview, overview
+from feedback_tools.intake.migration.plan import Plan
+from feedback_tools.intake.migration.propose import Request
 
 
 def _planning_options(command: Command) -> Command:
@@ -38,7 +38,7 @@ def _planning_options(command: Command) -> Command:
 
 
 def _request(memory_store: str | None, memory_dirs: tuple[str, ...], store: str, **flags: bool) -> Request:
-    return Request(Scope(memory_store, memory_dirs), store, **flags)
+    return Request(Selection(memory_store, memory_dirs), store, **flags)
 
 
 def _failure(applied: Applied) -> Problem | None:

@@ -2,7 +2,7 @@
 
 import click
 
-from feedback_tools.kb.store import DEFAULT
+from feedback_tools.store.folder import DEFAULT
 
 # Not from kb.events, so that commands which read no event need not import it.
 IMPACT = click.Choice(("low", "medium", "high", "critical"), case_sensitive=False)

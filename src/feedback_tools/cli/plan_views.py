@@ -6,11 +6,11 @@ from itertools import groupby
 from feedback_tools.base.text import counted
 from feedback_tools.cli.screen import Screen, clipped
 from feedback_tools.cli.views import memories, show_mentions, show_redacted, show_run, show_skipped
-from feedback_tools.migration.apply import Applied
-from feedback_tools.migration.decide import Decided
-from feedback_tools.migration.overview import Line, Overview
-from feedback_tools.migration.plan import CAPTURE, DELETE, RETAIN
-from feedback_tools.migration.review import Page
+from feedback_tools.intake.migration.apply import Applied
+from feedback_tools.intake.migration.decide import Decided
+from feedback_tools.intake.migration.overview import Line, Overview
+from feedback_tools.intake.migration.plan import CAPTURE, DELETE, RETAIN
+from feedback_tools.intake.migration.review import Page
 
 # Deletions come last, nearest to the question.
 _ROUTES = {

@@ -11,11 +11,11 @@ from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, has_terminal, read_input, reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_mentions, show_run
-from feedback_tools.memories.stores import Scope
-from feedback_tools.operations import delete as deleting
-from feedback_tools.operations import undo as undoing
-from feedback_tools.operations.delete import Deleted
-from feedback_tools.operations.undo import History, Undone
+from feedback_tools.hosts.selection import Selection
+from feedback_tools.intake import delete as deleting
+from feedback_tools.intake.delete import Deleted
+from feedback_tools.runs import undo as undoing
+from feedback_tools.runs.undo import History, Undone
 
 
 def _show_deleted(out: Screen, deleted: Deleted) -> None:
@@ -50,7 +50,7 @@ def delete(env: Env, paths: tuple[str, ...], file: str | None, memory_dirs: tupl
     typed = [path for path in (*paths, *map(str.strip, listed)) if path not in ("", "-")]
     if any("\0" in path for path in typed):
         raise click.UsageError("give one path a line, not paths separated by NUL.")
-    return deleting.delete(env, typed, Scope(memory_dirs=memory_dirs))
+    return deleting.delete(env, typed, Selection(memory_dirs=memory_dirs))
 
 
 def _show_history(out: Screen, past: History) -> None:

@@ -10,12 +10,12 @@ from feedback_tools.base.text import counted, tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.kb.store import DEFAULT
-from feedback_tools.recall.catalog import Filters
-from feedback_tools.recall.retrieve import Retrieved, retrieve
+from feedback_tools.search.retrieve import Retrieved, retrieve
+from feedback_tools.store.catalog import Filters
+from feedback_tools.store.folder import DEFAULT
 
 if TYPE_CHECKING:
-    from feedback_tools.recall.nearby import Found
+    from feedback_tools.search.nearby import Found
 
 
 def _show_events(out: Screen, retrieved: Retrieved) -> None:
@@ -90,6 +90,6 @@ def find_guidance(env: Env, query: tuple[str, ...], project: str, store: str) ->
 
     Example: feedback-tools find-guidance 'commit message style'
     """
-    from feedback_tools.recall import nearby
+    from feedback_tools.search import nearby
 
     return nearby.find_guidance(env, tidy(" ".join(query)), env.path(project), store)

@@ -8,8 +8,8 @@ from feedback_tools.base.text import counted
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.operations import stores
-from feedback_tools.operations.stores import Added, Stores, Synced
+from feedback_tools.setup import stores
+from feedback_tools.setup.stores import Added, Stores, Synced
 
 
 @click.group(cls=options.InOrder)

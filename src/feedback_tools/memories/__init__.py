@@ -1,1 +1,1 @@
-"""The host's memory stores: find them, read a memory, edit an index."""
+"""Reading a memory, and editing an index."""

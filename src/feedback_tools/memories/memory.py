@@ -11,8 +11,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import cause
 from feedback_tools.base.frontmatter import text_of
 from feedback_tools.base.yamltext import BadYaml
-from feedback_tools.memories import stores
-from feedback_tools.memories.stores import INDEX, MemoryStore, Scope
+from feedback_tools.memories.stores import INDEX, MemoryStore
 
 MAX_FOLDER_DEPTH = 16
 
@@ -80,8 +79,7 @@ def parse(path: Path, data: bytes) -> Memory:
     return Memory(path, files.digest(data), kind, name, description, session, modified, body.rstrip())
 
 
-def survey(env: Env, scope: Scope) -> list[Contents]:
-    found = stores.find(env, scope)
+def survey(env: Env, found: list[MemoryStore]) -> list[Contents]:
     folders = {store.path for store in found}
     surveyed = []
     for store in found:

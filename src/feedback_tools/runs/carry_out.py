@@ -12,25 +12,17 @@ from pathlib import Path
 
 from feedback_tools.base import contended, files
 from feedback_tools.base.env import Env
-from feedback_tools.base.errors import Problem, explain
-from feedback_tools.kb import registry
-from feedback_tools.kb.store import Store
+from feedback_tools.base.errors import Problem
 from feedback_tools.memories.stores import INDEX
 from feedback_tools.runs import indexes, journal
 from feedback_tools.runs.indexes import Mention
-from feedback_tools.runs.journal import NewRecord, Removal, Rewrite, Run, Steps, unpacked
+from feedback_tools.runs.journal import Removal, Rewrite, Run, Steps, unpacked
+from feedback_tools.runs.outcomes import CHANGED_NOTE, Fate, Outcome
+from feedback_tools.store import registry
+from feedback_tools.store.append import NewRecord
+from feedback_tools.store.folder import Store
 
-REMOVED, GONE, STALE, FAILED = "removed", "gone", "stale", "failed"
 MAX_INDEX_LINES = 20_000
-CHANGED_NOTE = "it changed after it was read, so it was left alone"
-
-
-@dataclass(frozen=True)
-class Outcome:
-    status: str
-    note: str | None = None
-    event: str | None = None
-    index_updated: bool = False
 
 
 @dataclass
@@ -81,8 +73,8 @@ def carry_out(env: Env, run: Run, steps: Steps) -> Report:
     _remove(env, report, store_folder, [removal for removal in steps.removals if removal.needs])
     _reconcile(env, report, steps)
     statuses = {path: outcome.status for path, outcome in report.outcomes.items()}
-    if FAILED not in statuses.values():
-        left_alone = tuple(path for path, status in statuses.items() if status == STALE)
+    if Fate.FAILED not in statuses.values():
+        left_alone = tuple(path for path, status in statuses.items() if status == Fate.STALE)
         report.run = journal.advance(env, replace(run, left_alone=left_alone), journal.DONE)
     return report
 
@@ -121,7 +113,7 @@ def _remove(env: Env, report: Report, store_folder: Path, removals: list[Removal
                 if removal.path not in report.outcomes and (outcome := step(removal)):
                     report.outcomes[removal.path] = outcome
             except (OSError, Problem) as error:
-                report.outcomes[removal.path] = Outcome(FAILED, explain(error, env.sandboxed))
+                report.outcomes[removal.path] = Outcome(Fate.FAILED, env.explain(error))
 
     each("Saving", lambda removal: _make_safe(removal, trash[removal.path], store_folder, report))
     _flush_folders_of(
@@ -134,16 +126,21 @@ def _remove(env: Env, report: Report, store_folder: Path, removals: list[Removal
 def _make_safe(removal: Removal, trash: Path, store_folder: Path, report: Report) -> Outcome | None:
     path = Path(removal.path)
     if not os.path.isdir(removal.folder) and not trash.exists():
-        return Outcome(STALE, "its memory store is no longer there")
+        return Outcome(Fate.STALE, "its memory store is no longer there")
     if not os.path.lexists(path):
-        return Outcome(REMOVED, event=removal.event) if trash.exists() else Outcome(GONE, "it was already gone")
-    if removal.needs and (needed := report.outcomes[removal.needs].status) != REMOVED:
-        return Outcome(FAILED if needed == FAILED else STALE, f"it duplicates {removal.needs}, which was not captured")
+        return (
+            Outcome(Fate.REMOVED, event=removal.event) if trash.exists() else Outcome(Fate.GONE, "it was already gone")
+        )
+    if removal.needs and (needed := report.outcomes[removal.needs].status) != Fate.REMOVED:
+        return Outcome(
+            Fate.FAILED if needed == Fate.FAILED else Fate.STALE,
+            f"it duplicates {removal.needs}, which was not captured",
+        )
     if removal.link and trash.exists():
         return None
     data = files.read(path)
     if files.digest(data) != removal.sha256:
-        return Outcome(STALE, CHANGED_NOTE)
+        return Outcome(Fate.STALE, CHANGED_NOTE)
     for record in removal.records:
         _store(store_folder, record)
     if not trash.exists():
@@ -156,15 +153,15 @@ def _unlink(removal: Removal) -> Outcome:
     if removal.link and path.is_symlink():
         files.remove(path)
     elif not contended.remove_unchanged(path, removal.sha256 or ""):
-        return Outcome(STALE, CHANGED_NOTE)
-    return Outcome(REMOVED, event=removal.event)
+        return Outcome(Fate.STALE, CHANGED_NOTE)
+    return Outcome(Fate.REMOVED, event=removal.event)
 
 
 def _reconcile(env: Env, report: Report, steps: Steps) -> None:
     edits = journal.edits_of(env, report.run)
     by_folder: dict[str, list[Removal]] = {listing.folder: [] for listing in steps.listings}
     for removal in steps.removals:
-        if report.outcomes[removal.path].status in (REMOVED, GONE):
+        if report.outcomes[removal.path].status in (Fate.REMOVED, Fate.GONE):
             by_folder.setdefault(removal.folder, []).append(removal)
     for folder, removals in by_folder.items():
         env.progress(f"Updating the index in {folder}")
@@ -176,7 +173,7 @@ def _reconcile(env: Env, report: Report, steps: Steps) -> None:
         except (OSError, Problem) as error:
             if not removals:
                 raise
-            failure = Outcome(FAILED, f"it is in the trash, but its entry remains: {explain(error, env.sandboxed)}")
+            failure = Outcome(Fate.FAILED, f"it is in the trash, but its entry remains: {env.explain(error)}")
             report.outcomes.update((removal.path, failure) for removal in removals)
             continue
         for removal in removals:

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
-from feedback_tools.base.errors import Problem, explain
+from feedback_tools.base.errors import Problem
 from feedback_tools.runs import journal
-from feedback_tools.runs.carry_out import FAILED, GONE, STALE, Outcome, Report, carry_out
+from feedback_tools.runs.carry_out import Report, carry_out
 from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import Retain, Run, Steps
+from feedback_tools.runs.outcomes import Fate, Outcome
 
 
 @dataclass
@@ -46,8 +47,10 @@ def changing(env: Env) -> Iterator[Changes]:
             try:
                 _finish(env, run, changes)
             except (OSError, Problem) as error:
-                env.warn(f"cannot finish run {run.id}: {explain(error, env.sandboxed)}")
-        changes.outcomes = {path: each for path, each in changes.outcomes.items() if each.status not in (STALE, GONE)}
+                env.warn(f"cannot finish run {run.id}: {env.explain(error)}")
+        changes.outcomes = {
+            path: each for path, each in changes.outcomes.items() if each.status not in (Fate.STALE, Fate.GONE)
+        }
         yield changes
 
 
@@ -65,6 +68,8 @@ def _finish(env: Env, run: Run, changes: Changes) -> None:
         return
     env.warn(f"finishing the stopped run {run.id} ({run.summary})")
     steps = journal.steps_of(env, run)
-    held = Outcome(FAILED, f"it belongs to the unfinished run {run.id}. To drop that: feedback-tools undo {run.id}")
+    held = Outcome(
+        Fate.FAILED, f"it belongs to the unfinished run {run.id}. To drop that: feedback-tools undo {run.id}"
+    )
     changes.outcomes.update((removal.path, held) for removal in steps.removals)
     changes.note(carry_out(env, run, steps))

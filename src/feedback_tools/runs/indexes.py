@@ -28,7 +28,7 @@ def key_of(removal: Removal) -> str:
 
 
 def survivors_in(folder: Path) -> Contents:
-    return memory.read_store(MemoryStore(folder.name, folder), set())
+    return memory.read_store(MemoryStore(folder.name, str(folder)), set())
 
 
 def names_in(contents: Contents, removals: Iterable[Removal]) -> Names:

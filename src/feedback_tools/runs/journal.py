@@ -12,21 +12,14 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from feedback_tools.base import clock, files, state
+from feedback_tools.base import clock, files, formats, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.kb.store import ULID
+from feedback_tools.store.append import NewRecord
+from feedback_tools.store.folder import ULID
 
 STARTED, DONE, UNDOING, UNDONE = "started", "done", "undoing", "undone"
 _IF_DAMAGED = "The files that this run removed are in the trash folder beside it."
-
-
-@dataclass(frozen=True)
-class NewRecord:
-    """An event or a mark."""
-
-    path: str  # from the store's folder, which may be moved before an undo
-    text: str
 
 
 @dataclass(frozen=True)
@@ -132,13 +125,13 @@ def start(env: Env, command: str, summary: str, steps: Steps, retains: tuple[Ret
     run_id = clock.new_id(after=max(ids(env), default=None))
     run = Run(run_id, clock.whole_seconds(clock.stamp(clock.now())), command, summary, retains=retains)
     files.make_folder(env.state / "runs", 0o700)
-    state.save(folder_of(env, run.id) / "steps.json", steps)
+    state.save(folder_of(env, run.id) / "steps.json", steps, formats.JOURNAL)
     return advance(env, run, STARTED)
 
 
 def advance(env: Env, run: Run, new_state: str) -> Run:
     run = replace(run, state=new_state)
-    state.save(folder_of(env, run.id) / "run.json", run)
+    state.save(folder_of(env, run.id) / "run.json", run, formats.JOURNAL)
     return run
 
 
@@ -151,7 +144,7 @@ def ids(env: Env) -> list[str]:
 
 def load(env: Env, run_id: str) -> Run:
     path = folder_of(env, run_id) / "run.json"
-    run = state.load(path, Run, _IF_DAMAGED)
+    run = state.load(path, Run, formats.JOURNAL, _IF_DAMAGED)
     if run.id != run_id or run.state not in (STARTED, DONE, UNDOING, UNDONE):
         raise Problem("damaged-file", f"cannot read {path}: it is damaged. {_IF_DAMAGED}")
     return run
@@ -169,15 +162,18 @@ def load_all(env: Env) -> list[Run]:
 
 
 def steps_of(env: Env, run: Run) -> Steps:
-    return state.load(folder_of(env, run.id) / "steps.json", Steps, _IF_DAMAGED)
+    return state.load(folder_of(env, run.id) / "steps.json", Steps, formats.JOURNAL, _IF_DAMAGED)
 
 
 def edits_of(env: Env, run: Run) -> list[Edit]:
-    return [state.load(path, Edit, _IF_DAMAGED) for path in sorted(folder_of(env, run.id).glob("edits/[0-9]*.json"))]
+    return [
+        state.load(path, Edit, formats.JOURNAL, _IF_DAMAGED)
+        for path in sorted(folder_of(env, run.id).glob("edits/[0-9]*.json"))
+    ]
 
 
 def save_edit(env: Env, run: Run, number: int, edit: Edit) -> None:
-    state.save(folder_of(env, run.id) / "edits" / f"{number:06}.json", edit)
+    state.save(folder_of(env, run.id) / "edits" / f"{number:06}.json", edit, formats.JOURNAL)
 
 
 def retained(env: Env) -> set[Retain]:

@@ -6,17 +6,18 @@ from pathlib import Path
 
 from feedback_tools.base import clock, files
 from feedback_tools.base.env import Env
-from feedback_tools.base.errors import Problem, explain
+from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.kb import lessons, marks
-from feedback_tools.kb.git import Git
-from feedback_tools.kb.marks import Mark
-from feedback_tools.kb.store import Store, mark_file
 from feedback_tools.memories.stores import INDEX
-from feedback_tools.recall.catalog import Catalog
+from feedback_tools.records import lessons, marks
+from feedback_tools.records.marks import Mark
 from feedback_tools.runs import indexes, journal
 from feedback_tools.runs.carry_out import apply_rewrite, store_of
-from feedback_tools.runs.journal import Edit, NewRecord, Removal, Rewrite, Run, Steps
+from feedback_tools.runs.journal import Edit, Removal, Rewrite, Run, Steps
+from feedback_tools.store.append import NewRecord
+from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import Store, mark_file
+from feedback_tools.store.git import Git
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,13 @@ def take_back(env: Env, run: Run) -> TakenBack:
             if removal.path not in run.left_alone:
                 _restore(removal, journal.trash_of(env, run, removal), result)
         except OSError as error:
-            failures.append(Conflict(removal.path, explain(error, env.sandboxed)))
+            failures.append(Conflict(removal.path, env.explain(error)))
     missing = {conflict.path for conflict in result.conflicts + failures}
     for edit in reversed(edits):
         try:
             _revert(env, run, steps, edit, missing, result)
         except (OSError, Problem) as error:
-            failures.append(Conflict(os.path.join(edit.folder, INDEX), explain(error, env.sandboxed)))
+            failures.append(Conflict(os.path.join(edit.folder, INDEX), env.explain(error)))
     for rewrite in reversed(steps.rewrites):
         files.remove(files.draft_of(Path(rewrite.path)))
         if not apply_rewrite(Rewrite(rewrite.path, rewrite.after, rewrite.before)):
@@ -132,7 +133,7 @@ def _withdraw(env: Env, run: Run, store: Store, records: list[NewRecord], result
     if about := tuple(sorted(staying - already)):
         # Its id is fixed, so that a second try writes the same file.
         mark_id = run.id[:10] + clock.new_id(seed=by + "".join(about))[10:]
-        mark = marks.new(marks.RETRACTED, about, by)._replace(id=mark_id)
+        mark = marks.new(marks.Kind.RETRACTED, about, by)._replace(id=mark_id)
         files.write(store.path / mark_file(mark.id), marks.render(mark, Redactor(env.home)).encode())
     for record_id in written.keys() - staying:
         files.remove(written[record_id])

@@ -1,1 +1,0 @@
-"""The skills and rulebooks that we ship, and their installation."""

@@ -1,0 +1,65 @@
+"""The whole loop on sample memories, in a temporary home folder."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from feedback_tools import hosts
+from feedback_tools.base import files
+from feedback_tools.base.env import Env
+from feedback_tools.lessons import ranking
+from feedback_tools.store.folder import DEFAULT
+
+_PUSH = "Ask before pushing", "Commit freely, but wait for a yes before any git push."
+_MEMORIES = {
+    "shop": [_PUSH, ("Seed the test database first", "In this repo, run scripts/seed.sh before the tests.")],
+    "blog": [_PUSH, ("Keep commit subjects short", "Write commit subjects in the imperative, under 60 characters.")],
+    "api": [_PUSH],
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    title: str
+    arguments: tuple[str, ...]
+    env: Env
+
+
+def scenes(outer: Env) -> Iterator[Scene]:
+    """The commands to run. Each must have run before the next is asked for."""
+    with tempfile.TemporaryDirectory(prefix="feedback-tools-demo-") as folder:
+        home = files.real(Path(folder))
+        needed = {name: value for name, value in outer.variables.items() if name.upper() in ("PATH", "SYSTEMROOT")}
+        variables = {**needed, "HOME": str(home), "USERPROFILE": str(home), "FEEDBACK_TOOLS_MACHINE": "laptop"}
+        env = hosts.environment(variables, home / "shop", lambda _: None, outer.progress)
+        write_samples(env)
+        migrate = ("migrate", "--auto")
+        yield Scene("You made the same correction in three projects. Each kept it to itself.", ("list",), env)
+        yield Scene("Migrate: lessons go to the store, and the local note stays.", migrate, env)
+        yield Scene("A second run changes nothing.", migrate, env)
+        yield Scene("Every run can be undone.", ("undo", "--yes"), env)
+        yield Scene("So it is safe to migrate for good.", migrate, env)
+        yield Scene("The agent forgets nothing: a session in shop starts with this.", ("brief",), env)
+        yield Scene("Three memories were one lesson.", ("lessons", "list"), env)
+        lesson = ranking.rank(env, DEFAULT, addressed_too=False, page=None).lessons[0].id
+        promote = ("lessons", "promote", lesson, "--name", "ask-first", "--body", "Ask before any git push.")
+        yield Scene("Make it a rule that every project loads.", promote, env)
+        again = ("capture-feedback", "Pushed without asking", "--mistake", "--repeats", lesson)
+        yield Scene("If you ever have to say it again...", again, replace(env, session="later"))
+        yield Scene("...the lesson comes back as relapsed: its rule did not work.", ("lessons", "list"), env)
+
+
+def write_samples(env: Env) -> None:
+    home, host = env.home, hosts.default(env)
+    for name, memories in _MEMORIES.items():
+        (home / name).mkdir()
+        folder = host.usual_memory_folder(host.slug_of(str(home / name)))
+        entries = []
+        for title, body in memories:
+            file = f"feedback_{title.split()[0].lower()}.md"
+            header = f"name: {title}\ndescription: {title}\ntype: feedback\noriginSessionId: session-in-{name}"
+            files.write(folder / file, f"---\n{header}\n---\n{body}\n".encode())
+            entries.append(f"- [{title}]({file})\n")
+        files.write(folder / "MEMORY.md", "".join(["# Memory\n\n", *entries]).encode())
+        host.note_project(home / name)

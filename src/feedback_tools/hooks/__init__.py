@@ -1,0 +1,1 @@
+"""What a host runs. Nothing here may stop a session."""

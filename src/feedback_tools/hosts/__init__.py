@@ -1,0 +1,38 @@
+"""The agents' clients. Nothing outside this package knows a host's paths, variables or JSON.
+
+To add a host, write a module with a subclass of `protocol.Host`, and name that in `_HOSTS`.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from feedback_tools.base.env import Env
+from feedback_tools.hosts.agents import Agents
+from feedback_tools.hosts.claude.host import ClaudeCode
+from feedback_tools.hosts.protocol import Host, MemoryHost
+
+_HOSTS: tuple[type[Host], ...] = (ClaudeCode, Agents)
+NAMES = tuple(host.name for host in _HOSTS)
+
+
+def default(env: Env) -> MemoryHost:
+    return ClaudeCode(env)
+
+
+def every(env: Env) -> list[Host]:
+    return [host(env) for host in _HOSTS]
+
+
+def named(env: Env, name: str) -> Host:
+    return _HOSTS[NAMES.index(name)](env)
+
+
+def environment(
+    variables: Mapping[str, str], cwd: Path, warn: Callable[[str], None], progress: Callable[[str], None]
+) -> Env:
+    """The environment, with what the host that runs us tells of its session."""
+    env = Env.read(variables, cwd, warn, progress)
+    for host in every(env):
+        env = replace(env, session=env.session or host.session(), sandbox_step=env.sandbox_step or host.sandbox_step())
+    return env

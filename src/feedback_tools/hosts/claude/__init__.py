@@ -1,0 +1,1 @@
+"""Claude Code. `host.py` is the way in."""

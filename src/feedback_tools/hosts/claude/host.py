@@ -1,0 +1,106 @@
+"""Claude Code, behind the protocol."""
+
+import json
+import shlex
+from pathlib import Path
+
+from feedback_tools.base import files
+from feedback_tools.hosts.claude import folders, hook_settings, memory_stores, settings, slugs
+from feedback_tools.hosts.protocol import GuidancePlaces, MemoryHost
+from feedback_tools.memories.stores import MemoryStore
+
+_PROJECT_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
+_SANDBOX_STEP = (
+    'The host\'s sandbox blocks this write. The user can allow it in settings.json: add "feedback-tools *" to '
+    "sandbox.excludedCommands (for calls without a heredoc, pipe or redirect), or, for captures alone, add ~/.agents "
+    "and ~/.local to sandbox.filesystem.allowWrite."
+)
+
+
+class ClaudeCode(MemoryHost):
+    name = "claude"
+
+    @property
+    def config(self) -> Path:
+        return folders.config(self.env)
+
+    @property
+    def rules_folder(self) -> Path:
+        return self.config / "rules" / "feedback-tools"
+
+    def user_rule_files(self) -> list[Path]:
+        return [path for path in (self.config / "rules").rglob("*.md") if path.is_file()]
+
+    def user_guidance(self) -> GuidancePlaces:
+        plugins = list(settings.plugin_folders(self.env))
+        return GuidancePlaces(
+            general=(self.config / "CLAUDE.md", self.config / "AGENTS.md"),
+            folders=(self.config, *plugins),
+            rulebook_folders=tuple(plugin / "rulebooks" for plugin in plugins),
+        )
+
+    def project_guidance(self, levels: list[Path]) -> GuidancePlaces:
+        general: list[Path] = []
+        for level in levels:
+            general += [level / name for name in _PROJECT_FILES]
+            if level != self.env.home:  # there it is a config folder, which may not be the one in use
+                general.append(level / ".claude" / "CLAUDE.md")
+        own = [level / ".claude" for level in levels if not self.env.home.is_relative_to(level)]
+        return GuidancePlaces(tuple(general), tuple(own))
+
+    def session(self) -> str | None:
+        return self.env.variables.get("CLAUDE_CODE_SESSION_ID") or None
+
+    def sandbox_step(self) -> str | None:
+        return _SANDBOX_STEP if self.env.variables.get("SANDBOX_RUNTIME") == "1" else None
+
+    def extend_session_path(self, folder: Path) -> None:
+        if script := self.env.variables.get("CLAUDE_ENV_FILE"):  # sourced before each command
+            with open(script, "a", encoding="utf-8") as file:
+                file.write(f'export PATH="$PATH":{shlex.quote(folder.as_posix())}\n')
+
+    @property
+    def settings_file(self) -> Path:
+        return folders.settings_file(self.env)
+
+    def plugin_enabled(self) -> bool:
+        return hook_settings.plugin_enabled(self.env)
+
+    def registered_hook(self) -> str | None:
+        return hook_settings.registered(self.env)
+
+    def briefs(self) -> bool:
+        return hook_settings.briefs(self.env)
+
+    def require_valid_settings(self) -> None:
+        settings.read(self.settings_file)
+
+    def settings_with_hook(self, command: str | None) -> bytes | None:
+        return hook_settings.settings_with(self.env, command)
+
+    @property
+    def projects_root(self) -> Path:
+        return self.config / "projects"
+
+    def memory_stores(self) -> list[MemoryStore]:
+        return memory_stores.on_machine(self.env)
+
+    def memory_stores_copied_to(self, folder: Path) -> list[MemoryStore]:
+        return memory_stores.copied(folder)
+
+    def usual_memory_folder(self, slug: str) -> Path:
+        return files.real(self.config) / "projects" / slug / "memory"
+
+    def slug_of(self, path: str) -> str:
+        return slugs.slug_of(path)
+
+    def portable_slug(self, slug: str) -> str:
+        return slugs.portable_slug(slug, self.env.home)
+
+    def slugs_loaded_in(self, root: Path) -> list[str]:
+        shared_by_all = settings.memory_folder(self.env, self.settings_file)
+        return [slugs.slug_of(str(folder)) for folder in (root, shared_by_all) if folder]
+
+    def note_project(self, folder: Path) -> None:
+        with open(self.config / "history.jsonl", "a", encoding="utf-8") as history:
+            history.write(json.dumps({"project": str(folder)}) + "\n")

@@ -1,0 +1,63 @@
+"""Recovering a project's path. A slug cannot be decoded, so we keep the paths that the host recorded and that match."""
+
+import io
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from feedback_tools.base import files
+from feedback_tools.base.env import Env
+from feedback_tools.hosts.claude import folders, settings
+from feedback_tools.hosts.claude.slugs import slug_of
+from feedback_tools.store import checkouts
+
+_TRANSCRIPTS_READ = 20
+_LINES_READ = 50
+
+
+def known_paths(env: Env) -> dict[str, set[str]]:
+    """Project paths by slug."""
+    listed = settings.peek(env, folders.project_list(env), "projects")
+    paths = {
+        *(listed if isinstance(listed, dict) else ()),
+        *_values(folders.config(env) / "history.jsonl", "project", None),
+    }
+    by_slug: dict[str, set[str]] = {}
+    for path in {spelling for recorded in paths for spelling in _with_root(recorded)}:
+        by_slug.setdefault(slug_of(path), set()).add(path)
+    return {slug: _distinct(paths) for slug, paths in by_slug.items()}
+
+
+def paths_in_transcripts(folder: Path) -> set[str]:
+    paths: set[str] = set()
+    for transcript in islice(folder.glob("*.jsonl"), _TRANSCRIPTS_READ):
+        for cwd in islice(_values(transcript, "cwd", _LINES_READ), 1):
+            paths |= _with_root(cwd) | {cwd[: separator.start()] for separator in re.finditer(r"[/\\]", cwd)}
+    return _distinct({path for path in paths if slug_of(path) == folder.name})
+
+
+def _with_root(path: str) -> set[str]:
+    if "\0" in path:
+        return set()
+    return {path, str(checkouts.root_of(Path(path)))} if os.path.isabs(path) and os.path.isdir(path) else {path}
+
+
+def _distinct(paths: set[str]) -> set[str]:
+    """Windows paths are recorded with either slash."""
+    return set({path.replace("\\", "/"): path for path in sorted(paths)}.values())
+
+
+def _values(path: Path, key: str, most_lines: int | None) -> Iterator[str]:
+    """A key's string values in a JSON Lines file, found without parsing the lines, which can be huge."""
+    pattern = re.compile(rb'"%s": ?("(?:[^"\\]|\\.){1,4096}")' % key.encode())
+    seen = set()
+    with suppress(OSError), io.BufferedReader(files.open_regular(path)) as file:
+        for line in islice(iter(lambda: file.readline(files.MAX_BYTES), b""), most_lines):
+            if (found := pattern.search(line)) and found[1] not in seen:
+                seen.add(found[1])
+                with suppress(ValueError):
+                    yield json.loads(found[1])

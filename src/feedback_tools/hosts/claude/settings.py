@@ -1,0 +1,56 @@
+"""The host's JSON files."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from feedback_tools.base import files
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.text import decode
+from feedback_tools.hosts.claude import folders
+
+_MAX_BYTES = 64 << 20
+
+
+def read(path: Path) -> dict[str, Any]:
+    """The file's object; empty when there is no file."""
+    try:
+        value = json.loads(decode(files.read_if_present(path, _MAX_BYTES) or b"").strip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise Problem("invalid-settings", f"{path} is not valid JSON: {error}. Mend it, then try again.") from None
+    if not isinstance(value, dict):
+        raise Problem("invalid-settings", f"{path} should hold a JSON object. Mend it, then try again.")
+    return value
+
+
+def peek(env: Env, path: Path, key: str) -> Any:
+    """One setting, or None. A damaged file costs a warning, since the work can go on without it."""
+    try:
+        return read(path).get(key)
+    except (OSError, Problem) as error:
+        env.warn(env.explain(error))
+        return None
+
+
+def enabled_plugins(env: Env) -> list[str]:
+    """As `name@marketplace`."""
+    plugins = peek(env, folders.settings_file(env), "enabledPlugins")
+    return [name for name, enabled in plugins.items() if enabled] if isinstance(plugins, dict) else []
+
+
+def memory_folder(env: Env, path: Path) -> Path | None:
+    """A settings file's autoMemoryDirectory. Like the host, we ignore a relative one."""
+    value = peek(env, path, "autoMemoryDirectory")
+    return env.path(value) if isinstance(value, str) and (value.startswith("~/") or os.path.isabs(value)) else None
+
+
+def plugin_folders(env: Env) -> Iterator[Path]:
+    installed = peek(env, folders.config(env) / "plugins" / "installed_plugins.json", "plugins")
+    for name in enabled_plugins(env) if isinstance(installed, dict) else ():
+        copies = installed.get(name)
+        for copy in copies if isinstance(copies, list) else [copies]:
+            if isinstance(copy, dict) and isinstance(copy.get("installPath"), str):
+                yield Path(copy["installPath"])

@@ -1,0 +1,117 @@
+"""What the rest of the program may ask of a host."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from feedback_tools.base.env import Env
+from feedback_tools.memories.stores import MemoryStore
+
+
+@dataclass(frozen=True)
+class GuidancePlaces:
+    """Where a host looks for guidance. None of them need exist."""
+
+    general: tuple[Path, ...] = ()  # files, such as AGENTS.md
+    folders: tuple[Path, ...] = ()  # each may hold rules/, skills/, commands/ and agents/
+    rulebook_folders: tuple[Path, ...] = ()
+
+
+class Host(Protocol):
+    """A host's module subclasses this, and overrides the answer for each feature that the host has."""
+
+    name: str  # as `install --host` takes it
+    env: Env
+
+    def __init__(self, env: Env) -> None:
+        self.env = env
+
+    # Folders
+
+    @property
+    def config(self) -> Path: ...
+
+    @property
+    def skills_folder(self) -> Path:
+        return self.config / "skills"
+
+    @property
+    def rules_folder(self) -> Path | None:
+        """Where it loads the rulebook and our rules from."""
+        return None
+
+    def user_rule_files(self) -> list[Path]:
+        """The rules that every project loads, ours or not."""
+        return []
+
+    def user_guidance(self) -> GuidancePlaces: ...
+
+    def project_guidance(self, levels: list[Path]) -> GuidancePlaces:
+        """`levels` are a project's folder and those above it."""
+
+    # The session that runs us
+
+    def session(self) -> str | None:
+        return None
+
+    def sandbox_step(self) -> str | None:
+        """What the user can do about a write that its sandbox blocks; None when that is off."""
+        return None
+
+    def extend_session_path(self, folder: Path) -> None:
+        """From the start-up hook: let the agent's commands find the programs in this folder."""
+        return
+
+    # Hooks
+
+    @property
+    def settings_file(self) -> Path | None:
+        """Where its hooks are registered."""
+        return None
+
+    def plugin_enabled(self) -> bool:
+        return False
+
+    def registered_hook(self) -> str | None:
+        """The command of our start-up hook, if its settings have one."""
+        return None
+
+    def briefs(self) -> bool:
+        """Whether its agent gets the brief at start."""
+        return False
+
+    def require_valid_settings(self) -> None:
+        return
+
+    def settings_with_hook(self, command: str | None) -> bytes | None:
+        """Its settings with our hook set to a command, or removed. None if that is no change."""
+        return None
+
+
+class MemoryHost(Host, Protocol):
+    """A host with a rules folder, whose auto memory we migrate."""
+
+    @property
+    def rules_folder(self) -> Path: ...
+
+    @property
+    def projects_root(self) -> Path:
+        """The folder under which each project's memory store usually lies."""
+
+    def memory_stores(self) -> list[MemoryStore]: ...
+
+    def memory_stores_copied_to(self, folder: Path) -> list[MemoryStore]: ...
+
+    def usual_memory_folder(self, slug: str) -> Path: ...
+
+    def slug_of(self, path: str) -> str:
+        """Its name for a project."""
+
+    def portable_slug(self, slug: str) -> str:
+        """The slug as a store holds it: naming no user, and the same on every machine."""
+
+    def slugs_loaded_in(self, root: Path) -> list[str]:
+        """Of the memory stores that a session in this project loads."""
+
+    def note_project(self, folder: Path) -> None:
+        """Add a project to its history, as a session there would. For sample data."""

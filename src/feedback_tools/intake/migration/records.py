@@ -1,0 +1,71 @@
+"""What a migrated memory leaves in the store: an event, or a seen-again mark."""
+
+import os
+from datetime import datetime, timezone
+from pathlib import Path
+
+from feedback_tools import hosts
+from feedback_tools.base import clock
+from feedback_tools.base.env import Env
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.intake.migration.plan import Decision, Item
+from feedback_tools.memories import index
+from feedback_tools.memories.memory import Memory
+from feedback_tools.memories.stores import MemoryStore
+from feedback_tools.records import events, marks
+from feedback_tools.records.events import Draft
+from feedback_tools.records.origins import Origin
+from feedback_tools.search import words
+from feedback_tools.store import checkouts
+from feedback_tools.store.append import NewRecord
+from feedback_tools.store.folder import event_file, mark_file
+
+
+def origins_of(env: Env, source: MemoryStore) -> list[Origin]:
+    """One for each project that uses the memory store, as yet without a session or a date."""
+    origins = []
+    for slug in source.slugs or (None,):
+        paths = [path for path in source.projects if slug in (None, hosts.default(env).slug_of(path))]
+        path = paths[0] if len(paths) == 1 else None
+        repo = checkouts.repo_of(Path(path)) if path and os.path.isabs(path) and os.path.isdir(path) else None
+        name = hosts.default(env).portable_slug(slug or source.name)
+        origins.append(events.redacted_origin(Origin("", env.machine, None, path, repo, name), Redactor(env.home)))
+    return origins
+
+
+def dated(origins: list[Origin], memory: Memory, modified_ns: int) -> list[Origin]:
+    stated = clock.restamp(memory.modified)
+    at = stated or clock.stamp(datetime.fromtimestamp(max(modified_ns, 0) / 1e9, timezone.utc))
+    at = min(at, clock.stamp(clock.now()))  # a date in the future would be a relapse for ever
+    return [origin._replace(at=at, estimated=not stated, session=memory.session) for origin in origins]
+
+
+def only_in_entries(item: Item, entries_by_file: dict[str, list[str]]) -> str | None:
+    """Its entries' text, if that has a word that the memory lacks."""
+    entries = entries_by_file.get(index.key_of(Path(item.path), Path(item.source.folder)), [])
+    known = {*words.words(f"{Path(item.path).name} {item.name} {item.summary} {item.body}"), *words.STOP_WORDS}
+    return " / ".join(entry for entry in entries if not known.issuperset(words.words(entry))) or None
+
+
+def event(item: Item, decision: Decision, origin: Origin, entry: str | None, redact: Redactor) -> tuple[str, NewRecord]:
+    draft = Draft(
+        summary=decision.summary or item.summary,
+        body=decision.lesson or item.body,
+        origin=origin,
+        tags=("feedback", "mistake") if decision.mistake else ("feedback",),
+        impact=decision.impact,
+        target=decision.target or events.UNDETERMINED,
+        fingerprint=item.fingerprint,
+        index_entry=entry,
+    )
+    event_id = clock.new_id()
+    return event_id, NewRecord(event_file(event_id), events.render(draft, event_id, clock.stamp(clock.now()), redact))
+
+
+def seen_again(
+    event_id: str, item: Item, decision: Decision, origin: Origin, entry: str | None, redact: Redactor
+) -> NewRecord:
+    mark = marks.new(marks.Kind.SEEN_AGAIN, (event_id,))._replace(
+        fingerprint=item.fingerprint, mistake=decision.mistake, summary=item.summary, index_entry=entry, origin=origin
+    )
+    return NewRecord(mark_file(mark.id), marks.render(mark, redact))

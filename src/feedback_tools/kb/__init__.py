@@ -1,1 +1,0 @@
-"""Stores: the registry, events, marks, lessons, rules and git."""

@@ -1,0 +1,1 @@
+"""Ranking, showing and marking lessons."""

@@ -1,1 +1,0 @@
-"""Finding things again: the search cache, similarity and guidance search."""

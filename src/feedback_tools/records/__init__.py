@@ -1,0 +1,1 @@
+"""Events, marks, rules and origins: their formats, and the lessons derived from them. Pure."""

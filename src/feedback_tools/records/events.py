@@ -1,0 +1,174 @@
+"""Events: the one way in which they are written, and how ours and other tools' are read."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from feedback_tools.base import clock, files, formats, frontmatter, markdown, text, yamltext
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.frontmatter import list_of, text_of
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.records.impact import IMPACTS
+from feedback_tools.records.origins import Origin
+
+TARGET_TYPES = ("skill", "subagent", "rulebook", "general", "helper")
+UNDETERMINED = "undetermined"
+MAX_FILE_BYTES = 4 << 20  # a body at the limit can triple in size on its way to UTF-8
+MAX_SUMMARY = 1000
+_STANDS_ALONE = 25  # characters; a shorter body, such as "No.", means nothing without its summary
+_TRAILER = ("Index entry: ", "Refinement target: ", "Origin: ")
+_WIKILINK = re.compile(r"!?\[\[(?!:\w+:\]\])[^\[\]\n`]{1,300}\]\]")
+
+
+class Event(NamedTuple):
+    id: str
+    captured_at: str
+    summary: str
+    fingerprint: str
+    tags: tuple[str, ...]
+    impact: str | None
+    target: str | None
+    supersedes: str | None
+    repeats: str | None
+    addressed_by: tuple[str, ...]
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An event before it has an id. Its text is raw: `render` redacts it."""
+
+    summary: str
+    body: str
+    origin: Origin
+    tags: tuple[str, ...] = ()
+    impact: str | None = None
+    target: str | None = None  # TYPE:NAME, TYPE or "undetermined"
+    skill: str | None = None
+    model: str | None = None
+    harness: str | None = None
+    supersedes: str | None = None
+    repeats: str | None = None
+    fingerprint: str | None = None  # of a memory's own text, which `body` may have replaced
+    index_entry: str | None = None
+
+
+def checked_target(target: str) -> str:
+    kind, name = (part.strip() for part in (*re.split(r"[:\s]", text.one_line(target), maxsplit=1), "")[:2])
+    if kind.lower() not in (*TARGET_TYPES, UNDETERMINED):
+        raise Problem(
+            "invalid-args", f"'{target}' is no target. Write TYPE:NAME, with one of {', '.join(TARGET_TYPES)}."
+        )
+    return f"{kind.lower()}:{name}" if name else kind.lower()
+
+
+def fingerprint(redacted_body: str, redacted_summary: str) -> str:
+    words = text.one_line(_quote_wikilinks(redacted_body))
+    if len(words) < _STANDS_ALONE:
+        words = f"{text.one_line(redacted_summary)}\n{words}"
+    return "sha256:" + files.digest(words.encode())
+
+
+def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> str:
+    if not draft.body.strip() or not draft.summary.strip():
+        raise Problem(
+            "invalid-args", "an event needs a summary and a body. Give the body with --body, --file or stdin."
+        )
+    summary = text.one_line(redact(draft.summary))
+    body = redact(draft.body).strip("\n")
+    origin = redacted_origin(draft.origin, redact)
+    skill, target = redact.optional(draft.skill), redact.optional(draft.target)
+    if target and target.startswith("skill:"):
+        skill = skill or target.removeprefix("skill:")
+    header = {
+        "recordType": "event",
+        "id": event_id,
+        "captured-at": clock.whole_seconds(captured_at),
+        "summary": _quote_wikilinks(summary),
+        "tags": [redact(tag) for tag in draft.tags],
+        "impact": draft.impact,
+        "skill": skill,
+        "model": redact.optional(draft.model),
+        "harness": redact.optional(draft.harness),
+        **origin.fields(),
+        "target": target,
+        "supersedes": draft.supersedes,
+        "repeats": draft.repeats,
+        "fingerprint": draft.fingerprint or fingerprint(body, summary),
+    }
+    facts = (
+        redact.optional(draft.index_entry),
+        target and target.replace(":", " ", 1),
+        origin.sentence() if origin.memory_store else None,
+    )
+    trailer = "".join(f"{label}{text.one_line(fact)}\n" for label, fact in zip(_TRAILER, facts, strict=True) if fact)
+    front = yamltext.dump(header)
+    rendered = f"---\n{front}---\n\n" + _quote_wikilinks(body + "\n" + (f"\n{trailer}" if trailer else ""))
+    if len(front) > frontmatter.MAX_HEADER - 2 or len(rendered.encode()) > MAX_FILE_BYTES:
+        raise Problem(
+            "too-large", "the event is too large (the limits are 1 MB of body, 64 KB of the rest). Shorten it."
+        )
+    return rendered
+
+
+def redacted_origin(origin: Origin, redact: Redactor) -> Origin:
+    return origin._replace(
+        machine=redact.optional(origin.machine),
+        session=origin.session and redact.name(origin.session),
+        project=origin.project and redact.folder(origin.project),
+        repo=origin.repo and redact.name(origin.repo),
+        memory_store=origin.memory_store and redact.name(origin.memory_store),
+    )
+
+
+def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
+    """The event and its body. Raises ValueError when the file is not an event."""
+    fields, body = frontmatter.parse(text.decode(data))
+    if fields is None or fields.get("recordtype") != "event":
+        raise ValueError("it has no frontmatter with `recordType: event`")
+    formats.EVENT.require_known(fields.get("format") or 1, path)
+    summary, captured_at = text_of(fields.get("summary")), clock.restamp(text_of(fields.get("captured-at")))
+    if not summary or not captured_at:
+        raise ValueError("it needs a `summary` and a `captured-at` time")
+    if fields.get("fingerprint") and not body.strip():
+        raise ValueError("its body is missing")
+    impact, skill = (text_of(fields.get("impact")) or "").lower(), text_of(fields.get("skill"))
+    event = Event(
+        id=text_of(fields.get("id")) or path.stem,
+        captured_at=clock.whole_seconds(captured_at),
+        summary=text.one_line(summary, MAX_SUMMARY),
+        fingerprint=text_of(fields.get("fingerprint")) or fingerprint(redact(lesson_text(body)), summary),
+        tags=list_of(fields.get("tags")),
+        impact=impact if impact in IMPACTS else None,
+        target=f"skill:{skill}" if skill else _known_target(text_of(fields.get("target")), body),
+        supersedes=text_of(fields.get("supersedes")),
+        repeats=text_of(fields.get("repeats")),
+        addressed_by=list_of(fields.get("addressed-by")),
+        origin=Origin.from_fields(fields, captured_at),
+    )
+    return event, body.removesuffix("\n")
+
+
+def lesson_text(body: str) -> str:
+    """A body without the closing lines that say where it came from, which would make all events look alike."""
+    lines = body.rstrip().split("\n")
+    while len(lines) > 1 and (lines[-1].startswith(_TRAILER) or not lines[-1].strip()):
+        lines.pop()
+    return "\n".join(lines)
+
+
+def _known_target(field: str | None, body: str) -> str | None:
+    line = None if field else re.search(r"(?m)^Refinement target: (.{1,200})", body)
+    try:
+        target = checked_target(field or (line[1].rstrip(".") if line else UNDETERMINED))
+    except Problem:
+        return None
+    return None if target == UNDETERMINED else target
+
+
+def _quote_wikilinks(source: str) -> str:
+    """The other tools refuse a wikilink that does not resolve, and in a store none does."""
+    if "[[" not in source:
+        return source
+    return markdown.change_prose(source, lambda prose: _WIKILINK.sub(r"`\g<0>`", prose).replace("]]``[[", "]][["))

@@ -1,0 +1,76 @@
+"""Marks: write-once facts about events."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from feedback_tools.base import clock, formats, frontmatter, text, yamltext
+from feedback_tools.base.frontmatter import list_of, text_of
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.base.states import Word
+from feedback_tools.records.events import redacted_origin
+from feedback_tools.records.origins import Origin
+
+
+class Kind(Word):
+    SEEN_AGAIN = "seen-again"
+    MERGED = "merged"
+    ADDRESSED = "addressed"
+    RETRACTED = "retracted"
+
+
+class Mark(NamedTuple):
+    id: str
+    kind: Kind
+    at: str
+    about: tuple[str, ...]  # events; for a retraction, marks too
+    by: str | None = None  # what addressed the lesson, or which run's undo retracted it
+    fingerprint: str | None = None  # of the duplicate that was seen
+    mistake: bool = False
+    summary: str | None = None
+    index_entry: str | None = None
+    origin: Origin | None = None
+
+
+def new(kind: Kind, about: tuple[str, ...], by: str | None = None) -> Mark:
+    return Mark(clock.new_id(), kind, clock.stamp(clock.now()), about, by)
+
+
+def render(mark: Mark, redact: Redactor) -> str:
+    return yamltext.dump(
+        {
+            "format": formats.MARK.version,
+            "id": mark.id,
+            "kind": mark.kind,
+            "at": mark.at,
+            "about": mark.about,
+            "by": mark.by and redact.name(mark.by),
+            "fingerprint": mark.fingerprint,
+            "mistake": mark.mistake,
+            "summary": redact.optional(mark.summary),
+            "index-entry": redact.optional(mark.index_entry),
+            **(redacted_origin(mark.origin, redact).fields() if mark.origin else {}),
+        }
+    )
+
+
+def parse(path: Path, data: bytes) -> Mark:
+    """Raises ValueError when the file is not a mark."""
+    fields = frontmatter.read_fields(text.decode(data))
+    if not (text_of(fields.get("format")) or "").isdigit():
+        raise ValueError("it has no `format`")
+    formats.MARK.require_known(fields["format"], path)
+    kind, at, about = fields.get("kind"), clock.restamp(text_of(fields.get("at"))), list_of(fields.get("about"))
+    if kind not in list(Kind) or not at or not about:
+        raise ValueError("it needs a known `kind`, an `at` time and an `about` list")
+    return Mark(
+        id=path.stem,
+        kind=Kind(kind),
+        at=at,
+        about=about,
+        by=text_of(fields.get("by")),
+        fingerprint=text_of(fields.get("fingerprint")),
+        mistake=bool(yamltext.flag(fields.get("mistake"))),
+        summary=text_of(fields.get("summary")),
+        index_entry=text_of(fields.get("index-entry")),
+        origin=Origin.from_fields(fields, at) if kind == Kind.SEEN_AGAIN else None,
+    )

@@ -1,1 +1,0 @@
-"""From lessons to guidance: rank, promote, brief."""

@@ -1,0 +1,1 @@
+"""A rule's life, from promotion to its delivery to a host."""

@@ -1,0 +1,70 @@
+"""The history of runs, and undoing one."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from feedback_tools.base import state
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.runs import journal
+from feedback_tools.runs.journal import Run
+from feedback_tools.runs.take_back import Conflict, take_back
+from feedback_tools.store import registry, remote
+
+
+@dataclass(frozen=True)
+class PastRun:
+    id: str
+    at: str
+    command: str
+    summary: str
+    undone: bool
+    unfinished: bool
+
+
+@dataclass(frozen=True)
+class History:
+    runs: tuple[PastRun, ...]
+
+
+@dataclass(frozen=True)
+class Undone:
+    run: str | None = None
+    summary: str | None = None
+    restored: int = 0
+    restored_paths: tuple[str, ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
+    removed_records: int = 0
+    retracted_records: int = 0
+
+
+def history(env: Env) -> History:
+    past = [
+        PastRun(r.id, r.at, r.command, r.summary, r.state == journal.UNDONE, r.unfinished)
+        for r in reversed(journal.load_all(env))
+    ]
+    return History(tuple(past))
+
+
+def choose(env: Env, run_id: str | None) -> Run | None:
+    """The run that `undo` would act on. A damaged one is an error, since skipping it would undo the wrong run."""
+    ids = journal.ids(env)
+    if run_id is not None:
+        if run_id.upper() not in ids:
+            raise Problem("no-such-run", f"no run has the id '{run_id}'. To see them: feedback-tools history")
+        ids = [run_id.upper()]
+    return next((run for each in reversed(ids) if (run := journal.load(env, each)).state != journal.UNDONE), None)
+
+
+def undo(env: Env, run_id: str | None) -> Undone:
+    with state.locked(env):
+        run = choose(env, run_id)
+        if run is None:
+            return Undone()
+        back = take_back(env, run)
+    steps = journal.steps_of(env, run)
+    with suppress(Problem):  # a damaged registry is no reason to report the undo as failed
+        if steps.store_path and (store := registry.load(env).stores.get(steps.store_name or "")):
+            remote.auto_sync(env, store)
+    restored, conflicts = tuple(back.restored), tuple(back.conflicts)
+    return Undone(run.id, run.summary, len(restored), restored, conflicts, back.removed_records, back.retracted_records)

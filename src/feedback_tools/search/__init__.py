@@ -1,0 +1,1 @@
+"""Finding things again: words, similarity, and guidance search."""

@@ -1,0 +1,1 @@
+"""Collections, installation, stores and doctor."""

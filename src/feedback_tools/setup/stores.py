@@ -1,0 +1,166 @@
+"""Adding, listing and syncing stores."""
+
+import os
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from feedback_tools.base import files, state
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.rules import delivery, stored
+from feedback_tools.rules.delivery import Delivery
+from feedback_tools.store import registry, remote
+from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import DEFAULT, Store
+from feedback_tools.store.git import Git
+
+
+@dataclass(frozen=True)
+class Added:
+    name: str
+    path: str
+    remote: str | None
+    auto_sync: bool
+    received: int
+    note: str | None
+
+
+@dataclass(frozen=True)
+class Described:
+    name: str
+    path: str
+    events: int | None
+    remote: str | None
+    unsynced: int | None
+    readonly: bool
+    auto_sync: bool
+
+
+@dataclass(frozen=True)
+class Stores:
+    stores: tuple[Described, ...]
+
+
+@dataclass(frozen=True)
+class StoreSynced:
+    name: str
+    remote: str | None = None
+    committed: int = 0
+    received: int = 0
+    sent: int = 0
+    error: str | None = None
+    message: str | None = None
+
+
+@dataclass
+class Synced:
+    committed: int = 0
+    received: int = 0
+    sent: int = 0
+    stores: list[StoreSynced] = field(default_factory=list)
+    rules: list[Delivery] = field(default_factory=list)
+
+
+def add(env: Env, name: str, typed_path: str | None, url: str | None, auto_sync: bool | None) -> Added:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise Problem("invalid-args", f"'{name}' cannot name a store. Use letters, digits, dots, - and _.")
+    if url is not None and (not url.strip() or url.startswith(("-", "ext::"))):
+        raise Problem("invalid-args", f"'{url}' is not a git remote. Give its URL or path.")
+    files.require_writable(registry.user_file(env).parent)
+    with state.locked(env):
+        known = registry.load(env).stores.get(name)
+        path = env.path(typed_path) if typed_path else known.path if known else registry.default_folder(env, name)
+        if known and files.real(path) != files.real(known.path):
+            raise Problem("store-exists", f"store '{name}' is at {known.path}. Choose another name, or edit kb.yaml.")
+        if os.path.lexists(path) and not path.is_dir():
+            raise Problem("invalid-args", f"{path} is not a folder. Give --path a folder, new or existing.")
+        store = known or Store(name, path, registered=False)
+        store = replace(store, auto_sync=store.auto_sync if auto_sync is None else auto_sync)
+        store.require_present()
+        git = Git(env, store.path, remote.SYNC_SECONDS)
+        received = _join(git, store, url) if url else 0
+        if not store.readonly:
+            store.lay_out()
+            git.init_if_possible()
+        if store != known:
+            registry.register(env, store)
+    if auto_sync:
+        remote.auto_sync(env, store)
+    note = "Keep the remote private: lessons quote your projects and the way you work." if url else None
+    return Added(name, str(store.path), _shown_url(git), store.auto_sync, received, note)
+
+
+def _join(git: Git, store: Store, url: str) -> int:
+    """Connect a store to a remote and merge the two histories. Nothing is pushed."""
+    env = git.env
+    url = str(env.path(url)) if os.path.exists(env.path(url)) else url
+    # Asked from outside, so that a wrong address changes nothing.
+    Git(env, store.path if store.path.is_dir() else Path(store.path.anchor), remote.SYNC_SECONDS).run(
+        "ls-remote", "--", url
+    )
+    files.make_folder(store.path)
+    git.init()
+    if (name := remote.name_of(git)) is None:
+        git.run("remote", "add", "--", "origin", url)
+    elif remote.url_of(git) != url:
+        env.warn(f"the remote was {_shown_url(git)}")
+        git.run("remote", "set-url", "--", name, url)
+        remote.forget_upstream(git)
+    if not store.readonly:
+        remote.commit(git)
+    return remote.pull(git)
+
+
+def describe(env: Env) -> Stores:
+    described = []
+    for store in registry.load(env, with_project=True).stores.values():
+        events = url = unsynced = None
+        try:
+            store.require_present()
+            events, git = sum(1 for _ in store.events.glob("[!.]*.md")), Git(env, store.path)
+            url, unsynced = _shown_url(git), remote.unsynced(git)
+        except (OSError, Problem) as error:
+            env.warn(env.explain(error))
+        described.append(Described(store.name, str(store.path), events, url, unsynced, store.readonly, store.auto_sync))
+    return Stores(tuple(described))
+
+
+def sync(env: Env, name: str | None) -> Synced:
+    """One store, or all of the user's. One that fails does not stop the rest."""
+    synced = Synced()
+    for store in [registry.resolve(env, name)] if name else registry.load(env).stores.values():
+        # Unless it is named, a folder that the user keeps without git stays so.
+        if store.registered and (
+            name or store.name == DEFAULT or (store.path / ".git").exists() or not store.path.exists()
+        ):
+            one = _sync_one(env, store, synced.rules)
+            synced.stores.append(one)
+            synced.committed += one.committed
+            synced.received += one.received
+            synced.sent += one.sent
+    if synced.rules:
+        delivery.checked_size(env)
+    return synced
+
+
+def _sync_one(env: Env, store: Store, delivered: list[Delivery]) -> StoreSynced:
+    result = StoreSynced(store.name)
+    try:
+        store.require_present()
+        git = Git(env, store.path, remote.SYNC_SECONDS)
+        result = replace(result, **vars(remote.sync(git, readonly=store.readonly)), remote=_shown_url(git))
+        with state.locked(env):
+            for each in delivery.deliver(env, Catalog(env, store)):
+                delivered.append(each)  # one by one: what was written must be shown even if the next write fails
+        stored.require_no_conflict(store)
+    except (OSError, Problem) as error:
+        code = error.code if isinstance(error, Problem) else "io-error"
+        return replace(result, error=code, message=env.explain(error))
+    return result
+
+
+def _shown_url(git: Git) -> str | None:
+    url = remote.url_of(git)
+    return url and (Redactor(git.env.home).name(url) if "://" in url and "@" in url else url)

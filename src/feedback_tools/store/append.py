@@ -1,0 +1,34 @@
+"""The one way in which a record enters a store, and then reaches its remote."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from feedback_tools.base import files
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.records import marks
+from feedback_tools.records.marks import Mark
+from feedback_tools.store.folder import Store, event_file, mark_file
+
+
+@dataclass(frozen=True)
+class NewRecord:
+    """An event or a mark."""
+
+    path: str  # from the store's folder, which may be moved before an undo
+    text: str
+
+    @classmethod
+    def of_event(cls, event_id: str, text: str) -> "NewRecord":
+        return cls(event_file(event_id), text)
+
+    @classmethod
+    def of_mark(cls, mark: Mark, redact: Redactor) -> "NewRecord":
+        return cls(mark_file(mark.id), marks.render(mark, redact))
+
+
+def append(store: Store, record: NewRecord, *, flush: bool = True) -> Path:
+    """A record is written once, so a second try changes nothing. Without `flush`, the caller flushes the folder."""
+    path = store.path / record.path
+    if not path.exists():
+        files.write(path, record.text.encode(), flush=flush)
+    return path

@@ -1,0 +1,78 @@
+"""A store's folder."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from feedback_tools.base import files
+from feedback_tools.base.errors import Problem
+
+DEFAULT = "codeassembly"
+ULID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
+RECORD_PATH = re.compile(rf"content/events/{ULID}\.md|marks/{ULID}\.yaml")
+SEEDS = {
+    ".kb/config.yaml": "# Settings for the kb tools. The defaults apply.\n{}\n",
+    ".kb/tag-aliases.yaml": "aliases: {}\n",
+}
+
+
+def event_file(event_id: str) -> str:
+    return f"content/events/{event_id}.md"
+
+
+def mark_file(mark_id: str) -> str:
+    return f"marks/{mark_id}.yaml"
+
+
+@dataclass(frozen=True)
+class Store:
+    name: str
+    path: Path
+    readonly: bool = False
+    auto_sync: bool = False
+    registered: bool = True  # false for the default store before its first write
+    from_project: bool = False
+
+    @property
+    def events(self) -> Path:
+        return self.path / "content" / "events"
+
+    @property
+    def marks(self) -> Path:
+        return self.path / "marks"
+
+    @property
+    def rules(self) -> Path:
+        return self.path / "rules"
+
+    def require_present(self) -> None:
+        # Making it again would hide an unmounted drive.
+        if self.registered and not self.path.is_dir():
+            raise Problem(
+                "store-folder-missing",
+                f"the folder of store '{self.name}' is gone: {self.path}\n"
+                "Mount or restore it, or correct its path in the registry, kb.yaml.",
+            )
+
+    def require_writable(self) -> None:
+        if self.readonly:
+            raise Problem(
+                "readonly-store",
+                f"store '{self.name}' is read-only. Choose another with --store, or remove `readonly` in kb.yaml.",
+            )
+        self.require_present()
+        files.require_writable(self.events)
+
+    def lay_out(self) -> None:
+        """Add what an empty or adopted folder lacks."""
+        files.make_folder(self.events)
+        for name, text in SEEDS.items():
+            if not (self.path / name).exists():
+                files.write(self.path / name, text.encode())
+
+    def rule_conflicts(self) -> dict[str, list[Path]]:
+        """The second texts of the rules that two machines wrote differently."""
+        found: dict[str, list[Path]] = {}
+        for path in sorted(self.rules.glob("*.conflict-*.md")):
+            found.setdefault(path.name.partition(".")[0], []).append(path)
+        return found

@@ -1,0 +1,168 @@
+"""The registry, kb.yaml: which stores there are, and where."""
+
+import io
+import os
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from feedback_tools.base import files, state, text, yamltext
+from feedback_tools.base.env import Env, expand
+from feedback_tools.base.errors import Problem, cause
+from feedback_tools.store.folder import DEFAULT, Store
+
+
+@dataclass(frozen=True)
+class Registry:
+    stores: dict[str, Store] = field(default_factory=dict)
+    default: str | None = None
+
+
+def user_file(env: Env) -> Path:
+    return env.home / ".agents" / "kb.yaml"
+
+
+def default_folder(env: Env, name: str) -> Path:
+    return env.home / ".agents" / "kb" / name
+
+
+def load(env: Env, *, with_project: bool = False) -> Registry:
+    """A project's registry may be a stranger's, so it is read only on request."""
+    user = _read(env, user_file(env))
+    path = _project_file(env) if with_project else None
+    if path is None:
+        return user
+    local = _read(env, path)
+    stores = {name: replace(store, from_project=True, auto_sync=False) for name, store in local.stores.items()}
+    return Registry({**user.stores, **stores}, local.default or user.default)
+
+
+def resolve(env: Env, name: str, *, with_project: bool = False) -> Store:
+    registry = load(env, with_project=with_project)
+    where = env.tilde(user_file(env))
+    if name == "@default":
+        if registry.default is None:
+            raise Problem("no-default-store", f"{where} sets no default_kb. Set it, or name a store with --store.")
+        name = registry.default
+    if store := registry.stores.get(name):
+        store.require_present()
+        return store
+    if name == DEFAULT:
+        return Store(name, default_folder(env, name), registered=False)
+    from difflib import get_close_matches
+
+    hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(name, [*registry.stores, DEFAULT], 1))
+    raise Problem(
+        "store-not-registered",
+        f"no store named '{name}' in {where}.{hint}\nTo create it: feedback-tools store add {name}",
+    )
+
+
+def present(env: Env, *, with_project: bool = False) -> list[Store]:
+    """Every store that can be read now, with a warning for each of the others."""
+    stores = []
+    for store in load(env, with_project=with_project).stores.values():
+        try:
+            store.require_present()
+            stores.append(store)
+        except Problem as problem:
+            env.warn(str(problem))
+    return stores
+
+
+def ready_to_write(env: Env, store: Store) -> Store:
+    """Check a store before writing to it. The default store is created here, at its first write."""
+    store.require_writable()
+    if store.registered:
+        return store
+    from feedback_tools.store.git import Git
+
+    files.require_writable(user_file(env).parent)
+    with state.locked(env):
+        if store.name not in load(env).stores:
+            store.lay_out()
+            Git(env, store.path).init_if_possible()
+            register(env, store)
+            env.warn(f"created the store '{store.name}' in {env.tilde(store.path)}")
+    return resolve(env, store.name)
+
+
+def register(env: Env, store: Store) -> None:
+    """Add a store, or set its auto_sync, keeping all else that the file says. The caller holds the lock."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    path = user_file(env)
+    saved = files.read_if_present(path) or b""
+    before = yamltext.with_spaces(text.decode(saved), 4)
+    editor = YAML()
+    editor.preserve_quotes, editor.width = True, 4096
+    # The editor would drop what stands before the first key.
+    opening = re.match(r"(?:[ \t]*(?:#.*|---|~|null)?(?:\n|\Z))*", before)
+    preamble = opening[0] if opening else ""
+    step = len(indented[1]) if (indented := re.search(r"(?m)^( +)[^\s#-]", before)) else 2
+    editor.indent(mapping=step, sequence=step + 2, offset=step)
+    try:
+        document = editor.load(before.removeprefix(preamble)) or {}
+    except (YAMLError, ValueError) as error:
+        raise _invalid(path, text.one_line(str(error), 200)) from None
+    out = io.StringIO()
+    out.write("".join(line + "\n" for line in preamble.splitlines() if line.strip() not in ("~", "null")))
+    if not document.get("kbs"):
+        document["kbs"] = {}
+    key = next((key for key in document["kbs"] if str(key) == store.name), store.name)
+    entry = document["kbs"].setdefault(key, {"path": env.tilde(store.path)})
+    if store.auto_sync or "auto_sync" in entry:
+        entry["auto_sync"] = store.auto_sync
+    editor.dump(document, out)
+    encoding = text.Encoding.of(saved)
+    after = out.getvalue().replace("\n", "\r\n") if "\r\n" in encoding.decode(saved) else out.getvalue()
+    files.write(path, after.encode() if encoding.codec == "cp1252" else encoding.encode(after))
+
+
+def _project_file(env: Env) -> Path | None:
+    for folder in (env.cwd, *env.cwd.parents):
+        path = folder / ".agents" / "kb.yaml"
+        if os.path.exists(path):
+            return None if files.real(path) == files.real(user_file(env)) else path
+        if os.path.exists(folder / ".git"):
+            break
+    return None
+
+
+def _read(env: Env, path: Path) -> Registry:
+    try:
+        saved = files.read_if_present(path)
+        document = yamltext.load(yamltext.with_spaces(text.decode(saved), 4)) if saved else None
+    except (OSError, yamltext.BadYaml) as error:
+        raise _invalid(path, cause(error)) from None
+    if document is None:
+        return Registry()
+    if not isinstance(document, dict) or not isinstance(entries := document.get("kbs") or {}, dict):
+        raise _invalid(path, "it should have a `kbs:` mapping from names to stores")
+    if "kbs" not in document and (stray := next((key for key in document if key.lower().strip() == "kbs"), None)):
+        raise _invalid(path, f"`{stray}` should be spelt `kbs`")
+    if DEFAULT in document:
+        raise _invalid(path, f"`{DEFAULT}` should be indented under `kbs:`")
+    default = document.get("default_kb")
+    stores = {name: _store(env, path, name, entry) for name, entry in entries.items()}
+    return Registry(stores, default if isinstance(default, str) else None)
+
+
+def _store(env: Env, registry: Path, name: str, entry: Any) -> Store:
+    if (
+        not isinstance(entry, dict)
+        or not isinstance(entry.get("path"), str)
+        or not re.fullmatch(r"\s*[^\s\0][^\0]*", entry["path"])
+    ):
+        raise _invalid(registry, f"store '{name}' needs a `path:`")
+    flags = {re.sub("[-_ ]", "", key.lower()): value for key, value in entry.items()}
+    readonly, auto_sync = (yamltext.flag(flags.get(key)) for key in ("readonly", "autosync"))
+    if readonly is None or auto_sync is None:
+        raise _invalid(registry, f"`readonly` and `auto_sync` of store '{name}' should be true or false")
+    return Store(name, expand(entry["path"].strip(), env.home, registry.parent), readonly, auto_sync)
+
+
+def _invalid(path: Path, why: str) -> Problem:
+    return Problem("invalid-registry", f"cannot read the registry {path}: {why}. Mend the file, then try again.")

@@ -1,0 +1,172 @@
+"""The skills, rules and hooks inside the real Claude Code client, by both install routes."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from machine import LESSON, ROOT, Machine, copy_checkout, put, text_of
+
+CLIENT = ROOT / ".client/node_modules/.bin/claude"
+RULEBOOK, BRIEF = "Do not save it as a feedback memory", "Lessons from the user's earlier corrections"
+ISOLATED = ["unshare", "--map-root-user", "--net"]
+
+
+@pytest.fixture(autouse=True)
+def client_is_there():
+    isolable = shutil.which("unshare") and not subprocess.run([*ISOLATED, "true"], capture_output=True).returncode
+    if not (CLIENT.exists() and isolable):
+        give_up = pytest.fail if os.environ.get("FEEDBACK_TOOLS_REQUIRE_CLIENT") else pytest.skip
+        give_up("the Claude Code client is absent (scripts/install-client gets it), or `unshare` cannot isolate it")
+
+
+class Host:
+    """The client on a scratch machine, with spaces in the paths of its home folder and of the clone."""
+
+    def __init__(self, folder):
+        self.machine = Machine(folder / "a home")
+        self.clone = copy_checkout(folder / "a clone")
+        self.shop = self.machine.project("shop")
+        # The namespace has no network, so the launcher is given the environment that these tests run in.
+        self.env = {"FEEDBACK_TOOLS_VENV": sys.prefix, "PATH": "/usr/bin:/bin", "SHELL": "/bin/bash"}
+
+    def client(self, *arguments, calls=()):
+        env = self.machine.variables | self.env | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+        job = json.dumps({"command": [str(CLIENT), *map(str, arguments)], "env": env, "calls": calls})
+        program = [*ISOLATED, sys.executable, Path(__file__).parents[1] / "scripted_model.py"]
+        done = json.loads(self.machine.run(program=program, stdin=job, cwd=self.shop).stdout)
+        assert done["status"] == 0, done["stdout"] + done["stderr"]
+        return done
+
+    def say(self, prompt, *calls, denied=0):
+        """All that the model was last sent. No call may have needed a prompt, or failed."""
+        done = self.client("-p", prompt, "--output-format", "json", "--permission-mode", "default", calls=calls)
+        assert len(denials := json.loads(done["stdout"])["permission_denials"]) == denied, denials
+        last = done["requests"][-1]
+        blocks = [b for message in last["messages"] if isinstance(message["content"], list) for b in message["content"]]
+        results = [block for block in blocks if block["type"] == "tool_result"]
+        assert (len(results), sum(bool(result.get("is_error")) for result in results)) == (len(calls), denied), results
+        return json.dumps([last["system"], last["messages"]], ensure_ascii=False)
+
+    def install(self, route):
+        if route == "plugin":
+            self.client("plugin", "marketplace", "add", self.clone)
+            self.client("plugin", "install", "feedback-tools@feedback-tools")
+        else:
+            self.machine.run("install", program=[self.clone / "bin/feedback-tools"], env=self.env)
+        self.prefix = "feedback-tools:" if route == "plugin" else ""
+
+
+@pytest.fixture(params=["install", "plugin"])
+def host(request, tmp_path):
+    host = Host(tmp_path)
+    host.install(request.param)
+    return host
+
+
+def commands_of(skill, **replacements):
+    """The skill's own examples, as tool calls."""
+    blocks = re.findall(r"(?s)```sh\n(.*?)```", text_of(ROOT / "skills" / skill / "SKILL.md"))
+    text = re.sub(r"\w+", lambda word: str(replacements.get(word[0], word[0])), "".join(blocks))
+    return [bash(command.strip()) for command in re.split(r"(?m)^(?=feedback-tools )", text) if command]
+
+
+def bash(command):
+    return "Bash", {"command": command}
+
+
+def test_the_repository_is_a_valid_plugin_and_marketplace(tmp_path):
+    host = Host(tmp_path)
+    for manifest in ("plugin.json", "marketplace.json"):
+        assert (
+            "passed"
+            in host.client("plugin", "validate", "--strict", host.clone / ".claude-plugin" / manifest)["stdout"]
+        )
+
+
+def test_a_capture_runs_without_a_prompt_and_is_in_the_next_brief(host):
+    inner = "Skill", {"skill": f"{host.prefix}capture-event"}
+    context = host.say(
+        "/capture-feedback use tabs",
+        *commands_of("capture-feedback"),
+        inner,
+        *commands_of("capture-event", mistake="feedback"),
+    )
+    assert all(words in context for words in ("The feedback: use tabs", "# Capture an event", "Captured 0"))
+    (event,) = host.machine.events()
+    assert (event["cwd"], len(event["session"])) == ("~/shop", 36)
+    assert f"- One line [{event['id']}]" in host.say("hello")
+
+
+def test_a_skill_grants_only_its_own_commands(host):
+    host.say("/capture-feedback use tabs", bash("feedback-tools migrate --auto"), denied=1)
+
+
+def test_a_migration_is_applied_and_its_lesson_still_reaches_the_agent(host, remote):
+    paths = [host.machine.memory(name, project=host.shop, description=f"About {name}") for name in "abc"]
+    ids = dict(
+        zip(("m3fa2c10", "m90c2a77", "mb41d0e2"), (item["id"] for item in host.machine.plan().values()), strict=True)
+    )
+    *steps, _ = commands_of("migrate-feedback-memories", URL=remote, **ids)
+    assert "# Migrate feedback memories" in host.say("/migrate-feedback-memories", *steps)
+    assert all(path.exists() for path in paths)
+    digest = host.machine.json("migrate", "show")["digest"]
+    context = host.say("/migrate-feedback-memories --auto", commands_of("migrate-feedback-memories", DIGEST=digest)[-1])
+    assert "Captured 1, retained 1, deleted 1" in context
+    assert [path.exists() for path in paths] == [False, True, False]
+    assert "- About a [" in host.say("hello")
+
+
+def test_a_promoted_rule_and_the_rulebook_are_in_the_next_request(host):
+    ids = {"ID": host.machine.capture(cwd=host.shop), "OTHER_ID": host.machine.capture("Another")}
+    *steps, retract = commands_of("refine-guidance", **ids)
+    assert "# Refine guidance" in host.say("/refine-guidance", *steps)
+    context = host.say("hello")
+    assert (context.count("the user reviews commits first"), context.count(RULEBOOK), LESSON in context) == (
+        1,
+        1,
+        False,
+    )
+    assert "# Retrieve events" in host.say("/kb-retrieve-events", *commands_of("kb-retrieve-events", **ids))
+    assert "## Skill improvement" in host.say("/collaborate")
+    host.say("/refine-guidance", retract)
+    assert "the user reviews commits first" not in host.say("hello")
+
+
+@pytest.mark.parametrize("routes", [("install", "plugin"), ("plugin", "install")], ids=" then ".join)
+def test_with_both_routes_nothing_is_said_twice(tmp_path, routes):
+    host = Host(tmp_path)
+    host.machine.capture(cwd=host.shop)
+    for route in routes:
+        host.install(route)
+    context = host.say("hello")
+    assert [context.count(words) for words in (RULEBOOK, BRIEF)] == [1, 1]
+    if routes[-1] == "plugin":  # installing a plugin runs none of its code, so the copied skills are still there
+        assert "listed twice" in host.machine.run("doctor").stdout
+        host.install("install")
+    assert host.say("hello").count("Applies the user's correction and records") == 1
+
+
+def test_a_rule_pulls_in_no_file(tmp_path):
+    host = Host(tmp_path)
+    lesson, file = host.machine.capture(), put(tmp_path / "private.md", "Private words.")
+    forms = [
+        "@{}",
+        "See *@{}*",
+        "a ` @{}",
+        "`a\n` @{} `b`",
+        "\\` @{} `",
+        '<a b="`"> @{} `',
+        "    ```\n@{}\n",
+        "<!-- x --> @{}",
+    ]
+    forms += ["- ```\n  x\n\n@{}\n\n```", "[a](`) @{} `", "a ` | b\n--|--\n` | @{} `", "[@{}](x)"]
+    for number, form in enumerate(forms):
+        host.machine.quick("lessons", "promote", lesson, "--name", f"r{number}", f"--body={form.format(file)}")
+    assert "Private words." not in host.say("hello")
+    put(host.machine.config / "rules/control.md", f"@{file}")
+    assert "Private words." in host.say("hello")
