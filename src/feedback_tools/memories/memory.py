@@ -19,6 +19,11 @@ MAX_FOLDER_DEPTH = 16
 class Unreadable(ValueError):
     """A file that may be a feedback memory, but cannot be read as one."""
 
+    def __init__(self, finding: str, fix: str) -> None:
+        super().__init__(f"{finding}; {fix}")
+        self.finding = finding
+        self.fix = fix
+
 
 @dataclass(frozen=True)
 class Memory:
@@ -35,7 +40,13 @@ class Memory:
 @dataclass(frozen=True)
 class Skipped:
     path: str
-    reason: str
+    reason: str  # the finding and the fix in one sentence
+    finding: str | None = None
+    fix: str | None = None
+
+    @classmethod
+    def because(cls, path: Path, finding: str, fix: str | None = None) -> "Skipped":
+        return cls(str(path), f"{finding}; {fix}" if fix else finding, finding, fix)
 
 
 @dataclass
@@ -56,7 +67,7 @@ def parse(path: Path, data: bytes) -> Memory:
     try:
         fields, body = frontmatter.parse(text.decode(data))
     except BadYaml as error:
-        raise Unreadable(f"{error}; mend it to migrate it") from None
+        raise Unreadable(f"{error}", "mend it to migrate it") from None
     top = fields or {}
     nested = top["metadata"] if isinstance(top.get("metadata"), dict) else {}
 
@@ -65,15 +76,15 @@ def parse(path: Path, data: bytes) -> Memory:
 
     kind = (either("type") or "").lower().strip("`*.") or None
     if kind in (None, "feedback") and not text.is_legible(data) and (kind or b"\0" in data):
-        raise Unreadable("its encoding is not UTF-8, whole UTF-16 or Windows-1252; save it as UTF-8")
+        raise Unreadable("its encoding is not UTF-8, whole UTF-16 or Windows-1252", "save it as UTF-8")
     if kind is None and fields is not None:
-        raise Unreadable("its frontmatter has no type; add `type: feedback` to migrate it")
+        raise Unreadable("its frontmatter has no type", "add `type: feedback` to migrate it")
     if kind is None and re.search(r"(?im)^\s*type:\W*feedback", markdown.prose(body[:2000])):
-        raise Unreadable("its frontmatter does not open the file; make `---` its first line to migrate it")
+        raise Unreadable("its frontmatter does not open the file", "make `---` its first line to migrate it")
     if kind is None and path.name.lower().startswith("feedback"):
-        raise Unreadable("it has no frontmatter; add one with `type: feedback` to migrate it")
+        raise Unreadable("it has no frontmatter", "add one with `type: feedback` to migrate it")
     if kind and kind != "feedback" and "feedback" in kind:
-        raise Unreadable(f"its type is '{text.one_line(kind, 40)}'; write `type: feedback` to migrate it")
+        raise Unreadable(f"its type is '{text.one_line(kind, 40)}'", "write `type: feedback` to migrate it")
     name, description = (text_of(top.get(key)) or text_of(nested.get(key)) for key in ("name", "description"))
     session, modified = either("originsessionid"), either("modified")
     return Memory(path, files.digest(data), kind, name, description, session, modified, body.rstrip())
@@ -93,8 +104,10 @@ def read_store(store: MemoryStore, all_stores: set[Path]) -> Contents:
     for path in _markdown_files(contents, store.path, all_stores, 0):
         try:
             contents.memories.append(parse(path, files.read(path)))
-        except (OSError, Unreadable) as error:
-            contents.skipped.append(Skipped(str(path), cause(error)))
+        except OSError as error:
+            contents.skipped.append(Skipped.because(path, cause(error)))
+        except Unreadable as error:
+            contents.skipped.append(Skipped.because(path, error.finding, error.fix))
     return contents
 
 
@@ -111,7 +124,7 @@ def _markdown_files(contents: Contents, folder: Path, all_stores: set[Path], dep
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
     except OSError as error:
-        contents.skipped.append(Skipped(str(folder), cause(error)))
+        contents.skipped.append(Skipped.because(folder, cause(error)))
         contents.readable = False
         return
     for entry in entries:
@@ -123,9 +136,9 @@ def _markdown_files(contents: Contents, folder: Path, all_stores: set[Path], dep
                 yield path
         elif (target := files.real(path)) != path:  # a symbolic link, or a Windows junction
             if all_stores.isdisjoint([target, *target.parents]):
-                reason = f"a link to {target}, outside the memory stores; give it to --memory-dir to migrate it"
-                contents.skipped.append(Skipped(str(path), reason))
+                finding = f"a link to {target}, outside the memory stores"
+                contents.skipped.append(Skipped.because(path, finding, "give it to --memory-dir to migrate it"))
         elif depth >= MAX_FOLDER_DEPTH:
-            contents.skipped.append(Skipped(str(path), f"more than {MAX_FOLDER_DEPTH} folders deep"))
+            contents.skipped.append(Skipped.because(path, f"more than {MAX_FOLDER_DEPTH} folders deep"))
         elif path not in all_stores:
             yield from _markdown_files(contents, path, all_stores, depth + 1)
