@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from feedback_tools.base import clock, files
+from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
@@ -13,7 +13,8 @@ from feedback_tools.records.events import Draft
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.origins import Origin
 from feedback_tools.store import checkouts, registry
-from feedback_tools.store.folder import Store, event_file
+from feedback_tools.store.append import NewRecord, append, sync_after_writing
+from feedback_tools.store.folder import Store
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,10 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
     if store.from_project:
         env.warn(f"this project's .agents/kb.yaml sends store '{store.name}' to {store.path}")
     if env.session and (first_try := _first_try(env, store, event_id)):
-        return replace(first_try, redacted=redact.count, synced=_sync(env, store))
-    path = store.path / event_file(event_id)
-    files.write(path, text.encode())
+        return replace(first_try, redacted=redact.count, synced=sync_after_writing(env, store))
+    path = append(store, NewRecord.of_event(event_id, text))
     at = clock.whole_seconds(draft.origin.at)
-    return Captured(event_id, at, str(path), store.name, redact.count, synced=_sync(env, store))
+    return Captured(event_id, at, str(path), store.name, redact.count, synced=sync_after_writing(env, store))
 
 
 def _linked(env: Env, store: Store, draft: Draft) -> Draft:
@@ -90,11 +90,3 @@ def _first_try(env: Env, store: Store, event_id: str) -> Captured | None:
             at = next(event.captured_at for event in lesson.events if event.id == earlier)
             return Captured(earlier, at, str(store.events / name), store.name, 0, retried=True)
     return None
-
-
-def _sync(env: Env, store: Store) -> bool | None:
-    if not store.auto_sync:
-        return None
-    from feedback_tools.store import remote
-
-    return remote.auto_sync(env, store)

@@ -19,7 +19,7 @@ from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import Removal, Rewrite, Run, Steps, unpacked
 from feedback_tools.runs.outcomes import CHANGED_NOTE, Fate, Outcome
 from feedback_tools.store import registry
-from feedback_tools.store.append import NewRecord
+from feedback_tools.store.append import NewRecord, append
 from feedback_tools.store.folder import Store
 
 MAX_INDEX_LINES = 20_000
@@ -62,15 +62,13 @@ def carry_out(env: Env, run: Run, steps: Steps) -> Report:
     report = Report(run)
     if store := store_of(env, steps):
         store.require_present()
-    store_folder = store.path if store else Path()
     for rewrite in steps.rewrites:
         if not apply_rewrite(rewrite):
             env.warn(f"{rewrite.path}: {CHANGED_NOTE}")
-    for record in steps.records:
-        _store(store_folder, record)
-    _flush_folders_of(store_folder / record.path for record in steps.records)
-    _remove(env, report, store_folder, [removal for removal in steps.removals if not removal.needs])
-    _remove(env, report, store_folder, [removal for removal in steps.removals if removal.needs])
+    _append_all(store, steps.records)
+    _flush_folders_of(_paths_of(store, steps.records))
+    _remove(env, report, store, [removal for removal in steps.removals if not removal.needs])
+    _remove(env, report, store, [removal for removal in steps.removals if removal.needs])
     _reconcile(env, report, steps)
     statuses = {path: outcome.status for path, outcome in report.outcomes.items()}
     if Fate.FAILED not in statuses.values():
@@ -92,9 +90,18 @@ def apply_rewrite(rewrite: Rewrite) -> bool:
     return current in (before, after)
 
 
-def _store(store_folder: Path, record: NewRecord) -> None:
-    if not (store_folder / record.path).exists():
-        files.write(store_folder / record.path, record.text.encode(), flush=False)
+def _append_all(store: Store | None, records: Iterable[NewRecord]) -> None:
+    """The caller flushes their folders."""
+    for record in records:
+        if store is None:
+            raise Problem("damaged-file", "a run's record is damaged: it has records, but no store for them.")
+        append(store, record, flush=False)
+
+
+def _paths_of(store: Store | None, records: Iterable[NewRecord]) -> list[Path]:
+    if store is None:
+        return []
+    return [store.path / record.path for record in records]
 
 
 def _flush_folders_of(paths: Iterable[str | Path]) -> None:
@@ -102,7 +109,7 @@ def _flush_folders_of(paths: Iterable[str | Path]) -> None:
         files.flush_folder(Path(folder))
 
 
-def _remove(env: Env, report: Report, store_folder: Path, removals: list[Removal]) -> None:
+def _remove(env: Env, report: Report, store: Store | None, removals: list[Removal]) -> None:
     """All are on the disk in their new places before any is removed, so each folder is flushed only once."""
     trash = {removal.path: journal.trash_of(env, report.run, removal) for removal in removals}
 
@@ -115,15 +122,14 @@ def _remove(env: Env, report: Report, store_folder: Path, removals: list[Removal
             except (OSError, Problem) as error:
                 report.outcomes[removal.path] = Outcome(Fate.FAILED, env.explain(error))
 
-    each("Saving", lambda removal: _make_safe(removal, trash[removal.path], store_folder, report))
-    _flush_folders_of(
-        [*trash.values(), *(store_folder / record.path for removal in removals for record in removal.records)]
-    )
+    each("Saving", lambda removal: _make_safe(removal, trash[removal.path], store, report))
+    records = [record for removal in removals for record in removal.records]
+    _flush_folders_of([*trash.values(), *_paths_of(store, records)])
     each("Removing", _unlink)
     _flush_folders_of(trash.keys())
 
 
-def _make_safe(removal: Removal, trash: Path, store_folder: Path, report: Report) -> Outcome | None:
+def _make_safe(removal: Removal, trash: Path, store: Store | None, report: Report) -> Outcome | None:
     path = Path(removal.path)
     if not os.path.isdir(removal.folder) and not trash.exists():
         return Outcome(Fate.STALE, "its memory store is no longer there")
@@ -141,8 +147,7 @@ def _make_safe(removal: Removal, trash: Path, store_folder: Path, report: Report
     data = files.read(path)
     if files.digest(data) != removal.sha256:
         return Outcome(Fate.STALE, CHANGED_NOTE)
-    for record in removal.records:
-        _store(store_folder, record)
+    _append_all(store, removal.records)
     if not trash.exists():
         files.write(trash, data, 0o600, flush=False)
     return None

@@ -13,6 +13,8 @@ from feedback_tools.runs.carry_out import Report, carry_out
 from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import Retain, Run, Steps
 from feedback_tools.runs.outcomes import Fate, Outcome
+from feedback_tools.store import registry
+from feedback_tools.store.append import sync_after_writing
 
 
 @dataclass
@@ -23,9 +25,12 @@ class Changes:
     run: str | None = None
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     mentions: list[Mention] = field(default_factory=list)
+    asked: Steps | None = None  # what `make` was given
+    synced: bool | None = None  # set once the block has ended; None unless the store syncs by itself
 
     def make(self, command: str, summary: str, steps: Steps, retains: tuple[Retain, ...] = ()) -> None:
         """Journal the steps as a run, and carry them out. With nothing to do there is no run."""
+        self.asked = steps
         if not (steps.removals or steps.listings or steps.rewrites or steps.records or retains):
             return
         for step in steps.rewrites:
@@ -40,7 +45,10 @@ class Changes:
 
 @contextmanager
 def changing(env: Env) -> Iterator[Changes]:
-    """Take the lock, and first finish whatever was stopped. A path with an outcome already is not to be touched."""
+    """Take the lock, and first finish whatever was stopped. A path with an outcome already is not to be touched.
+
+    The store is synced after the lock is released, so that a slow remote holds up no other command.
+    """
     with state.locked(env):
         changes = Changes(env)
         for run in unfinished(env):
@@ -52,6 +60,19 @@ def changing(env: Env) -> Iterator[Changes]:
             path: each for path, each in changes.outcomes.items() if each.status not in (Fate.STALE, Fate.GONE)
         }
         yield changes
+    if changes.run and changes.asked:
+        changes.synced = _sync_store_of(env, changes.asked)
+
+
+def _sync_store_of(env: Env, steps: Steps) -> bool | None:
+    if steps.store_name is None:
+        return None
+    store = registry.load(env).stores.get(steps.store_name)
+    if store is None:
+        return None
+    if steps.store_path not in (None, str(store.path)):  # a project's store of the same name
+        return None
+    return sync_after_writing(env, store)
 
 
 def unfinished(env: Env) -> list[Run]:

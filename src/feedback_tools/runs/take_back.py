@@ -14,9 +14,9 @@ from feedback_tools.records.marks import Mark
 from feedback_tools.runs import indexes, journal
 from feedback_tools.runs.carry_out import apply_rewrite, store_of
 from feedback_tools.runs.journal import Edit, Removal, Rewrite, Run, Steps
-from feedback_tools.store.append import NewRecord
+from feedback_tools.store.append import NewRecord, append
 from feedback_tools.store.catalog import Catalog
-from feedback_tools.store.folder import Store, mark_file
+from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
 
 
@@ -134,7 +134,7 @@ def _withdraw(env: Env, run: Run, store: Store, records: list[NewRecord], result
         # Its id is fixed, so that a second try writes the same file.
         mark_id = run.id[:10] + clock.new_id(seed=by + "".join(about))[10:]
         mark = marks.new(marks.Kind.RETRACTED, about, by)._replace(id=mark_id)
-        files.write(store.path / mark_file(mark.id), marks.render(mark, Redactor(env.home)).encode())
+        append(store, NewRecord.of_mark(mark, Redactor(env.home)))
     for record_id in written.keys() - staying:
         files.remove(written[record_id])
     result.removed_records, result.retracted_records = len(written) - len(staying), len(staying)

@@ -9,7 +9,8 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.runs import journal
 from feedback_tools.runs.journal import Run
 from feedback_tools.runs.take_back import Conflict, take_back
-from feedback_tools.store import registry, remote
+from feedback_tools.store import registry
+from feedback_tools.store.append import sync_after_writing
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,6 @@ def undo(env: Env, run_id: str | None) -> Undone:
     steps = journal.steps_of(env, run)
     with suppress(Problem):  # a damaged registry is no reason to report the undo as failed
         if steps.store_path and (store := registry.load(env).stores.get(steps.store_name or "")):
-            remote.auto_sync(env, store)
+            sync_after_writing(env, store)
     restored, conflicts = tuple(back.restored), tuple(back.conflicts)
     return Undone(run.id, run.summary, len(restored), restored, conflicts, back.removed_records, back.retracted_records)

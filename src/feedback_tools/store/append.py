@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from feedback_tools.base import files
+from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.records import marks
 from feedback_tools.records.marks import Mark
@@ -32,3 +33,12 @@ def append(store: Store, record: NewRecord, *, flush: bool = True) -> Path:
     if not path.exists():
         files.write(path, record.text.encode(), flush=flush)
     return path
+
+
+def sync_after_writing(env: Env, store: Store) -> bool | None:
+    """Whether the records reached the remote; None unless the store syncs by itself. Call it without the lock."""
+    if not store.auto_sync:
+        return None
+    from feedback_tools.store import remote  # slow to load, and most captures run no git
+
+    return remote.auto_sync(env, store)
