@@ -10,12 +10,13 @@ from rich.console import Console
 from rich.text import Text
 
 from benchmarks.scratch import CLI, ROOT, on_terminal, variables
+from feedback_tools import hosts
 from feedback_tools.cli.demo_scenes import write_samples
 
 
 def main(home):
     env = variables(home, "laptop")
-    write_samples(home)
+    write_samples(hosts.environment(env, home, warn=print, progress=print))
     subprocess.run(["git", "init", "--quiet", "--bare", "kb.git"], env=env, cwd=home, check=True)
     for arguments in (["install"], ["store", "add", "codeassembly", "--remote", "kb.git"]):
         subprocess.run([*CLI, *arguments], env=env, cwd=home, check=True, capture_output=True)
