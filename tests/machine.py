@@ -8,6 +8,7 @@ import subprocess
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
+import forking
 import frontmatter
 import pytest
 
@@ -72,12 +73,20 @@ class Machine:
         return subprocess.Popen(command, env=self.variables | (env or {}), cwd=cwd or self.home, **pipes)
 
     def run(self, *arguments, stdin="", status=0, **options):
-        process = self.start(*arguments, **options)
-        out, err = process.communicate(stdin if isinstance(stdin, bytes) else stdin.encode(), timeout=300)
-        out, err = (each.decode().replace("\r\n", "\n") for each in (out, err))
+        """A command in a process of its own. With `program=CLI` it also gets a new interpreter and real pipes."""
+        process = self._finished(arguments, stdin if isinstance(stdin, bytes) else stdin.encode(), **options)
+        out, err = (each.decode().replace("\r\n", "\n") for each in (process.stdout, process.stderr))
         assert "Traceback" not in err
         assert "a bug in feedback-tools" not in out + err, text_of(self.state / "last-error.log")
         assert status is None or process.returncode == status, out + err
+        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+    def _finished(self, arguments, stdin, cwd=None, env=None, program=None):
+        all_variables = self.variables | (env or {})
+        if program is None and forking.can_run(all_variables):
+            return forking.run([*map(str, arguments)], all_variables, cwd or self.home, stdin)
+        process = self.start(*arguments, cwd=cwd, env=env, program=program or CLI)
+        out, err = process.communicate(stdin, timeout=forking.TIMEOUT_SECONDS)
         return subprocess.CompletedProcess(arguments, process.returncode, out, err)
 
     def json(self, *arguments, **options):

@@ -21,15 +21,19 @@ jobs:
       FEEDBACK_TOOLS_PYTHON: python
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the tests run the released commit too
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: scripts/test
+      - run: scripts/test --all
 
   lint-and-real-client:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the tests run the released commit too
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"

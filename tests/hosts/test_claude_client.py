@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from machine import LESSON, ROOT, Machine, copy_checkout, put, text_of
 
+pytestmark = pytest.mark.slow
 CLIENT = ROOT / ".client/node_modules/.bin/claude"
 RULEBOOK, BRIEF = "Do not save it as a feedback memory", "Lessons from the user's earlier corrections"
 ISOLATED = ["unshare", "--map-root-user", "--net"]

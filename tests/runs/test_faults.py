@@ -3,6 +3,7 @@
 import itertools
 import json
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -54,6 +55,7 @@ def at_every_step(machine, fault, arguments, **options):
         yield number
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["kill", "interrupt", "full"])
 @pytest.mark.parametrize("command", ["apply", "delete", "undo", "undo-synced"])
 def test_a_run_stopped_at_any_step_loses_nothing_and_the_next_finishes_it(alpha, command, fault):
@@ -81,6 +83,7 @@ def test_a_run_stopped_at_any_step_loses_nothing_and_the_next_finishes_it(alpha,
     print(f"{command}, {fault}: {len(ends)} points")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", [["undo"], ["migrate", "--auto"]], ids=" ".join)
 def test_a_killed_migration_can_also_be_undone_or_followed_by_another(alpha, then):
     arguments, original = arrange(alpha, "apply")
@@ -92,6 +95,17 @@ def test_a_killed_migration_can_also_be_undone_or_followed_by_another(alpha, the
             assert (len(alpha.quick("enumerate")["memories"]), len(alpha.events())) == (1, 1), number
 
 
+@pytest.mark.parametrize("step", [12, 24, 36])
+def test_a_migration_killed_midway_is_finished_by_the_next_and_can_be_undone(alpha, step):
+    arguments, original = arrange(alpha, "apply")
+    assert "meddled" in alpha.run("kill", step, *arguments, program=FAULTS, status=-signal.SIGKILL).stderr
+    alpha.quick(*arguments)
+    assert (len(alpha.quick("enumerate")["memories"]), len(alpha.events())) == (1, 1)
+    alpha.quick("undo")
+    assert tree(alpha.projects) == original
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["delete", "undo"])
 @pytest.mark.parametrize("file", ["MEMORY.md", "first.md"])
 def test_a_line_that_the_host_appends_at_any_step_survives(alpha, command, file):

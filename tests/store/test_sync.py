@@ -3,7 +3,8 @@
 import json
 import time
 
-from machine import LESSON, Machine, posix_only, put, text_of, tree
+import pytest
+from machine import CLI, LESSON, Machine, posix_only, put, text_of, tree
 
 OTHER = "Say which checks were skipped, and why they were."
 
@@ -118,11 +119,12 @@ def test_auto_sync_pushes_and_a_lost_remote_fails_no_capture(alpha, beta, remote
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_push_that_hangs_is_ended_and_the_capture_is_saved(alpha, remote):
     alpha.run("store", "add", "codeassembly", "--remote", remote, "--auto-sync")
     pulse = alpha.home / "pulse"
     script(remote / "hooks/pre-receive", f'for n in $(seq 9000); do echo >>"{pulse}"; sleep 0.1; done')
-    assert alpha.json("capture-feedback", LESSON)["synced"] is False
+    assert alpha.json("capture-feedback", LESSON, program=CLI)["synced"] is False
     beats = pulse.exists() and pulse.stat().st_size
     time.sleep(0.4)
     assert (pulse.exists() and pulse.stat().st_size) == beats

@@ -1,0 +1,99 @@
+"""Runs the CLI in a child of a process that has already imported it, since imports take longer than most commands.
+
+That parent runs no command itself, so each child starts clean, with its own environment, folder, streams and status.
+"""
+
+import atexit
+import functools
+import gc
+import importlib
+import json
+import os
+import pkgutil
+import runpy
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent / "src"
+TIMEOUT_SECONDS = 300
+# The CLI imports these only when it needs them. One that is left out here costs time, and nothing else.
+LIBRARIES = ("charset_normalizer", "chardet", "filelock", "frontmatter", "msgspec", "rich.console", "ruamel.yaml")
+READ_AT_STARTUP = ("LANG", "LC_", "PYTHON", "TZ")
+STREAMS = ("stdin", "stdout", "stderr")
+
+
+def can_run(variables):
+    return hasattr(os, "fork") and not any(name.startswith(READ_AT_STARTUP) for name in variables)
+
+
+def run(arguments, variables, cwd, stdin):
+    """Like subprocess.run, with bytes in and out."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "stdin").write_bytes(stdin)
+        environment = {name: os.fspath(value) for name, value in variables.items()}
+        status = _ask({"arguments": arguments, "variables": environment, "cwd": str(cwd), "streams": folder})
+        out, err = Path(folder, "stdout").read_bytes(), Path(folder, "stderr").read_bytes()
+    return subprocess.CompletedProcess(arguments, status, out, err)
+
+
+def _ask(job):
+    parent = _parent()
+    try:
+        print(json.dumps(job), file=parent.stdin, flush=True)
+        return int(parent.stdout.readline())
+    except BaseException:  # a late answer must not be taken for the next command's
+        _parent.cache_clear()
+        raise
+
+
+@functools.cache
+def _parent():
+    nowhere = {"HOME": os.devnull}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    process = subprocess.Popen([sys.executable, __file__], env=nowhere, text=True, **pipes)
+    atexit.register(process.communicate)
+    return process
+
+
+def _import_everything():
+    sys.path[0] = str(SOURCE)
+    ours = [module.name for module in pkgutil.walk_packages([str(SOURCE / "feedback_tools")], "feedback_tools.")]
+    for name in (*ours, *LIBRARIES):
+        if not name.endswith("__main__"):
+            with suppress(Exception):  # the command that needs a broken module reports it
+                importlib.import_module(name)
+    gc.freeze()
+
+
+def _fork_for_each_job():
+    """Returns only in a child, with its job. The standard streams are left unused, for the children."""
+    with open(os.dup(0)) as jobs, open(os.dup(1), "w") as statuses:
+        for line in jobs:
+            child = os.fork()
+            if child == 0:
+                return json.loads(line)
+            _, status = os.waitpid(child, 0)
+            print(os.waitstatus_to_exitcode(status), file=statuses, flush=True)
+    sys.exit()
+
+
+def _become_the_cli(job):
+    for descriptor, name in enumerate(STREAMS):
+        with open(Path(job["streams"], name), "rb" if name == "stdin" else "ab") as file:
+            os.dup2(file.fileno(), descriptor)
+    os.environ.clear()
+    os.environ.update(job["variables"])
+    os.chdir(job["cwd"])
+    tempfile.tempdir = None
+    sys.argv = [str(SOURCE), *job["arguments"]]
+    signal.alarm(TIMEOUT_SECONDS)
+    runpy.run_path(str(SOURCE / "__main__.py"), run_name="__main__")
+
+
+if __name__ == "__main__":
+    _import_everything()
+    _become_the_cli(_fork_for_each_job())
