@@ -11,6 +11,7 @@ from feedback_tools.cli.views import show_redacted, show_run
 from feedback_tools.lessons import changes, ranking
 from feedback_tools.lessons.changes import Changed
 from feedback_tools.lessons.ranking import Ranked, Ranking, Shown
+from feedback_tools.records.lessons import Status
 from feedback_tools.rules import promote as promoting
 from feedback_tools.rules import retract as retracting
 from feedback_tools.rules.promote import Promoted
@@ -30,15 +31,22 @@ def lessons() -> None:
 
 
 def _show_lesson(out: Screen, lesson: Ranked, *, hints: bool) -> None:
-    colour = "red" if lesson.status == "relapsed" else "green" if lesson.ready else "dim"
     out.line((lesson.summary, "bold"))
-    out.line((f"{lesson.id}  ", "dim"), (lesson.why, colour), indent=2)
-    facts = [
-        lesson.projects and f"from {', '.join(lesson.projects[:3])}{', …' if lesson.projects[3:] else ''}",
-        lesson.target and f"target {lesson.target}",
-        hints and lesson.similar and f"alike {' '.join(near.id for near in lesson.similar)}",
-    ]
-    out.line(("; ".join(str(fact) for fact in facts if fact), "dim"), indent=2)
+    out.line((f"{lesson.id}  ", "dim"), (lesson.why, _colour_of(lesson)), indent=2)
+    facts = []
+    if lesson.projects:
+        facts.append(f"from {', '.join(lesson.projects[:3])}{', …' if lesson.projects[3:] else ''}")
+    if lesson.target:
+        facts.append(f"target {lesson.target}")
+    if hints and lesson.similar:
+        facts.append(f"alike {' '.join(near.id for near in lesson.similar)}")
+    out.line(("; ".join(facts), "dim"), indent=2)
+
+
+def _colour_of(lesson: Ranked) -> str:
+    if lesson.status == Status.RELAPSED:
+        return "red"
+    return "green" if lesson.ready else "dim"
 
 
 def _show_ranking(out: Screen, ranked: Ranking) -> None:
@@ -64,9 +72,13 @@ def list_lessons(env: Env, addressed_too: bool, page: int | None, store: str) ->
 def _show_whole(out: Screen, shown: Shown) -> None:
     _show_lesson(out, shown.lesson, hints=False)
     for event in shown.events:
-        notes = [event.captured_at[:10], event.agent_written and "agent-written", not event.current and "withdrawn"]
+        notes = [event.captured_at[:10]]
+        if event.agent_written:
+            notes.append("agent-written")
+        if not event.current:
+            notes.append("withdrawn")
         out.line()
-        out.line((f"Event {event.id}", "bold"), (f"  {', '.join(str(note) for note in notes if note)}", "dim"))
+        out.line((f"Event {event.id}", "bold"), (f"  {', '.join(notes)}", "dim"))
         out.quote(f"{event.summary}\n{event.body}")
     out.line()
     for origin in shown.origins:

@@ -13,6 +13,7 @@ from typing import NoReturn
 import click
 
 from feedback_tools import __version__, hosts
+from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.cli import screen
@@ -87,43 +88,41 @@ def main() -> NoReturn:
 
 def run(arguments: Sequence[str], env: Env) -> int:
     """Run a command, and give its exit status."""
-    fields: dict[str, object] = {}
     try:
         return int(cli.main(list(arguments), "feedback-tools", standalone_mode=False, obj=env) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
         return 2
-    except click.UsageError as error:
-        more = f"\nFor help: {error.ctx.command_path} --help" if error.ctx else ""
-        problem = Problem("invalid-args", error.format_message() + more)
-    except click.ClickException as error:
-        problem = Problem("failed", error.format_message())
-    except (click.Abort, KeyboardInterrupt):
-        problem = Problem("interrupted", "stopped. Nothing is lost; run the command again to finish it.")
-    except Failure as failure:
-        problem, fields = failure, failure.fields
-    except Problem as error:
-        problem = error
-    except OSError as error:
-        problem = env.problem(error)
-    except Exception as error:
-        problem = _bug(env, error)
+    except (Exception, KeyboardInterrupt) as error:
+        problem = _as_problem(env, error)
     screen.PROGRESS.stop()
     if "--json" in arguments:
+        fields = problem.fields if isinstance(problem, Failure) else {}
         screen.print_json({"ok": False, "error": problem.code, "message": str(problem), **fields})
     else:
         screen.error(str(problem))
     return 2 if problem.code in _USAGE_CODES else 1
 
 
-def _bug(env: Env, error: Exception) -> Problem:
-    import traceback
+def _as_problem(env: Env, error: BaseException) -> Problem:
+    if isinstance(error, Problem | OSError):
+        return env.problem(error)
+    if isinstance(error, click.UsageError):
+        step = f"For help: {error.ctx.command_path} --help" if error.ctx else None
+        return Problem("invalid-args", error.format_message(), step, own_line=True)
+    if isinstance(error, click.ClickException):
+        return Problem("failed", error.format_message())
+    if isinstance(error, click.Abort | KeyboardInterrupt):
+        return Problem("interrupted", "stopped.", "Nothing is lost; run the command again to finish it.")
+    return _bug(env, error)
 
-    from feedback_tools.base import files
+
+def _bug(env: Env, error: BaseException) -> Problem:
+    import traceback
 
     log, where = env.state / "last-error.log", ""
     with suppress(OSError):
         files.make_folder(env.state, 0o700)
-        files.write(log, traceback.format_exc().encode("utf-8", "replace"), 0o600)
+        files.write(log, "".join(traceback.format_exception(error)).encode("utf-8", "replace"), 0o600)
         where = f", with {log}"
     return Problem("internal-error", f"a bug in feedback-tools ({type(error).__name__}). Please report it{where}.")

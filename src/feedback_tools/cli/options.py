@@ -2,10 +2,10 @@
 
 import click
 
+from feedback_tools.records.impact import Impact
 from feedback_tools.store.folder import DEFAULT
 
-# Not from kb.events, so that commands which read no event need not import it.
-IMPACT = click.Choice(("low", "medium", "high", "critical"), case_sensitive=False)
+IMPACT = click.Choice([impact.value for impact in Impact], case_sensitive=False)
 
 store = click.option("--store", default=DEFAULT, show_default=True, metavar="NAME", help="The store to use.")
 project = click.option("--project", default=".", metavar="DIR", help="The project's folder, if not this one.")

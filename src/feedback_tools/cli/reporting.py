@@ -80,24 +80,25 @@ def has_terminal() -> bool:
 
 def read_input(env: Env, what: str, file: str | None, given: str | None = None, limit: int = files.MAX_BYTES) -> str:
     """Text from an option, a file or stdin, however it was saved."""
-    if given is not None and file:
-        raise Problem("invalid-args", "give --body or --file, not both.")
     if given is not None:
+        if file:
+            raise Problem("invalid-args", "give --body or --file, not both.")
         return text.tidy(given)
+    data, source = _read_up_to(env, what, file, limit + 1), file or "stdin"
+    if len(data) > limit:
+        raise Problem("too-large", f"the {what} in {source} is over the limit of {limit >> 20} MB.", "Shorten it.")
+    if not text.is_legible(data):
+        raise Problem("invalid-args", f"{source} is not UTF-8, UTF-16 or Windows-1252.", "Save it as UTF-8.")
+    return text.decode(data)
+
+
+def _read_up_to(env: Env, what: str, file: str | None, size: int) -> bytes:
     if file and file != "-":
         with open(env.path(file), "rb") as opened:  # may be a pipe, as from <(...)
-            data = opened.read(limit + 1)
-    elif sys.stdin is None or sys.stdin.isatty():
-        raise Problem("invalid-args", f"no {what} was given. Pipe it in, or use --file.")
-    else:
-        data = sys.stdin.buffer.read(limit + 1)
-    if len(data) > limit:
-        raise Problem(
-            "too-large", f"the {what} in {file or 'stdin'} is over the limit of {limit >> 20} MB. Shorten it."
-        )
-    if not text.is_legible(data):
-        raise Problem("invalid-args", f"{file or 'stdin'} is not UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return text.decode(data)
+            return opened.read(size)
+    if sys.stdin is None or sys.stdin.isatty():
+        raise Problem("invalid-args", f"no {what} was given.", "Pipe it in, or use --file.")
+    return sys.stdin.buffer.read(size)
 
 
 def unreadable(stores: tuple[str, ...]) -> Problem | None:

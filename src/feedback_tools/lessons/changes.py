@@ -7,16 +7,14 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted, one_line
-from feedback_tools.lessons import ranking
+from feedback_tools.lessons import lookup
 from feedback_tools.records import marks
-from feedback_tools.records.lessons import Lesson
+from feedback_tools.records.lessons import Lesson, Status
 from feedback_tools.records.marks import Mark
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Rewrite, Steps
-from feedback_tools.store import remote
 from feedback_tools.store.append import NewRecord
 from feedback_tools.store.catalog import Catalog
-from feedback_tools.store.folder import mark_file
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ def merge(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:
 
 def address(env: Env, ids: tuple[str, ...], by: str, store_name: str | None) -> Changed:
     if not (by := one_line(by)):
-        raise Problem("invalid-args", "--by is empty. Name the commit, skill or file that addressed the lessons.")
+        raise Problem("invalid-args", "--by is empty.", "Name the commit, skill or file that addressed the lessons.")
 
     def decide(_: Catalog, lessons: list[Lesson]) -> Change:
         new = addressed(lessons, by)
@@ -57,7 +55,7 @@ def address(env: Env, ids: tuple[str, ...], by: str, store_name: str | None) -> 
 
 def addressed(lessons: list[Lesson], by: str) -> list[Mark]:
     """A mark a lesson: one mark about several would make them one lesson."""
-    fresh = [lesson for lesson in lessons if lesson.status != "addressed" or by not in lesson.addressed_by]
+    fresh = [lesson for lesson in lessons if lesson.status != Status.ADDRESSED or by not in lesson.addressed_by]
     return [marks.new(marks.Kind.ADDRESSED, (lesson.id,), by) for lesson in fresh]
 
 
@@ -70,12 +68,11 @@ def run(
     decide: Callable[[Catalog, list[Lesson]], Change],
 ) -> tuple[Changed, Catalog]:
     with changing(env) as changes:
-        catalog, lessons = ranking.find(env, ids, store_name)
+        catalog, lessons = lookup.find(env, ids, store_name)
         store = catalog.store
         store.require_writable()
         change = decide(catalog, lessons)
-        records = tuple(NewRecord(mark_file(mark.id), marks.render(mark, redact)) for mark in change.marks)
+        records = tuple(NewRecord.of_mark(mark, redact) for mark in change.marks)
         steps = Steps(store.name, str(store.path), rewrites=tuple(change.rewrites), records=records)
         changes.make(f"lessons {verb}", change.summary, steps)
-    remote.auto_sync(env, store)
     return Changed(changes.run, change.summary, tuple(lesson.id for lesson in lessons), redact.count), catalog

@@ -1,11 +1,14 @@
 """Listing and showing lessons."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
-from feedback_tools.records.lessons import Lesson
+from feedback_tools.lessons.lookup import find
+from feedback_tools.records.lessons import Lesson, Status
 from feedback_tools.records.origins import Origin
 from feedback_tools.search import nearby
 from feedback_tools.search.nearby import NearLesson
@@ -27,7 +30,7 @@ class Ranked:
     impact: str | None
     mistakes: int
     target: str | None
-    status: str
+    status: Status
     why: str
     thin: bool
     ready: bool
@@ -63,31 +66,23 @@ class Shown:
     similar: tuple[NearLesson, ...]
 
 
-def find(env: Env, ids: tuple[str, ...], store_name: str | None) -> tuple[Catalog, list[Lesson]]:
-    """The lessons that these event ids name, each once. They must be in one store."""
-    wanted = [each.strip().upper() for each in ids]
-    stores = [registry.resolve(env, store_name)] if store_name else registry.present(env)
-    for catalog in (Catalog(env, store) for store in stores):
-        if catalog.lesson(wanted[0]):
-            found = {event_id: catalog.lesson(event_id) for event_id in wanted}
-            wanted = [event_id for event_id, lesson in found.items() if lesson is None]
-            if not wanted:
-                return catalog, list({lesson.id: lesson for lesson in found.values() if lesson}.values())
-            break
-    raise Problem("no-such-lesson", f"no lesson has the id {wanted[0]}. To see them: feedback-tools lessons list --all")
-
-
 def rank(env: Env, store_name: str, *, addressed_too: bool, page: int | None) -> Ranking:
     catalog = Catalog(env, registry.resolve(env, store_name))
     ids = catalog.ranked(addressed_too=addressed_too)
-    pages = max(-(-len(ids) // PAGE), 1) if page else 1
-    if page and page > pages:
-        raise Problem("invalid-args", f"there is no page {page}. The list has {counted(pages, 'page')}.")
-    lessons = list(filter(None, map(catalog.lesson, ids[(page - 1) * PAGE : page * PAGE] if page else ids)))
+    wanted, pages = _page_of(ids, page) if page else (ids, 1)
+    lessons = list(filter(None, map(catalog.lesson, wanted)))
     env.progress("Comparing lessons")
     similar = nearby.lessons_near(catalog, [lesson.shown.id for lesson in lessons[:_MOST_COMPARED]], _SUGGESTS_MERGE)
     ranked = [_ranked(lesson, similar.get(lesson.shown.id, ())[:2]) for lesson in lessons]
     return Ranking(tuple(ranked), len(ids), page or 1, pages)
+
+
+def _page_of(ids: list[str], page: int) -> tuple[list[str], int]:
+    """The ids on a page, and how many pages there are."""
+    pages = max(math.ceil(len(ids) / PAGE), 1)
+    if page > pages:
+        raise Problem("invalid-args", f"there is no page {page}. The list has {counted(pages, 'page')}.")
+    return ids[(page - 1) * PAGE : page * PAGE], pages
 
 
 def show(env: Env, lesson_id: str, store_name: str | None) -> Shown:
@@ -102,30 +97,46 @@ def show(env: Env, lesson_id: str, store_name: str | None) -> Shown:
 
 
 def _ranked(lesson: Lesson, similar: tuple[NearLesson, ...]) -> Ranked:
-    # A migrated memory is an agent's account of what the user wanted, and the user may never have read it.
-    agent_written = all(sighting.origin.memory_store for sighting in lesson.sightings)
-    by = ", ".join(lesson.addressed_by)
-    reasons = [
-        {"relapsed": f"relapsed: came up again after {by}", "addressed": f"addressed by {by}"}.get(lesson.status),
-        "seen once: thin evidence" if lesson.thin else counted(len(lesson.origins), "origin"),
-        lesson.impact and f"{lesson.impact} impact",
-        lesson.mistakes and counted(lesson.mistakes, "mistake"),
-        agent_written and "agent-written",
-    ]
     return Ranked(
         id=lesson.id,
         summary=lesson.shown.summary,
         events=tuple(event.id for event in lesson.events),
         origins=len(lesson.origins),
-        projects=tuple(dict.fromkeys(filter(None, (o.repo or o.project or o.memory_store for o in lesson.origins)))),
+        projects=_projects(lesson),
         impact=lesson.impact,
         mistakes=lesson.mistakes,
         target=lesson.target,
         status=lesson.status,
-        why=", ".join(str(reason) for reason in reasons if reason),
+        why=", ".join(_reasons(lesson)),
         thin=lesson.thin,
         ready=lesson.ready,
-        agent_written=agent_written,
+        agent_written=_is_agent_written(lesson),
         addressed_by=lesson.addressed_by,
         similar=similar,
     )
+
+
+def _projects(lesson: Lesson) -> tuple[str, ...]:
+    names = [origin.repo or origin.project or origin.memory_store for origin in lesson.origins]
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def _is_agent_written(lesson: Lesson) -> bool:
+    """A migrated memory is an agent's account of what the user wanted, and the user may never have read it."""
+    return all(sighting.origin.memory_store for sighting in lesson.sightings)
+
+
+def _reasons(lesson: Lesson) -> Iterator[str]:
+    """Why it ranks where it does."""
+    by = ", ".join(lesson.addressed_by)
+    if lesson.status == Status.RELAPSED:
+        yield f"relapsed: came up again after {by}"
+    if lesson.status == Status.ADDRESSED:
+        yield f"addressed by {by}"
+    yield "seen once: thin evidence" if lesson.thin else counted(len(lesson.origins), "origin")
+    if lesson.impact:
+        yield f"{lesson.impact} impact"
+    if lesson.mistakes:
+        yield counted(lesson.mistakes, "mistake")
+    if _is_agent_written(lesson):
+        yield "agent-written"

@@ -1,7 +1,9 @@
 """The brief: a project's open lessons, for the agent to load at start."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from feedback_tools import hosts
@@ -9,6 +11,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted, one_line, printable
+from feedback_tools.records.lessons import Status
 from feedback_tools.rules import delivery, stored
 from feedback_tools.store import checkouts, registry, remote
 from feedback_tools.store.catalog import Catalog, Heading, Place
@@ -38,63 +41,91 @@ def place_of(env: Env, folder: Path) -> Place:
     return Place(checkouts.repo_of(root), redact.folder(str(root)), slugs)
 
 
+@dataclass
+class _Gathered:
+    headings: list[Heading] = field(default_factory=list)
+    unsynced: int = 0
+    unseen: int = 0
+    ready: list[str] = field(default_factory=list)
+
+
 def brief(env: Env, folder: Path) -> Brief:
     """A store that cannot be read costs a warning, never the session's start."""
-    headings: list[Heading] = []
-    unsynced = unseen = 0
-    ready: list[str] = []
-    try:
-        place, stores = place_of(env, folder), registry.present(env)
-    except (OSError, Problem) as error:
-        env.warn(env.explain(error))
-        return Brief("", (), 0)
-    for store in {store.path: store for store in stores}.values():
-        try:
-            catalog = Catalog(env, store)
-            waiting = [each for each in delivery.pending(env, catalog) if delivery.is_ours(Path(each.path))]
-            # A lesson stays until its rule is loaded here, not merely written somewhere.
-            disputed = stored.in_conflict(env, store)
-            behind = [name for each in waiting for name in each.lessons] + [
-                n for rule in disputed for n in rule.lessons
-            ]
-            held = {lesson.id for lesson in map(catalog.lesson, behind) if lesson}
-            headings += [each for each in catalog.seen_in(place) if each.status != "addressed" or each.id in held]
-            unseen += len(waiting) + len({rule.name for rule in disputed})
-            if count := catalog.count_ready():
-                ready.append(
-                    counted(count, "lesson") + ("" if store.name == DEFAULT else f" in store {store.name[:30]}")
-                )
-            if checkouts.remotes_in(store.path / ".git"):
-                unsynced += remote.unsynced(Git(env, store.path))
-        except (OSError, Problem) as error:
-            env.warn(env.explain(error))
-    headings.sort(key=lambda heading: (heading.rank, heading.id), reverse=True)
+    found = _Gathered()
+    with _or_warn(env):
+        place = place_of(env, folder)
+        for store in {store.path: store for store in registry.present(env)}.values():
+            with _or_warn(env):
+                _gather(env, Catalog(env, store), place, found)
+    headings = sorted(found.headings, key=lambda heading: (heading.rank, heading.id), reverse=True)
     lines = fitted(headings)
     omitted = len(headings) - len(lines)
-    waits = [
-        unsynced and f"{counted(unsynced, 'unsynced record')} (feedback-tools store sync)",
-        unseen and f"{counted(unseen, 'unseen rule')} (feedback-tools store sync)",
-        ready and f"{', '.join(ready[:3])} ready for /refine-guidance",
-    ]
-    parts = [
-        *([_OPENING, *lines] if lines else []),
-        *([f"And {omitted:,} more: feedback-tools lessons list"] if omitted else []),
-        *([f"Waiting for the user: {'; '.join(str(each) for each in waits if each)}."] if any(waits) else []),
-    ]
+    parts = [_OPENING, *lines] if lines else []
+    if omitted:
+        parts.append(f"And {omitted:,} more: feedback-tools lessons list")
+    if waiting := "; ".join(_waiting(found)):
+        parts.append(f"Waiting for the user: {waiting}.")
     return Brief("\n".join(parts), tuple(heading.id for heading in headings[: len(lines)]), omitted)
+
+
+@contextmanager
+def _or_warn(env: Env) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, Problem) as error:
+        env.warn(env.explain(error))
+
+
+def _gather(env: Env, catalog: Catalog, place: Place, found: _Gathered) -> None:
+    store = catalog.store
+    unseen = _rules_not_loaded(env, catalog)
+    # A lesson stays until its rule is loaded here, not merely written somewhere.
+    held = {lesson.id for lesson in map(catalog.lesson, chain(*unseen.values())) if lesson}
+    found.headings += [each for each in catalog.seen_in(place) if each.status != Status.ADDRESSED or each.id in held]
+    found.unseen += len(unseen)
+    if count := catalog.count_ready():
+        where = "" if store.name == DEFAULT else f" in store {store.name[:30]}"
+        found.ready.append(counted(count, "lesson") + where)
+    if checkouts.remotes_in(store.path / ".git"):
+        found.unsynced += remote.unsynced(Git(env, store.path))
+
+
+def _rules_not_loaded(env: Env, catalog: Catalog) -> dict[str, list[str]]:
+    """By name, with the lessons behind each."""
+    unseen: dict[str, list[str]] = {}
+    for each in delivery.pending(env, catalog):
+        if delivery.is_ours(Path(each.path)):
+            unseen[each.name] = list(each.lessons)
+    for rule in stored.in_conflict(env, catalog.store):
+        unseen.setdefault(rule.name, []).extend(rule.lessons)
+    return unseen
+
+
+def _waiting(found: _Gathered) -> Iterator[str]:
+    if found.unsynced:
+        yield f"{counted(found.unsynced, 'unsynced record')} (feedback-tools store sync)"
+    if found.unseen:
+        yield f"{counted(found.unseen, 'unseen rule')} (feedback-tools store sync)"
+    if found.ready:
+        yield f"{', '.join(found.ready[:3])} ready for /refine-guidance"
 
 
 def fitted(headings: Sequence[Heading]) -> list[str]:
     """A line a lesson. Lines get shorter before any is left out."""
     lines: list[str] = []
     for width in _WIDTHS:
-        lines, room = [], _FOR_LINES
-        for heading in headings:
-            again = "(relapsed) " if heading.status == "relapsed" else ""
-            line = f"- {again}{one_line(printable(heading.summary), width)} [{heading.id}]"
-            if (room := room - len(line) - 1) < 0:
-                break
-            lines.append(line)
+        lines = list(_lines_that_fit(headings, width))
         if len(lines) == len(headings):
             break
     return lines
+
+
+def _lines_that_fit(headings: Sequence[Heading], width: int) -> Iterator[str]:
+    room = _FOR_LINES
+    for heading in headings:
+        again = "(relapsed) " if heading.status == Status.RELAPSED else ""
+        line = f"- {again}{one_line(printable(heading.summary), width)} [{heading.id}]"
+        room -= len(line) + 1
+        if room < 0:
+            return
+        yield line

@@ -8,6 +8,7 @@ from pathlib import Path
 from feedback_tools import hosts
 from feedback_tools.base import files, markdown, text
 from feedback_tools.base.env import Env
+from feedback_tools.base.states import Word
 from feedback_tools.records.events import Event
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import stored
@@ -20,6 +21,12 @@ _IMPORT = re.compile(r"(?<![A-Za-z0-9])@[^\s`]+")
 _UNCLEAR_CODE = re.compile(r"(?m)\\`|(?<!^)(?<!`)``|^``(?!`)|<[^<>\n]*`|\]\([^()\n]*`|^\|.*`|^[ \t>]+~~~|<!--")
 
 
+class Difference(Word):
+    NEW = "new"
+    CHANGED = "changed"
+    RETIRED = "retired"
+
+
 @dataclass(frozen=True)
 class Delivery:
     """A copy that differs from the store's rule."""
@@ -27,7 +34,7 @@ class Delivery:
     store: str
     name: str
     path: str
-    change: str  # new, changed or retired
+    change: Difference
     text: str
     lessons: tuple[str, ...]
 
@@ -62,17 +69,27 @@ def is_ours(path: Path) -> bool:
 
 def pending(env: Env, catalog: Catalog) -> list[Delivery]:
     store = catalog.store
-    standing = {name: rule for name, rule in stored.read_all(env, store).items() if not rule or _stands(catalog, rule)}
-    deliveries = []
-    for name, rule in standing.items():
-        path = path_of(env, store, name)
-        if rule and (copy := _read(path)) != copy_of(rule):
-            change = "new" if copy is None else "changed"
-            deliveries.append(Delivery(store.name, name, str(path), change, rule.text, rule.lessons))
+    deliveries, keep = [], set()
+    for name, rule in stored.read_all(env, store).items():
+        if rule is None:  # unusable as it stands, so its copy stays as it is
+            keep.add(name)
+        elif _stands(catalog, rule):
+            keep.add(name)
+            deliveries += _if_it_differs(env, store, rule)
     for path in sorted(folder_of(env, store).glob("*.md")):
-        if path.stem not in standing:
-            deliveries.append(Delivery(store.name, path.stem, str(path), "retired", body_of(_read(path) or ""), ()))
+        if path.stem not in keep:
+            said = body_of(_read(path) or "")
+            deliveries.append(Delivery(store.name, path.stem, str(path), Difference.RETIRED, said, ()))
     return deliveries
+
+
+def _if_it_differs(env: Env, store: Store, rule: Rule) -> list[Delivery]:
+    path = path_of(env, store, rule.name)
+    copy = _read(path)
+    if copy == copy_of(rule):
+        return []
+    change = Difference.NEW if copy is None else Difference.CHANGED
+    return [Delivery(store.name, rule.name, str(path), change, rule.text, rule.lessons)]
 
 
 def deliver(env: Env, catalog: Catalog) -> Iterator[Delivery]:
@@ -82,7 +99,7 @@ def deliver(env: Env, catalog: Catalog) -> Iterator[Delivery]:
         if not is_ours(path):
             env.warn(f"kept {path}, which you have edited. Delete it to follow the store again.")
             continue
-        if delivery.change == "retired":
+        if delivery.change == Difference.RETIRED:
             files.remove(path)
         else:
             files.write(path, copy_of(Rule(delivery.name, delivery.text, delivery.lessons)).encode())

@@ -1,5 +1,6 @@
 """Turning lessons into a rule."""
 
+import os
 from dataclasses import dataclass
 
 from feedback_tools.base.env import Env
@@ -11,8 +12,11 @@ from feedback_tools.records import rules
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import delivery, stored
+from feedback_tools.rules.delivery import Difference
 from feedback_tools.runs import journal
+from feedback_tools.runs.journal import Rewrite
 from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import Store
 
 
 @dataclass(frozen=True)
@@ -35,26 +39,12 @@ def promote(env: Env, ids: tuple[str, ...], name: str, text: str, store_name: st
     replaced: list[str] = []
 
     def decide(catalog: Catalog, lessons: list[Lesson]) -> Change:
-        store = catalog.store
-        path, copy = stored.path_of(store, name), delivery.path_of(env, store, name)
-        if not delivery.is_ours(copy):
-            raise Problem("rule-edited", f"{copy} has edits of yours. Move it away, or choose another --name.")
-        conflicting = store.rule_conflicts().get(name, [])
-        earlier = [stored.read(each) for each in (path, *conflicting) if each.exists() or each.is_symlink()]
-        unseen = any(waiting.name == name and waiting.change != "retired" for waiting in delivery.pending(env, catalog))
-        if unseen and earlier[0].text != text:
-            raise Problem(
-                "rule-conflict",
-                f"conflict: the store has a rule '{name}' that this machine has not loaded, so nothing was changed.\n"
-                "Read it with `feedback-tools store sync` and promote again, or choose another --name.",
-            )
+        earlier = _earlier_texts(env, catalog, name, text)
         replaced.extend(rule.text for rule in earlier if rule.text != text)
         behind = {lesson.id for lesson in lessons}.union(*(rule.lessons for rule in earlier))
-        rule = Rule(name, text, tuple(sorted(behind)))
-        texts = {path: rules.render(rule), copy: delivery.copy_of(rule), **dict.fromkeys(conflicting)}
-        rewrites = [journal.rewrite(each, new) for each, new in texts.items()]
+        rewrites = _rewrites(env, catalog.store, Rule(name, text, tuple(sorted(behind))))
         summary = f"promoted {counted(len(lessons), 'lesson')} to rule {name}"
-        return Change(summary, addressed(lessons, f"rule:{name}"), [r for r in rewrites if r.before != r.after])
+        return Change(summary, addressed(lessons, f"rule:{name}"), rewrites)
 
     changed, catalog = run(env, "promote", ids, store_name, redact, decide)
     return Promoted(
@@ -67,3 +57,32 @@ def promote(env: Env, ids: tuple[str, ...], name: str, text: str, store_name: st
         loaded_size=delivery.checked_size(env),
         budget=delivery.BUDGET,
     )
+
+
+def _earlier_texts(env: Env, catalog: Catalog, name: str, text: str) -> list[Rule]:
+    """What the store has under this name. Refuses where replacing it would lose words that the user has not seen."""
+    store = catalog.store
+    copy = delivery.path_of(env, store, name)
+    if not delivery.is_ours(copy):
+        raise Problem("rule-edited", f"{copy} has edits of yours.", "Move it away, or choose another --name.")
+    paths = [stored.path_of(store, name), *store.rule_conflicts().get(name, [])]
+    earlier = [stored.read(path) for path in paths if os.path.lexists(path)]
+    unseen = [each.name for each in delivery.pending(env, catalog) if each.change != Difference.RETIRED]
+    if name in unseen and earlier[0].text != text:
+        raise Problem(
+            "rule-conflict",
+            f"conflict: the store has a rule '{name}' that this machine has not loaded, so nothing was changed.",
+            "Read it with `feedback-tools store sync` and promote again, or choose another --name.",
+            own_line=True,
+        )
+    return earlier
+
+
+def _rewrites(env: Env, store: Store, rule: Rule) -> list[Rewrite]:
+    """Write the rule and the host's copy, and remove any text that was in conflict with it."""
+    rewrites = [
+        journal.rewrite(stored.path_of(store, rule.name), rules.render(rule)),
+        journal.rewrite(delivery.path_of(env, store, rule.name), delivery.copy_of(rule)),
+        *(journal.rewrite(path, None) for path in store.rule_conflicts().get(rule.name, [])),
+    ]
+    return [rewrite for rewrite in rewrites if rewrite.before != rewrite.after]

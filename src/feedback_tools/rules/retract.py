@@ -1,5 +1,7 @@
 """Retracting lessons, and with them the rules that rest on nothing else."""
 
+from collections.abc import Iterator
+
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted
@@ -8,25 +10,35 @@ from feedback_tools.records import marks
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.rules import delivery, stored
 from feedback_tools.runs import journal
+from feedback_tools.runs.journal import Rewrite
 from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import Store
 
 
 def retract(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:
     def decide(catalog: Catalog, lessons: list[Lesson]) -> Change:
-        going = {event.id for lesson in lessons for event in lesson.events}
-        retired = [
-            rule.name
-            for rule in stored.read_all(env, catalog.store).values()
-            if rule and going & set(rule.lessons) and not any(map(catalog.lesson, set(rule.lessons) - going))
-        ]
-        paths = [stored.path_of(catalog.store, name) for name in retired]
-        for copy in (delivery.path_of(env, catalog.store, name) for name in retired):
-            if delivery.is_ours(copy):
-                paths.append(copy)
-            else:
-                env.warn(f"kept {copy}, which you have edited. Delete it to stop it loading.")
-        summary = f"retracted {counted(len(lessons), 'lesson')}" + "".join(f", retired rule {n}" for n in retired)
-        new = [marks.new(marks.Kind.RETRACTED, lesson.records) for lesson in lessons]
-        return Change(summary, new, [journal.rewrite(path, None) for path in paths])
+        summary = f"retracted {counted(len(lessons), 'lesson')}"
+        rewrites: list[Rewrite] = []
+        for name in _resting_only_on(env, catalog, lessons):
+            summary += f", retired rule {name}"
+            rewrites += _retirement(env, catalog.store, name)
+        return Change(summary, [marks.new(marks.Kind.RETRACTED, lesson.records) for lesson in lessons], rewrites)
 
     return run(env, "retract", ids, store_name, Redactor(env.home), decide)[0]
+
+
+def _resting_only_on(env: Env, catalog: Catalog, lessons: list[Lesson]) -> Iterator[str]:
+    going = {event.id for lesson in lessons for event in lesson.events}
+    for rule in filter(None, stored.read_all(env, catalog.store).values()):
+        others = set(rule.lessons) - going
+        if going.intersection(rule.lessons) and not any(map(catalog.lesson, others)):
+            yield rule.name
+
+
+def _retirement(env: Env, store: Store, name: str) -> Iterator[Rewrite]:
+    yield journal.rewrite(stored.path_of(store, name), None)
+    copy = delivery.path_of(env, store, name)
+    if delivery.is_ours(copy):
+        yield journal.rewrite(copy, None)
+    else:
+        env.warn(f"kept {copy}, which you have edited. Delete it to stop it loading.")

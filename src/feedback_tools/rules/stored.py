@@ -19,7 +19,7 @@ def read(path: Path) -> Rule:
             raise ValueError("it is a link, and one from a remote could lead to any file on this machine")
         return parse(path, files.read(path))
     except (OSError, ValueError) as error:
-        raise Problem("damaged-file", f"cannot read the rule {path}: {cause(error)}. Mend or remove it.") from None
+        raise Problem("damaged-file", f"cannot read the rule {path}: {cause(error)}.", "Mend or remove it.") from None
 
 
 def read_all(env: Env, store: Store) -> dict[str, Rule | None]:
@@ -46,8 +46,9 @@ def require_no_conflict(store: Store) -> None:
         raise Problem(
             "rule-conflict",
             f"conflict: two machines wrote the rule '{name}' differently. All else is synced. "
-            f"Both texts are kept:{texts}\n"
+            f"Both texts are kept:{texts}",
             f"Settle it with the text that you want: feedback-tools lessons promote ID --name {name}",
+            own_line=True,
         )
 
 
