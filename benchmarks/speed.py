@@ -1,38 +1,87 @@
 """Whole-process times and peak memory on seeded data, beside two baselines. Linux and macOS.
 
-python -m benchmarks.speed [--quick]     --quick leaves out the runs at ten times the size
+python -m benchmarks.speed [--quick] [ROW...]
 """
 
+import argparse
 import multiprocessing
 import os
 import platform
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 from benchmarks.scratch import CLI, variables
+
+
+class Size(NamedTuple):
+    memories: int
+    events: int
+
+    def times(self, scale):
+        return Size(self.memories * scale, self.events * scale)
+
+    def __str__(self):
+        events = f"{self.events:,} events"
+        return f"{self.memories:,} memories, {events}" if self.memories else events
+
+
+class Work(NamedTuple):
+    label: str
+    arguments: list[str]
+    size: Size
+    target: float  # as a multiple of the floor
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # at the peak
+
+
+@dataclass
+class Samples:
+    """One piece of work at one size."""
+
+    own: list[Cost] = field(default_factory=list)
+    floors: list[float] = field(default_factory=list)
+    plains: list[float] = field(default_factory=list)
+
+    @property
+    def seconds(self):
+        return median(cost.seconds for cost in self.own)
+
+    @property
+    def peak(self):
+        return max(cost.megabytes for cost in self.own)
+
 
 FLOOR = [sys.executable, "-c", "import click"]
 PLAIN = "import sys, pathlib, frontmatter; [frontmatter.load(p) for p in pathlib.Path(sys.argv[1]).rglob('*.md')]"
 CAPTURE = ["capture-event", "--store", "codeassembly", "--summary", "A lesson", "--body", "Ask before pushing."]
-# Label, arguments, memories, events, target as a multiple of the floor.
-WORK = [
-    ("capture-event", CAPTURE, 0, 10_000, 2.5),
-    ("retrieve-events, warm", ["retrieve-events", "push branch before review", "--json"], 0, 10_000, 4),
-    ("brief, warm", ["brief", "--project", "project0"], 0, 10_000, 5),
-    ("brief, after a capture", ["brief", "--project", "project0"], 0, 10_000, 5),
-    ("enumerate", ["enumerate", "--json"], 174, 1000, 2.5),
-    ("migrate plan", ["migrate", "plan"], 174, 1000, 30),
-    ("migrate --auto", ["migrate", "--auto"], 174, 1000, 15),
-]
+BRIEF = ["brief", "--project", "project0"]
+SEARCH = ["retrieve-events", "push branch before review", "--json"]
+EVENTS, MEMORIES = Size(0, 10_000), Size(174, 1000)
+DECODING = 4  # floors that a command which reads memories may spend on the decoding library
+PLAIN_TARGET = 1.5  # for enumerate, as a multiple of the plain script
+ROUNDS = 11
+WORK = {
+    "capture": Work("capture-event", CAPTURE, EVENTS, 2.5),
+    "retrieve": Work("retrieve-events, warm", SEARCH, EVENTS, 4),
+    "brief": Work("brief, warm", BRIEF, EVENTS, 5),
+    "brief-after-capture": Work("brief, after a capture", BRIEF, EVENTS, 5),
+    "enumerate": Work("enumerate", ["enumerate", "--json"], MEMORIES, 2.5 + DECODING),
+    "plan": Work("migrate plan", ["migrate", "plan"], MEMORIES, 30 + DECODING),
+    "auto": Work("migrate --auto", ["migrate", "--auto"], MEMORIES, 15 + DECODING),
+}
 
 
 def timed(command, home):
-    """Seconds, and peak memory in MB."""
     env = variables(home) | {"CLAUDE_CODE_SESSION_ID": str(time.time())}
     start = time.perf_counter()
     process = subprocess.Popen(command, env=env, cwd=home, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -40,7 +89,7 @@ def timed(command, home):
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"failed: {command}")
-    return time.perf_counter() - start, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10)))
 
 
 def fill(home, memories, events):
@@ -61,63 +110,79 @@ def make_home(home, memories, events):
     return timed([*CLI, "retrieve-events"], home)
 
 
-def measure(label, command, baseline, home, runs):
-    """Medians of the command and of its baseline, run in turn so that both meet the same load, and the peak memory."""
-    own, base = [], []
-    for run in range(runs + 1):
-        place = home
-        if label == "migrate --auto":  # it uses its memories up
-            place = Path(shutil.copytree(home, f"{home}-{run}", ignore=shutil.ignore_patterns(".local", ".cache")))
-            timed([*CLI, "retrieve-events"], place)
-            os.sync()
-        if label.endswith("after a capture"):
-            timed([*CLI, *CAPTURE], home)
-        base.append(timed(baseline, home)[0])
-        own.append(timed(command, place))
-    seconds, megabytes = zip(*own[1:], strict=True)
-    return statistics.median(seconds), statistics.median(base[1:]), max(megabytes)
+def sample(name, home, samples):
+    """Time the work once, right after its baselines, so that they meet the same load."""
+    if name == "auto":  # it uses its memories up
+        copy = tempfile.mkdtemp(dir=home.parent)
+        without_state = shutil.ignore_patterns(".local", ".cache")
+        home = Path(shutil.copytree(home, copy, ignore=without_state, dirs_exist_ok=True))
+        timed([*CLI, "retrieve-events"], home)
+        os.sync()
+    if name == "brief-after-capture":
+        timed([*CLI, *CAPTURE], home)
+    if name == "enumerate":
+        samples.plains.append(timed([sys.executable, "-c", PLAIN, str(home / ".claude")], home).seconds)
+    samples.floors.append(timed(FLOOR, home).seconds)
+    samples.own.append(timed([*CLI, *WORK[name].arguments], home))
+
+
+def measure(name, homes):
+    """Samples for each home. The homes take turns, so that a drift in the machine's speed meets every size alike."""
+    for home in homes:
+        sample(name, home, Samples())  # to warm up
+    measured = [Samples() for _ in homes]
+    for _ in range(ROUNDS):
+        for home, samples in zip(homes, measured, strict=True):
+            sample(name, home, samples)
+    return measured
 
 
 def row(*cells):
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def main(folder, scales):
+def show_work(work, usual, tenfold=None):
+    floor = median(usual.floors)
+    growth = f"{tenfold.seconds / usual.seconds:.1f} × the time, {tenfold.peak:.0f} MB" if tenfold else ""
+    times = f"{usual.seconds * 1000:.0f} ms", f"{floor * 1000:.0f} ms", f"{usual.seconds / floor:.1f}"
+    row(work.label, str(work.size), *times, str(work.target), f"{usual.peak:.0f} MB", growth)
+
+
+def against_plain(size, samples):
+    plain = median(samples.plains)
+    target = PLAIN_TARGET + DECODING * median(samples.floors) / plain
+    return (
+        f"- enumerate, {size.memories:,} memories: {samples.seconds * 1000:.0f} ms, "
+        f"{samples.seconds / plain:.2f} × the plain script's {plain * 1000:.0f} ms "
+        f"(target {target:.2f}: {PLAIN_TARGET} and {DECODING} floors)"
+    )
+
+
+def main(folder, names, scales):
     print(f"Python {platform.python_version()}, {platform.system()}, {os.cpu_count()} cores\n")
-    sizes = sorted({(memories * scale, events * scale) for _, _, memories, events, _ in WORK for scale in scales})
-    homes = {size: folder / f"{size[0]}-{size[1]}" for size in sizes}
+    needed = {WORK[name].size.times(scale) for name in names for scale in scales}
+    homes = {size: folder / f"{size.memories}-{size.events}" for size in sorted(needed)}
     cold = {size: make_home(home, *size) for size, home in homes.items()}
     row("Work", "Size", "Median", "Floor", "× floor", "Target", "Peak", "At ten times the size")
     row(*["---"] * 8)
-    for label, arguments, memories, events, target in WORK:
-        (seconds, floor, peak), *tenfold = (
-            measure(label, [*CLI, *arguments], FLOOR, homes[memories * scale, events * scale], 11 if scale == 1 else 3)
-            for scale in scales
-        )
-        size = f"{memories} memories, {events:,} events" if memories else f"{events:,} events"
-        growth = "".join(f"{large / seconds:.1f} × the time, {memory:.0f} MB" for large, _, memory in tenfold)
-        row(
-            label,
-            size,
-            f"{seconds * 1000:.0f} ms",
-            f"{floor * 1000:.0f} ms",
-            f"{seconds / floor:.1f}",
-            f"{target}",
-            f"{peak:.0f} MB",
-            growth,
-        )
-    print()
-    for scale in scales:
-        home = homes[174 * scale, 1000 * scale]
-        plain = [sys.executable, "-c", PLAIN, str(home / ".claude")]
-        seconds, base, _ = measure("enumerate", [*CLI, "enumerate", "--json"], plain, home, 11)
-        against = f"{seconds / base:.2f} × the plain script's {base * 1000:.0f} ms"
-        print(f"- enumerate, {174 * scale:,} memories: {seconds * 1000:.0f} ms, {against}")
-    for (memories, events), (seconds, peak) in cold.items():
-        if not memories or events == 1000:
-            print(f"- Building the cache from nothing, {events:,} events: {seconds:.1f} s, {peak:.0f} MB")
+    notes = []
+    for name in names:
+        sizes = [WORK[name].size.times(scale) for scale in scales]
+        measured = measure(name, [homes[size] for size in sizes])
+        show_work(WORK[name], *measured)
+        if name == "enumerate":
+            notes.extend(map(against_plain, sizes, measured))
+    for size, cost in cold.items():
+        notes.append(f"- Building the cache from nothing, {size}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
+    print("", *notes, sep="\n")
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"run only these, of: {', '.join(WORK)}")
+    parser.add_argument("--quick", action="store_true", help="leave out the runs at ten times the size")
+    options = parser.parse_args()
+    if unknown := set(options.rows) - set(WORK):
+        parser.error(f"no row named {', '.join(sorted(unknown))}. The rows are: {', '.join(WORK)}")
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch).resolve(), (1,) if "--quick" in sys.argv else (1, 10))
+        main(Path(scratch).resolve(), options.rows or list(WORK), (1,) if options.quick else (1, 10))
