@@ -1,11 +1,17 @@
+import io
+import itertools
 import os
 import subprocess
+import sys
+import zipfile
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("machine")
-from machine import Machine  # noqa: E402
+from machine import ROOT, Machine  # noqa: E402
+
+RELEASED_COMMIT = "ac5b735"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -28,6 +34,26 @@ def alpha(tmp_path):
 @pytest.fixture
 def beta(tmp_path):
     return Machine(tmp_path / "beta", "beta")
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """Makes a new machine for each example of a property."""
+    numbers = itertools.count()
+    return lambda: Machine(tmp_path / str(next(numbers)))
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """The released CLI, as a `program` for Machine.run."""
+    command = ["git", "archive", "--format=zip", RELEASED_COMMIT]
+    archive = subprocess.run(command, cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"the released commit, {RELEASED_COMMIT}, is not in this checkout's git history")
+    folder = tmp_path_factory.mktemp("released")
+    zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(folder)
+    (folder / "bin/feedback-tools").chmod(0o755)
+    return [sys.executable, folder / "src"]
 
 
 @pytest.fixture

@@ -1,0 +1,13 @@
+"""Making a rule, and reading what the host would load."""
+
+from machine import text_of
+
+RULE = "Ask before any push."
+
+
+def loaded(machine):
+    return "".join(text_of(path) for path in machine.config.glob("rules/feedback-tools/*/*.md"))
+
+
+def promote(machine, *lessons, text=RULE, name="ask-first", **options):
+    return machine.json("lessons", "promote", *lessons, "--name", name, stdin=text, **options)
