@@ -124,3 +124,9 @@ def test_an_entry_brings_back_the_heading_that_a_later_run_took(alpha):
     assert text_of(index) == "# M\n## Habits\n- [[b]]\n## Rest\n- x\n"
     alpha.run("undo")
     assert text_of(index) == "# M\n## Habits\n- [[a]]\n- [[b]]\n## Rest\n- x\n"
+
+
+def test_a_run_in_an_unknown_state_is_damaged(alpha):
+    record = alpha.state / "runs" / alpha.json("delete", alpha.memory("a"))["run"] / "run.json"
+    put(record, text_of(record).replace('"state": "done"', '"state": "paused"'))
+    assert alpha.json("undo", status=1)["error"] == "damaged-file"

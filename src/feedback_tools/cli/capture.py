@@ -25,6 +25,11 @@ def _show(out: Screen, captured: Captured) -> None:
     show_redacted(out, captured.redacted)
 
 
+def _distinct_tags(typed: tuple[str, ...]) -> tuple[str, ...]:
+    tags = [one_line(tag) for tag in ",".join(typed).split(",")]
+    return tuple(dict.fromkeys(tag for tag in tags if tag))
+
+
 @click.command("capture-event")
 @click.option("--store", metavar="NAME", help="The store to write to, or @default.  [required]")
 @click.option("--summary", required=True, help="One line.")
@@ -57,12 +62,12 @@ def capture_event(
                  --summary 'Ask before pushing' --body 'Wait for a yes.'
     """
     if not store:
-        raise Problem("missing-store", "--store is missing. Feedback goes to: --store codeassembly")
+        raise Problem("missing-store", "--store is missing.", "Feedback goes to: --store codeassembly")
     draft = Draft(
         summary=summary,
         body=read_input(env, "body", file, body),
         origin=origin_here(env),
-        tags=tuple(dict.fromkeys(filter(None, map(one_line, ",".join(tags).split(","))))),
+        tags=_distinct_tags(tags),
         target=target and events.checked_target(target),
         supersedes=amend,
         **facts,

@@ -13,16 +13,28 @@ from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_mentions, show_run
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.intake import delete as deleting
-from feedback_tools.intake.delete import Deleted
+from feedback_tools.intake.delete import Deleted, Deletion
 from feedback_tools.runs import undo as undoing
-from feedback_tools.runs.undo import History, Undone
+from feedback_tools.runs.undo import History, PastRun, Undone
+
+
+def _show_deletion(out: Screen, deletion: Deletion) -> None:
+    verdict = ("", "green")
+    if deletion.refused:
+        verdict = ("Kept ", "red")
+    elif deletion.deleted:
+        verdict = ("Deleted ", "green")
+    notes = ""
+    if deletion.note:
+        notes += f"; {deletion.note}"
+    if deletion.index_updated:
+        notes += "; its entry was removed"
+    out.line(verdict, out.path(deletion.path), notes, hang=2)
 
 
 def _show_deleted(out: Screen, deleted: Deleted) -> None:
-    for result in deleted.results:
-        verdict = ("Kept ", "red") if result.refused else ("Deleted " if result.deleted else "", "green")
-        notes = [result.note, "its entry was removed" if result.index_updated else None]
-        out.line(verdict, out.path(result.path), "".join(f"; {note}" for note in notes if note), hang=2)
+    for deletion in deleted.results:
+        _show_deletion(out, deletion)
     show_mentions(out, deleted.mentions)
     show_run(out, deleted.run)
 
@@ -44,19 +56,32 @@ def delete(env: Env, paths: tuple[str, ...], file: str | None, memory_dirs: tupl
 
     Example: feedback-tools delete ~/.claude/projects/-src-shop/memory/tabs.md
     """
-    if not paths and not file:
+    return deleting.delete(env, _typed_paths(env, paths, file), Selection(memory_dirs=memory_dirs))
+
+
+def _typed_paths(env: Env, arguments: tuple[str, ...], file: str | None) -> list[str]:
+    if not arguments and not file:
         raise click.UsageError("give the paths to delete, or - to read them from stdin.")
-    listed = read_input(env, "list of paths", file).split("\n") if file or "-" in paths else []
-    typed = [path for path in (*paths, *map(str.strip, listed)) if path not in ("", "-")]
-    if any("\0" in path for path in typed):
+    paths = list(arguments)
+    if file or "-" in arguments:
+        paths += [line.strip() for line in read_input(env, "list of paths", file).split("\n")]
+    if any("\0" in path for path in paths):
         raise click.UsageError("give one path a line, not paths separated by NUL.")
-    return deleting.delete(env, typed, Selection(memory_dirs=memory_dirs))
+    return [path for path in paths if path not in ("", "-")]
+
+
+def _state_note(run: PastRun) -> str:
+    if run.undone:
+        return " (undone)"
+    if run.unfinished:
+        return " (unfinished)"
+    return ""
 
 
 def _show_history(out: Screen, past: History) -> None:
     for run in past.runs:
-        state = " (undone)" if run.undone else " (unfinished)" if run.unfinished else ""
-        out.line(f"{run.id}  ", (f"{run.at[:10]} {run.at[11:16]} UTC  ", "dim"), run.command, (state, "yellow"))
+        when = f"{run.at[:10]} {run.at[11:16]} UTC  "
+        out.line(f"{run.id}  ", (when, "dim"), run.command, (_state_note(run), "yellow"))
         out.line(run.summary, indent=2)
     if not past.runs:
         out.line("No runs yet.")
@@ -77,22 +102,28 @@ def _show_undone(out: Screen, undone: Undone) -> None:
         out.line("Nothing to undo.")
         return
     out.line(("Undid ", "green"), f"{undone.run} ({undone.summary})", hang=2)
-    facts = [
-        undone.restored and f"restored {counted(undone.restored, 'memory', 'memories')}",
-        undone.removed_records and f"removed {counted(undone.removed_records, 'record')}",
-        undone.retracted_records and f"retracted {counted(undone.retracted_records, 'record')} that others may know of",
-    ]
-    if any(facts):
-        out.line(", ".join(str(fact) for fact in facts if fact).capitalize() + ".")
+    if facts := _what_was_undone(undone):
+        out.line(", ".join(facts).capitalize() + ".")
     for conflict in undone.conflicts:
         out.line(("Conflict: ", "red"), f"{out.path(conflict.path)}: {conflict.reason}", hang=2)
 
 
+def _what_was_undone(undone: Undone) -> list[str]:
+    facts = []
+    if undone.restored:
+        facts.append(f"restored {counted(undone.restored, 'memory', 'memories')}")
+    if undone.removed_records:
+        facts.append(f"removed {counted(undone.removed_records, 'record')}")
+    if undone.retracted_records:
+        facts.append(f"retracted {counted(undone.retracted_records, 'record')} that others may know of")
+    return facts
+
+
 def _conflicts(undone: Undone) -> Problem | None:
-    message = (
-        f"{counted(len(undone.conflicts), 'thing')} could not be put back. All else was, and nothing was overwritten."
-    )
-    return Problem("undo-conflict", message) if undone.conflicts else None
+    if not undone.conflicts:
+        return None
+    things = counted(len(undone.conflicts), "thing")
+    return Problem("undo-conflict", f"{things} could not be put back. All else was, and nothing was overwritten.")
 
 
 @click.command()

@@ -37,9 +37,8 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
     store = registry.resolve(env, store_name, with_project=True)
     store.require_writable()
     draft = _linked(env, store, draft)
-    # The id's tail is a digest of the session and the redacted content, so a retry is found by its file name alone.
-    timeless = events.render(replace(draft, origin=draft.origin._replace(at="")), "", "", Redactor(env.home))
-    event_id, redact = clock.new_id(seed=timeless if env.session else None), Redactor(env.home)
+    event_id = _new_id(env, draft)
+    redact = Redactor(env.home)
     text = events.render(draft, event_id, draft.origin.at, redact)
     store = registry.ready_to_write(env, store)
     if store.from_project:
@@ -49,6 +48,14 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
     path = append(store, NewRecord.of_event(event_id, text))
     at = clock.whole_seconds(draft.origin.at)
     return Captured(event_id, at, str(path), store.name, redact.count, synced=sync_after_writing(env, store))
+
+
+def _new_id(env: Env, draft: Draft) -> str:
+    """In a session, its tail is a digest of the session and the redacted content, so a file's name shows a retry."""
+    if not env.session:
+        return clock.new_id()
+    timeless = replace(draft, origin=draft.origin._replace(at=""))
+    return clock.new_id(seed=events.render(timeless, "", "", Redactor(env.home)))
 
 
 def _linked(env: Env, store: Store, draft: Draft) -> Draft:
@@ -66,27 +73,40 @@ def _linked(env: Env, store: Store, draft: Draft) -> Draft:
 
 
 def _require_lesson(env: Env, store: Store, typed: str, flag: str) -> tuple[str, Lesson]:
-    from feedback_tools.store.catalog import Catalog
-
     event_id = typed.strip().upper()
-    lesson = Catalog(env, store).lesson(event_id)
+    lesson = _lesson_of(env, store, event_id)
     if lesson is None:
         raise Problem(
             "amend-not-found",
-            f"{flag}: store '{store.name}' has no living event {typed}.\n"
+            f"{flag}: store '{store.name}' has no living event {typed}.",
             "To find its id: feedback-tools retrieve-events QUERY",
+            own_line=True,
         )
     return event_id, lesson
 
 
-def _first_try(env: Env, store: Store, event_id: str) -> Captured | None:
-    names = os.listdir(store.events) if store.events.is_dir() else []
-    for name in (name for name in names if name.endswith(f"{event_id[10:]}.md")):
-        from feedback_tools.store.catalog import Catalog
+def _lesson_of(env: Env, store: Store, event_id: str) -> Lesson | None:
+    from feedback_tools.store.catalog import Catalog  # slow to load, and most captures read nothing
 
-        lesson = Catalog(env, store).lesson(earlier := Path(name).stem)
-        # Once it has been retracted, amended or addressed, the same words are news.
-        if lesson and earlier in lesson.records and earlier in lesson.current and lesson.status != "addressed":
-            at = next(event.captured_at for event in lesson.events if event.id == earlier)
-            return Captured(earlier, at, str(store.events / name), store.name, 0, retried=True)
+    return Catalog(env, store).lesson(event_id)
+
+
+def _first_try(env: Env, store: Store, event_id: str) -> Captured | None:
+    for path in _events_with_tail(store, event_id[10:]):
+        lesson = _lesson_of(env, store, path.stem)
+        if lesson and _still_stands(lesson, path.stem):
+            at = next(event.captured_at for event in lesson.events if event.id == path.stem)
+            return Captured(path.stem, at, str(path), store.name, redacted=0, retried=True)
     return None
+
+
+def _events_with_tail(store: Store, tail: str) -> list[Path]:
+    if not store.events.is_dir():
+        return []
+    ending = f"{tail}.md"
+    return [store.events / name for name in os.listdir(store.events) if name.endswith(ending)]
+
+
+def _still_stands(lesson: Lesson, event_id: str) -> bool:
+    """Once an event has been retracted, amended or addressed, the same words are news."""
+    return event_id in lesson.records and event_id in lesson.current and lesson.status != "addressed"

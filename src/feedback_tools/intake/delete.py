@@ -11,17 +11,21 @@ from feedback_tools.base.text import counted
 from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories import index, memory
+from feedback_tools.memories.entries import Entry
 from feedback_tools.memories.references import Names
 from feedback_tools.memories.stores import INDEX
 from feedback_tools.runs import carry_out, indexes, journal
-from feedback_tools.runs.changing import changing
+from feedback_tools.runs.changing import Changes, changing
 from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import Removal, Steps
 from feedback_tools.runs.outcomes import Fate, Outcome
 
+_ALREADY_GONE = Outcome(Fate.GONE, "it was already gone")
+_SEE_THE_MEMORIES = "To see the memories: feedback-tools enumerate"
+
 
 @dataclass(frozen=True)
-class Result:
+class Deletion:
     path: str
     deleted: bool
     index_updated: bool
@@ -32,7 +36,7 @@ class Result:
 @dataclass(frozen=True)
 class Deleted:
     run: str | None
-    results: tuple[Result, ...]
+    results: tuple[Deletion, ...]
     mentions: tuple[Mention, ...]
 
 
@@ -40,41 +44,85 @@ def delete(env: Env, typed_paths: list[str], scope: Selection) -> Deleted:
     # The last part stays unresolved, so that a link is deleted and never its target.
     asked = {path: files.real(path.parent) / path.name for path in map(env.path, typed_paths)}
     with changing(env) as changes:
-        folders = {store.path for store in selection.find(env, scope)}
-        outcomes, removals = dict[str, Outcome](), list[Removal]()
-        for path in dict.fromkeys(path for path in asked.values() if str(path) not in changes.outcomes):
-            try:
-                if removal := _removal(env, path, folders):
-                    removals.append(removal)
-            except (OSError, Problem) as error:
-                outcomes[str(path)] = Outcome(Fate.FAILED, env.explain(error))
-        summary = Path(removals[0].path).name if len(removals) == 1 else counted(len(removals), "memory", "memories")
-        changes.make("delete", f"deleted {summary}", Steps(removals=tuple(removals)))
-    outcomes |= changes.outcomes
-    results = []
-    for typed, path in asked.items():
-        outcome = outcomes.get(str(path), Outcome(Fate.GONE, "it was already gone"))
-        refused = outcome.status in (Fate.FAILED, Fate.STALE)
-        results.append(Result(str(typed), outcome.status == Fate.REMOVED, outcome.index_updated, outcome.note, refused))
-    return Deleted(changes.run, tuple(results), tuple(changes.mentions))
+        refusals = _delete_all(env, changes, list(dict.fromkeys(asked.values())), scope)
+    outcomes = refusals | changes.outcomes
+    results = tuple(_deletion(typed, outcomes.get(str(path), _ALREADY_GONE)) for typed, path in asked.items())
+    return Deleted(changes.run, results, tuple(changes.mentions))
+
+
+def _delete_all(env: Env, changes: Changes, paths: list[Path], scope: Selection) -> dict[str, Outcome]:
+    """Make one run of all that may be deleted, and give the refusals of the others."""
+    folders = {store.path for store in selection.find(env, scope)}
+    removals: list[Removal] = []
+    refusals: dict[str, Outcome] = {}
+    for path in paths:
+        if str(path) in changes.outcomes:
+            continue
+        try:
+            if removal := _removal(env, path, folders):
+                removals.append(removal)
+        except (OSError, Problem) as error:
+            refusals[str(path)] = Outcome(Fate.FAILED, env.explain(error))
+    changes.make("delete", _summary(removals), Steps(removals=tuple(removals)))
+    return refusals
+
+
+def _summary(removals: list[Removal]) -> str:
+    if len(removals) == 1:
+        return f"deleted {Path(removals[0].path).name}"
+    return f"deleted {counted(len(removals), 'memory', 'memories')}"
+
+
+def _deletion(typed: Path, outcome: Outcome) -> Deletion:
+    return Deletion(
+        path=str(typed),
+        deleted=outcome.status == Fate.REMOVED,
+        index_updated=outcome.index_updated,
+        note=outcome.note,
+        refused=outcome.status in (Fate.FAILED, Fate.STALE),
+    )
 
 
 def _removal(env: Env, path: Path, folders: set[Path]) -> Removal | None:
     """None when neither the file nor an entry for it is left."""
+    folder = _memory_store_of(path, folders)
+    carry_out.require_editable(folder)
+    if os.path.lexists(path):
+        return _removal_of_feedback(path, folder)
+    if _is_still_listed(env, path, folder):
+        return Removal(str(path), str(folder))
+    return None
+
+
+def _memory_store_of(path: Path, folders: set[Path]) -> Path:
+    """Refuses a path at which no memory could be."""
     folder = next((parent for parent in path.parents if parent in folders), None)
     if folder is None:
-        raise Problem("refused", "it is not in a memory store. To see the memories: feedback-tools enumerate")
+        raise Problem("refused", "it is not in a memory store.", _SEE_THE_MEMORIES)
     hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
     if path.name == INDEX or path.suffix.lower() != ".md" or hidden:
-        raise Problem("refused", "it is not a memory. To see the memories: feedback-tools enumerate")
-    carry_out.require_editable(folder)
-    if not os.path.lexists(path):
-        file, data = index.key_of(path, folder), files.read_if_present(folder / INDEX) or b""
-        names = Names(folder, {**index.titles_in(indexes.survivors_in(folder)), file: None})
-        entries = [e for e in index.parsed(data, names).entries if any(part.file == file for part in e.parts)]
-        # Once a run has taken the real entry, a mention that it left must not pass for one.
-        listed = any(entry.certain for entry in entries) or (entries and not journal.has_removed(env, path))
-        return Removal(str(path), str(folder)) if listed else None
+        raise Problem("refused", "it is not a memory.", _SEE_THE_MEMORIES)
+    return folder
+
+
+def _is_still_listed(env: Env, path: Path, folder: Path) -> bool:
+    entries = _entries_for(index.key_of(path, folder), folder)
+    if not entries:
+        return False
+    if any(entry.certain for entry in entries):
+        return True
+    # Once a run has taken the real entry, a mention that it left must not pass for one.
+    return not journal.has_removed(env, path)
+
+
+def _entries_for(missing_file: str, folder: Path) -> list[Entry]:
+    data = files.read_if_present(folder / INDEX) or b""
+    names = Names(folder, {**index.titles_in(indexes.survivors_in(folder)), missing_file: None})
+    entries = index.parsed(data, names).entries
+    return [entry for entry in entries if missing_file in {part.file for part in entry.parts}]
+
+
+def _removal_of_feedback(path: Path, folder: Path) -> Removal:
     try:
         found = memory.parse(path, files.read(path))
     except memory.Unreadable as error:

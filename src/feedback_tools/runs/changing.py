@@ -11,8 +11,9 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.runs import journal
 from feedback_tools.runs.carry_out import Report, carry_out
 from feedback_tools.runs.indexes import Mention
-from feedback_tools.runs.journal import Retain, Run, Steps
+from feedback_tools.runs.journal import Retain, Run, RunState, Steps
 from feedback_tools.runs.outcomes import Fate, Outcome
+from feedback_tools.runs.take_back import take_back
 from feedback_tools.store import registry
 from feedback_tools.store.append import sync_after_writing
 
@@ -31,11 +32,12 @@ class Changes:
     def make(self, command: str, summary: str, steps: Steps, retains: tuple[Retain, ...] = ()) -> None:
         """Journal the steps as a run, and carry them out. With nothing to do there is no run."""
         self.asked = steps
-        if not (steps.removals or steps.listings or steps.rewrites or steps.records or retains):
+        if steps.empty and not retains:
             return
         for step in steps.rewrites:
             files.require_writable(Path(step.path).parent)
-        self.note(carry_out(self.env, journal.start(self.env, command, summary, steps, retains), steps))
+        run = journal.start(self.env, command, summary, steps, retains)
+        self.note(carry_out(self.env, run, steps))
 
     def note(self, report: Report) -> None:
         self.run = report.run.id
@@ -50,15 +52,7 @@ def changing(env: Env) -> Iterator[Changes]:
     The store is synced after the lock is released, so that a slow remote holds up no other command.
     """
     with state.locked(env):
-        changes = Changes(env)
-        for run in unfinished(env):
-            try:
-                _finish(env, run, changes)
-            except (OSError, Problem) as error:
-                env.warn(f"cannot finish run {run.id}: {env.explain(error)}")
-        changes.outcomes = {
-            path: each for path, each in changes.outcomes.items() if each.status not in (Fate.STALE, Fate.GONE)
-        }
+        changes = _finish_stopped_runs(env)
         yield changes
     if changes.run and changes.asked:
         changes.synced = _sync_store_of(env, changes.asked)
@@ -79,14 +73,29 @@ def unfinished(env: Env) -> list[Run]:
     return [run for run in journal.load_all(env) if run.unfinished]
 
 
-def _finish(env: Env, run: Run, changes: Changes) -> None:
-    if run.state == journal.UNDOING:
-        from feedback_tools.runs.take_back import take_back
+def _finish_stopped_runs(env: Env) -> Changes:
+    changes = Changes(env)
+    for run in unfinished(env):
+        try:
+            if run.state == RunState.UNDOING:
+                _finish_undo(env, run)
+            else:
+                _finish_run(env, run, changes)
+        except (OSError, Problem) as error:
+            env.warn(f"cannot finish run {run.id}: {env.explain(error)}")
+    # What those runs left alone, the command may decide afresh.
+    left_alone = (Fate.STALE, Fate.GONE)
+    changes.outcomes = {path: each for path, each in changes.outcomes.items() if each.status not in left_alone}
+    return changes
 
-        env.warn(f"finishing the stopped undo of run {run.id}")
-        for conflict in take_back(env, run).conflicts:
-            env.warn(f"{conflict.path}: {conflict.reason}")
-        return
+
+def _finish_undo(env: Env, run: Run) -> None:
+    env.warn(f"finishing the stopped undo of run {run.id}")
+    for conflict in take_back(env, run).conflicts:
+        env.warn(f"{conflict.path}: {conflict.reason}")
+
+
+def _finish_run(env: Env, run: Run, changes: Changes) -> None:
     env.warn(f"finishing the stopped run {run.id} ({run.summary})")
     steps = journal.steps_of(env, run)
     held = Outcome(

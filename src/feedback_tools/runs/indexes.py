@@ -54,10 +54,9 @@ def reconcile(
 
     def change(before: bytes) -> tuple[bytes, None]:
         # An edit that was made before a crash is not made again: a mention could now pass for the entry.
-        finished = {file for edit in earlier if _was_made(edit, before) for file in edit.files}
+        finished = _unlisted_by(edit for edit in earlier if _was_made(edit, before))
         after, unlisted = index.without(before, names, set(gone) - finished)
-        listed = index.entry_words(index.parsed(after, names)) if listings else {}
-        after = index.with_entries(after, [listing.entry for listing in listings if listing.file not in listed])
+        after = _with_listings(after, names, listings)
         if after != before:
             edit = Edit(str(folder), tuple(sorted(unlisted)), packed(before), packed(after), path.stat().st_mtime_ns)
             journal.save_edit(env, run, number, edit)
@@ -65,7 +64,20 @@ def reconcile(
         return after, None
 
     contended.update(path, change)
-    return {file for edit in edits if edit.folder == str(folder) for file in edit.files}
+    return _unlisted_by(edit for edit in edits if edit.folder == str(folder))
+
+
+def _unlisted_by(edits: Iterable[Edit]) -> set[str]:
+    return {file for edit in edits for file in edit.files}
+
+
+def _with_listings(data: bytes, names: Names, listings: list[Listing]) -> bytes:
+    listed = _entry_words(data, names) if listings else {}
+    return index.with_entries(data, [listing.entry for listing in listings if listing.file not in listed])
+
+
+def _entry_words(data: bytes, names: Names) -> dict[str, list[str]]:
+    return index.entry_words(index.parsed(data, names))
 
 
 def _was_made(edit: Edit, current: bytes) -> bool:
@@ -91,12 +103,18 @@ def revert(edit: Edit, names: Names, not_restored: Collection[str]) -> list[str]
         before, after = unpacked(edit.before), unpacked(edit.after)
         if current == after and not not_restored:
             return before, edit.modified_ns
-        # An entry that someone has written since takes the place of the old one.
-        now, then, left = (index.entry_words(index.parsed(data, names)) for data in (current, before, after))
-        relisted = [file for file in edit.files if now.get(file) not in (None, then.get(file), left.get(file))]
+        relisted = _relisted(edit, current, names)
         wanted, _ = index.without(before, names, {*not_restored, *relisted})
         merged, conflicts[:] = index.revert(current, wanted, after)
         return merged, None
 
     contended.update(Path(edit.folder) / INDEX, change)
     return conflicts
+
+
+def _relisted(edit: Edit, current: bytes, names: Names) -> list[str]:
+    """The files for which someone has written an entry since. It takes the place of the old one."""
+    now = _entry_words(current, names)
+    before = _entry_words(unpacked(edit.before), names)
+    after = _entry_words(unpacked(edit.after), names)
+    return [file for file in edit.files if now.get(file) not in (None, before.get(file), after.get(file))]

@@ -15,11 +15,18 @@ from pathlib import Path
 from feedback_tools.base import clock, files, formats, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
+from feedback_tools.base.states import Word
 from feedback_tools.store.append import NewRecord
 from feedback_tools.store.folder import ULID
 
-STARTED, DONE, UNDOING, UNDONE = "started", "done", "undoing", "undone"
 _IF_DAMAGED = "The files that this run removed are in the trash folder beside it."
+
+
+class RunState(Word):
+    STARTED = "started"
+    DONE = "done"
+    UNDOING = "undoing"
+    UNDONE = "undone"
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,13 @@ class Steps:
     rewrites: tuple[Rewrite, ...] = ()
     records: tuple[NewRecord, ...] = ()
 
+    @property
+    def empty(self) -> bool:
+        return not any((self.removals, self.listings, self.rewrites, self.records))
+
+    def removes(self, path: Path) -> bool:
+        return any(removal.path == str(path) for removal in self.removals)
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -85,13 +99,13 @@ class Run:
     at: str
     command: str
     summary: str
-    state: str = STARTED
+    state: RunState = RunState.STARTED
     retains: tuple[Retain, ...] = ()
     left_alone: tuple[str, ...] = ()  # the paths of removals that turned out stale
 
     @property
     def unfinished(self) -> bool:
-        return self.state in (STARTED, UNDOING)
+        return self.state in (RunState.STARTED, RunState.UNDOING)
 
 
 def packed(data: bytes) -> str:
@@ -102,14 +116,15 @@ def unpacked(text: str) -> bytes:
     try:
         return base64.b64decode(text, validate=True)
     except ValueError:
-        raise Problem("damaged-file", f"a run's record is damaged. {_IF_DAMAGED}") from None
+        raise Problem("damaged-file", "a run's record is damaged.", _IF_DAMAGED) from None
 
 
 def rewrite(path: Path, text: str | None) -> Rewrite:
-    before = files.read_if_present(path)
-    return Rewrite(
-        str(path), None if before is None else packed(before), None if text is None else packed(text.encode())
-    )
+    """The step that gives a file this text, or removes it."""
+    old = files.read_if_present(path)
+    before = None if old is None else packed(old)
+    after = None if text is None else packed(text.encode())
+    return Rewrite(str(path), before, after)
 
 
 def folder_of(env: Env, run_id: str) -> Path:
@@ -126,10 +141,10 @@ def start(env: Env, command: str, summary: str, steps: Steps, retains: tuple[Ret
     run = Run(run_id, clock.whole_seconds(clock.stamp(clock.now())), command, summary, retains=retains)
     files.make_folder(env.state / "runs", 0o700)
     state.save(folder_of(env, run.id) / "steps.json", steps, formats.JOURNAL)
-    return advance(env, run, STARTED)
+    return advance(env, run, RunState.STARTED)
 
 
-def advance(env: Env, run: Run, new_state: str) -> Run:
+def advance(env: Env, run: Run, new_state: RunState) -> Run:
     run = replace(run, state=new_state)
     state.save(folder_of(env, run.id) / "run.json", run, formats.JOURNAL)
     return run
@@ -138,15 +153,17 @@ def advance(env: Env, run: Run, new_state: str) -> Run:
 def ids(env: Env) -> list[str]:
     """Oldest first."""
     parent = env.state / "runs"
-    names = os.listdir(parent) if parent.is_dir() else []
-    return sorted(name for name in names if re.fullmatch(ULID, name) and os.path.lexists(parent / name / "run.json"))
+    if not parent.is_dir():
+        return []
+    run_ids = [name for name in os.listdir(parent) if re.fullmatch(ULID, name)]
+    return sorted(run_id for run_id in run_ids if os.path.lexists(parent / run_id / "run.json"))
 
 
 def load(env: Env, run_id: str) -> Run:
     path = folder_of(env, run_id) / "run.json"
     run = state.load(path, Run, formats.JOURNAL, _IF_DAMAGED)
-    if run.id != run_id or run.state not in (STARTED, DONE, UNDOING, UNDONE):
-        raise Problem("damaged-file", f"cannot read {path}: it is damaged. {_IF_DAMAGED}")
+    if run.id != run_id:
+        raise Problem("damaged-file", f"cannot read {path}: it is damaged.", _IF_DAMAGED)
     return run
 
 
@@ -178,9 +195,12 @@ def save_edit(env: Env, run: Run, number: int, edit: Edit) -> None:
 
 def retained(env: Env) -> set[Retain]:
     """A decision to retain lives in its run, so undoing the run forgets it."""
-    return {retain for run in load_all(env) if run.state in (STARTED, DONE) for retain in run.retains}
+    retains: set[Retain] = set()
+    for run in load_all(env):
+        if run.state in (RunState.STARTED, RunState.DONE):
+            retains.update(run.retains)
+    return retains
 
 
 def has_removed(env: Env, path: Path) -> bool:
-    done = [run for run in load_all(env) if run.state == DONE]
-    return any(removal.path == str(path) for run in done for removal in steps_of(env, run).removals)
+    return any(run.state == RunState.DONE and steps_of(env, run).removes(path) for run in load_all(env))

@@ -7,7 +7,7 @@ from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.runs import journal
-from feedback_tools.runs.journal import Run
+from feedback_tools.runs.journal import Run, RunState
 from feedback_tools.runs.take_back import Conflict, take_back
 from feedback_tools.store import registry
 from feedback_tools.store.append import sync_after_writing
@@ -41,7 +41,7 @@ class Undone:
 
 def history(env: Env) -> History:
     past = [
-        PastRun(r.id, r.at, r.command, r.summary, r.state == journal.UNDONE, r.unfinished)
+        PastRun(r.id, r.at, r.command, r.summary, r.state == RunState.UNDONE, r.unfinished)
         for r in reversed(journal.load_all(env))
     ]
     return History(tuple(past))
@@ -52,9 +52,13 @@ def choose(env: Env, run_id: str | None) -> Run | None:
     ids = journal.ids(env)
     if run_id is not None:
         if run_id.upper() not in ids:
-            raise Problem("no-such-run", f"no run has the id '{run_id}'. To see them: feedback-tools history")
+            raise Problem("no-such-run", f"no run has the id '{run_id}'.", "To see them: feedback-tools history")
         ids = [run_id.upper()]
-    return next((run for each in reversed(ids) if (run := journal.load(env, each)).state != journal.UNDONE), None)
+    for each in reversed(ids):
+        run = journal.load(env, each)
+        if run.state != RunState.UNDONE:
+            return run
+    return None
 
 
 def undo(env: Env, run_id: str | None) -> Undone:
@@ -63,9 +67,22 @@ def undo(env: Env, run_id: str | None) -> Undone:
         if run is None:
             return Undone()
         back = take_back(env, run)
+    _sync_store_of(env, run)
+    return Undone(
+        run=run.id,
+        summary=run.summary,
+        restored=len(back.restored),
+        restored_paths=tuple(back.restored),
+        conflicts=tuple(back.conflicts),
+        removed_records=back.removed_records,
+        retracted_records=back.retracted_records,
+    )
+
+
+def _sync_store_of(env: Env, run: Run) -> None:
     steps = journal.steps_of(env, run)
+    if not steps.store_path:
+        return
     with suppress(Problem):  # a damaged registry is no reason to report the undo as failed
-        if steps.store_path and (store := registry.load(env).stores.get(steps.store_name or "")):
+        if store := registry.load(env).stores.get(steps.store_name or ""):
             sync_after_writing(env, store)
-    restored, conflicts = tuple(back.restored), tuple(back.conflicts)
-    return Undone(run.id, run.summary, len(restored), restored, conflicts, back.removed_records, back.retracted_records)

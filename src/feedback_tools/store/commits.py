@@ -17,6 +17,7 @@ from feedback_tools.store.folder import RECORD_PATH, SEEDS
 from feedback_tools.store.git import Git
 
 _IN_PROGRESS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_OURS, _THEIRS = "2", "3"  # the stages of an unmerged file in git's index
 
 
 def is_record(path: str) -> bool:
@@ -32,7 +33,7 @@ def branch(git: Git) -> str:
     name = git.ask("symbolic-ref", "--quiet", "--short", "HEAD")
     own = Path(git.ask("rev-parse", "--absolute-git-dir") or git.folder)
     if name is None or any((own / marker).exists() for marker in _IN_PROGRESS):
-        raise Problem("git-failed", f"{git.folder} is in a merge or rebase, or on no branch. Finish that with git.")
+        raise Problem("git-failed", f"{git.folder} is in a merge or rebase, or on no branch.", "Finish that with git.")
     return name
 
 
@@ -73,49 +74,69 @@ def changed(git: Git, old: str | None, new: str) -> int:
 def merge(git: Git, theirs: str) -> int:
     """Bring in a commit, whether or not it shares our history. Count the records that arrived."""
     ours = head(git)
-    base = ours and git.ask("merge-base", ours, theirs)
+    base = git.ask("merge-base", ours, theirs) if ours else None
     if base == theirs:
         return 0
-    result = theirs if ours is None or base == ours else _merge_commit(git, base or _empty_tree(git), ours, theirs)
-    for seed in git.paths("ls-files", "--others", "--", *SEEDS):  # git would refuse to overwrite even these
-        if (git.folder / seed).read_bytes() == SEEDS[seed].encode() and git.ask("ls-tree", result, "--", seed):
-            (git.folder / seed).unlink()
+    result = theirs
+    if ours and base != ours:  # each side has commits that the other lacks
+        result = _merge_commit(git, base or _empty_tree(git), ours, theirs)
+    _make_way_for_seeds(git, result)
     git.run("merge", "--quiet", "--ff-only", "--no-autostash", result, finish=True)
     return changed(git, ours, result)
+
+
+def _make_way_for_seeds(git: Git, arriving: str) -> None:
+    """Git would refuse to overwrite an untracked file, even one that is as we laid it out."""
+    for seed in git.paths("ls-files", "--others", "--", *SEEDS):
+        untouched = (git.folder / seed).read_bytes() == SEEDS[seed].encode()
+        if untouched and git.ask("ls-tree", arriving, "--", seed):
+            (git.folder / seed).unlink()
 
 
 def _merge_commit(git: Git, base: str, ours: str, theirs: str) -> str:
     git.ensure_identity()
     with _spare_index() as index:
         git.run("read-tree", "-i", "-m", "--aggressive", base, ours, theirs, index=index)
-        sides: dict[str, dict[str, str]] = {}
-        for line in git.run("ls-files", "--unmerged", "-z", index=index).split("\0")[:-1]:
-            details, path = line.split("\t", 1)
-            _, blob, stage = details.split()
-            sides.setdefault(path, {})[stage] = blob
-        settled = {
-            name: blob
-            for path, blobs in sides.items()
-            for name, blob in _settle(git, path, blobs.get("2"), blobs.get("3")).items()
-        }
+        settled: dict[str, str] = {}
+        for path, blobs in _unmerged(git, index).items():
+            settled |= _settle(git, path, blobs.get(_OURS), blobs.get(_THEIRS))
         entries = "".join(f"100644 {blob} 0\t{path}\0" for path, blob in settled.items())
         git.run("update-index", "-z", "--index-info", stdin=entries, index=index)
         tree = git.run("write-tree", index=index).strip()
     return git.run("commit-tree", "-p", ours, "-p", theirs, "-m", "Merge records from the remote", tree).strip()
 
 
+def _unmerged(git: Git, index: Path) -> dict[str, dict[str, str]]:
+    """For each file that both sides changed, its blob at each stage."""
+    sides: dict[str, dict[str, str]] = {}
+    for line in git.run("ls-files", "--unmerged", "-z", index=index).split("\0")[:-1]:
+        details, path = line.split("\t", 1)
+        _mode, blob, stage = details.split()
+        sides.setdefault(path, {})[stage] = blob
+    return sides
+
+
 def _settle(git: Git, path: str, ours: str | None, theirs: str | None) -> dict[str, str]:
-    """The files that stand for one that both sides changed."""
-    if ours and theirs and path in SEEDS:
-        for seed, other in ((ours, theirs), (theirs, ours)):
-            if git.run("cat-file", "blob", seed) == SEEDS[path]:
-                return {path: other}
+    """The files, each with its blob, that stand for one that both sides changed."""
+    if path in SEEDS and ours and theirs:
+        if _is_seed(git, path, ours):
+            return {path: theirs}
+        if _is_seed(git, path, theirs):
+            return {path: ours}
     if not rules.RULE_PATH.fullmatch(path):
         raise Problem(
             "merge-conflict",
-            f"{path} was changed both here and on the remote, so nothing was merged. "
+            f"{path} was changed both here and on the remote, so nothing was merged.",
             f"Run `git pull --no-rebase --allow-unrelated-histories` in {git.folder} and settle it there.",
         )
+    return _settle_rule(git, path, ours, theirs)
+
+
+def _is_seed(git: Git, path: str, blob: str) -> bool:
+    return git.run("cat-file", "blob", blob) == SEEDS[path]
+
+
+def _settle_rule(git: Git, path: str, ours: str | None, theirs: str | None) -> dict[str, str]:
     if not ours or not theirs:  # retired on one side and rewritten on the other: keep the text
         return {path: ours or theirs or ""}
     with suppress(ValueError, Problem):

@@ -50,15 +50,17 @@ class Store:
         if self.registered and not self.path.is_dir():
             raise Problem(
                 "store-folder-missing",
-                f"the folder of store '{self.name}' is gone: {self.path}\n"
+                f"the folder of store '{self.name}' is gone: {self.path}",
                 "Mount or restore it, or correct its path in the registry, kb.yaml.",
+                own_line=True,
             )
 
     def require_writable(self) -> None:
         if self.readonly:
             raise Problem(
                 "readonly-store",
-                f"store '{self.name}' is read-only. Choose another with --store, or remove `readonly` in kb.yaml.",
+                f"store '{self.name}' is read-only.",
+                "Choose another with --store, or remove `readonly` in kb.yaml.",
             )
         self.require_present()
         files.require_writable(self.events)

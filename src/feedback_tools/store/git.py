@@ -1,6 +1,7 @@
 """Running the user's git on a store: never on another repository, never with a prompt, never without a deadline."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -27,6 +28,11 @@ _NO_PROMPTS = {
     "GCM_INTERACTIVE": "never",
 }
 _OPTIONS = ("--literal-pathspecs", "--no-optional-locks", "-c", "core.autocrlf=false")
+_LOST_A_RACE = re.compile(r"\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|unable to update")
+
+
+class LostRace(Problem):
+    """Someone else moved a branch first, so another try may work."""
 
 
 class Git:
@@ -51,7 +57,8 @@ class Git:
         status, output, errors = self._call(arguments, stdin, index, 120 if finish else self.seconds_left)
         if status:
             why = one_line(Redactor(self.env.home)(errors.partition("\nhint:")[0] or output), 400)
-            raise Problem("git-failed", f"git {arguments[0]} failed in {self.env.tilde(self.folder)}: {why}")
+            failure = LostRace if _LOST_A_RACE.search(why) else Problem
+            raise failure("git-failed", f"git {arguments[0]} failed in {self.env.tilde(self.folder)}: {why}")
         return output
 
     def ask(self, *arguments: str) -> str | None:
@@ -73,7 +80,7 @@ class Git:
         if self.is_repository:
             return
         if self.ask("ls-files"):
-            raise Problem("git-failed", f"{self.folder} is part of a larger repository. Sync it with git itself.")
+            raise Problem("git-failed", f"{self.folder} is part of a larger repository.", "Sync it with git itself.")
         self.run("init", "--quiet", finish=True)
 
     def ensure_identity(self) -> None:
@@ -94,7 +101,7 @@ class Git:
                 start_new_session=True,  # without a terminal, ssh cannot ask for a password
             )
         except FileNotFoundError:
-            raise Problem("git-missing", "git is not on PATH. Install it to sync a store.") from None
+            raise Problem("git-missing", "git is not on PATH.", "Install it to sync a store.") from None
         try:
             output, errors = process.communicate(stdin.encode("utf-8", "surrogateescape"), timeout=seconds)
         except subprocess.TimeoutExpired:

@@ -11,13 +11,12 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.store import commits
 from feedback_tools.store.folder import Store
-from feedback_tools.store.git import Git
+from feedback_tools.store.git import Git, LostRace
 
 AUTO_SYNC_SECONDS = 3.0
 PULL_SECONDS = 10.0
 SYNC_SECONDS = 60.0
 _PUSHES = 8
-_LOST_A_RACE = re.compile(r"\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|unable to update")
 
 
 @dataclass(frozen=True)
@@ -28,9 +27,13 @@ class Exchanged:
 
 
 def name_of(git: Git) -> str | None:
-    urls = git.is_repository and git.ask("config", "--local", "--get-regexp", r"^remote\..*\.url$")
-    remotes = re.findall(r"(?m)^remote\.(\S+)\.url ", urls or "")
-    return "origin" if "origin" in remotes else next(iter(remotes), None)
+    if not git.is_repository:
+        return None
+    urls = git.ask("config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
+    remotes = re.findall(r"(?m)^remote\.(\S+)\.url ", urls)
+    if "origin" in remotes:
+        return "origin"
+    return next(iter(remotes), None)
 
 
 def url_of(git: Git) -> str | None:
@@ -78,9 +81,9 @@ def sync(git: Git, *, readonly: bool = False) -> Exchanged:
         try:
             received += pull(git)
             return Exchanged(committed, received, 0 if readonly else _push(git))
-        except Problem as problem:
+        except LostRace:
             attempt += 1
-            if attempt == _PUSHES or not _LOST_A_RACE.search(str(problem)):
+            if attempt == _PUSHES:
                 raise
             time.sleep(min(0.05 * attempt, git.seconds_left))
 
@@ -120,7 +123,7 @@ def _synced_branch(git: Git) -> str:
     tracking = re.findall(r"(?m)^branch\.(\S+)\.merge ", git.ask("config", "--local", "--get-regexp", "^branch") or "")
     if tracking and local not in tracking:
         raise Problem(
-            "git-failed", f"{git.folder} is on the branch {local}, which has no upstream. Switch to {tracking[0]}."
+            "git-failed", f"{git.folder} is on the branch {local}, which has no upstream.", f"Switch to {tracking[0]}."
         )
     return local
 
@@ -141,8 +144,12 @@ def _upstream(git: Git) -> tuple[str, str]:
 
 def _default_branch(git: Git, remote: str) -> str:
     listing = git.run("ls-remote", "--symref", "--", remote)
-    if branches := re.findall(r"refs/heads/(\S+)", listing):
-        return str(branches[0] if listing.startswith("ref:") or "main" not in branches else "main")
+    branches: list[str] = re.findall(r"refs/heads/(\S+)", listing)
+    names_its_default = listing.startswith("ref:")  # which is then listed first
+    if "main" in branches and not names_its_default:
+        return "main"
+    if branches:
+        return branches[0]
     # An empty remote tells the name that it expects only to a clone.
     with tempfile.TemporaryDirectory(prefix="feedback-tools-") as folder, suppress(Problem):
         git.run("-c", "init.defaultBranch=main", "clone", "--quiet", "--bare", "--", url_of(git) or remote, folder)
