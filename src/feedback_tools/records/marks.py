@@ -1,9 +1,9 @@
 """Marks: write-once facts about events."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from feedback_tools.base import clock, formats, frontmatter, text, yamltext
+from feedback_tools.base import clock, formats, text, yamltext
 from feedback_tools.base.frontmatter import list_of, text_of
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.states import Word
@@ -12,6 +12,8 @@ from feedback_tools.records.origins import Origin
 
 
 class Kind(Word):
+    """A mark of any kind listed here is read, cached, joined to its lesson, and retracted along with it."""
+
     SEEN_AGAIN = "seen-again"
     MERGED = "merged"
     ADDRESSED = "addressed"
@@ -55,11 +57,14 @@ def render(mark: Mark, redact: Redactor) -> str:
 
 def parse(path: Path, data: bytes) -> Mark:
     """Raises ValueError when the file is not a mark."""
-    fields = frontmatter.read_fields(text.decode(data))
-    if not (text_of(fields.get("format")) or "").isdigit():
+    fields = _fields(data)
+    version = text_of(fields.get("format"))
+    if not version or not version.isdigit():
         raise ValueError("it has no `format`")
-    formats.MARK.require_known(fields["format"], path)
-    kind, at, about = fields.get("kind"), clock.restamp(text_of(fields.get("at"))), list_of(fields.get("about"))
+    formats.MARK.require_known(version, path)
+    kind = fields.get("kind")
+    at = clock.restamp(text_of(fields.get("at")))
+    about = list_of(fields.get("about"))
     if kind not in list(Kind) or not at or not about:
         raise ValueError("it needs a known `kind`, an `at` time and an `about` list")
     return Mark(
@@ -74,3 +79,10 @@ def parse(path: Path, data: bytes) -> Mark:
         index_entry=text_of(fields.get("index-entry")),
         origin=Origin.from_fields(fields, at) if kind == Kind.SEEN_AGAIN else None,
     )
+
+
+def _fields(data: bytes) -> dict[str, Any]:
+    document = yamltext.load(yamltext.with_spaces(text.decode(data), tab=2), prose_keys=("summary",))
+    if not isinstance(document, dict):
+        raise ValueError("it has no `format`")
+    return {key.lower(): value for key, value in document.items()}
