@@ -18,6 +18,7 @@ def script(path, body):
     return path
 
 
+@pytest.mark.slow
 def test_three_machines_with_overlapping_memories_and_racing_pushes_agree(alpha, beta, remote, tmp_path):
     gamma = Machine(tmp_path / "gamma", "gamma")
     machines = [alpha, beta, gamma]
