@@ -1,16 +1,21 @@
 """Bytes to text, however the file was saved."""
 
 import codecs
+import json
 import re
 from typing import NamedTuple
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_BOMS = {
+    "utf-32-le": codecs.BOM_UTF32_LE,  # before UTF-16's, with which it begins
+    "utf-32-be": codecs.BOM_UTF32_BE,
+    "utf-8": codecs.BOM_UTF8,
+    "utf-16-le": codecs.BOM_UTF16_LE,
+    "utf-16-be": codecs.BOM_UTF16_BE,
+}
+_WESTERN = "cp1252"
+_NOT_READ = ("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949")
+# Bytes that Windows-1252 lacks, and runs of them that no Western word has. A few words are too little for chardet.
+_UNLIKE_WESTERN = rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|(?:[\x80-\xff][@-~]){6}|(?<!\S)[\xc0-\xff]{2}(?!\S)"
 _SURROGATE = "[\ud800-\udfff]"
 
 
@@ -22,19 +27,10 @@ class Encoding(NamedTuple):
 
     @classmethod
     def of(cls, data: bytes) -> "Encoding":
-        marked = [cls(codec, bom) for bom, codec in _BOMS if data.startswith(bom)]
-        for encoding in [*marked, *_unmarked_utf16(data)]:
-            try:
-                encoding.decode(data)
-            except UnicodeDecodeError:
-                continue
+        encoding = _declared(data)
+        if encoding and encoding._fits(data):
             return encoding
-        # UTF-8 with a few stray bytes stays UTF-8; a file with mostly such bytes came from a Windows editor.
-        text = cls().decode(data)
-        if _is_unicode(text):
-            return cls()
-        strays, beyond_ascii = len(re.findall(_SURROGATE, text)), len(text) - len(text.encode("ascii", "ignore"))
-        return cls("cp1252" if strays * 2 > beyond_ascii else "utf-8")
+        return cls() if _is_mostly_utf8(data) else cls(_WESTERN)
 
     def decode(self, data: bytes) -> str:
         return data.removeprefix(self.bom).decode(self.codec, self._errors)
@@ -42,16 +38,34 @@ class Encoding(NamedTuple):
     def encode(self, text: str) -> bytes:
         return self.bom + text.encode(self.codec, self._errors)
 
+    def _fits(self, data: bytes) -> bool:
+        try:
+            self.decode(data)
+        except UnicodeDecodeError:
+            return False
+        return True
+
     @property
     def _errors(self) -> str:
-        return "surrogateescape" if self.codec in ("utf-8", "cp1252") else "surrogatepass"
+        return "surrogateescape" if self.codec in ("utf-8", _WESTERN) else "surrogatepass"
 
 
-def _unmarked_utf16(data: bytes) -> list[Encoding]:
-    start = data[:8]
-    if len(start) < 8 or start.count(0) != 4:
-        return []
-    return [Encoding(codec) for codec, high in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])) if not any(high)]
+def _declared(data: bytes) -> Encoding | None:
+    """What the first bytes say: a BOM, or the zeros of UTF-16, whose order chardet mistakes in a short file."""
+    for codec, bom in _BOMS.items():
+        if data.startswith(bom):
+            return Encoding(codec, bom)
+    if data[:8].count(0) == 4:
+        return Encoding(json.detect_encoding(data))
+    return None
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """UTF-8 with a few stray bytes stays UTF-8, where chardet would garble all the rest of it."""
+    readable = data.decode("utf-8", "ignore")
+    stray_bytes = len(data) - len(readable.encode())
+    beyond_ascii = len(readable) - len(readable.encode("ascii", "ignore"))
+    return stray_bytes <= beyond_ascii
 
 
 def decode(data: bytes) -> str:
@@ -84,13 +98,19 @@ def _redecode(data: bytes) -> str:
 
 def is_legible(data: bytes) -> bool:
     """False for torn UTF-16, and for encodings such as Shift JIS or GBK, of which Windows-1252 would make nonsense."""
-    if data.isascii():
-        return True
     encoding = Encoding.of(data)
     if not encoding.bom and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return False
-    unlike_western = rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|(?:[\x80-\xff][@-~]){6}|(?<!\S)[\xc0-\xff]{2}(?!\S)"
-    return encoding.codec != "cp1252" or not re.search(unlike_western, data)
+    return encoding.codec != _WESTERN or _is_western(data)
+
+
+def _is_western(data: bytes) -> bool:
+    if re.search(_UNLIKE_WESTERN, data):
+        return False
+    import chardet  # slow to import, and never needed for Unicode
+
+    guess = chardet.detect(data, include_encodings=(_WESTERN, *_NOT_READ), compat_names=False)
+    return guess["encoding"] not in _NOT_READ
 
 
 def split_lines(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 MAX_DEPTH = 20
@@ -25,34 +25,84 @@ def load(text: str, *, prose_keys: tuple[str, ...] = ()) -> Any:
     """
     import yaml
 
-    open_nodes: list[list[Any]] = [[]]
+    events = yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     try:
-        for event in yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-            line, end = (event.end_mark.line + 1, event.end_mark.index) if event.end_mark else (1, 0)
-            start = event.start_mark.index if event.start_mark else 0
-            if isinstance(event, yaml.AliasEvent):
-                raise BadYaml(f"line {line}: aliases are not read; write the value out, or quote it")
-            if isinstance(event, yaml.ScalarEvent):
-                value = event.value
-                if not event.style and len(open_nodes[-1]) % 2 and open_nodes[-1][-1] in prose_keys:
-                    whole = text[start:end] if event.anchor or event.tag else value
-                    value = (whole + (more[0] if (more := _NOT_A_COMMENT.match(text, end)) else "")).strip()
-                open_nodes[-1].append(None if not event.style and value in NULLS else value)
-            elif isinstance(event, yaml.CollectionStartEvent):
-                open_nodes.append([])
-                if len(open_nodes) > MAX_DEPTH:
-                    raise BadYaml(f"line {line}: nested more than {MAX_DEPTH} deep")
-            elif isinstance(event, yaml.CollectionEndEvent):
-                nodes = open_nodes.pop()
-                open_nodes[-1].append(_mapping(nodes, line) if isinstance(event, yaml.MappingEndEvent) else nodes)
+        documents = _Reader(text, events, prose_keys).documents()
     except yaml.MarkedYAMLError as error:
-        raise BadYaml(f"line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}") from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise BadYaml(f"line {line}: {error.problem}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise BadYaml(str(error).splitlines()[0]) from None
-    documents = [document for document in open_nodes[0] if document is not None]
     if len(documents) > 1:
         raise BadYaml("it holds several documents; remove the `---` between them")
     return documents[0] if documents else None
+
+
+class _Reader:
+    """Builds values from the parser's events, since a loader would follow aliases and nest without limit."""
+
+    def __init__(self, text: str, events: Iterator[Any], prose_keys: tuple[str, ...]) -> None:
+        self._text = text
+        self._events = events
+        self._prose_keys = prose_keys
+
+    def documents(self) -> list[Any]:
+        found = []
+        for event in self._events:
+            if _kind(event) == "DocumentStartEvent":
+                found.append(self._value(next(self._events), 1))
+        return [document for document in found if document is not None]
+
+    def _value(self, event: Any, depth: int) -> Any:
+        kind = _kind(event)
+        if kind == "ScalarEvent":
+            return event.value if event.style else _unless_null(event.value)
+        if kind == "AliasEvent":
+            raise BadYaml(f"line {_line(event)}: aliases are not read; write the value out, or quote it")
+        if depth >= MAX_DEPTH:
+            raise BadYaml(f"line {_line(event)}: nested more than {MAX_DEPTH} deep")
+        return self._mapping(depth + 1) if kind == "MappingStartEvent" else self._sequence(depth + 1)
+
+    def _sequence(self, depth: int) -> list[Any]:
+        elements = []
+        while _kind(event := next(self._events)) != "SequenceEndEvent":
+            elements.append(self._value(event, depth))
+        return elements
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        repeated = []
+        while _kind(event := next(self._events)) != "MappingEndEvent":
+            key = str(self._value(event, depth))
+            if key in mapping:
+                repeated.append(key)
+            read = self._prose if key in self._prose_keys else self._value
+            mapping[key] = read(next(self._events), depth)
+        if repeated:
+            raise BadYaml(f"the key '{repeated[0][:80]}' is given twice, before line {_line(event)}")
+        return mapping
+
+    def _prose(self, event: Any, depth: int) -> Any:
+        if _kind(event) != "ScalarEvent" or event.style:
+            return self._value(event, depth)
+        start, end = event.start_mark.index, event.end_mark.index
+        words = self._text[start:end] if event.anchor or event.tag else event.value
+        if more := _NOT_A_COMMENT.match(self._text, end):
+            words += more[0]
+        return _unless_null(words.strip())
+
+
+def _kind(event: object) -> str:
+    """By name, so that yaml is imported only by those who load."""
+    return type(event).__name__
+
+
+def _line(event: Any) -> int:
+    return int(event.end_mark.line) + 1
+
+
+def _unless_null(word: str) -> str | None:
+    return None if word in NULLS else word
 
 
 def with_spaces(source: str, tab: int) -> str:
@@ -64,37 +114,37 @@ def with_spaces(source: str, tab: int) -> str:
     )
 
 
-def _mapping(nodes: list[Any], line: int) -> dict[str, Any]:
-    mapping: dict[str, Any] = {}
-    for key, value in zip(map(str, nodes[::2]), nodes[1::2], strict=True):
-        if key in mapping:
-            raise BadYaml(f"the key '{key[:80]}' is given twice, before line {line}")
-        mapping[key] = value
-    return mapping
-
-
 def flag(value: object) -> bool | None:
     """A yes or no as people type it; None when it is neither."""
     word = str(value or "false").strip().lower()
-    return (
-        True if word in ("true", "yes", "on", "y", "1") else False if word in ("false", "no", "off", "n", "0") else None
-    )
+    if word in ("true", "yes", "on", "y", "1"):
+        return True
+    if word in ("false", "no", "off", "n", "0"):
+        return False
+    return None
 
 
 def dump(fields: Mapping[str, str | Sequence[str] | bool | int | None]) -> str:
     """A line a field, leaving out the empty ones. No value can end its line or be read back as another type."""
-    lines = []
-    for key, value in fields.items():
-        if isinstance(value, str) and value:
-            lines.append(f"{key}: {scalar(value)}\n")
-        elif isinstance(value, Sequence) and value:
-            lines.append(f"{key}: [{', '.join(scalar(element) for element in value)}]\n")
-        elif value:
-            lines.append(f"{key}: {json.dumps(value)}\n")
-    return "".join(lines)
+    return "".join(f"{key}: {_written(value)}\n" for key, value in fields.items() if value)
+
+
+def _written(value: str | Sequence[str] | bool | int) -> str:
+    if isinstance(value, str):
+        return scalar(value)
+    if isinstance(value, Sequence):
+        return f"[{', '.join(map(scalar, value))}]"
+    return json.dumps(value)
 
 
 def scalar(text: str) -> str:
-    if (_PLAIN.fullmatch(text) and text.lower() not in _RETYPED) or _ID_OR_TIME.fullmatch(text):
-        return text if not text.replace("E", "", 1).isdigit() else f'"{text}"'
+    if _needs_no_quotes(text):
+        return text
     return _UNSAFE_IN_QUOTES.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def _needs_no_quotes(text: str) -> bool:
+    looks_like_a_number = text.replace("E", "", 1).isdigit()
+    if looks_like_a_number or text.lower() in _RETYPED:
+        return False
+    return bool(_PLAIN.fullmatch(text) or _ID_OR_TIME.fullmatch(text))

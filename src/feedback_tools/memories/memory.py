@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from feedback_tools.base import files, frontmatter, markdown, text
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import cause
 from feedback_tools.base.frontmatter import text_of
 from feedback_tools.base.yamltext import BadYaml
+from feedback_tools.memories import lenient
 from feedback_tools.memories.stores import INDEX, MemoryStore
 
 MAX_FOLDER_DEPTH = 16
@@ -64,30 +66,55 @@ class Contents:
 
 
 def parse(path: Path, data: bytes) -> Memory:
+    """Raises Unreadable rather than pass over a file that may be feedback."""
     try:
-        fields, body = frontmatter.parse(text.decode(data))
+        header, body = frontmatter.split(text.decode(data))
     except BadYaml as error:
-        raise Unreadable(f"{error}", "mend it to migrate it") from None
-    top = fields or {}
-    nested = top["metadata"] if isinstance(top.get("metadata"), dict) else {}
-
-    def either(key: str) -> str | None:
-        return text_of(nested.get(key)) or text_of(top.get(key))
-
-    kind = (either("type") or "").lower().strip("`*.") or None
-    if kind in (None, "feedback") and not text.is_legible(data) and (kind or b"\0" in data):
-        raise Unreadable("its encoding is not UTF-8, whole UTF-16 or Windows-1252", "save it as UTF-8")
-    if kind is None and fields is not None:
-        raise Unreadable("its frontmatter has no type", "add `type: feedback` to migrate it")
-    if kind is None and re.search(r"(?im)^\s*type:\W*feedback", markdown.prose(body[:2000])):
-        raise Unreadable("its frontmatter does not open the file", "make `---` its first line to migrate it")
-    if kind is None and path.name.lower().startswith("feedback"):
-        raise Unreadable("it has no frontmatter", "add one with `type: feedback` to migrate it")
-    if kind and kind != "feedback" and "feedback" in kind:
+        raise Unreadable(str(error), "mend it to migrate it") from None
+    top = lenient.read_fields(header or "")
+    nested = frontmatter.lower_keys(top.get("metadata"))
+    kind = _type(_first_text("type", nested, top))
+    _require_legible(data, kind)
+    if kind is None:
+        _require_plain_note(path, header, body)
+    elif kind != "feedback" and "feedback" in kind:
         raise Unreadable(f"its type is '{text.one_line(kind, 40)}'", "write `type: feedback` to migrate it")
-    name, description = (text_of(top.get(key)) or text_of(nested.get(key)) for key in ("name", "description"))
-    session, modified = either("originsessionid"), either("modified")
-    return Memory(path, files.digest(data), kind, name, description, session, modified, body.rstrip())
+    return Memory(
+        path=path,
+        sha256=files.digest(data),
+        type=kind,
+        name=_first_text("name", top, nested),
+        description=_first_text("description", top, nested),
+        session=_first_text("originsessionid", nested, top),
+        modified=_first_text("modified", nested, top),
+        body=body.rstrip(),
+    )
+
+
+def _first_text(key: str, preferred: dict[str, Any], other: dict[str, Any]) -> str | None:
+    return text_of(preferred.get(key)) or text_of(other.get(key))
+
+
+def _type(written: str | None) -> str | None:
+    if written is None:
+        return None
+    return written.lower().strip("`*.") or None
+
+
+def _require_legible(data: bytes, kind: str | None) -> None:
+    type_may_be_hidden = kind is None and b"\0" in data  # as in torn UTF-16
+    if (kind == "feedback" or type_may_be_hidden) and not text.is_legible(data):
+        raise Unreadable("its encoding is not UTF-8, whole UTF-16 or Windows-1252", "save it as UTF-8")
+
+
+def _require_plain_note(path: Path, header: str | None, body: str) -> None:
+    """A file without a type is passed over only when nothing suggests that it was meant as a memory."""
+    if header is not None:
+        raise Unreadable("its frontmatter has no type", "add `type: feedback` to migrate it")
+    if re.search(r"(?im)^\s*type:\W*feedback", markdown.prose(body[:2000])):
+        raise Unreadable("its frontmatter does not open the file", "make `---` its first line to migrate it")
+    if path.name.lower().startswith("feedback"):
+        raise Unreadable("it has no frontmatter", "add one with `type: feedback` to migrate it")
 
 
 def survey(env: Env, found: list[MemoryStore]) -> list[Contents]:
@@ -131,14 +158,20 @@ def _markdown_files(contents: Contents, folder: Path, all_stores: set[Path], dep
         path = folder / entry.name
         if entry.name.startswith(".") or entry.name == INDEX:
             continue
-        if not (os.path.isdir(path) if entry.is_symlink() else entry.is_dir()):
-            if entry.name.lower().endswith(".md"):
-                yield path
-        elif (target := files.real(path)) != path:  # a symbolic link, or a Windows junction
-            if all_stores.isdisjoint([target, *target.parents]):
-                finding = f"a link to {target}, outside the memory stores"
-                contents.skipped.append(Skipped.because(path, finding, "give it to --memory-dir to migrate it"))
-        elif depth >= MAX_FOLDER_DEPTH:
-            contents.skipped.append(Skipped.because(path, f"more than {MAX_FOLDER_DEPTH} folders deep"))
-        elif path not in all_stores:
-            yield from _markdown_files(contents, path, all_stores, depth + 1)
+        is_folder = os.path.isdir(path) if entry.is_symlink() else entry.is_dir()
+        if is_folder:
+            yield from _subfolder_files(contents, path, all_stores, depth)
+        elif entry.name.lower().endswith(".md"):
+            yield path
+
+
+def _subfolder_files(contents: Contents, path: Path, all_stores: set[Path], depth: int) -> Iterator[Path]:
+    target = files.real(path)
+    if target != path:  # a symbolic link, or a Windows junction
+        if all_stores.isdisjoint([target, *target.parents]):
+            finding = f"a link to {target}, outside the memory stores"
+            contents.skipped.append(Skipped.because(path, finding, "give it to --memory-dir to migrate it"))
+    elif depth >= MAX_FOLDER_DEPTH:
+        contents.skipped.append(Skipped.because(path, f"more than {MAX_FOLDER_DEPTH} folders deep"))
+    elif path not in all_stores:
+        yield from _markdown_files(contents, path, all_stores, depth + 1)

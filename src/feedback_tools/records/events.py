@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from feedback_tools.base import clock, files, formats, frontmatter, markdown, text, yamltext
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.frontmatter import list_of, text_of
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records.impact import IMPACTS
+from feedback_tools.records.impact import IMPACTS, Impact
 from feedback_tools.records.origins import Origin
 
 TARGET_TYPES = ("skill", "subagent", "rulebook", "general", "helper")
@@ -17,7 +17,10 @@ UNDETERMINED = "undetermined"
 MAX_FILE_BYTES = 4 << 20  # a body at the limit can triple in size on its way to UTF-8
 MAX_SUMMARY = 1000
 _STANDS_ALONE = 25  # characters; a shorter body, such as "No.", means nothing without its summary
-_TRAILER = ("Index entry: ", "Refinement target: ", "Origin: ")
+_INDEX_ENTRY = "Index entry: "
+_TARGET = "Refinement target: "
+_ORIGIN = "Origin: "
+_TRAILER = (_INDEX_ENTRY, _TARGET, _ORIGIN)
 _WIKILINK = re.compile(r"!?\[\[(?!:\w+:\]\])[^\[\]\n`]{1,300}\]\]")
 
 
@@ -27,7 +30,7 @@ class Event(NamedTuple):
     summary: str
     fingerprint: str
     tags: tuple[str, ...]
-    impact: str | None
+    impact: Impact | None
     target: str | None
     supersedes: str | None
     repeats: str | None
@@ -55,12 +58,12 @@ class Draft:
 
 
 def checked_target(target: str) -> str:
-    kind, name = (part.strip() for part in (*re.split(r"[:\s]", text.one_line(target), maxsplit=1), "")[:2])
-    if kind.lower() not in (*TARGET_TYPES, UNDETERMINED):
-        raise Problem(
-            "invalid-args", f"'{target}' is no target. Write TYPE:NAME, with one of {', '.join(TARGET_TYPES)}."
-        )
-    return f"{kind.lower()}:{name}" if name else kind.lower()
+    kind, *named = re.split(r"[:\s]", text.one_line(target), maxsplit=1)
+    kind, name = kind.lower(), "".join(named).strip()
+    if kind not in (*TARGET_TYPES, UNDETERMINED):
+        step = f"Write TYPE:NAME, with one of {', '.join(TARGET_TYPES)}."
+        raise Problem("invalid-args", f"'{target}' is no target.", step)
+    return f"{kind}:{name}" if name else kind
 
 
 def fingerprint(redacted_body: str, redacted_summary: str) -> str:
@@ -73,14 +76,12 @@ def fingerprint(redacted_body: str, redacted_summary: str) -> str:
 def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> str:
     if not draft.body.strip() or not draft.summary.strip():
         raise Problem(
-            "invalid-args", "an event needs a summary and a body. Give the body with --body, --file or stdin."
+            "invalid-args", "an event needs a summary and a body.", "Give the body with --body, --file or stdin."
         )
     summary = text.one_line(redact(draft.summary))
     body = redact(draft.body).strip("\n")
     origin = redacted_origin(draft.origin, redact)
-    skill, target = redact.optional(draft.skill), redact.optional(draft.target)
-    if target and target.startswith("skill:"):
-        skill = skill or target.removeprefix("skill:")
+    target = redact.optional(draft.target)
     header = {
         "recordType": "event",
         "id": event_id,
@@ -88,7 +89,7 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "summary": _quote_wikilinks(summary),
         "tags": [redact(tag) for tag in draft.tags],
         "impact": draft.impact,
-        "skill": skill,
+        "skill": redact.optional(draft.skill) or _skill_in(target),
         "model": redact.optional(draft.model),
         "harness": redact.optional(draft.harness),
         **origin.fields(),
@@ -97,19 +98,31 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "repeats": draft.repeats,
         "fingerprint": draft.fingerprint or fingerprint(body, summary),
     }
-    facts = (
-        redact.optional(draft.index_entry),
-        target and target.replace(":", " ", 1),
-        origin.sentence() if origin.memory_store else None,
-    )
-    trailer = "".join(f"{label}{text.one_line(fact)}\n" for label, fact in zip(_TRAILER, facts, strict=True) if fact)
     front = yamltext.dump(header)
-    rendered = f"---\n{front}---\n\n" + _quote_wikilinks(body + "\n" + (f"\n{trailer}" if trailer else ""))
+    trailer = _trailer(redact.optional(draft.index_entry), target, origin)
+    rendered = f"---\n{front}---\n\n" + _quote_wikilinks(f"{body}\n{trailer}")
     if len(front) > frontmatter.MAX_HEADER - 2 or len(rendered.encode()) > MAX_FILE_BYTES:
         raise Problem(
-            "too-large", "the event is too large (the limits are 1 MB of body, 64 KB of the rest). Shorten it."
+            "too-large", "the event is too large (the limits are 1 MB of body, 64 KB of the rest).", "Shorten it."
         )
     return rendered
+
+
+def _skill_in(target: str | None) -> str | None:
+    if target and target.startswith("skill:"):
+        return target.removeprefix("skill:")
+    return None
+
+
+def _trailer(index_entry: str | None, target: str | None, origin: Origin) -> str:
+    """The closing lines that say where an event came from, after a blank one."""
+    facts = {_INDEX_ENTRY: index_entry}
+    if target:
+        facts[_TARGET] = target.replace(":", " ", 1)
+    if origin.memory_store:
+        facts[_ORIGIN] = origin.sentence()
+    lines = "".join(f"{label}{text.one_line(fact)}\n" for label, fact in facts.items() if fact)
+    return f"\n{lines}" if lines else ""
 
 
 def redacted_origin(origin: Origin, redact: Redactor) -> Origin:
@@ -124,30 +137,34 @@ def redacted_origin(origin: Origin, redact: Redactor) -> Origin:
 
 def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
     """The event and its body. Raises ValueError when the file is not an event."""
-    fields, body = frontmatter.parse(text.decode(data))
-    if fields is None or fields.get("recordtype") != "event":
-        raise ValueError("it has no frontmatter with `recordType: event`")
-    formats.EVENT.require_known(fields.get("format") or 1, path)
+    fields, body = _fields_and_body(path, data)
     summary, captured_at = text_of(fields.get("summary")), clock.restamp(text_of(fields.get("captured-at")))
     if not summary or not captured_at:
         raise ValueError("it needs a `summary` and a `captured-at` time")
-    if fields.get("fingerprint") and not body.strip():
-        raise ValueError("its body is missing")
-    impact, skill = (text_of(fields.get("impact")) or "").lower(), text_of(fields.get("skill"))
     event = Event(
         id=text_of(fields.get("id")) or path.stem,
         captured_at=clock.whole_seconds(captured_at),
         summary=text.one_line(summary, MAX_SUMMARY),
         fingerprint=text_of(fields.get("fingerprint")) or fingerprint(redact(lesson_text(body)), summary),
         tags=list_of(fields.get("tags")),
-        impact=impact if impact in IMPACTS else None,
-        target=f"skill:{skill}" if skill else _known_target(text_of(fields.get("target")), body),
+        impact=_known_impact(fields.get("impact")),
+        target=_known_target(fields, body),
         supersedes=text_of(fields.get("supersedes")),
         repeats=text_of(fields.get("repeats")),
         addressed_by=list_of(fields.get("addressed-by")),
         origin=Origin.from_fields(fields, captured_at),
     )
     return event, body.removesuffix("\n")
+
+
+def _fields_and_body(path: Path, data: bytes) -> tuple[dict[str, Any], str]:
+    fields, body = frontmatter.parse(text.decode(data))
+    if fields is None or fields.get("recordtype") != "event":
+        raise ValueError("it has no frontmatter with `recordType: event`")
+    formats.EVENT.require_known(fields.get("format") or 1, path)
+    if fields.get("fingerprint") and not body.strip():
+        raise ValueError("its body is missing")
+    return fields, body
 
 
 def lesson_text(body: str) -> str:
@@ -158,13 +175,24 @@ def lesson_text(body: str) -> str:
     return "\n".join(lines)
 
 
-def _known_target(field: str | None, body: str) -> str | None:
-    line = None if field else re.search(r"(?m)^Refinement target: (.{1,200})", body)
+def _known_impact(written: object) -> Impact | None:
+    word = str(written).strip().lower()
+    return Impact(word) if word in IMPACTS else None
+
+
+def _known_target(fields: dict[str, Any], body: str) -> str | None:
+    if skill := text_of(fields.get("skill")):
+        return f"skill:{skill}"
     try:
-        target = checked_target(field or (line[1].rstrip(".") if line else UNDETERMINED))
+        target = checked_target(text_of(fields.get("target")) or _target_in_trailer(body))
     except Problem:
         return None
     return None if target == UNDETERMINED else target
+
+
+def _target_in_trailer(body: str) -> str:
+    line = re.search(rf"(?m)^{_TARGET}(.{{1,200}})", body)
+    return line[1].rstrip(".") if line else UNDETERMINED
 
 
 def _quote_wikilinks(source: str) -> str:

@@ -23,5 +23,6 @@ def render(rule: Rule) -> str:
 
 def parse(path: Path, data: bytes) -> Rule:
     fields, body = frontmatter.parse(text.decode(data))
-    formats.RULE.require_known((fields or {}).get("format") or 1, path)
-    return Rule(path.name.partition(".")[0], body.strip(), frontmatter.list_of((fields or {}).get("lessons")))
+    fields = fields or {}
+    formats.RULE.require_known(fields.get("format") or 1, path)
+    return Rule(path.name.partition(".")[0], body.strip(), frontmatter.list_of(fields.get("lessons")))

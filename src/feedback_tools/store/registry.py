@@ -1,6 +1,5 @@
 """The registry, kb.yaml: which stores there are, and where."""
 
-import io
 import os
 import re
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import Any
 from feedback_tools.base import files, state, text, yamltext
 from feedback_tools.base.env import Env, expand
 from feedback_tools.base.errors import Problem, cause
+from feedback_tools.store import registry_edit
 from feedback_tools.store.folder import DEFAULT, Store
 
 
@@ -43,20 +43,23 @@ def resolve(env: Env, name: str, *, with_project: bool = False) -> Store:
     where = env.tilde(user_file(env))
     if name == "@default":
         if registry.default is None:
-            raise Problem("no-default-store", f"{where} sets no default_kb. Set it, or name a store with --store.")
+            raise Problem("no-default-store", f"{where} sets no default_kb.", "Set it, or name a store with --store.")
         name = registry.default
     if store := registry.stores.get(name):
         store.require_present()
         return store
     if name == DEFAULT:
         return Store(name, default_folder(env, name), registered=False)
+    raise _not_registered(name, where, [*registry.stores, DEFAULT])
+
+
+def _not_registered(name: str, where: str, known: list[str]) -> Problem:
     from difflib import get_close_matches
 
-    hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(name, [*registry.stores, DEFAULT], 1))
-    raise Problem(
-        "store-not-registered",
-        f"no store named '{name}' in {where}.{hint}\nTo create it: feedback-tools store add {name}",
-    )
+    finding = f"no store named '{name}' in {where}."
+    if close := get_close_matches(name, known, 1):
+        finding += f" Did you mean '{close[0]}'?"
+    return Problem("store-not-registered", finding, f"To create it: feedback-tools store add {name}", own_line=True)
 
 
 def present(env: Env, *, with_project: bool = False) -> list[Store]:
@@ -90,35 +93,13 @@ def ready_to_write(env: Env, store: Store) -> Store:
 
 def register(env: Env, store: Store) -> None:
     """Add a store, or set its auto_sync, keeping all else that the file says. The caller holds the lock."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
     path = user_file(env)
     saved = files.read_if_present(path) or b""
-    before = yamltext.with_spaces(text.decode(saved), 4)
-    editor = YAML()
-    editor.preserve_quotes, editor.width = True, 4096
-    # The editor would drop what stands before the first key.
-    opening = re.match(r"(?:[ \t]*(?:#.*|---|~|null)?(?:\n|\Z))*", before)
-    preamble = opening[0] if opening else ""
-    step = len(indented[1]) if (indented := re.search(r"(?m)^( +)[^\s#-]", before)) else 2
-    editor.indent(mapping=step, sequence=step + 2, offset=step)
     try:
-        document = editor.load(before.removeprefix(preamble)) or {}
-    except (YAMLError, ValueError) as error:
-        raise _invalid(path, text.one_line(str(error), 200)) from None
-    out = io.StringIO()
-    out.write("".join(line + "\n" for line in preamble.splitlines() if line.strip() not in ("~", "null")))
-    if not document.get("kbs"):
-        document["kbs"] = {}
-    key = next((key for key in document["kbs"] if str(key) == store.name), store.name)
-    entry = document["kbs"].setdefault(key, {"path": env.tilde(store.path)})
-    if store.auto_sync or "auto_sync" in entry:
-        entry["auto_sync"] = store.auto_sync
-    editor.dump(document, out)
-    encoding = text.Encoding.of(saved)
-    after = out.getvalue().replace("\n", "\r\n") if "\r\n" in encoding.decode(saved) else out.getvalue()
-    files.write(path, after.encode() if encoding.codec == "cp1252" else encoding.encode(after))
+        edited = registry_edit.with_store(saved, store.name, env.tilde(store.path), auto_sync=store.auto_sync)
+    except yamltext.BadYaml as error:
+        raise _invalid(path, str(error)) from None
+    files.write(path, edited)
 
 
 def _project_file(env: Env) -> Path | None:
@@ -133,36 +114,43 @@ def _project_file(env: Env) -> Path | None:
 
 def _read(env: Env, path: Path) -> Registry:
     try:
-        saved = files.read_if_present(path)
-        document = yamltext.load(yamltext.with_spaces(text.decode(saved), 4)) if saved else None
+        source = text.decode(files.read_if_present(path) or b"")
+        document = yamltext.load(yamltext.with_spaces(source, registry_edit.TAB)) if source else None
     except (OSError, yamltext.BadYaml) as error:
         raise _invalid(path, cause(error)) from None
     if document is None:
         return Registry()
-    if not isinstance(document, dict) or not isinstance(entries := document.get("kbs") or {}, dict):
-        raise _invalid(path, "it should have a `kbs:` mapping from names to stores")
-    if "kbs" not in document and (stray := next((key for key in document if key.lower().strip() == "kbs"), None)):
-        raise _invalid(path, f"`{stray}` should be spelt `kbs`")
-    if DEFAULT in document:
-        raise _invalid(path, f"`{DEFAULT}` should be indented under `kbs:`")
+    stores = {name: _store(env, path, name, entry) for name, entry in _store_entries(path, document).items()}
     default = document.get("default_kb")
-    stores = {name: _store(env, path, name, entry) for name, entry in entries.items()}
     return Registry(stores, default if isinstance(default, str) else None)
 
 
+def _store_entries(path: Path, document: Any) -> dict[str, Any]:
+    """What stands under `kbs:`. A slip that would hide the stores is refused."""
+    if not isinstance(document, dict) or not isinstance(entries := document.get("kbs") or {}, dict):
+        raise _invalid(path, "it should have a `kbs:` mapping from names to stores")
+    spellings = [key for key in document if key.lower().strip() == "kbs"]
+    if spellings and "kbs" not in spellings:
+        raise _invalid(path, f"`{spellings[0]}` should be spelt `kbs`")
+    if DEFAULT in document:
+        raise _invalid(path, f"`{DEFAULT}` should be indented under `kbs:`")
+    return entries
+
+
 def _store(env: Env, registry: Path, name: str, entry: Any) -> Store:
-    if (
-        not isinstance(entry, dict)
-        or not isinstance(entry.get("path"), str)
-        or not re.fullmatch(r"\s*[^\s\0][^\0]*", entry["path"])
-    ):
+    if not isinstance(entry, dict) or not _is_path(entry.get("path")):
         raise _invalid(registry, f"store '{name}' needs a `path:`")
     flags = {re.sub("[-_ ]", "", key.lower()): value for key, value in entry.items()}
-    readonly, auto_sync = (yamltext.flag(flags.get(key)) for key in ("readonly", "autosync"))
+    readonly = yamltext.flag(flags.get("readonly"))
+    auto_sync = yamltext.flag(flags.get("autosync"))
     if readonly is None or auto_sync is None:
         raise _invalid(registry, f"`readonly` and `auto_sync` of store '{name}' should be true or false")
     return Store(name, expand(entry["path"].strip(), env.home, registry.parent), readonly, auto_sync)
 
 
+def _is_path(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip()) and "\0" not in value
+
+
 def _invalid(path: Path, why: str) -> Problem:
-    return Problem("invalid-registry", f"cannot read the registry {path}: {why}. Mend the file, then try again.")
+    return Problem("invalid-registry", f"cannot read the registry {path}: {why}.", "Mend the file, then try again.")

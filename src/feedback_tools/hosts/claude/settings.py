@@ -20,9 +20,9 @@ def read(path: Path) -> dict[str, Any]:
     try:
         value = json.loads(decode(files.read_if_present(path, _MAX_BYTES) or b"").strip() or "{}")
     except (ValueError, RecursionError) as error:
-        raise Problem("invalid-settings", f"{path} is not valid JSON: {error}. Mend it, then try again.") from None
+        raise Problem("invalid-settings", f"{path} is not valid JSON: {error}.", "Mend it, then try again.") from None
     if not isinstance(value, dict):
-        raise Problem("invalid-settings", f"{path} should hold a JSON object. Mend it, then try again.")
+        raise Problem("invalid-settings", f"{path} should hold a JSON object.", "Mend it, then try again.")
     return value
 
 
