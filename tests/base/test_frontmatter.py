@@ -31,7 +31,7 @@ def test_scalars_stay_text_under_keys_in_lower_case():
         ("a: b\nc: d: e", "line 3"),
         ("a: b\na: c", "given twice"),
         ("a: &x b\nc: *x", "aliases"),
-        ("a: " + "[" * 30_000, "nested more than"),
+        ("a: " + "[" * 30 + "]" * 30, "nested more than"),
         ("only words", "key: value"),
     ],
     ids=range(5),

@@ -9,7 +9,7 @@ from feedback_tools.records import events, rules
 from feedback_tools.records.impact import Impact
 from feedback_tools.records.origins import Origin
 
-NOW = "2026-01-02T03:04:05Z"
+NOW = "2026-01-02T03:04:05.000Z"
 ORIGIN = Origin(NOW, machine="alpha", project="/src/shop", memory_store="shop")
 REDACT = Redactor(Path("/home/nobody"))
 DRAFT = events.Draft("Café: knock", "Knock first.", ORIGIN, ("PR #12", "abc"), Impact.HIGH, "skill:doors")

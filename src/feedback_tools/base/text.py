@@ -14,6 +14,7 @@ _BOMS = {
 }
 _WESTERN = "cp1252"
 _NOT_READ = ("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949")
+_MERE_CHANCE = 0.02  # chardet's confidence when a byte or two, as in “x”, happen to fit another encoding
 # Bytes that Windows-1252 lacks, and runs of them that no Western word has. A few words are too little for chardet.
 _UNLIKE_WESTERN = rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|(?:[\x80-\xff][@-~]){6}|(?<!\S)[\xc0-\xff]{2}(?!\S)"
 _SURROGATE = "[\ud800-\udfff]"
@@ -110,7 +111,7 @@ def _is_western(data: bytes) -> bool:
     import chardet  # slow to import, and never needed for Unicode
 
     guess = chardet.detect(data, include_encodings=(_WESTERN, *_NOT_READ), compat_names=False)
-    return guess["encoding"] not in _NOT_READ
+    return guess["encoding"] not in _NOT_READ or guess["confidence"] < _MERE_CHANCE
 
 
 def split_lines(text: str) -> list[str]:
