@@ -21,6 +21,7 @@ from feedback_tools.intake.migration import plan as plans
 from feedback_tools.intake.migration import propose
 from feedback_tools.intake.migration import review as reviewing
 from feedback_tools.intake.migration.apply import Applied
+from feedback_tools.intake.migration.decision_text import editable
 from feedback_tools.intake.migration.overview import Overview, overview
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.propose import Request
@@ -42,10 +43,10 @@ def _request(memory_store: str | None, memory_dirs: tuple[str, ...], store: str,
 
 
 def _failure(applied: Applied) -> Problem | None:
-    message = (
-        f"{counted(applied.failed, 'memory', 'memories')} failed, and nothing is lost. Mend the cause and run again."
-    )
-    return Problem("partly-failed", message) if applied.failed else unreadable(applied.unreadable)
+    if not applied.failed:
+        return unreadable(applied.unreadable)
+    finding = f"{counted(applied.failed, 'memory', 'memories')} failed, and nothing is lost."
+    return Problem("partly-failed", finding, "Mend the cause and run again.")
 
 
 @click.group(cls=options.InOrder, invoke_without_command=True, subcommand_metavar="[STEP]")
@@ -69,21 +70,21 @@ def migrate(env: Env, auto: bool, **choices: Any) -> Applied | None:
         for warning in applied.warnings:
             env.warn(warning)
         return applied
-    pending = propose.make_plan(env, _request(**choices))
+    return _migrate_with_approval(env, _request(**choices))
+
+
+def _migrate_with_approval(env: Env, request: Request) -> Applied:
+    pending = propose.make_plan(env, request)
     if pending.items and not has_terminal():
         raise Problem(
             "confirmation-required",
-            "there is no terminal to ask on, so nothing was changed. Add --auto, or look at the plan with "
-            "`feedback-tools migrate show` and then run `feedback-tools migrate apply`.",
+            "there is no terminal to ask on, so nothing was changed.",
+            "Add --auto, or look at the plan with `feedback-tools migrate show` and then run "
+            "`feedback-tools migrate apply`.",
         )
     while pending.items:
         shown = overview(env, pending)
-        screen.PROGRESS.stop()
-        out = Screen(env, sys.stderr if wants_json() else None)
-        plan_views.show_lines(out, shown)
-        out.line(plan_views.REVERSIBLE)
-        answers = click.Choice(["yes", "no", "edit", "y", "n", "e"], case_sensitive=False)
-        answer = click.prompt("Apply? [y]es, [n]o, [e]dit", "n", type=answers, show_choices=False, err=True)[0]
+        answer = _ask(env, shown)
         if answer == "y":
             break
         if answer == "n":
@@ -92,8 +93,19 @@ def migrate(env: Env, auto: bool, **choices: Any) -> Applied | None:
     return applying.apply_pending(env, pending.digest)
 
 
+def _ask(env: Env, shown: Overview) -> str:
+    """Show the plan, and give the first letter of the answer."""
+    screen.PROGRESS.stop()
+    out = Screen(env, sys.stderr if wants_json() else None)
+    plan_views.show_lines(out, shown)
+    out.line(plan_views.REVERSIBLE)
+    answers = click.Choice(["yes", "no", "edit", "y", "n", "e"], case_sensitive=False)
+    answer: str = click.prompt("Apply? [y]es, [n]o, [e]dit", "n", type=answers, show_choices=False, err=True)
+    return answer[0]
+
+
 def _edited(env: Env, pending: Plan) -> Plan:
-    text: str | None = deciding.editable(pending)
+    text: str | None = editable(pending)
     while text := click.edit(text, extension=".yaml", require_save=False):
         try:
             deciding.decide(env, text, edited=pending)

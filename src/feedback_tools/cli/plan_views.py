@@ -2,28 +2,36 @@
 
 from collections import Counter
 from itertools import groupby
+from typing import NamedTuple
 
 from feedback_tools.base.text import counted
 from feedback_tools.cli.screen import Screen, clipped
 from feedback_tools.cli.views import memories, show_mentions, show_redacted, show_run, show_skipped
-from feedback_tools.intake.migration.apply import Applied
+from feedback_tools.intake.migration.apply import Applied, Ending
 from feedback_tools.intake.migration.decide import Decided
+from feedback_tools.intake.migration.items import Route
 from feedback_tools.intake.migration.overview import Line, Overview
-from feedback_tools.intake.migration.plan import CAPTURE, DELETE, RETAIN
 from feedback_tools.intake.migration.review import Page
+
+
+class _RouteLook(NamedTuple):
+    colour: str
+    meaning: str
+
 
 # Deletions come last, nearest to the question.
 _ROUTES = {
-    CAPTURE: ("green", "recorded in the store, then moved to the trash"),
-    RETAIN: ("cyan", "left where they are"),
-    DELETE: ("red", "moved to the trash"),
+    Route.CAPTURE: _RouteLook("green", "recorded in the store, then moved to the trash"),
+    Route.RETAIN: _RouteLook("cyan", "left where they are"),
+    Route.DELETE: _RouteLook("red", "moved to the trash"),
 }
+_TROUBLE_COLOURS = {Ending.STALE: "yellow", Ending.FAILED: "red"}
 REVERSIBLE = "Removed memories go to a trash, and `feedback-tools undo` brings them back."
 _MOST_IDS = 100
 _FITS_A_SCREEN = 20
 
 
-def _counts(counts: dict[str, int]) -> str:
+def _counts(counts: dict[Route, int]) -> str:
     return ", ".join(f"{number} to {route}" for route, number in counts.items())
 
 
@@ -37,6 +45,11 @@ def show_counts(out: Screen, plan: Overview) -> None:
     out.line(
         f"From {out.path(plan.config)} to store {plan.store}, which has {counted(plan.lessons_in_store, 'lesson')}."
     )
+    _show_unbriefed(out, plan)
+    out.line((f"{memories(len(plan.items))}: {_counts(plan.counts)}.", "bold"))
+
+
+def _show_unbriefed(out: Screen, plan: Overview) -> None:
     if plan.unbriefed:
         no_room = (
             "They are a subagent's, or their project is unknown or its brief full. To keep one in view, retain it."
@@ -45,7 +58,6 @@ def show_counts(out: Screen, plan: Overview) -> None:
         out.line((f"The agent would no longer see {counted(plan.unbriefed, 'lesson')} at start. {why}", "yellow"))
     elif plan.items:
         out.line("Lessons that the agent would no longer see at start: none (a hook shows them).")
-    out.line((f"{memories(len(plan.items))}: {_counts(plan.counts)}.", "bold"))
 
 
 def show_new_plan(out: Screen, plan: Overview) -> None:
@@ -59,42 +71,70 @@ def show_new_plan(out: Screen, plan: Overview) -> None:
 
 def show_lines(out: Screen, plan: Overview) -> None:
     show_skipped(out, plan.skipped)
-    for route, (colour, meaning) in _ROUTES.items():
-        if not plan.counts[route]:
-            continue
-        out.line((f"{route.capitalize()} {plan.counts[route]}", colour), (f"  {meaning}", "dim"))
-        lines = [line for line in plan.items if line.route == route]
-        for (project, folder), group in groupby(lines, lambda line: (line.project, line.real_folder)):
-            out.line((out.path(project), "bold"), (f"  in {out.path(folder)}" if folder else "", "yellow"), indent=2)
-            for line in group:
-                _show_line(out, line)
-        out.line()
+    for route in _ROUTES:
+        if plan.counts[route]:
+            _show_route(out, route, [line for line in plan.items if line.route is route])
     if out.width and len(plan.items) > _FITS_A_SCREEN:
         _show_totals(out, plan)
     show_counts(out, plan)
 
 
+def _show_route(out: Screen, route: Route, lines: list[Line]) -> None:
+    look = _ROUTES[route]
+    out.line((f"{route.capitalize()} {len(lines)}", look.colour), (f"  {look.meaning}", "dim"))
+    for (project, folder), group in groupby(lines, lambda line: (line.project, line.real_folder)):
+        elsewhere = f"  in {out.path(folder)}" if folder else ""
+        out.line((out.path(project), "bold"), (elsewhere, "yellow"), indent=2)
+        for line in group:
+            _show_line(out, line)
+    out.line()
+
+
 def _show_totals(out: Screen, plan: Overview) -> None:
     totals = Counter((line.project, line.route) for line in plan.items)
-    out.line(*((f"{route.capitalize():>7}  ", colour) for route, (colour, _) in _ROUTES.items()), ("Project", "bold"))
+    headings = [(f"{route.capitalize():>7}  ", look.colour) for route, look in _ROUTES.items()]
+    out.line(*headings, ("Project", "bold"))
     for project in dict.fromkeys(line.project for line in plan.items):
-        out.line(*(f"{totals[project, route] or '·':>7}  " for route in _ROUTES), out.path(project), cut=True)
+        cells = [f"{totals[project, route] or '·':>7}  " for route in _ROUTES]
+        out.line(*cells, out.path(project), cut=True)
     out.line()
 
 
 def _show_line(out: Screen, line: Line) -> None:
-    notes: list[object] = [line.impact, line.mistake and "mistake", line.target, line.lesson and "reworded"]
-    notes.append(line.redacted and f"{line.redacted} redacted")
-    suffix = "".join(f"  {note}" for note in notes if note) if line.route == CAPTURE else ""
-    reason = "" if line.route == CAPTURE else line.reason
-    reason += f': "{line.duplicate_summary}"' if line.duplicate_summary else ""
+    notes = _capture_notes(line)
+    reason = _reason(line)
     if not out.width:  # an agent is shown only 30,000 characters, which hold 200 names but not 200 summaries
-        out.line(f"{line.id}  {line.name}{suffix}", f"  ({reason})" if reason else "", indent=4)
+        out.line(f"{line.id}  {line.name}{notes}", f"  ({reason})" if reason else "", indent=4)
         return
-    summary = clipped(line.summary, out.width - len(line.id) - len(suffix) - 7)
-    out.line((f"{line.id}  ", "dim"), summary, (suffix, "yellow"), indent=4, cut=True)
+    summary = clipped(line.summary, out.width - len(line.id) - len(notes) - 7)
+    out.line((f"{line.id}  ", "dim"), summary, (notes, "yellow"), indent=4, cut=True)
     if reason:
-        out.line((reason, "dim"), indent=6 + len(line.id), cut=line.route == RETAIN)
+        out.line((reason, "dim"), indent=6 + len(line.id), cut=line.route is Route.RETAIN)
+
+
+def _capture_notes(line: Line) -> str:
+    if line.route is not Route.CAPTURE:
+        return ""
+    notes = ""
+    if line.impact:
+        notes += f"  {line.impact}"
+    if line.mistake:
+        notes += "  mistake"
+    if line.target:
+        notes += f"  {line.target}"
+    if line.lesson:
+        notes += "  reworded"
+    if line.redacted:
+        notes += f"  {line.redacted} redacted"
+    return notes
+
+
+def _reason(line: Line) -> str:
+    if line.route is Route.CAPTURE:
+        return ""
+    if line.duplicate_summary:
+        return f'{line.reason}: "{line.duplicate_summary}"'
+    return line.reason
 
 
 def show_for_approval(out: Screen, plan: Overview) -> None:
@@ -127,14 +167,20 @@ def show_applied(out: Screen, applied: Applied) -> None:
     show_skipped(out, applied.skipped)
     show_mentions(out, applied.mentions)
     for result in applied.results:
-        if result.outcome in ("stale", "failed"):
-            colour = "yellow" if result.outcome == "stale" else "red"
+        if colour := _TROUBLE_COLOURS.get(result.outcome):
             out.line((f"{result.outcome.capitalize()}: ", colour), f"{out.path(result.path)}: {result.note}", hang=2)
     show_redacted(out, applied.redacted)
     if applied.results:
-        left = "".join(f", {n} {word}" for n, word in ((applied.stale, "stale"), (applied.failed, "failed")) if n)
-        counts = f"Captured {applied.captured}, retained {applied.retained}, deleted {applied.deleted}{left}"
-        out.line((counts, "bold"), f" ({out.path(applied.config)} to store {applied.store}).")
+        out.line((_tally(applied), "bold"), f" ({out.path(applied.config)} to store {applied.store}).")
     elif not applied.declined:
         out.line(f"No feedback memories to migrate in {out.path(applied.config)}.")
     show_run(out, applied.run)
+
+
+def _tally(applied: Applied) -> str:
+    tally = f"Captured {applied.captured}, retained {applied.retained}, deleted {applied.deleted}"
+    if applied.stale:
+        tally += f", {applied.stale} stale"
+    if applied.failed:
+        tally += f", {applied.failed} failed"
+    return tally

@@ -7,7 +7,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories import memory
-from feedback_tools.memories.memory import Skipped
+from feedback_tools.memories.memory import Contents, Skipped
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Found:
+class FeedbackMemory:
     path: str
     memory_store: str
     repo_path: str | None
@@ -46,7 +46,7 @@ class Found:
 class Enumerated:
     machine: str
     projects_root: str
-    memories: tuple[Found, ...]
+    memories: tuple[FeedbackMemory, ...]
     skipped: tuple[Skipped, ...]
     unreadable: tuple[str, ...]
 
@@ -57,23 +57,47 @@ def _root(env: Env, scope: Selection) -> str:
 
 def list_stores(env: Env, scope: Selection) -> Listed:
     surveyed = selection.survey(env, scope)
-    stores = [
-        Counted(c.store.name, c.store.project, str(c.store.path), len(c.feedback), len(c.memories) + len(c.skipped))
-        for c in surveyed
-        if c.readable or c.memories
-    ]
-    skipped = memory.skipped_in(surveyed)
-    return Listed(env.machine, _root(env, scope), tuple(stores), skipped, memory.unreadable_stores(surveyed))
+    return Listed(
+        machine=env.machine,
+        projects_root=_root(env, scope),
+        stores=tuple(_counted(contents) for contents in surveyed if contents.readable or contents.memories),
+        skipped=memory.skipped_in(surveyed),
+        unreadable=memory.unreadable_stores(surveyed),
+    )
+
+
+def _counted(contents: Contents) -> Counted:
+    return Counted(
+        memory_store=contents.store.name,
+        repo_path=contents.store.project,
+        path=str(contents.store.path),
+        feedback=len(contents.feedback),
+        total=len(contents.memories) + len(contents.skipped),
+    )
 
 
 def enumerate_memories(env: Env, scope: Selection) -> Enumerated:
     surveyed = selection.survey(env, scope)
-    found = [
-        Found(
+    memories: list[FeedbackMemory] = []
+    for contents in surveyed:
+        memories += _feedback_in(contents, env.machine)
+    return Enumerated(
+        machine=env.machine,
+        projects_root=_root(env, scope),
+        memories=tuple(memories),
+        skipped=memory.skipped_in(surveyed),
+        unreadable=memory.unreadable_stores(surveyed),
+    )
+
+
+def _feedback_in(contents: Contents, machine: str) -> list[FeedbackMemory]:
+    index = str(contents.store.index)
+    return [
+        FeedbackMemory(
             path=str(each.path),
             memory_store=contents.store.name,
             repo_path=contents.store.project,
-            machine=env.machine,
+            machine=machine,
             slug=each.path.stem,
             name=each.name,
             description=each.description,
@@ -81,10 +105,5 @@ def enumerate_memories(env: Env, scope: Selection) -> Enumerated:
             body=each.body,
             memory_index_path=index,
         )
-        for contents in surveyed
-        for index in [str(contents.store.index)]
         for each in contents.feedback
     ]
-    skipped = memory.skipped_in(surveyed)
-    root = _root(env, scope)
-    return Enumerated(env.machine, root, tuple(found), skipped, memory.unreadable_stores(surveyed))

@@ -1,14 +1,17 @@
 """Applying a plan, as one run."""
 
-from contextlib import suppress
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
+from feedback_tools.base.states import Word
 from feedback_tools.intake.migration import plan, propose
-from feedback_tools.intake.migration.plan import CAPTURE, Decision, Item, Plan
+from feedback_tools.intake.migration.items import Decision, Item, Route
+from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.propose import Request
+from feedback_tools.intake.migration.routes import Routes
 from feedback_tools.intake.migration.steps import StepBuilder
 from feedback_tools.memories.memory import Skipped
 from feedback_tools.runs import journal
@@ -18,14 +21,33 @@ from feedback_tools.runs.journal import Steps
 from feedback_tools.runs.outcomes import Fate, Outcome
 from feedback_tools.store import registry, remote
 from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import Store
+
+
+class Ending(Word):
+    """How an item's migration ended."""
+
+    CAPTURED = "captured"
+    RETAINED = "retained"
+    DELETED = "deleted"
+    STALE = "stale"
+    FAILED = "failed"
+
+
+_LEFT_ALONE = {
+    Fate.RETAINED: Ending.RETAINED,
+    Fate.GONE: Ending.STALE,
+    Fate.STALE: Ending.STALE,
+    Fate.FAILED: Ending.FAILED,
+}
 
 
 @dataclass(frozen=True)
-class Result:
+class MigratedItem:
     id: str
     path: str
-    route: str
-    outcome: str
+    route: Route
+    outcome: Ending
     event: str | None
     note: str | None
 
@@ -41,7 +63,7 @@ class Applied:
     stale: int = 0
     failed: int = 0
     redacted: int = 0
-    results: tuple[Result, ...] = ()
+    results: tuple[MigratedItem, ...] = ()
     mentions: tuple[Mention, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     unreadable: tuple[str, ...] = ()
@@ -68,13 +90,7 @@ def migrate_unasked(env: Env, request: Request) -> Applied:
     with changing(env) as changes:
         catalog = Catalog(env, registry.resolve(env, request.store))
         applied = _apply(env, changes, propose.draft(env, request, catalog, warnings), catalog)
-        with suppress(Problem):  # a pending plan's decisions have now been acted on
-            pending, handled = (
-                plan.load(env),
-                {result.id for result in applied.results if result.outcome != Fate.FAILED},
-            )
-            if applied.run and not pending.set_aside and handled.issuperset(item.id for item in pending.items):
-                plan.save(env, replace(pending, applied=True))
+        _close_pending_plan(env, applied)
     return _synced(env, applied)
 
 
@@ -84,39 +100,39 @@ def _synced(env: Env, applied: Applied) -> Applied:
     )
 
 
+def _close_pending_plan(env: Env, applied: Applied) -> None:
+    """A pending plan is done with once a run has acted on all of its decisions."""
+    try:
+        pending = plan.load(env)
+    except Problem:
+        return
+    if not applied.run or pending.set_aside:
+        return
+    handled = {result.id for result in applied.results if result.outcome is not Ending.FAILED}
+    if handled.issuperset(item.id for item in pending.items):
+        plan.save(env, replace(pending, applied=True))
+
+
 def _apply(env: Env, changes: Changes, pending: Plan, catalog: Catalog) -> Applied:
-    store = catalog.store
-    store.require_writable()
-    routes = pending.routes()
+    catalog.store.require_writable()
     builder = StepBuilder(env, catalog, dict(changes.outcomes), {item.id: item.path for item in pending.items})
-    for count, item in enumerate(sorted(pending.items, key=lambda item: routes[item.id].route != CAPTURE)):
-        env.progress(f"Checking {count} of {len(pending.items)}")
-        if item.path not in builder.outcomes:
-            routes[item.id] = builder.add(item, routes[item.id])
-    removals = tuple(builder.removals.values())
-    writes = any(removal.records for removal in removals)
-    if writes:
-        store = registry.ready_to_write(env, store)
-    captures = sum(routes[item.id].route == CAPTURE for item in pending.items if item.path in builder.removals)
-    retains = tuple(sorted(builder.retains - journal.retained(env), key=lambda retain: retain.path))
-    retained = sum(outcome.status == Fate.RETAINED for outcome in builder.outcomes.values())
-    summary = f"{captures} captured, {retained} retained, {len(removals) - captures} deleted"
-    steps = Steps(store.name, str(store.path) if writes else None, removals)
-    changes.make("migrate", summary, steps, retains)
+    routes = _check(env, pending, builder)
+    steps = _steps(env, catalog.store, builder)
+    retains = sorted(builder.retains - journal.retained(env), key=lambda retain: retain.path)
+    changes.make("migrate", _summary(pending, routes, builder), steps, tuple(retains))
     outcomes = builder.outcomes | changes.outcomes
     results = tuple(_result(item, routes[item.id], outcomes[item.path]) for item in pending.items)
-    tally = [result.outcome for result in results]
-    captured = {result.id for result in results if result.outcome == "captured"}
+    tally = Counter(result.outcome for result in results)
     return Applied(
         run=changes.run,
         config=str(hosts.default(env).config),
-        store=store.name,
-        captured=len(captured),
-        retained=tally.count(Fate.RETAINED),
-        deleted=tally.count("deleted"),
-        stale=tally.count(Fate.STALE),
-        failed=tally.count(Fate.FAILED),
-        redacted=builder.redact.count + sum(item.secrets for item in pending.items if item.id in captured),
+        store=catalog.store.name,
+        captured=tally[Ending.CAPTURED],
+        retained=tally[Ending.RETAINED],
+        deleted=tally[Ending.DELETED],
+        stale=tally[Ending.STALE],
+        failed=tally[Ending.FAILED],
+        redacted=builder.redact.count + _secrets_captured(pending, results),
         results=results,
         mentions=tuple(changes.mentions),
         skipped=pending.skipped,
@@ -125,7 +141,43 @@ def _apply(env: Env, changes: Changes, pending: Plan, catalog: Catalog) -> Appli
     )
 
 
-def _result(item: Item, decision: Decision, outcome: Outcome) -> Result:
-    done = "captured" if decision.route == CAPTURE else "deleted"
-    status = {Fate.REMOVED: done, Fate.GONE: Fate.STALE}.get(outcome.status, outcome.status)
-    return Result(item.id, item.path, decision.route, status, outcome.event, outcome.note)
+def _check(env: Env, pending: Plan, builder: StepBuilder) -> Routes:
+    """Hand each item to the builder, an original before its duplicates. Gives the routes that will be taken."""
+    routes = pending.routes()
+    captures_first = sorted(pending.items, key=lambda item: routes[item.id].route is not Route.CAPTURE)
+    for count, item in enumerate(captures_first):
+        env.progress(f"Checking {count} of {len(pending.items)}")
+        if item.path not in builder.outcomes:
+            routes[item.id] = builder.add(item, routes[item.id])
+    return routes
+
+
+def _steps(env: Env, store: Store, builder: StepBuilder) -> Steps:
+    """A store is made only when there is something to write to it."""
+    removals = tuple(builder.removals.values())
+    if not any(removal.records for removal in removals):
+        return Steps(store.name, None, removals)
+    ready = registry.ready_to_write(env, store)
+    return Steps(ready.name, str(ready.path), removals)
+
+
+def _summary(pending: Plan, routes: Routes, builder: StepBuilder) -> str:
+    captured = sum(routes[item.id].route is Route.CAPTURE for item in pending.items if item.path in builder.removals)
+    retained = sum(outcome.status is Fate.RETAINED for outcome in builder.outcomes.values())
+    return f"{captured} captured, {retained} retained, {len(builder.removals) - captured} deleted"
+
+
+def _result(item: Item, decision: Decision, outcome: Outcome) -> MigratedItem:
+    ending = _ending(decision.route, outcome.status)
+    return MigratedItem(item.id, item.path, decision.route, ending, outcome.event, outcome.note)
+
+
+def _ending(route: Route, fate: Fate) -> Ending:
+    if fate is not Fate.REMOVED:
+        return _LEFT_ALONE[fate]
+    return Ending.CAPTURED if route is Route.CAPTURE else Ending.DELETED
+
+
+def _secrets_captured(pending: Plan, results: tuple[MigratedItem, ...]) -> int:
+    captured = {result.id for result in results if result.outcome is Ending.CAPTURED}
+    return sum(item.secrets for item in pending.items if item.id in captured)

@@ -6,10 +6,14 @@ from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import one_line
 from feedback_tools.intake.migration import plan, records
-from feedback_tools.intake.migration.plan import CAPTURE, Decision, Item, Match, Plan
+from feedback_tools.intake.migration.items import Decision, Item, Match, Route
+from feedback_tools.intake.migration.plan import Plan
+from feedback_tools.intake.migration.routes import Routes
 from feedback_tools.memories.memory import Skipped
 from feedback_tools.memories.stores import MemoryStore
 from feedback_tools.reach import brief
+from feedback_tools.records.impact import Impact
+from feedback_tools.records.lessons import Status
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog, Heading, Place
 
@@ -22,10 +26,10 @@ class Line:
     real_folder: str | None  # where a link leads the memory store, since a deletion there may travel
     name: str
     summary: str
-    route: str
+    route: Route
     reason: str
     decided: bool
-    impact: str | None
+    impact: Impact | None
     mistake: bool
     target: str | None
     lesson: str | None
@@ -41,7 +45,7 @@ class Overview:
     digest: str
     config: str
     store: str
-    counts: dict[str, int]
+    counts: dict[Route, int]
     pages: int
     items: tuple[Line, ...]
     skipped: tuple[Skipped, ...]
@@ -56,11 +60,9 @@ class Overview:
 
 
 def overview(env: Env, pending: Plan) -> Overview:
-    routes, catalog = pending.routes(), Catalog(env, registry.resolve(env, pending.store))
-    summaries = {item.id: routes[item.id].summary or item.summary for item in pending.items}
-    for original in {decision.duplicate_of for decision in routes.values()} - summaries.keys():
-        if original and (lesson := catalog.lesson(original)):
-            summaries[original] = lesson.shown.summary
+    routes = pending.routes()
+    catalog = Catalog(env, registry.resolve(env, pending.store))
+    summaries = _summaries(pending, routes, catalog)
     briefed = hosts.default(env).briefs()
     return Overview(
         plan=str(plan.path_of(env)),
@@ -73,13 +75,31 @@ def overview(env: Env, pending: Plan) -> Overview:
         skipped=pending.skipped,
         unreadable=pending.unreadable,
         warnings=pending.warnings,
-        undecided=sum(item.decision is None for item in pending.items),
+        undecided=len(pending.undecided()),
         retained_before=pending.retained_before,
-        redacted=sum(item.secrets + item.entry_secrets for item in pending.items if routes[item.id].route == CAPTURE),
+        redacted=sum(item.all_secrets for item in pending.items if routes[item.id].route is Route.CAPTURE),
         lessons_in_store=len(catalog.ranked(addressed_too=True)),
         briefed=briefed,
         unbriefed=_unbriefed(env, pending, catalog, summaries, briefed),
     )
+
+
+def _summaries(pending: Plan, routes: Routes, catalog: Catalog) -> dict[str, str]:
+    """By id: of each item, and of each event that a duplicate names."""
+    summaries = {item.id: routes[item.id].summary or item.summary for item in pending.items}
+    originals = {decision.duplicate_of for decision in routes.values() if decision.duplicate_of}
+    for original in originals - summaries.keys():
+        if lesson := catalog.lesson(original):
+            summaries[original] = lesson.shown.summary
+    return summaries
+
+
+def _reason(decision: Decision) -> str:
+    if decision.reason:
+        return decision.reason
+    if decision.duplicate_of:
+        return f"a duplicate of {decision.duplicate_of}"
+    return "decided in review"
 
 
 def _line(env: Env, item: Item, decision: Decision, summaries: dict[str, str]) -> Line:
@@ -93,7 +113,7 @@ def _line(env: Env, item: Item, decision: Decision, summaries: dict[str, str]) -
         name=item.name,
         summary=one_line(summaries[item.id]),
         route=decision.route,
-        reason=one_line(decision.reason or (f"a duplicate of {original}" if original else "decided in review")),
+        reason=one_line(_reason(decision)),
         decided=item.decision is not None,
         impact=decision.impact,
         mistake=decision.mistake,
@@ -101,7 +121,7 @@ def _line(env: Env, item: Item, decision: Decision, summaries: dict[str, str]) -
         lesson=decision.lesson,
         duplicate_of=original,
         duplicate_summary=summaries.get(original or ""),
-        redacted=item.secrets + item.entry_secrets,
+        redacted=item.all_secrets,
         similar=item.similar,
     )
 
@@ -114,10 +134,12 @@ def _unbriefed(env: Env, pending: Plan, catalog: Catalog, summaries: dict[str, s
         decision = routes[item.id]
         key = decision.duplicate_of or item.id
         stored = catalog.lesson(key) if decision.duplicate_of else None
-        if (decision.route == CAPTURE or decision.duplicate_of) and not (stored and stored.status == "addressed"):
+        if (decision.route is Route.CAPTURE or decision.duplicate_of) and not (
+            stored and stored.status == Status.ADDRESSED
+        ):
             key = stored.id if stored else key.ljust(26)
             summary = summaries.get(decision.duplicate_of or item.id, "")
-            leaving.setdefault(item.source, {})[key] = Heading(key, summary, "open", 0)
+            leaving.setdefault(item.source, {})[key] = Heading(key, summary, Status.OPEN, 0)
     never: set[str] = set()
     crowded_out = 0
     for source, new in leaving.items():
@@ -126,7 +148,7 @@ def _unbriefed(env: Env, pending: Plan, catalog: Catalog, summaries: dict[str, s
             continue
         origin = records.origins_of(env, source)[0]
         place = Place(origin.repo, origin.project, (origin.memory_store,))
-        there = [heading for heading in catalog.seen_in(place) if heading.status != "addressed"]
+        there = [heading for heading in catalog.seen_in(place) if heading.status != Status.ADDRESSED]
         after = list({**new, **{heading.id: heading for heading in there}}.values())
         crowded_out += max(len(after) - len(brief.fitted(after)) - len(there) + len(brief.fitted(there)), 0)
     return len(never) + crowded_out

@@ -1,11 +1,12 @@
 """Making a plan from the memories on this machine."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from feedback_tools.base import clock, files, state
 from feedback_tools.base.env import Env
@@ -15,9 +16,10 @@ from feedback_tools.base.text import one_line
 from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.intake.migration import matches, plan, records, review, signals
-from feedback_tools.intake.migration.plan import CAPTURE, DELETE, RETAIN, Decision, Item, Plan
+from feedback_tools.intake.migration.items import A_SUBAGENTS, RETAINED_BEFORE, Decision, Item, Route
+from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.memories import memory
-from feedback_tools.memories.memory import Memory
+from feedback_tools.memories.memory import Contents, Memory
 from feedback_tools.memories.stores import MemoryStore
 from feedback_tools.records import events
 from feedback_tools.rules import delivery
@@ -28,6 +30,8 @@ from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.git import Git
 
 _MAY_MISS = "duplicates from other machines may be missed"
+_SHORT_ID = 7
+_LONG_ID = 14  # for memories whose short ids would be the same
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,11 @@ class Request:
     store: str
     offline: bool = False
     include_retained: bool = False
+
+
+class _StoredMemory(NamedTuple):
+    store: MemoryStore
+    memory: Memory
 
 
 def make_plan(env: Env, request: Request) -> Plan:
@@ -71,71 +80,100 @@ def update_store(env: Env, request: Request) -> tuple[str, ...]:
 
 def draft(env: Env, request: Request, catalog: Catalog, warnings: tuple[str, ...]) -> Plan:
     surveyed = selection.survey(env, request.scope)
-    retained = journal.retained(env)
-    found = [(contents.store, each) for contents in surveyed for each in contents.feedback]
-    before = {each.path for _, each in found if Retain(str(each.path), each.sha256) in retained}
-    found = [(store, each) for store, each in found if request.include_retained or each.path not in before]
-    loaded = {events.fingerprint(text, "") for text in delivery.loaded_texts(env)}
-    items: list[Item] = []
-    for item_id, (store, each) in zip(_ids([each for _, each in found]), found, strict=True):
-        env.progress(f"Proposing routes: {len(items)} of {len(found)}")
-        item = _item(env, item_id, store, each)
-        items.append(replace(item, proposal=_proposal(item, catalog, loaded, each.path in before)))
+    found = list(_feedback_in(surveyed))
+    retained = _retained_before(env, found)
+    if not request.include_retained:
+        found = [each for each in found if each.memory.path not in retained]
+    items = _proposed(env, found, catalog, retained)
     earlier = _earlier_decisions(env, catalog.store.name)
     return Plan(
         id=clock.new_id(),
         store=catalog.store.name,
         items=_decided(items, earlier, catalog),
-        set_aside={key: earlier[key] for key in sorted(earlier.keys() - {item.id for item in items})},
+        set_aside=_set_aside(items, earlier),
         skipped=memory.skipped_in(surveyed),
         unreadable=memory.unreadable_stores(surveyed),
         warnings=warnings,
-        retained_before=0 if request.include_retained else len(before),
+        retained_before=0 if request.include_retained else len(retained),
     )
+
+
+def _feedback_in(surveyed: Iterable[Contents]) -> Iterator[_StoredMemory]:
+    for contents in surveyed:
+        for each in contents.feedback:
+            yield _StoredMemory(contents.store, each)
+
+
+def _retained_before(env: Env, found: list[_StoredMemory]) -> set[Path]:
+    """Those that an earlier migration retained, and that have not changed since."""
+    retained = journal.retained(env)
+    return {each.path for _, each in found if Retain(str(each.path), each.sha256) in retained}
+
+
+def _proposed(env: Env, found: list[_StoredMemory], catalog: Catalog, retained: set[Path]) -> list[Item]:
+    loaded_rules = {events.fingerprint(text, "") for text in delivery.loaded_texts(env)}
+    ids = _ids([each.memory for each in found])
+    items: list[Item] = []
+    for item_id, each in zip(ids, found, strict=True):
+        env.progress(f"Proposing routes: {len(items)} of {len(found)}")
+        item = _item(env, item_id, each.store, each.memory)
+        proposal = RETAINED_BEFORE if each.memory.path in retained else _proposal(item, catalog, loaded_rules)
+        items.append(replace(item, proposal=proposal))
+    return items
 
 
 def _ids(memories: list[Memory]) -> list[str]:
     digests = [files.digest(ascii((str(each.path), each.sha256)).encode()) for each in memories]
-    short = Counter(digest[:7] for digest in digests)
-    return ["m" + digest[: 7 if short[digest[:7]] == 1 else 14] for digest in digests]
+    sharing = Counter(digest[:_SHORT_ID] for digest in digests)
+    ids = []
+    for digest in digests:
+        length = _SHORT_ID if sharing[digest[:_SHORT_ID]] == 1 else _LONG_ID
+        ids.append(f"m{digest[:length]}")
+    return ids
 
 
 def _item(env: Env, item_id: str, store: MemoryStore, found: Memory) -> Item:
     redact = Redactor(env.home)
-    body, description = redact(found.body), redact.optional(found.description)
+    body = redact(found.body)
+    description = redact(found.description or "")
     name = one_line(redact(found.name or found.path.stem), 200)
-    summary = one_line(description or (name if found.name or not body else body.partition("\n")[0]))
-    if len(summary) > events.MAX_SUMMARY:
-        summary, body = one_line(summary, events.MAX_SUMMARY), f"{description or ''}\n\n{body}".lstrip("\n")
+    summary = one_line(description or _title(name, body, named=bool(found.name)))
+    if len(summary) > events.MAX_SUMMARY:  # what is cut from a description lives on in the body
+        summary = one_line(summary, events.MAX_SUMMARY)
+        body = f"{description}\n\n{body}".lstrip("\n")
     body = body or summary
-    fingerprint = events.fingerprint(body, summary)
     return Item(
-        item_id,
-        str(found.path),
-        store,
-        found.sha256,
-        name,
-        summary,
-        body,
-        fingerprint,
-        redact.count,
-        Decision(CAPTURE),
+        id=item_id,
+        path=str(found.path),
+        source=store,
+        sha256=found.sha256,
+        name=name,
+        summary=summary,
+        body=body,
+        fingerprint=events.fingerprint(body, summary),
+        secrets=redact.count,
+        proposal=Decision(Route.CAPTURE),
     )
 
 
-def _proposal(item: Item, catalog: Catalog, loaded_rules: set[str], retained_before: bool) -> Decision:
-    if retained_before:
-        return plan.RETAINED_BEFORE
+def _title(name: str, body: str, *, named: bool) -> str:
+    """For a memory without a description. Its first line says more than the name of its file."""
+    if named or not body:
+        return name
+    return body.partition("\n")[0]
+
+
+def _proposal(item: Item, catalog: Catalog, loaded_rules: set[str]) -> Decision:
     if item.source.subagent:
-        return plan.A_SUBAGENTS
+        return A_SUBAGENTS
     if not item.secrets:  # two texts may differ only in a secret
         if lesson := catalog.exact_match(item.fingerprint):
-            return Decision(DELETE, f"an exact copy of event {lesson}", duplicate_of=lesson)
+            return Decision(Route.DELETE, f"an exact copy of event {lesson}", duplicate_of=lesson)
         if item.fingerprint in loaded_rules:
-            return Decision(DELETE, "an exact copy of a rule that every project loads")
+            return Decision(Route.DELETE, "an exact copy of a rule that every project loads")
     if sign := signals.local_sign(item.source, item.summary, item.body):
-        return Decision(RETAIN, sign)
-    return Decision(CAPTURE, "nothing ties it to one project or machine")
+        return Decision(Route.RETAIN, sign)
+    return Decision(Route.CAPTURE, "nothing ties it to one project or machine")
 
 
 def _earlier_decisions(env: Env, store_name: str) -> dict[str, Decision]:
@@ -147,19 +185,28 @@ def _earlier_decisions(env: Env, store_name: str) -> dict[str, Decision]:
         if problem.code != "no-plan":
             env.warn(f"ignoring the damaged plan {plan.path_of(env)}, and any decisions in it")
         return {}
-    decided = {item.id: item.decision for item in pending.items if item.decision}
-    return pending.set_aside | decided if pending.store == store_name else {}
+    if pending.store != store_name:
+        return {}
+    return pending.set_aside | {item.id: item.decision for item in pending.items if item.decision}
 
 
 def _decided(items: list[Item], earlier: dict[str, Decision], catalog: Catalog) -> tuple[Item, ...]:
     """Decisions outlive a second plan, except for a duplicate whose original is no longer there."""
-    captured = {item.id for item in items if earlier.get(item.id, item.proposal).route == CAPTURE}
+    captured = {item.id for item in items if earlier.get(item.id, item.proposal).route is Route.CAPTURE}
 
     def kept(decision: Decision | None) -> Decision | None:
-        original = decision and decision.duplicate_of
-        return None if original and original not in captured and not catalog.lesson(original) else decision
+        if decision is None or not decision.duplicate_of:
+            return decision
+        if decision.duplicate_of in captured or catalog.lesson(decision.duplicate_of):
+            return decision
+        return None
 
     return tuple(replace(item, decision=kept(earlier.get(item.id))) for item in items)
+
+
+def _set_aside(items: list[Item], earlier: dict[str, Decision]) -> dict[str, Decision]:
+    outside = earlier.keys() - {item.id for item in items}
+    return {item_id: earlier[item_id] for item_id in sorted(outside)}
 
 
 def _with_entry_secrets(env: Env, items: tuple[Item, ...]) -> Iterator[Item]:

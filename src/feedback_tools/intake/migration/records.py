@@ -8,7 +8,7 @@ from feedback_tools import hosts
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.intake.migration.plan import Decision, Item
+from feedback_tools.intake.migration.items import Decision, Item
 from feedback_tools.memories import index
 from feedback_tools.memories.memory import Memory
 from feedback_tools.memories.stores import MemoryStore
@@ -18,19 +18,25 @@ from feedback_tools.records.origins import Origin
 from feedback_tools.search import words
 from feedback_tools.store import checkouts
 from feedback_tools.store.append import NewRecord
-from feedback_tools.store.folder import event_file, mark_file
 
 
 def origins_of(env: Env, source: MemoryStore) -> list[Origin]:
     """One for each project that uses the memory store, as yet without a session or a date."""
-    origins = []
-    for slug in source.slugs or (None,):
-        paths = [path for path in source.projects if slug in (None, hosts.default(env).slug_of(path))]
-        path = paths[0] if len(paths) == 1 else None
-        repo = checkouts.repo_of(Path(path)) if path and os.path.isabs(path) and os.path.isdir(path) else None
-        name = hosts.default(env).portable_slug(slug or source.name)
-        origins.append(events.redacted_origin(Origin("", env.machine, None, path, repo, name), Redactor(env.home)))
-    return origins
+    return [_origin(env, source, slug) for slug in source.slugs or (None,)]
+
+
+def _origin(env: Env, source: MemoryStore, slug: str | None) -> Origin:
+    host = hosts.default(env)
+    projects = [path for path in source.projects if slug in (None, host.slug_of(path))]
+    project = projects[0] if len(projects) == 1 else None
+    name = host.portable_slug(slug or source.name)
+    return events.redacted_origin(Origin("", env.machine, None, project, _repo_of(project), name), Redactor(env.home))
+
+
+def _repo_of(project: str | None) -> str | None:
+    if project and os.path.isabs(project) and os.path.isdir(project):
+        return checkouts.repo_of(Path(project))
+    return None
 
 
 def dated(origins: list[Origin], memory: Memory, modified_ns: int) -> list[Origin]:
@@ -59,7 +65,7 @@ def event(item: Item, decision: Decision, origin: Origin, entry: str | None, red
         index_entry=entry,
     )
     event_id = clock.new_id()
-    return event_id, NewRecord(event_file(event_id), events.render(draft, event_id, clock.stamp(clock.now()), redact))
+    return event_id, NewRecord.of_event(event_id, events.render(draft, event_id, clock.stamp(clock.now()), redact))
 
 
 def seen_again(
@@ -68,4 +74,4 @@ def seen_again(
     mark = marks.new(marks.Kind.SEEN_AGAIN, (event_id,))._replace(
         fingerprint=item.fingerprint, mistake=decision.mistake, summary=item.summary, index_entry=entry, origin=origin
     )
-    return NewRecord(mark_file(mark.id), marks.render(mark, redact))
+    return NewRecord.of_mark(mark, redact)

@@ -2,18 +2,22 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from itertools import chain
+from typing import NamedTuple
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, one_line, printable
 from feedback_tools.intake.migration import plan
-from feedback_tools.intake.migration.plan import Decision, Item, Match, Part
+from feedback_tools.intake.migration.items import Decision, Excerpt, Item, Match, MatchKind, Route
 
 PAGE_LIMIT = 25_000
 _ROOM = PAGE_LIMIT - 400  # the rest is for the page's own lines
 _REASON = 100
 _CHUNK = 2_000
+_RECENT_PAGES = 30  # only these are searched for a gap, so that the work grows in line with the items
+_MATCHES_SHOWN = 3
 _WORTH_A_PLACE = 15  # percent; an event or guidance this close is shown even when three memories are closer
 
 
@@ -26,7 +30,7 @@ class Reviewed:
     description: str
     body: str
     continued: bool  # the body began on an earlier page
-    route: str
+    route: Route
     reason: str | None
     redacted: int
     similar: tuple[Match, ...]
@@ -39,58 +43,96 @@ class Page:
     items: tuple[Reviewed, ...]
 
 
+class _SizedExcerpt(NamedTuple):
+    excerpt: Excerpt
+    size: int  # the characters that it takes, as JSON or as text
+
+
+@dataclass
+class _Sheet:
+    """A page that is being filled."""
+
+    excerpts: list[Excerpt] = field(default_factory=list)
+    room: int = _ROOM
+
+    def add(self, sized: _SizedExcerpt) -> None:
+        self.excerpts.append(sized.excerpt)
+        self.room -= sized.size
+
+
 def page(env: Env, number: int) -> Page:
     pending = plan.load(env)
-    if number > max(len(pending.pages), 1):
-        raise Problem("invalid-args", f"there is no page {number}. The plan has {counted(len(pending.pages), 'page')}.")
-    items, routes = {item.id: item for item in pending.items}, pending.routes()
-    parts = pending.pages[number - 1] if pending.pages else ()
-    return Page(number, len(pending.pages), tuple(_reviewed(items[p.item], p, routes[p.item]) for p in parts))
+    pages = len(pending.pages)
+    if number > max(pages, 1):
+        raise Problem("invalid-args", f"there is no page {number}.", f"The plan has {counted(pages, 'page')}.")
+    items = {item.id: item for item in pending.items}
+    routes = pending.routes()
+    excerpts = pending.pages[number - 1] if pages else ()
+    return Page(number, pages, tuple(_reviewed(items[each.item], each, routes[each.item]) for each in excerpts))
 
 
-def paginate(items: tuple[Item, ...]) -> tuple[tuple[Part, ...], ...]:
-    sized = {item.id: list(_parts(item)) for item in items}
-    sizes = {item_id: sum(size for _, size in parts) for item_id, parts in sized.items()}
-    pages: list[list[Part]] = []
-    rooms: list[int] = []
+def paginate(items: tuple[Item, ...]) -> tuple[tuple[Excerpt, ...], ...]:
+    excerpts = {item.id: list(_excerpts(item)) for item in items}
+    sizes = {item_id: _size_of(own) for item_id, own in excerpts.items()}
+    sheets: list[_Sheet] = []
     for group in _related(items, sizes):
-        parts = [pair for item_id in group for pair in sized[item_id]]
-        needed = sum(size for _, size in parts)
-        # A group fills a gap on a recent page if it can do so whole.
-        gap = next((n for n in range(max(len(pages) - 30, 0), len(pages)) if rooms[n] >= needed), None)
-        for position, (part, size) in enumerate(parts):
-            if gap is None and (position == 0 or rooms[-1] < size):
-                pages.append([])
-                rooms.append(_ROOM)
-            pages[-1 if gap is None else gap].append(part)
-            rooms[-1 if gap is None else gap] -= size
-    return tuple(map(tuple, pages))
+        _place(list(chain.from_iterable(excerpts[item_id] for item_id in group)), sheets)
+    return tuple(tuple(sheet.excerpts) for sheet in sheets)
+
+
+def _size_of(excerpts: list[_SizedExcerpt]) -> int:
+    return sum(each.size for each in excerpts)
+
+
+def _place(group: list[_SizedExcerpt], sheets: list[_Sheet]) -> None:
+    """A group fills a gap on a recent page if it can do so whole. Otherwise it starts a page."""
+    sheet = _with_room(sheets[-_RECENT_PAGES:], _size_of(group))
+    for sized in group:
+        if sheet is None or sheet.room < sized.size:
+            sheet = _Sheet()
+            sheets.append(sheet)
+        sheet.add(sized)
+
+
+def _with_room(sheets: list[_Sheet], needed: int) -> _Sheet | None:
+    return next((sheet for sheet in sheets if sheet.room >= needed), None)
 
 
 def _related(items: tuple[Item, ...], sizes: dict[str, int]) -> list[list[str]]:
     """Groups that fit on a page, largest first, made by joining the closest pairs first."""
+
+    def size_of(group: list[str]) -> int:
+        return sum(sizes[item_id] for item_id in group)
+
     group_of = {item.id: [item.id] for item in items}
-    pairs = [(match.percent, item.id, match.ref) for item in items for match in item.similar if match.kind == "memory"]
-    for _, one, other in sorted(pairs, reverse=True):
+    for _, one, other in sorted(_alike_pairs(items), reverse=True):
         first, second = group_of[one], group_of[other]
-        if first is not second and sum(sizes[item_id] for item_id in first + second) <= _ROOM:
+        if first is not second and size_of(first + second) <= _ROOM:
             first += second
             group_of.update(dict.fromkeys(second, first))
-    groups = {group[0]: group for group in group_of.values()}.values()
-    return sorted(groups, key=lambda group: -sum(sizes[item_id] for item_id in group))
+    distinct = {group[0]: group for group in group_of.values()}
+    return sorted(distinct.values(), key=size_of, reverse=True)
 
 
-def _parts(item: Item) -> Iterator[tuple[Part, int]]:
-    """With the characters that each takes, as JSON or as text."""
-    frame = _printed_size(asdict(_reviewed(item, Part(item.id, 0, 0), Decision(plan.CAPTURE)))) + 2 * _REASON
+def _alike_pairs(items: tuple[Item, ...]) -> Iterator[tuple[int, str, str]]:
+    """How alike two items are, and their ids."""
+    for item in items:
+        for match in item.similar:
+            if match.kind is MatchKind.MEMORY:
+                yield match.percent, item.id, match.ref
+
+
+def _excerpts(item: Item) -> Iterator[_SizedExcerpt]:
+    without_body = _reviewed(item, Excerpt(item.id, 0, 0), Decision(Route.CAPTURE))
+    frame = _printed_size(asdict(without_body)) + 2 * _REASON
     start, size = 0, frame
     for offset in range(0, len(item.body), _CHUNK):
         chunk = _printed_size(item.body[offset : offset + _CHUNK])
         if size + chunk > _ROOM and offset > start:
-            yield Part(item.id, start, offset), size
+            yield _SizedExcerpt(Excerpt(item.id, start, offset), size)
             start, size = offset, frame
         size += chunk
-    yield Part(item.id, start, len(item.body)), size
+    yield _SizedExcerpt(Excerpt(item.id, start, len(item.body)), size)
 
 
 def _printed_size(value: object) -> int:
@@ -98,20 +140,28 @@ def _printed_size(value: object) -> int:
     return len(printed) + printed.count("\\n")
 
 
-def _reviewed(item: Item, part: Part, decision: Decision) -> Reviewed:
-    ranked = sorted(item.similar, key=lambda match: -match.percent)
-    firsts = {match.kind: match for match in reversed(ranked) if match.percent >= _WORTH_A_PLACE}
-    best = sorted(ranked, key=lambda match: match not in firsts.values())[:3]
+def _worth_showing(matches: tuple[Match, ...]) -> tuple[Match, ...]:
+    """The closest of each kind, then the closest of the rest. They are shown closest first."""
+    ranked = sorted(matches, key=lambda match: -match.percent)
+    closest: dict[MatchKind, Match] = {}
+    for match in ranked:
+        if match.percent >= _WORTH_A_PLACE:
+            closest.setdefault(match.kind, match)
+    shown = sorted(ranked, key=lambda match: match not in closest.values())[:_MATCHES_SHOWN]
+    return tuple(match for match in ranked if match in shown)
+
+
+def _reviewed(item: Item, excerpt: Excerpt, decision: Decision) -> Reviewed:
     return Reviewed(
         id=item.id,
         path=item.path,
         project=item.source.label,
         name=item.name,
         description=item.summary,
-        body=item.body[part.start : part.end],
-        continued=part.start > 0,
+        body=item.body[excerpt.start : excerpt.end],
+        continued=excerpt.start > 0,
         route=decision.route,
         reason=decision.reason and one_line(printable(decision.reason), _REASON),
         redacted=item.secrets,
-        similar=tuple(match for match in ranked if match in best),
+        similar=_worth_showing(item.similar),
     )

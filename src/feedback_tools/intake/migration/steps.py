@@ -10,8 +10,9 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.intake.migration import records
-from feedback_tools.intake.migration.plan import CAPTURE, DELETE, RETAIN, Decision, Item
+from feedback_tools.intake.migration.items import Decision, Item, Route
 from feedback_tools.memories import memory
+from feedback_tools.memories.memory import Memory
 from feedback_tools.runs import carry_out, indexes
 from feedback_tools.runs.journal import Removal, Retain
 from feedback_tools.runs.outcomes import CHANGED_NOTE, Fate, Outcome
@@ -32,8 +33,7 @@ class StepBuilder:
 
     def add(self, item: Item, decision: Decision) -> Decision:
         """Gives the decision as it will be carried out."""
-        if decision.route == CAPTURE and not item.secrets and (lesson := self.catalog.exact_match(item.fingerprint)):
-            decision = replace(decision, route=DELETE, duplicate_of=lesson)  # it has arrived since the plan was made
+        decision = self._against_the_store(item, decision)
         try:
             step = self._step(item, decision)
         except (OSError, Problem) as error:
@@ -44,44 +44,77 @@ class StepBuilder:
             self.outcomes[item.path] = step
         return decision
 
+    def _against_the_store(self, item: Item, decision: Decision) -> Decision:
+        """An exact copy may have arrived since the plan was made."""
+        if decision.route is not Route.CAPTURE or item.secrets:
+            return decision
+        if lesson := self.catalog.exact_match(item.fingerprint):
+            return replace(decision, route=Route.DELETE, duplicate_of=lesson)
+        return decision
+
     def _step(self, item: Item, decision: Decision) -> Removal | Outcome:
         path, folder = Path(item.path), Path(item.source.folder)
         if not os.path.exists(path):
             return Outcome(Fate.GONE, "it was already gone")
-        if path.stat().st_size > files.MAX_BYTES or files.digest(data := files.read(path)) != item.sha256:
+        data = _read_if_unchanged(path, item.sha256)
+        if data is None:
             return Outcome(Fate.STALE, CHANGED_NOTE)
-        if decision.route == RETAIN:
-            self.retains.update([Retain(item.path, item.sha256)] if item.decision else [])  # a guess is not remembered
+        if decision.route is Route.RETAIN:
+            if item.decision:  # a guess is not remembered
+                self.retains.add(Retain(item.path, item.sha256))
             return Outcome(Fate.RETAINED)
         self._require_editable(folder)
         found = memory.parse(path, data)
         removal = carry_out.removal_of(path, folder, item.sha256, found.name)
-        if decision.route == DELETE and not decision.duplicate_of:
+        if decision.route is Route.DELETE and not decision.duplicate_of:
             return removal
+        return self._with_records(removal, item, decision, found)
+
+    def _with_records(self, removal: Removal, item: Item, decision: Decision, found: Memory) -> Removal | Outcome:
+        """A capture's first origin goes into its event. Every other origin is a seen-again mark."""
         origins = records.dated(self._origins_of(item.source), found, removal.modified_ns)
-        entry = records.only_in_entries(item, self._entries_in(folder))
+        entry = records.only_in_entries(item, self._entries_in(Path(item.source.folder)))
         written = []
         if decision.duplicate_of:
-            event_id, needs = self._original(decision.duplicate_of)
+            event_id = self._event_of(decision.duplicate_of)
             if event_id is None:
-                failed = needs in self.outcomes and self.outcomes[needs or ""].status == Fate.FAILED
-                return Outcome(
-                    Fate.FAILED if failed else Fate.STALE,
-                    f"its original, {needs or decision.duplicate_of}, is not in the store",
-                )
-            removal = replace(removal, needs=needs)
+                return self._without_original(decision.duplicate_of)
+            removal = replace(removal, needs=self._captured_first(decision.duplicate_of))
         else:
             event_id, record = records.event(item, decision, origins.pop(0), entry, self.redact)
             written.append(record)
         written += [records.seen_again(event_id, item, decision, each, entry, self.redact) for each in origins]
         return replace(removal, records=tuple(written), event=event_id)
 
-    def _original(self, reference: str) -> tuple[str | None, str | None]:
-        """The event that a duplicate belongs to, if there is one, and the memory that this run must capture first."""
-        path = self.paths.get(reference)
+    def _event_of(self, original: str) -> str | None:
+        """The event that a duplicate belongs to, if there is one."""
+        path = self.paths.get(original)
         if path is None:
-            return reference if self.catalog.lesson(reference) else None, None
+            return original if self.catalog.lesson(original) else None
         if path in self.removals:
-            return self.removals[path].event, path
-        earlier = self.outcomes.get(path)
-        return (earlier.event, None) if earlier and earlier.status == Fate.REMOVED else (None, path)
+            return self.removals[path].event
+        if self._fate_of(path) is Fate.REMOVED:  # by a stopped run, which has just been finished
+            return self.outcomes[path].event
+        return None
+
+    def _captured_first(self, original: str) -> str | None:
+        """The memory that this run must capture before it removes a duplicate."""
+        path = self.paths.get(original)
+        return path if path in self.removals else None
+
+    def _without_original(self, original: str) -> Outcome:
+        path = self.paths.get(original)
+        if path is None or self._fate_of(path) is Fate.REMOVED:
+            return Outcome(Fate.STALE, f"its original, {original}, is not in the store")
+        fate = Fate.FAILED if self._fate_of(path) is Fate.FAILED else Fate.STALE
+        return Outcome(fate, f"its original, {path}, is not in the store")
+
+    def _fate_of(self, path: str) -> Fate | None:
+        return self.outcomes[path].status if path in self.outcomes else None
+
+
+def _read_if_unchanged(path: Path, sha256: str) -> bytes | None:
+    if path.stat().st_size > files.MAX_BYTES:
+        return None
+    data = files.read(path)
+    return data if files.digest(data) == sha256 else None

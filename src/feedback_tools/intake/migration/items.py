@@ -1,0 +1,82 @@
+"""What a plan is made of: memories, and what is to become of each. A field's name is its key in the stored plan."""
+
+from dataclasses import dataclass
+
+from feedback_tools.base.states import Word
+from feedback_tools.memories.stores import MemoryStore
+from feedback_tools.records.impact import Impact
+
+
+class Route(Word):
+    CAPTURE = "capture"
+    RETAIN = "retain"
+    DELETE = "delete"
+
+
+ROUTES = tuple(Route)
+
+
+@dataclass(frozen=True)
+class Decision:
+    route: Route
+    reason: str | None = None
+    impact: Impact | None = None
+    mistake: bool = False
+    target: str | None = None
+    summary: str | None = None
+    lesson: str | None = None
+    duplicate_of: str | None = None  # an item's id or an event's
+
+
+RETAINED_BEFORE = Decision(Route.RETAIN, "it was retained in an earlier migration")
+A_SUBAGENTS = Decision(Route.RETAIN, "it is a subagent's, and a subagent gets no brief")
+
+
+class MatchKind(Word):
+    EVENT = "event"
+    MEMORY = "memory"
+    GUIDANCE = "guidance"
+
+
+@dataclass(frozen=True)
+class Match:
+    kind: MatchKind
+    ref: str
+    summary: str
+    percent: int  # how alike
+
+
+@dataclass(frozen=True)
+class Item:
+    """A memory, with its text redacted."""
+
+    id: str
+    path: str
+    source: MemoryStore
+    sha256: str
+    name: str
+    summary: str
+    body: str
+    fingerprint: str
+    secrets: int
+    proposal: Decision
+    decision: Decision | None = None
+    similar: tuple[Match, ...] = ()
+    entry_secrets: int = 0  # in its entry in the index
+
+    @property
+    def chosen(self) -> Decision:
+        return self.decision or self.proposal
+
+    @property
+    def all_secrets(self) -> int:
+        return self.secrets + self.entry_secrets
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """What a review page shows of an item: all of it, unless its body is longer than a page."""
+
+    item: str
+    start: int
+    end: int
