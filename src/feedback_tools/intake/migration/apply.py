@@ -19,7 +19,7 @@ from feedback_tools.runs.changing import Changes, changing
 from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import Steps
 from feedback_tools.runs.outcomes import Fate, Outcome
-from feedback_tools.store import registry, remote
+from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 
@@ -81,7 +81,7 @@ def apply_pending(env: Env, approved: str | None) -> Applied:
         applied = _apply(env, changes, todo, Catalog(env, store))
         if not applied.failed and not pending.applied:  # after a failure it stays pending, decisions and all
             plan.save(env, replace(pending, applied=True))
-    return _synced(env, applied)
+    return replace(applied, synced=changes.synced)
 
 
 def migrate_unasked(env: Env, request: Request) -> Applied:
@@ -91,13 +91,7 @@ def migrate_unasked(env: Env, request: Request) -> Applied:
         catalog = Catalog(env, registry.resolve(env, request.store))
         applied = _apply(env, changes, propose.draft(env, request, catalog, warnings), catalog)
         _close_pending_plan(env, applied)
-    return _synced(env, applied)
-
-
-def _synced(env: Env, applied: Applied) -> Applied:
-    return (
-        replace(applied, synced=remote.auto_sync(env, registry.resolve(env, applied.store))) if applied.run else applied
-    )
+    return replace(applied, synced=changes.synced)
 
 
 def _close_pending_plan(env: Env, applied: Applied) -> None:
