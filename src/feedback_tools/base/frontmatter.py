@@ -34,17 +34,15 @@ def split(text: str) -> tuple[str | None, str]:
 def parse(text: str) -> tuple[dict[str, Any] | None, str]:
     """The fields, with keys in lower case, and the body. Raises BadYaml rather than guess."""
     header, body = split(text)
-    return None if header is None else read_fields(header), body
-
-
-def read_fields(header: str) -> dict[str, Any]:
+    if header is None:
+        return None, body
     try:
         fields = yamltext.load(header, prose_keys=_PROSE_KEYS)
     except BadYaml as error:
         raise BadYaml(f"its frontmatter is not valid YAML ({error})") from None
     if not isinstance(fields, dict | None):
         raise BadYaml("its frontmatter should be `key: value` lines")
-    return lower_keys(fields)
+    return lower_keys(fields), body
 
 
 def lower_keys(value: object) -> dict[str, Any]:
