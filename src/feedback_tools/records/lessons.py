@@ -1,16 +1,21 @@
 """Deriving lessons from events and marks. Pure, and independent of the order in which records arrived."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from feedback_tools.base.states import Word
-from feedback_tools.records import marks
 from feedback_tools.records.events import Event
-from feedback_tools.records.impact import IMPACTS
-from feedback_tools.records.marks import Mark
+from feedback_tools.records.impact import IMPACTS, Impact
+from feedback_tools.records.links import Record, connected, links
+from feedback_tools.records.marks import Kind, Mark
+from feedback_tools.records.occasions import Occasion, Sighting, occasions_of, oldest_first
 from feedback_tools.records.origins import Origin
+from feedback_tools.records.retractions import retracted_ids
 
-Record = Event | Mark
+__all__ = ["Fix", "Lesson", "Record", "Sighting", "Status", "derive", "links", "status_of"]
+
+_RELAPSE_POINTS = 1_000_000
+_IMPACT_POINTS = {Impact.LOW: 0, None: 1, Impact.MEDIUM: 1, Impact.HIGH: 3, Impact.CRITICAL: 5}
 
 
 class Status(Word):
@@ -19,13 +24,11 @@ class Status(Word):
     RELAPSED = "relapsed"
 
 
-class Sighting(NamedTuple):
-    """A record that tells of an origin. Several may tell of the same one."""
+class Fix(NamedTuple):
+    """A change that addressed a lesson."""
 
-    record: str
-    fingerprint: str | None
-    mistake: bool
-    origin: Origin
+    at: str
+    reference: str | None
 
 
 class Lesson(NamedTuple):
@@ -37,148 +40,161 @@ class Lesson(NamedTuple):
     origins: tuple[Origin, ...]  # the independent ones
     records: tuple[str, ...]  # all that keeps it alive or addressed
     tags: tuple[str, ...]
-    impact: str | None
+    impact: Impact | None
     mistakes: int
     target: str | None
     addressed_by: tuple[str, ...]
-    status: str
+    status: Status
 
     @property
     def fingerprints(self) -> set[str]:
-        return {event.fingerprint for event in self.events} | {s.fingerprint for s in self.sightings if s.fingerprint}
+        seen = {sighting.fingerprint for sighting in self.sightings if sighting.fingerprint}
+        return seen | {event.fingerprint for event in self.events}
 
     @property
     def rank(self) -> int:
         """Higher comes first: any relapse, then two points an origin, one a mistake, and up to five for impact."""
-        weight = {"low": 0, None: 1, "medium": 1, "high": 3, "critical": 5}[self.impact]
-        return (1_000_000 if self.status == "relapsed" else 0) + 2 * len(self.origins) + weight + self.mistakes
+        points = 2 * len(self.origins) + self.mistakes + _IMPACT_POINTS[self.impact]
+        if self.status == Status.RELAPSED:
+            return _RELAPSE_POINTS + points
+        return points
 
     @property
     def thin(self) -> bool:
-        return len(self.origins) == 1 and self.status != "relapsed"
+        return len(self.origins) == 1 and self.status != Status.RELAPSED
 
     @property
     def ready(self) -> bool:
         """Whether it has earned a change to the guidance."""
-        return self.status != "addressed" and (not self.thin or self.impact in ("high", "critical"))
-
-
-def links(record: Record) -> set[str]:
-    """The ids and fingerprints by which a record can bear on others."""
-    named = (record.supersedes, record.repeats) if isinstance(record, Event) else record.about
-    return set(filter(None, (record.id, record.fingerprint, *named)))
+        if self.status == Status.ADDRESSED:
+            return False
+        return not self.thin or self.impact in (Impact.HIGH, Impact.CRITICAL)
 
 
 def derive(records: Sequence[Record]) -> Iterator[Lesson]:
     """The lessons that live."""
-    retracted = _retracted([record for record in records if isinstance(record, Mark)])
-    retracted |= _unseen_copies(records, retracted)
-    standing = [
-        r for r in records if isinstance(r, Event) or (r.kind != marks.Kind.RETRACTED and r.id not in retracted)
-    ]
-    for group in _groups(sorted(standing, key=lambda record: record.id)):
-        events = list({record.id: record for record in group if isinstance(record, Event)}.values())
-        if events and (lesson := _lesson(events, [record for record in group if isinstance(record, Mark)], retracted)):
+    retracted = retracted_ids(records)
+    joining = [record for record in records if _joins(record, retracted)]
+    for group in connected(sorted(joining, key=lambda record: record.id)):
+        if lesson := _lesson(group, retracted):
             yield lesson
 
 
-def _retracted(all_marks: list[Mark]) -> set[str]:
-    """A retraction can itself be retracted, so settle first the ones that nothing unsettled names."""
-    pending = {mark.id: mark for mark in all_marks if mark.kind == marks.Kind.RETRACTED}
-    retracted: set[str] = set()
-    while settled := pending.keys() - {name for mark in pending.values() for name in mark.about}:
-        for mark in map(pending.pop, settled):
-            retracted.update(() if mark.id in retracted else mark.about)
-    return retracted
+def status_of(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> Status:
+    """A lesson has relapsed when its correction was made again after its latest fix."""
+    if not fixes:
+        return Status.OPEN
+    fixed_at = max(fix.at for fix in fixes)
+    if any(occasion.last_corrected_at > fixed_at for occasion in occasions):
+        return Status.RELAPSED
+    return Status.ADDRESSED
 
 
-def _unseen_copies(records: Sequence[Record], retracted: set[str]) -> set[str]:
-    """Copies and amendments that another machine had not yet synced when the user retracted their lesson."""
-    copies = set()
-    for mark in records:
-        if isinstance(mark, Mark) and mark.kind == marks.Kind.RETRACTED and not mark.by and mark.id not in retracted:
-            gone = {(r.fingerprint, r.origin.session) for r in records if r.id in mark.about and r.origin}
-            for record in records:
-                amends = isinstance(record, Event) and record.supersedes in mark.about
-                if (
-                    record.origin
-                    and record.id < mark.id
-                    and (amends or (record.fingerprint, record.origin.session) in gone)
-                ):
-                    copies.add(record.id)
-    return copies
+def _joins(record: Record, retracted: set[str]) -> bool:
+    """A retracted event still holds its lesson together. A retracted mark does not, nor does a retraction."""
+    if isinstance(record, Event):
+        return True
+    return record.kind != Kind.RETRACTED and record.id not in retracted
 
 
-def _groups(records: Iterable[Record]) -> Iterable[list[Record]]:
-    leaders: dict[str, str] = {}
-
-    def leader(key: str) -> str:
-        while (above := leaders.get(key, key)) != key:
-            leaders[key] = leaders.get(above, above)
-            key = above
-        return key
-
-    records = list(records)
-    for record in records:
-        for key in links(record):
-            leaders[leader(record.id)] = leader(key)
-    groups: dict[str, list[Record]] = {}
-    for record in records:
-        groups.setdefault(leader(record.id), []).append(record)
-    return groups.values()
-
-
-def _lesson(events: list[Event], own_marks: list[Mark], retracted: set[str]) -> Lesson | None:
+def _lesson(group: list[Record], retracted: set[str]) -> Lesson | None:
+    events_by_id = {record.id: record for record in group if isinstance(record, Event)}
+    events = list(events_by_id.values())
     live = [event for event in events if event.id not in retracted]
-    known = {event.id for event in events}
-    superseded = {event.supersedes for event in live}
-    latest = {event.supersedes: event for event in live}
-    superseded |= {e.id for e in live if e.supersedes and latest[e.supersedes] is not e}  # amended twice
-    # A lesson whose events are all retracted can live on a mark, and then still needs their words.
-    current = [event for event in live if event.id not in superseded] or events
-    sightings = [Sighting(m.id, m.fingerprint, m.mistake, m.origin) for m in own_marks if m.origin]
-    for event in live:
-        if event.supersedes not in known:  # an amendment is no new occasion
-            sightings.append(Sighting(event.id, event.fingerprint, "mistake" in event.tags, event.origin))
-    if not sightings:
+    marks = [record for record in group if isinstance(record, Mark)]
+    sightings = _sightings(live, marks, known=set(events_by_id))
+    if not events or not sightings:
         return None
-    sightings.sort(key=lambda sighting: (sighting.origin.at, sighting.record))
-    occasions = _occasions(sightings)
-    addressed = [(mark.at, mark.by) for mark in own_marks if mark.kind == marks.Kind.ADDRESSED]
-    # The other tools do not say when they addressed an event; it cannot have been before its capture.
-    addressed += [(event.origin.at, reference) for event in live for reference in event.addressed_by]
-    dates = [s.origin.at for same in occasions for s in same if s is same[0] or _has_its_own_date(s, same[0])]
-    from_feedback = ["feedback" for mark in own_marks if mark.origin]  # only a feedback memory leaves such a mark
-    tags = tuple(dict.fromkeys([*(tag for event in current for tag in event.tags), *from_feedback]))
+    # A lesson whose events are all retracted can live on a mark, and then still needs their words.
+    current = _not_replaced(live) or events
+    occasions = occasions_of(sightings)
+    fixes = _fixes(live, marks)
+    tags = _tags(current, marks)
     return Lesson(
         id=events[0].id,
-        shown=next((event for event in reversed(current) if event.supersedes), current[0]),
+        shown=_shown(current),
         events=tuple(events),
-        current=tuple(event.id for event in current),
+        current=_ids(current),
         sightings=tuple(sightings),
-        origins=tuple(same[0].origin for same in occasions),
-        records=(*(event.id for event in live), *(mark.id for mark in own_marks if mark.kind != marks.Kind.MERGED)),
+        origins=tuple(occasion.origin for occasion in occasions),
+        records=_supporting(live, marks),
         tags=tags,
-        impact=max((event.impact for event in current if event.impact), key=IMPACTS.index, default=None),
-        mistakes=max(sum(any(s.mistake for s in same) for same in occasions), int("mistake" in tags)),
-        target=next((event.target for event in reversed(current) if event.target), None),
-        addressed_by=tuple(dict.fromkeys(reference for _, reference in addressed if reference)),
-        status="open" if not addressed else "relapsed" if max(dates) > max(at for at, _ in addressed) else "addressed",
+        impact=_highest_impact(current),
+        mistakes=_mistakes(occasions, tags),
+        target=_latest_target(current),
+        addressed_by=_references(fixes),
+        status=status_of(occasions, fixes),
     )
 
 
-def _has_its_own_date(later: Sighting, first: Sighting) -> bool:
-    """A copy of a memory is as old as the original, whatever its file's date. A correction in other words is not."""
-    return not later.origin.memory_store or (later.fingerprint != first.fingerprint and not later.origin.estimated)
+def _sightings(live: list[Event], marks: list[Mark], known: set[str]) -> list[Sighting]:
+    sightings = [Sighting(mark.id, mark.fingerprint, mark.mistake, mark.origin) for mark in marks if mark.origin]
+    for event in live:
+        if event.supersedes not in known:  # an amendment is no new occasion
+            sightings.append(Sighting(event.id, event.fingerprint, "mistake" in event.tags, event.origin))
+    return oldest_first(sightings)
 
 
-def _occasions(sightings: list[Sighting]) -> list[list[Sighting]]:
-    """Sightings grouped by independent origin: by session, and by text for a memory that names none."""
-    session_of_text = {s.fingerprint: s.origin.session for s in reversed(sightings) if s.origin.session}
-    occasions: dict[object, list[Sighting]] = {}
-    for sighting in sightings:
-        origin = sighting.origin
-        copied = session_of_text.get(sighting.fingerprint, sighting.fingerprint) if origin.memory_store else None
-        by_hand = (sighting.fingerprint, origin.machine, origin.project, origin.at[:10])
-        occasions.setdefault(origin.session or copied or by_hand, []).append(sighting)
-    return list(occasions.values())
+def _not_replaced(live: list[Event]) -> list[Event]:
+    """An amendment replaces the event that it names, and any earlier amendment of that event."""
+    amendments = [event for event in live if event.supersedes]
+    latest_of = {amendment.supersedes: amendment.id for amendment in amendments}
+    outdated = set(_ids(amendments)) - set(latest_of.values())
+    replaced = latest_of.keys() | outdated
+    return [event for event in live if event.id not in replaced]
+
+
+def _fixes(live: list[Event], marks: list[Mark]) -> list[Fix]:
+    fixes = [Fix(mark.at, mark.by) for mark in marks if mark.kind == Kind.ADDRESSED]
+    for event in live:
+        # The other tools do not say when they addressed an event; it cannot have been before its capture.
+        fixes += [Fix(event.origin.at, reference) for reference in event.addressed_by]
+    return fixes
+
+
+def _references(fixes: list[Fix]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(fix.reference for fix in fixes if fix.reference))
+
+
+def _tags(current: list[Event], marks: list[Mark]) -> tuple[str, ...]:
+    tags: list[str] = []
+    for event in current:
+        tags += event.tags
+    if any(mark.origin for mark in marks):  # only a feedback memory leaves such a mark
+        tags.append("feedback")
+    return tuple(dict.fromkeys(tags))
+
+
+def _shown(current: list[Event]) -> Event:
+    for event in reversed(current):
+        if event.supersedes:
+            return event
+    return current[0]
+
+
+def _supporting(live: list[Event], marks: list[Mark]) -> tuple[str, ...]:
+    """A merge only joins lessons: it keeps none alive."""
+    return _ids(live) + _ids([mark for mark in marks if mark.kind != Kind.MERGED])
+
+
+def _highest_impact(current: list[Event]) -> Impact | None:
+    rated = [Impact(event.impact) for event in current if event.impact]
+    return max(rated, key=IMPACTS.index, default=None)
+
+
+def _mistakes(occasions: list[Occasion], tags: tuple[str, ...]) -> int:
+    count = sum(occasion.mistake for occasion in occasions)
+    if "mistake" in tags:  # perhaps only by an amendment, which is no occasion
+        return max(count, 1)
+    return count
+
+
+def _latest_target(current: list[Event]) -> str | None:
+    for event in reversed(current):
+        if event.target:
+            return event.target
+    return None
+
+
+def _ids(records: Sequence[Record]) -> tuple[str, ...]:
+    return tuple(record.id for record in records)
