@@ -132,3 +132,22 @@ def test_the_examples_in_our_skills_are_not_guidance_but_earlier_lessons_are_nam
     event = alpha.capture("No semicolons")
     reply = alpha.json("find-guidance", "semicolons")
     assert (reply["matches"], reply["lessons"]) == ([], [{"id": event, "summary": "No semicolons"}])
+
+
+def test_a_removed_event_leaves_the_index_of_words_without_a_search(alpha):
+    alpha.capture()
+    path = put(alpha.store / "content/events/01ARZ3NDEKTSV4RRFFQ69G5FAV.md", THEIRS)
+    summaries(alpha, "axes")
+    path.unlink()
+    alpha.lessons()
+    (database,) = (alpha.home / ".cache").rglob("*.sqlite")
+    assert b"Every chart" not in database.read_bytes()
+
+
+def test_a_new_cache_replaces_that_of_another_version(alpha):
+    alpha.capture()
+    summaries(alpha)
+    (database,) = (alpha.home / ".cache").rglob("*.sqlite")
+    database.rename(database.with_name("search-1-" + database.name.rpartition("-")[2]))
+    summaries(alpha)
+    assert list(database.parent.glob("*.sqlite")) == [database]

@@ -25,7 +25,7 @@ _SECTIONS = {
         "capture-feedback": "capture",
         "capture-event": "capture",
         "retrieve-events": "search",
-        "find-guidance": "search",
+        "find-guidance": "guidance",
     },
     "Migrate": {"list": "inventory", "enumerate": "inventory", "migrate": "migrate", "delete": "runs"},
     "Refine": {"lessons": "lessons", "brief": "brief"},

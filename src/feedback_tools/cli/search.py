@@ -1,34 +1,38 @@
-"""retrieve-events and find-guidance."""
-
-from typing import TYPE_CHECKING
+"""retrieve-events."""
 
 import click
 
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
-from feedback_tools.base.text import counted, tidy
+from feedback_tools.base.text import tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.search.retrieve import Retrieved, retrieve
-from feedback_tools.store.catalog import Filters
+from feedback_tools.search.fulltext import Filters
+from feedback_tools.search.retrieve import Candidate, Retrieved, retrieve
 from feedback_tools.store.folder import DEFAULT
-
-if TYPE_CHECKING:
-    from feedback_tools.search.nearby import Found
 
 
 def _show_events(out: Screen, retrieved: Retrieved) -> None:
-    for each in retrieved.candidates:
-        facts = [each.id, each.kb_name, each.captured_at[:10], each.impact, *each.tags]
-        facts += [f"seen {each.occurrences} times"] if each.occurrences > 1 else []
-        facts += [f"addressed by {reference}" for reference in each.addressed_by]
-        out.line((each.summary, "bold"))
-        if each.snippet != each.summary:
-            out.line(each.snippet, indent=2)
-        out.line((", ".join(filter(None, facts)), "dim"), indent=2)
-    more = ". For more, raise --limit." if retrieved.total > len(retrieved.candidates) else "."
-    out.line(f"{len(retrieved.candidates)} of {retrieved.total:,}{more}" if retrieved.total else "No events match.")
+    if not retrieved.total:
+        out.line("No events match.")
+        return
+    for candidate in retrieved.candidates:
+        out.line((candidate.summary, "bold"))
+        if candidate.snippet != candidate.summary:
+            out.line(candidate.snippet, indent=2)
+        out.line((_facts(candidate), "dim"), indent=2)
+    shown = len(retrieved.candidates)
+    more = " For more, raise --limit." if retrieved.total > shown else ""
+    out.line(f"{shown} of {retrieved.total:,}.{more}")
+
+
+def _facts(candidate: Candidate) -> str:
+    facts = [candidate.id, candidate.kb_name, candidate.captured_at[:10], candidate.impact, *candidate.tags]
+    if candidate.occurrences > 1:
+        facts.append(f"seen {candidate.occurrences} times")
+    facts += [f"addressed by {reference}" for reference in candidate.addressed_by]
+    return ", ".join(filter(None, facts))
 
 
 @click.command("retrieve-events")
@@ -64,32 +68,5 @@ def retrieve_events(
         raise click.UsageError(f"--since '{since}' is not a date. Write it as 2026-01-31.")
     each_tag = tuple(filter(None, (tag.strip() for tag in tidy(",".join(tags)).split(","))))
     filters = Filters(each_tag, skill and tidy(skill), min_impact, clock.restamp(since))
-    return retrieve(env, tidy(" ".join(query)), None if all_kbs else store or DEFAULT, filters, limit)
-
-
-def _show_guidance(out: Screen, found: "Found") -> None:
-    out.line((f"Guidance: {counted(len(found.matches), 'passage')} with words in common, best first", "bold"))
-    for match in found.matches:
-        out.line(f"{match.type}:{match.name}  ", (f"{out.path(match.path)}:{match.line}", "dim"), hang=2)
-        out.quote(match.text)
-    out.line()
-    out.line((f"Captured before: {counted(len(found.lessons), 'lesson')} with words in common", "bold"))
-    for lesson in found.lessons:
-        out.line((f"{lesson.id}  ", "dim"), lesson.summary, hang=2)
-
-
-@click.command("find-guidance")
-@click.argument("query", nargs=-1, required=True)
-@options.project
-@options.store
-@reports(_show_guidance)
-def find_guidance(env: Env, query: tuple[str, ...], project: str, store: str) -> "Found":
-    """Search what the agent is told, and earlier lessons.
-
-    Reads CLAUDE.md and AGENTS.md with their imports, rules, skills and subagents, of the user and of the project.
-
-    Example: feedback-tools find-guidance 'commit message style'
-    """
-    from feedback_tools.search import nearby
-
-    return nearby.find_guidance(env, tidy(" ".join(query)), env.path(project), store)
+    chosen = store or DEFAULT
+    return retrieve(env, tidy(" ".join(query)), None if all_kbs else chosen, filters, limit)

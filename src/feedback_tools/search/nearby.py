@@ -8,10 +8,12 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import one_line
-from feedback_tools.search import guidance, similarity
+from feedback_tools.search import fulltext, guidance, similarity
+from feedback_tools.search.fulltext import Filters
+from feedback_tools.search.guidance import Passage
 from feedback_tools.search.similarity import Neighbours, Vector
 from feedback_tools.store import registry
-from feedback_tools.store.catalog import Catalog, Filters, Wording
+from feedback_tools.store.catalog import Catalog, Wording
 
 MOST_MATCHES = 5
 _MOST_PASSAGES = 10
@@ -34,7 +36,7 @@ class NearLesson:
 
 
 @dataclass(frozen=True)
-class Found:
+class AlreadySaid:
     matches: tuple[GuidanceMatch, ...]
     lessons: tuple[NearLesson, ...]
 
@@ -60,26 +62,34 @@ def lessons_near(
     asked, wordings = set(event_ids), list(catalog.wordings())
     vectors = similarity.vectors((wording.summary, wording.text) for wording in wordings)
     finder = LessonFinder(wordings, vectors)
-    return {
-        wording.event: tuple(near for near, score in finder.nearest(vector, besides=wording.lesson) if score > floor)
-        for wording, vector in zip(wordings, vectors, strict=True)
-        if wording.event in asked
-    }
+    similar = {}
+    for wording, vector in zip(wordings, vectors, strict=True):
+        if wording.event in asked:
+            nearest = finder.nearest(vector, besides=wording.lesson)
+            similar[wording.event] = tuple(near for near, score in nearest if score > floor)
+    return similar
 
 
-def find_guidance(env: Env, query: str, folder: Path, store_name: str) -> Found:
+def find_guidance(env: Env, query: str, folder: Path, store_name: str) -> AlreadySaid:
     if not folder.is_dir():
         raise Problem("invalid-args", f"{folder} is not a folder. Give --project the project's folder.")
-    everything = guidance.of_project(env, folder) + guidance.of_user(env)
-    passages = list({(passage.source.path, passage.line): passage for passage in everything}.values())
-    *vectors, asked = similarity.vectors([*(passage.title_and_body for passage in passages), (query, "")])
+    best = _passages_like(query, guidance.of_project(env, folder) + guidance.of_user(env))
     redact = Redactor(env.home)
-    best = [passages[number] for number, _ in Neighbours(vectors).nearest(asked, _MOST_PASSAGES, _FAINT)]
-    matches = [
-        GuidanceMatch(str(p.source.path), p.line, p.source.type, p.source.name, one_line(redact(p.text), 600))
-        for p in best
-    ]
-    return Found(tuple(matches), _lessons_like(env, query, store_name))
+    matches = tuple(_match(passage, redact) for passage in best)
+    return AlreadySaid(matches, _lessons_like(env, query, store_name))
+
+
+def _passages_like(query: str, everything: list[Passage]) -> list[Passage]:
+    by_place = {(passage.source.path, passage.line): passage for passage in everything}
+    passages = list(by_place.values())
+    texts = [passage.title_and_body for passage in passages]
+    *vectors, asked = similarity.vectors([*texts, (query, "")])
+    return [passages[number] for number, _ in Neighbours(vectors).nearest(asked, _MOST_PASSAGES, _FAINT)]
+
+
+def _match(passage: Passage, redact: Redactor) -> GuidanceMatch:
+    source = passage.source
+    return GuidanceMatch(str(source.path), passage.line, source.type, source.name, one_line(redact(passage.text), 600))
 
 
 def _lessons_like(env: Env, query: str, store_name: str) -> tuple[NearLesson, ...]:
@@ -88,5 +98,9 @@ def _lessons_like(env: Env, query: str, store_name: str) -> tuple[NearLesson, ..
     except (OSError, Problem) as error:
         env.warn(f"lessons were not searched: {env.explain(error)}")
         return ()
-    _, best = catalog.search(query, Filters(tags=("feedback",)), MOST_MATCHES)
-    return tuple(NearLesson(id_, lesson.shown.summary) for _, id_ in best if (lesson := catalog.lesson(id_)))
+    env.progress(f"Searching {catalog.store.name}")
+    near = []
+    for hit in fulltext.search(catalog, query, Filters(tags=("feedback",)), MOST_MATCHES).best:
+        if lesson := catalog.lesson(hit.lesson):
+            near.append(NearLesson(hit.lesson, lesson.shown.summary))
+    return tuple(near)

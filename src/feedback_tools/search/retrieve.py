@@ -1,14 +1,17 @@
 """Searching stores for events, a candidate a lesson."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import one_line
 from feedback_tools.records import events
 from feedback_tools.records.lessons import Lesson
-from feedback_tools.search import words
+from feedback_tools.search import fulltext, words
+from feedback_tools.search.fulltext import Filters, Hit
 from feedback_tools.store import registry
-from feedback_tools.store.catalog import Catalog, Filters
+from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import Store
 
 _SNIPPET = 300
 
@@ -34,34 +37,51 @@ class Retrieved:
     candidates: tuple[Candidate, ...]
 
 
+class _StoreHit(NamedTuple):
+    hit: Hit
+    catalog: Catalog
+
+
 def retrieve(env: Env, query: str, store_name: str | None, filters: Filters, limit: int) -> Retrieved:
     """Without a store's name, in all of them."""
-    stores = (
-        [registry.resolve(env, store_name, with_project=True)]
-        if store_name
-        else registry.present(env, with_project=True)
-    )
-    total, found = 0, []
-    for catalog in (Catalog(env, store) for store in {store.path: store for store in stores}.values()):
-        count, best = catalog.search(query, filters, limit)
-        total += count
-        found += [(score, lesson_id, catalog) for score, lesson_id in best]
-    found.sort(key=lambda each: each[:2], reverse=True)
-    chosen = [(catalog, catalog.lesson(lesson_id)) for _, lesson_id, catalog in found[:limit]]
-    return Retrieved(total, tuple(_candidate(catalog, lesson, query) for catalog, lesson in chosen if lesson))
+    total = 0
+    found: list[_StoreHit] = []
+    for store in _stores(env, store_name):
+        catalog = Catalog(env, store)
+        env.progress(f"Searching {store.name}")
+        hits = fulltext.search(catalog, query, filters, limit)
+        total += hits.total
+        found += [_StoreHit(hit, catalog) for hit in hits.best]
+    found.sort(key=lambda each: each.hit, reverse=True)
+    candidates = []
+    for hit, catalog in found[:limit]:
+        if lesson := catalog.lesson(hit.lesson):
+            candidates.append(_candidate(catalog, lesson, query))
+    return Retrieved(total, tuple(candidates))
+
+
+def _stores(env: Env, store_name: str | None) -> list[Store]:
+    if store_name:
+        return [registry.resolve(env, store_name, with_project=True)]
+    by_path = {store.path: store for store in registry.present(env, with_project=True)}
+    return list(by_path.values())
+
+
+def _best_paragraph(body: str, query: str) -> str:
+    asked = set(words.words(query)) - words.STOP_WORDS
+    paragraphs = events.lesson_text(body).split("\n\n")
+    return max(paragraphs, key=lambda paragraph: len(asked.intersection(words.words(paragraph))))
 
 
 def _candidate(catalog: Catalog, lesson: Lesson, query: str) -> Candidate:
     event = lesson.shown
     path, body = catalog.file_of(event.id)
-    asked = set(words.words(query)) - words.STOP_WORDS
-    paragraph = max(events.lesson_text(body).split("\n\n"), key=lambda each: len(asked.intersection(words.words(each))))
     return Candidate(
         id=event.id,
         path=str(path),
         kb_name=catalog.store.name,
         summary=event.summary,
-        snippet=one_line(paragraph, _SNIPPET),
+        snippet=one_line(_best_paragraph(body, query), _SNIPPET),
         tags=lesson.tags,
         impact=lesson.impact,
         captured_at=event.captured_at,

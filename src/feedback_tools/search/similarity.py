@@ -26,11 +26,11 @@ def vectors(texts: Iterable[tuple[str, str]]) -> list[Vector]:
     """A vector for each (title, body). Only vectors from one call can be compared."""
     titles, counts = [], []
     for title, body in texts:
-        opening, _, rest = body[:_CHARACTERS_READ].partition("\n\n")
-        titles.append(list(map(sys.intern, words.words(title))))
-        weighted = titles[-1] * _TITLE_WEIGHT + words.words(opening) * _OPENING_WEIGHT + words.words(rest)
-        counts.append(dict(Counter(map(sys.intern, weighted))))
-    stem_of = {w: sys.intern(stem) for w, stem in words.stems(set().union(*counts) - words.STOP_WORDS).items()}
+        title_words = list(map(sys.intern, words.words(title)))
+        titles.append(title_words)
+        counts.append(_weighted_count(title_words, body))
+    vocabulary = set().union(*counts) - words.STOP_WORDS
+    stem_of = {word: sys.intern(stem) for word, stem in words.stems(vocabulary).items()}
     texts_with: Counter[str] = Counter()
     for number, count in enumerate(counts):
         counts[number] = _stemmed(count, stem_of)
@@ -40,10 +40,21 @@ def vectors(texts: Iterable[tuple[str, str]]) -> list[Vector]:
     while counts:  # from the end, so that each count is freed as its vector is made
         whole = _weights(counts.pop(), rarity, 1 - _TITLE_SHARE)
         heading = _weights(_stemmed(dict.fromkeys(titles.pop(), 1), stem_of), rarity, _TITLE_SHARE)
-        terms = [(sys.intern(f"^{stem}"), weight) for stem, weight in heading if texts_with[stem] > 1]
-        terms += [term for term in whole if texts_with[term[0]] > 1]
-        made.append(dict(sorted(terms, key=itemgetter(1), reverse=True)[:_TERMS_KEPT]))
+        made.append(_vector(heading, whole, texts_with))
     return made[::-1]
+
+
+def _weighted_count(title_words: list[str], body: str) -> dict[str, int]:
+    opening, _, rest = body[:_CHARACTERS_READ].partition("\n\n")
+    weighted = title_words * _TITLE_WEIGHT + words.words(opening) * _OPENING_WEIGHT + words.words(rest)
+    return dict(Counter(map(sys.intern, weighted)))
+
+
+def _vector(heading: list[tuple[str, float]], whole: list[tuple[str, float]], texts_with: Counter[str]) -> Vector:
+    """The strongest of the terms that another text has too. A `^` keeps the title's terms apart."""
+    terms = [(sys.intern(f"^{stem}"), weight) for stem, weight in heading if texts_with[stem] > 1]
+    terms += [(stem, weight) for stem, weight in whole if texts_with[stem] > 1]
+    return dict(sorted(terms, key=itemgetter(1), reverse=True)[:_TERMS_KEPT])
 
 
 def _stemmed(count: dict[str, int], stem_of: dict[str, str]) -> dict[str, int]:
@@ -87,9 +98,14 @@ class Neighbours:
                 rough[number] = rough.get(number, 0.0) + own * weight
         shortlist = heapq.nlargest(limit * 4, rough, key=rough.__getitem__)
         scored = [(number, _cosine(query, self._candidates[number])) for number in shortlist]
-        return sorted((pair for pair in scored if pair[1] > floor), key=lambda pair: (-round(pair[1], 9), pair[0]))[
-            :limit
-        ]
+        near = [(number, score) for number, score in scored if score > floor]
+        return sorted(near, key=_best_first)[:limit]
+
+
+def _best_first(scored: tuple[int, float]) -> tuple[float, int]:
+    """Rounded, so that the order in which floats were summed breaks no tie."""
+    number, score = scored
+    return -round(score, 9), number
 
 
 def _cosine(one: Vector, other: Vector) -> float:

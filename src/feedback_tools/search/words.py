@@ -4,9 +4,11 @@ import re
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
+from itertools import pairwise
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 _UNSPACED = "[\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+"
+_MOST_QUERY_WORDS = 200
 _WORD = re.compile(r"[^\W_]{1,40}")
 STOP_WORDS = frozenset(
     re.findall(
@@ -23,9 +25,13 @@ def spaced(text: str) -> str:
     """Scripts without spaces become overlapping pairs of characters."""
     if text.isascii():
         return text
-    return re.sub(
-        _UNSPACED, lambda run: f" {' '.join(run[0][n : n + 2] for n in range(max(len(run[0]) - 1, 1)))} ", text
-    )
+    return re.sub(_UNSPACED, lambda run: f" {_in_pairs(run[0])} ", text)
+
+
+def _in_pairs(run: str) -> str:
+    if len(run) == 1:
+        return run
+    return " ".join(first + second for first, second in pairwise(run))
 
 
 def words(text: str) -> list[str]:
@@ -36,7 +42,13 @@ def match_query(query: str) -> str:
     """Any of the query's words. Each is quoted, so no text is read as FTS syntax."""
     every = list(dict.fromkeys(words(query)))
     telling = [word for word in every if word not in STOP_WORDS] or every
-    return " OR ".join(f'"{w}"*' if len(w) == 1 and not w.isascii() else f'"{w}"' for w in telling[:200])
+    return " OR ".join(map(_term, telling[:_MOST_QUERY_WORDS]))
+
+
+def _term(word: str) -> str:
+    if len(word) == 1 and not word.isascii():  # indexed only as the start of a pair
+        return f'"{word}"*'
+    return f'"{word}"'
 
 
 def stems(vocabulary: Iterable[str]) -> dict[str, str]:

@@ -7,8 +7,7 @@ only the lessons that they are linked to.
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable
 from pathlib import Path
 from zlib import crc32
 
@@ -19,24 +18,22 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import tidy
 from feedback_tools.records import events, lessons, marks
 from feedback_tools.records.events import Event
-from feedback_tools.records.impact import IMPACTS
+from feedback_tools.records.impact import IMPACTS, Impact
 from feedback_tools.records.lessons import Lesson, Record
 from feedback_tools.records.marks import Mark
-from feedback_tools.records.origins import Origin
-from feedback_tools.search import words
+from feedback_tools.store import facets, stamps
 from feedback_tools.store.folder import Store
 
-_VERSION = 1  # raise it when the schema, or what is derived, changes
-_SCHEMA = f"""
+_VERSION = 2  # raise it when the schema, a record's fields, or what is derived changes
+_RECORD_TYPES: dict[str, type[Record]] = {"Event": Event, "Mark": Mark}  # by the `kind` column
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
-    number INTEGER PRIMARY KEY, name BLOB UNIQUE, stamp INTEGER, problem TEXT, id TEXT, record TEXT
+    number INTEGER PRIMARY KEY, name BLOB UNIQUE, stamp INTEGER, problem TEXT, id TEXT, kind TEXT, record TEXT
 );
 CREATE INDEX IF NOT EXISTS files_stamps ON files (stamp);
 CREATE INDEX IF NOT EXISTS files_ids ON files (id);
 CREATE INDEX IF NOT EXISTS files_problems ON files (problem) WHERE problem IS NOT NULL;
-CREATE TABLE IF NOT EXISTS bodies (number INTEGER PRIMARY KEY, body TEXT);
-CREATE TABLE IF NOT EXISTS backlog (number INTEGER PRIMARY KEY, title TEXT);
-CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(title, body, tokenize='{words.TOKENIZER}');
+CREATE TABLE IF NOT EXISTS bodies (number INTEGER PRIMARY KEY, summary TEXT, labels TEXT, body TEXT);
 CREATE TABLE IF NOT EXISTS links (key TEXT, number INTEGER, PRIMARY KEY (key, number)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS searched (number INTEGER PRIMARY KEY, lesson TEXT);
 CREATE TABLE IF NOT EXISTS lessons (
@@ -49,84 +46,73 @@ CREATE INDEX IF NOT EXISTS facets_lessons ON facets (lesson);
 
 
 def path_of(env: Env, store: Store) -> Path:
-    return env.cache / f"search-{_VERSION}-{files.digest(os.fsencode(files.real(store.path)))[:16]}.sqlite"
+    # A new kind of mark starts a new cache, since the old one remembers such marks as unreadable.
+    kinds = crc32(" ".join(marks.Kind).encode())
+    return env.cache / f"search-{_VERSION}.{kinds:08x}-{_key_of(store)}.sqlite"
 
 
 def opened(env: Env, store: Store, *, afresh: bool = False) -> sqlite3.Connection:
     """Up to date. A damaged cache is rebuilt, and where none can be kept, one in memory serves."""
-    on_disk = _stamps(store)
+    on_disk = stamps.of_store(store)
     path = path_of(env, store)
-    for discard in (afresh, True) if on_disk or path.exists() else ():
+    if not on_disk and not path.exists():
+        return _refreshed(env, store, ":memory:", on_disk)
+    for discard in (afresh, True):
         try:
             files.make_folder(env.cache, 0o700)
             if discard:
                 path.unlink(missing_ok=True)
+            if not path.exists():
+                _remove_other_versions(env, store)
             return _refreshed(env, store, path, on_disk)
-        except (OSError, sqlite3.Error, json.JSONDecodeError) as error:
+        except (OSError, sqlite3.Error) as error:
             if "locked" in str(error):
                 break
     return _refreshed(env, store, ":memory:", on_disk)
 
 
-def index_words(database: sqlite3.Connection) -> None:
-    """Bring the full-text index up to date. Only a search needs it, so nothing else waits for it."""
-    if database.execute("SELECT 1 FROM backlog").fetchone():
-        database.execute("BEGIN IMMEDIATE")
-        waiting = database.execute("SELECT number, title, body FROM backlog JOIN bodies USING (number)")
-        texts = ((n, words.spaced(title), words.spaced(events.lesson_text(body))) for n, title, body in waiting)
-        database.executemany("INSERT INTO texts (rowid, title, body) VALUES (?, ?, ?)", texts)
-        database.execute("DELETE FROM backlog")
-        database.execute("COMMIT")
-
-
 def linked(database: sqlite3.Connection, key: str, visited: set[str]) -> dict[int, Record]:
     """Every record that a chain of ids and fingerprints connects to this one."""
+    query = "SELECT number, kind, record FROM links JOIN files USING (number) WHERE key = ?"
     found: dict[int, Record] = {}
     keys = [tidy(key)]
     while keys:
-        if (key := keys.pop()) not in visited:
-            visited.add(key)
-            for number, row in database.execute(
-                "SELECT number, record FROM links JOIN files USING (number) WHERE key = ?", (key,)
-            ):
-                if number not in found:
-                    found[number] = record_from(row)
-                    keys += lessons.links(found[number])
+        key = keys.pop()
+        if key in visited:
+            continue
+        visited.add(key)
+        for number, kind, stored in database.execute(query, (key,)):
+            if number not in found:
+                found[number] = _record_from(kind, stored)
+                keys += lessons.links(found[number])
     return found
 
 
-def record_from(row: str) -> Record:
-    *values, origin = (tuple(value) if isinstance(value, list) else value for value in json.loads(row))
-    kind = Event if len(values) + 1 == len(Event._fields) else Mark
-    return kind._make([*values, origin and Origin._make(origin)])
+def impact_level(impact: str | None) -> int:
+    """As the `impact` column holds it: a lesson without one is below all others."""
+    return IMPACTS.index(Impact(impact)) if impact else -1
 
 
-def _stamps(store: Store) -> dict[int, str]:
-    """Each record's file name by a number that changes whenever the file does."""
-    stamps = {}
-    for folder, suffix in ((store.events, ".md"), (store.marks, ".yaml")):
-        with suppress(FileNotFoundError), _listing(folder) as listing:
-            for entry in listing:
-                if (name := entry.name).endswith(suffix) and not name.startswith("."):
-                    try:
-                        status = entry.stat()
-                        facts = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
-                    except OSError:
-                        facts = (0, 0, 0, 0)
-                    stamps[hash((crc32(name.encode("utf-8", "surrogatepass")), facts))] = name
-    return stamps
+def _key_of(store: Store) -> str:
+    return files.digest(os.fsencode(files.real(store.path)))[:16]
 
 
-@contextmanager
-def _listing(folder: Path) -> Iterator[Iterator[os.DirEntry[str]]]:
-    """Through a descriptor where the system allows, which spares it walking the whole path for every file."""
-    with ExitStack() as stack:
-        if os.scandir not in os.supports_fd:
-            yield stack.enter_context(os.scandir(folder))
-            return
-        descriptor = os.open(folder, os.O_RDONLY)
-        stack.callback(os.close, descriptor)
-        yield stack.enter_context(os.scandir(descriptor))
+def _remove_other_versions(env: Env, store: Store) -> None:
+    """Nothing updates them, so they would keep the words of events that are later removed."""
+    for other in env.cache.glob(f"search-*-{_key_of(store)}.sqlite"):
+        if other != path_of(env, store):
+            other.unlink(missing_ok=True)
+
+
+def _record_from(kind: str, stored: str) -> Record:
+    import msgspec  # slow to load, and many commands read no whole record
+
+    try:
+        # Not msgspec's own decoder: a name that is not UTF-8 must come back as it was.
+        record: Record = msgspec.convert(json.loads(stored), _RECORD_TYPES[kind])
+    except (KeyError, ValueError, msgspec.ValidationError) as error:
+        raise sqlite3.DatabaseError("a cached record is damaged") from error
+    return record
 
 
 def _refreshed(env: Env, store: Store, path: Path | str, on_disk: dict[int, str]) -> sqlite3.Connection:
@@ -162,20 +148,20 @@ def _update(env: Env, store: Store, database: sqlite3.Connection, on_disk: dict[
         touched.update(_remember(database, store, name, stamp, redact))
     visited: set[str] = set()
     for key in sorted(touched):
-        if records := linked(database, key, visited):
-            for number, record in records.items() if cached else ():
+        records = linked(database, key, visited)
+        if cached:  # else nothing has been derived yet
+            for number, record in records.items():
                 _forget_derived(database, number, record.id)
-            _derive(database, records)
+        _derive(database, records)
 
 
 def _forget(database: sqlite3.Connection, stamp: int) -> Iterable[str]:
-    number, record_id, row = database.execute(
-        "SELECT number, id, record FROM files WHERE stamp = ?", (stamp,)
-    ).fetchone()
-    keys = lessons.links(record_from(row)) if row else set()
+    query = "SELECT number, id, kind, record FROM files WHERE stamp = ?"
+    number, record_id, kind, stored = database.execute(query, (stamp,)).fetchone()
+    keys = lessons.links(_record_from(kind, stored)) if stored else set()
     database.executemany("DELETE FROM links WHERE key = ? AND number = ?", [(key, number) for key in keys])
     _forget_derived(database, number, record_id)
-    for table in ("files", "bodies", "backlog", "texts"):
+    for table in ("files", "bodies"):
         database.execute(f"DELETE FROM {table} WHERE rowid = ?", (number,))
     return keys
 
@@ -187,23 +173,32 @@ def _forget_derived(database: sqlite3.Connection, number: int, record_id: str | 
 
 
 def _remember(database: sqlite3.Connection, store: Store, name: str, stamp: int, redact: Redactor) -> Iterable[str]:
-    path = path_in(store, name)
-    insert = "INSERT INTO files (name, stamp, problem, id, record) VALUES (?, ?, ?, ?, ?)"
-    record: Record
     try:
-        data = files.read(path, events.MAX_FILE_BYTES)
-        record, body = events.parse(path, data, redact) if name.endswith(".md") else (marks.parse(path, data), "")
+        record, body = _read(path_in(store, name), redact)
     except (OSError, ValueError, Problem) as error:
-        why = cause(error)
-        database.execute(insert, (os.fsencode(name), stamp, why, None, None))
+        unreadable = (os.fsencode(name), stamp, cause(error))
+        database.execute("INSERT INTO files (name, stamp, problem) VALUES (?, ?, ?)", unreadable)
         return ()
-    number = database.execute(insert, (os.fsencode(name), stamp, None, record.id, json.dumps(record))).lastrowid
+    row = (os.fsencode(name), stamp, record.id, type(record).__name__, json.dumps(record))
+    number = database.execute("INSERT INTO files (name, stamp, id, kind, record) VALUES (?, ?, ?, ?, ?)", row).lastrowid
     database.executemany("INSERT INTO links VALUES (?, ?)", [(key, number) for key in lessons.links(record)])
     if isinstance(record, Event):
-        title = " ".join((record.summary, *(tag for tag in record.tags if tag != "feedback"), record.target or ""))
-        database.execute("INSERT INTO backlog VALUES (?, ?)", (number, title))
-        database.execute("INSERT INTO bodies VALUES (?, ?)", (number, body))
+        database.execute("INSERT INTO bodies VALUES (?, ?, ?, ?)", (number, record.summary, _labels(record), body))
     return (record.id,)
+
+
+def _read(path: Path, redact: Redactor) -> tuple[Record, str]:
+    """The record and its body. A mark has none."""
+    data = files.read(path, events.MAX_FILE_BYTES)
+    if path.name.endswith(".md"):
+        return events.parse(path, data, redact)
+    return marks.parse(path, data), ""
+
+
+def _labels(event: Event) -> str:
+    """The tags and target that tell an event from others."""
+    telling = [tag for tag in event.tags if tag != "feedback"]
+    return " ".join([*telling, event.target or ""])
 
 
 def path_in(store: Store, name: str) -> Path:
@@ -211,31 +206,28 @@ def path_in(store: Store, name: str) -> Path:
 
 
 def _derive(database: sqlite3.Connection, records: dict[int, Record]) -> None:
+    if not records:
+        return
     number_of = {record.id: number for number, record in records.items()}
     for lesson in lessons.derive(list(records.values())):
-        row = (
-            *(lesson.id, number_of[lesson.shown.id], lesson.status, lesson.rank, lesson.ready),
-            "feedback" in lesson.tags,
-            IMPACTS.index(lesson.impact) if lesson.impact else -1,
-            max(lesson.events[-1].captured_at, lesson.sightings[-1].origin.at),
-            lesson.shown.summary,
-        )
-        database.execute("INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-        database.executemany("INSERT INTO searched VALUES (?, ?)", [(number_of[e], lesson.id) for e in lesson.current])
-        database.executemany("INSERT INTO facets VALUES (?, ?, ?)", [(*f, lesson.id) for f in set(_facets(lesson))])
+        _remember_lesson(database, lesson, number_of)
 
 
-def _facets(lesson: Lesson) -> Iterator[tuple[str, str]]:
-    """What a lesson can be looked up by."""
-    yield from (("tag", tag.casefold()) for tag in lesson.tags)
-    yield from (("fingerprint", fingerprint) for fingerprint in lesson.fingerprints)
-    yield from (("event", event.id) for event in lesson.events)
-    yield from (("target", event.target) for event in lesson.events if event.target and event.id in lesson.current)
-    for sighting in lesson.sightings:
-        origin = sighting.origin
-        if origin.repo:
-            yield "repo", origin.repo.casefold()
-        if origin.project:
-            yield "path-of-repo" if origin.repo else "path", origin.project
-        elif origin.memory_store:
-            yield "memory-store", origin.memory_store
+def _remember_lesson(database: sqlite3.Connection, lesson: Lesson, number_of: dict[str, int]) -> None:
+    row = {
+        "id": lesson.id,
+        "shown": number_of[lesson.shown.id],
+        "status": lesson.status.value,
+        "rank": lesson.rank,
+        "ready": lesson.ready,
+        "feedback": "feedback" in lesson.tags,
+        "impact": impact_level(lesson.impact),
+        "captured_at": max(lesson.events[-1].captured_at, lesson.sightings[-1].origin.at),
+        "summary": lesson.shown.summary,
+    }
+    columns = ":id, :shown, :status, :rank, :ready, :feedback, :impact, :captured_at, :summary"
+    database.execute(f"INSERT INTO lessons VALUES ({columns})", row)
+    searched = [(number_of[event_id], lesson.id) for event_id in lesson.current]
+    database.executemany("INSERT INTO searched VALUES (?, ?)", searched)
+    lookups = [(facet.kind.value, facet.value, lesson.id) for facet in facets.of_lesson(lesson)]
+    database.executemany("INSERT INTO facets VALUES (?, ?, ?)", lookups)

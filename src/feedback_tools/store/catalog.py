@@ -1,31 +1,19 @@
 """Questions about a store, answered from the search cache."""
 
-import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from feedback_tools.base.env import Env
 from feedback_tools.records import events, lessons
-from feedback_tools.records.impact import IMPACTS
-from feedback_tools.records.lessons import Lesson, Record
-from feedback_tools.search import words
-from feedback_tools.store import cache
+from feedback_tools.records.lessons import Lesson, Record, Status
+from feedback_tools.store import cache, facets
+from feedback_tools.store.facets import By, Facet
 from feedback_tools.store.folder import Store
 
 T = TypeVar("T")
-_HAS_FACET = "id IN (SELECT lesson FROM facets WHERE kind = ? AND value = ?)"
-
-
-@dataclass(frozen=True)
-class Filters:
-    tags: tuple[str, ...] = ()
-    skill: str | None = None
-    min_impact: str | None = None
-    since: str | None = None
 
 
 class Place(NamedTuple):
@@ -39,7 +27,7 @@ class Place(NamedTuple):
 class Heading(NamedTuple):
     id: str
     summary: str
-    status: str
+    status: Status
     rank: int
 
 
@@ -70,20 +58,23 @@ class Catalog:
 
     def lesson(self, event_id: str) -> Lesson | None:
         """The living lesson that this event is part of."""
-        found = lessons.derive(self.linked(event_id))
-        return next((lesson for lesson in found if any(event.id == event_id for event in lesson.events)), None)
+        for lesson in lessons.derive(self.linked(event_id)):
+            if any(event.id == event_id for event in lesson.events):
+                return lesson
+        return None
 
     def ranked(self, *, addressed_too: bool) -> list[str]:
         """The ids of the feedback lessons, the most important first."""
-        query = "SELECT id FROM lessons WHERE feedback AND (? OR status != 'addressed') ORDER BY rank DESC, id"
-        return [lesson_id for (lesson_id,) in self._rows(query, addressed_too)]
+        query = "SELECT id FROM lessons WHERE feedback AND (? OR status != ?) ORDER BY rank DESC, id"
+        return [lesson_id for (lesson_id,) in self._rows(query, addressed_too, Status.ADDRESSED)]
 
     def linked(self, record_id: str) -> list[Record]:
-        return list(self._ask(lambda database: cache.linked(database, record_id, set())).values())
+        return list(self.ask(lambda database: cache.linked(database, record_id, set())).values())
 
     def exact_match(self, fingerprint: str) -> str | None:
         """The living feedback lesson that has this very text."""
-        found = self._rows(f"SELECT id FROM lessons WHERE feedback AND {_HAS_FACET}", "fingerprint", fingerprint)
+        query = f"SELECT id FROM lessons WHERE feedback AND id IN ({facets.LESSONS_WITH})"
+        found = self._rows(query, By.FINGERPRINT, fingerprint)
         return str(found[0][0]) if found else None
 
     def file_of(self, event_id: str) -> tuple[Path, str]:
@@ -93,7 +84,7 @@ class Catalog:
 
     def wordings(self) -> Iterator[Wording]:
         """Every current wording of every living feedback lesson."""
-        query = """SELECT lesson, files.id, json_extract(record, '$[2]'), substr(body, 1, 6000) FROM searched
+        query = """SELECT lesson, files.id, bodies.summary, substr(body, 1, 6000) FROM searched
             JOIN lessons ON lessons.id = lesson JOIN files USING (number) JOIN bodies USING (number)
             WHERE feedback ORDER BY files.id"""
         return (
@@ -101,51 +92,30 @@ class Catalog:
             for lesson, event, summary, body in self._rows(query)
         )
 
-    def search(self, query: str, filters: Filters, limit: int) -> tuple[int, list[tuple[float, str]]]:
-        """How many lessons match, and the best with their scores. Without a query, the newest."""
-        facets = [("tag", tag.casefold()) for tag in filters.tags]
-        facets += [("target", f"skill:{filters.skill}")] if filters.skill else []
-        where = " AND ".join(["impact >= ?", "captured_at >= ?", *[_HAS_FACET] * len(facets)])
-        values = [IMPACTS.index(filters.min_impact) if filters.min_impact else -1, (filters.since or "")[:19]]
-        values += [part for facet in facets for part in facet]
-        if not query.strip():
-            scored = f"SELECT julianday(captured_at) AS score, id FROM lessons WHERE {where}"
-        elif match := words.match_query(query):
-            # The LIMIT keeps SQLite from flattening the subquery, in which alone bm25 can be called.
-            scored = f"""SELECT max(relevance) AS score, id
-                FROM (SELECT rowid AS number, -bm25(texts, 3, 1) AS relevance FROM texts WHERE texts MATCH ? LIMIT -1)
-                CROSS JOIN searched USING (number) CROSS JOIN lessons ON id = lesson WHERE {where} GROUP BY id"""
-            values.insert(0, match)
-        else:
-            return 0, []
-
-        def best(database: sqlite3.Connection) -> list[Any]:
-            cache.index_words(database)
-            ordered = f"SELECT count(*) OVER (), * FROM ({scored}) ORDER BY score DESC, id DESC LIMIT ?"
-            return database.execute(ordered, (*values, limit)).fetchall()
-
-        self._env.progress(f"Searching {self.store.name}")
-        rows = self._ask(best)
-        return rows[0][0] if rows else 0, [(score, lesson_id) for _, score, lesson_id in rows]
-
     def seen_in(self, place: Place) -> list[Heading]:
         """The feedback lessons with an origin in a project: by its remote, else its path, else its memory store."""
-        facets = [("repo", place.repo.casefold()) if place.repo else ("path-of-repo", place.path)]
-        facets += [("path", place.path), *(("memory-store", slug) for slug in place.memory_stores)]
-        lookups = " UNION ".join(["SELECT lesson FROM facets WHERE kind = ? AND value = ?"] * len(facets))
+        wanted = [Facet(By.MEMORY_STORE, slug) for slug in place.memory_stores]
+        wanted.append(Facet(By.PATH, place.path))
+        if place.repo:
+            wanted.append(Facet(By.REPO, place.repo.casefold()))
+        else:
+            wanted.append(Facet(By.PATH_OF_REPO, place.path))
+        lookups = " UNION ".join([facets.LESSONS_WITH] * len(wanted))
         query = f"SELECT id, summary, status, rank FROM lessons WHERE feedback AND id IN ({lookups})"
-        return [Heading(*row) for row in self._rows(query, *(part for facet in facets for part in facet))]
+        rows = self._rows(query, *facets.parameters(wanted))
+        return [Heading(lesson_id, summary, Status(status), rank) for lesson_id, summary, status, rank in rows]
 
     def count_ready(self) -> int:
         return int(self._rows("SELECT count(*) FROM lessons WHERE feedback AND ready")[0][0])
 
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        return self._ask(lambda database: database.execute(query, values).fetchall())
-
-    def _ask(self, question: Callable[[sqlite3.Connection], T]) -> T:
+    def ask(self, question: Callable[[sqlite3.Connection], T]) -> T:
+        """Put a question to the cache's database. If that proves damaged, it is rebuilt and asked again."""
         try:
             return question(self._database)
-        except (sqlite3.DatabaseError, json.JSONDecodeError):  # damage in a page that opening did not touch
+        except sqlite3.DatabaseError:  # damage in a page that opening did not touch
             self._database.close()
             self._database = cache.opened(self._env, self.store, afresh=True)
             return question(self._database)
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        return self.ask(lambda database: database.execute(query, values).fetchall())
