@@ -33,6 +33,8 @@ def new_id(seed: str | None = None, after: str | None = None) -> str:
 
     It sorts later than `after`, even if the clock has been set back.
     """
-    milliseconds = max(int(now().timestamp() * 1000), ULID.from_str(after).milliseconds + 1 if after else 0)
+    milliseconds = int(now().timestamp() * 1000)
+    if after:
+        milliseconds = max(milliseconds, ULID.from_str(after).milliseconds + 1)
     tail = hashlib.sha256(seed.encode()).digest()[:10] if seed else bytes(ULID())[6:]
     return str(ULID.from_bytes(milliseconds.to_bytes(6, "big") + tail))

@@ -12,6 +12,7 @@ from feedback_tools.base import files
 from feedback_tools.base.errors import Problem
 
 _ATTEMPTS = 200
+_PATIENT_ATTEMPTS = 5  # how often to start again merely because the file grew
 
 
 def _held(path: Path) -> AbstractContextManager[FileIO | None]:
@@ -32,11 +33,7 @@ def update(path: Path, change: Callable[[bytes], tuple[bytes, int | None]]) -> N
             if after == before:
                 return
             with files.drafted(path, after, files.mode_of(path), modified_ns) as draft:
-                if replaced and not os.path.samestat(os.fstat(replaced.fileno()), path.stat()):
-                    continue
-                # Start again if it grew; against a writer that never pauses, rely on carrying its lines over.
-                current = files.read(path)
-                if current != before and not (replaced and attempt >= 5 and current.startswith(before)):
+                if not _may_replace(path, replaced, before, attempt):
                     continue
                 os.replace(draft, path)
                 _carry_over(replaced, before, path)
@@ -46,6 +43,19 @@ def update(path: Path, change: Callable[[bytes], tuple[bytes, int | None]]) -> N
                 _carry_over(replaced, before, path)
             return
     raise Problem("busy", f"{path} keeps changing. Run the command again when its writer is done.")
+
+
+def _may_replace(path: Path, held: FileIO | None, before: bytes, attempt: int) -> bool:
+    """Whether replacing the file now would lose nothing that was written since we read `before`."""
+    if held is None:
+        return files.read(path) == before
+    if not os.path.samestat(os.fstat(held.fileno()), path.stat()):
+        return False
+    current = files.read(path)
+    if attempt < _PATIENT_ATTEMPTS:
+        return current == before
+    # Against a writer that never pauses, rely on carrying its lines over.
+    return current.startswith(before)
 
 
 def _await_writers(replaced: FileIO) -> None:
@@ -69,18 +79,20 @@ def _await_writers(replaced: FileIO) -> None:
 
 def _carry_over(replaced: FileIO | None, before: bytes, path: Path) -> None:
     """Append to the new file the lines that reached the old one after we read it."""
-    if replaced is None or not (late := replaced.read()):
+    if replaced is None:
         return
-    if late.startswith(before):
-        late = late.removeprefix(before)
-    else:
-        known = set(before.splitlines())
-        late = b"".join(line for line in late.splitlines(keepends=True) if line.rstrip(b"\r\n") not in known)
-    if late:
+    if late := _new_lines(replaced.read(), before):
         with open(path, "ab") as file:
             file.write(late)
             file.flush()
             os.fsync(file.fileno())
+
+
+def _new_lines(content: bytes, before: bytes) -> bytes:
+    if content.startswith(before):
+        return content.removeprefix(before)
+    known = set(before.splitlines())
+    return b"".join(line for line in content.splitlines(keepends=True) if line.rstrip(b"\r\n") not in known)
 
 
 def remove_unchanged(path: Path, sha256: str) -> bool:

@@ -84,25 +84,32 @@ def drafted(path: Path, data: bytes, mode: int | None, modified_ns: int | None) 
     """The data, flushed to a file beside `path`, for the caller to give its name."""
     draft = draft_of(path)
     try:
-        if os.path.lexists(draft):
-            draft.unlink()
-        with open(draft, "xb") as file:
-            if mode is not None:
-                os.chmod(draft, mode)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+        _clear(draft)
+        _write_new(draft, data, mode)
         if modified_ns is not None:
             os.utime(draft, ns=(modified_ns, modified_ns))
         yield draft
-        if os.path.lexists(draft):
-            draft.unlink()
+        _clear(draft)
     except BaseException as error:
         with suppress(OSError):
             draft.unlink()
         if isinstance(error, OSError):
-            error.filename = str(path)
+            error.filename = str(path)  # the draft's name would mean nothing to the reader
         raise
+
+
+def _clear(draft: Path) -> None:
+    if os.path.lexists(draft):
+        draft.unlink()
+
+
+def _write_new(path: Path, data: bytes, mode: int | None) -> None:
+    with open(path, "xb") as file:
+        if mode is not None:
+            os.chmod(path, mode)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def mode_of(path: Path) -> int | None:

@@ -13,24 +13,37 @@ def fenced(lines: Iterable[str]) -> Iterator[bool]:
     """For each line, whether it belongs to a code fence."""
     opening = ""
     for line in lines:
-        fence = _FENCE.match(line) if "```" in line or "~~~" in line else None
+        fence = _fence_on(line)
         yield bool(opening or fence)
-        if fence and not opening:
-            opening = fence[1]
-        elif fence and fence[1].startswith(opening) and line.strip() == fence[1]:
+        if not opening:
+            opening = fence
+        elif fence.startswith(opening) and line.strip() == fence:
             opening = ""
+
+
+def _fence_on(line: str) -> str:
+    """The run of backticks or tildes that makes the line a fence; empty for any other line."""
+    found = _FENCE.match(line)
+    return found[1] if found else ""
 
 
 def pieces(text: str) -> Iterator[tuple[str, bool]]:
     """The text in order, each piece with whether it is code."""
     lines = split_lines(text)
     for line, in_fence in zip(lines, fenced(lines), strict=True):
-        start = 0
-        for span in () if in_fence else _CODE_SPAN.finditer(line):
-            yield line[start : span.start()], False
-            yield span[0], True
-            start = span.end()
-        yield line[start:], in_fence
+        if in_fence:
+            yield line, True
+        else:
+            yield from _pieces_of_line(line)
+
+
+def _pieces_of_line(line: str) -> Iterator[tuple[str, bool]]:
+    start = 0
+    for span in _CODE_SPAN.finditer(line):
+        yield line[start : span.start()], False
+        yield span[0], True
+        start = span.end()
+    yield line[start:], False
 
 
 def change_prose(text: str, change: Callable[[str], str]) -> str:
