@@ -1,207 +1,147 @@
-"""Reading an index: which text is the entry of which memory."""
+"""Reading an index: which lines are the entry of which memory. `recognition.py` judges each line."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import dropwhile, pairwise
+from dataclasses import dataclass, replace
 
-from feedback_tools.base import markdown
-from feedback_tools.base.text import one_line, split_lines
+from feedback_tools.base.text import one_line
+from feedback_tools.memories.outline import BULLET, Outline, marker_end
+from feedback_tools.memories.recognition import Verdict, recognise
 from feedback_tools.memories.references import DEFINITION, Names, Reference
-
-BULLET = re.compile(r"[ \t\xa0]*(?:> ?)*(?:[-*+•–]|\d{1,9}[.)])(?:[ \t\xa0]+(?:\[[ xX]\] )?|(?=\[))")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]|$)")
-_ONLY_DECORATION = re.compile(r"[\W_]*")
-_LABEL = re.compile(r"[^\n:：,]{0,60}[:：][*_\s]*")
-_HOOK = re.compile(r"\)?\s*(?:[—–:：(（→|]|--? )")
-_STRONG_SEPARATOR = re.compile(r"\s?(?:[·•]|\s\||<br ?/?>)\s*$")
-_WEAK_SEPARATOR = re.compile(r"(?:,? (?:and|or|&|\+|/)\s|[,;，、；]|\.\s)\s*$")
-_NO_HOOK = re.compile(r"\s*(?:\([^()]*\))?\s*")
-_MOST_REFERENCES = 500
-
-
-@dataclass(frozen=True)
-class Part:
-    """One memory's share of an entry, as offsets into the entry's text."""
-
-    file: str  # empty for a link that leads elsewhere
-    start: int
-    end: int
-    reference: Reference
+from feedback_tools.memories.shares import HOOK_START, Share
 
 
 @dataclass(frozen=True)
 class Entry:
     lines: range
     text: str
-    parts: tuple[Part, ...]
-    details: tuple[int, ...]  # the lines below it that belong to it and to no other entry
-    certain: bool  # False for a bullet of prose with a name in it, which is an entry only if there is no other
+    parts: tuple[Share, ...]
+    certain: bool  # False for prose with a name in it, which is an entry because the memory has no other
+    details: tuple[int, ...] = ()  # the lines below it that belong to it and to no other entry
+
+    @property
+    def files(self) -> set[str]:
+        return {share.file for share in self.parts}
 
 
-class Index:
+@dataclass(frozen=True)
+class LinkDefinition:
+    """A line such as `[label]: file.md`."""
+
+    label: str  # case-folded
+    url: str
+
+
+class Index(Outline):
     def __init__(self, text: str, names: Names) -> None:
-        self.lines = split_lines(text)
+        super().__init__(text)
         self.names = names
-        self.inert = _inert(self.lines)
-        self.levels = [self._heading_level(number) for number in range(len(self.lines))]
-        self.definitions = {
-            number: found for number, line in enumerate(self.lines) if (found := DEFINITION.match(line.rstrip()))
-        }
-        self.urls = {found[1].casefold(): found[2] for found in self.definitions.values()}
-        self.bullets: list[range] = []  # every list item, entry or not
-        self.entries = self._read_entries()
+        self.definitions = _definitions_in(self.lines)
+        self.urls = {definition.label: definition.url for definition in self.definitions.values()}
+        items = list(self._items())
+        self.bullets = [lines for lines in items if BULLET.match(self._text_of(lines))]  # entries or not
+        self.entries = self._entries_among(items)
 
-    def words_of(self, entry: Entry, part: Part) -> str:
+    def words_of(self, entry: Entry, share: Share) -> str:
         """What the entry says, without its marker and the link's target."""
-        start, end = (part.start, part.end) if len(entry.parts) > 1 else (_marker_end(entry.text), len(entry.text))
-        link = part.reference
+        if len(entry.parts) > 1:
+            start, end = share.start, share.end
+        else:
+            start, end = marker_end(entry.text), len(entry.text)
+        link = share.reference
         own = entry.text[start : link.start] + link.title + entry.text[link.end : end]
-        return one_line(own + " ".join(self.lines[number] for number in entry.details)).strip("|#—–-: ")
+        details = " ".join(self.lines[number] for number in entry.details)
+        return one_line(own + details).strip("|#—–-: ")
 
     def references_on(self, number: int) -> list[Reference]:
-        return [] if self.inert[number] else self.names.references(self.lines[number], self.urls)
+        if self.inert[number]:
+            return []
+        return self.names.references(self.lines[number], self.urls)
 
-    def _read_entries(self) -> list[Entry]:
-        found: list[tuple[range, str, tuple[Part, ...], bool]] = []
-        number = 0
-        while number < len(self.lines):
-            lines = range(number, self._end_of_wrapping(number))
-            if not self.inert[number] and number not in self.definitions:
-                text = "".join(self.lines[number : lines.stop])
-                self.bullets += [lines] if BULLET.match(text) else []
-                parts, certain = _parts(text, self.names.references(text, self.urls), self._follows_prose(number))
-                found += [(lines, text, parts, certain)] if parts else []
-            number = lines.stop
-        listed = {part.file for _, _, parts, certain in found if certain for part in parts}
-        found = [each for each in found if each[3] or each[2][0].file not in listed]
-        starts = {lines.start for lines, *_ in found}
-        return [
-            Entry(lines, text, parts, tuple(self._details(lines, starts)), sure) for lines, text, parts, sure in found
-        ]
+    def _text_of(self, lines: range) -> str:
+        return "".join(self.lines[lines.start : lines.stop])
+
+    def _items(self) -> Iterator[range]:
+        """Each line that could be an entry, with the lines that it wraps onto."""
+        first = 0
+        while first < len(self.lines):
+            end = self._end_of_wrapping(first)
+            if not self.inert[first] and first not in self.definitions:
+                yield range(first, end)
+            first = end
 
     def _end_of_wrapping(self, first: int) -> int:
         end = first + 1
-        if self.lines[first].strip() and not self.levels[first] and not self.inert[first]:
-            while self._is_below(first, end) and self.lines[end].strip() and not self._starts_item(end):
-                end += 1
+        if self.is_blank(first) or not self.is_body(first):
+            return end
+        while end < len(self.lines) and self._continues(first, end):
+            end += 1
         return end
 
+    def _continues(self, first: int, number: int) -> bool:
+        return self.is_indented_under(first, number) and not self.is_blank(number) and not self._starts_item(number)
+
     def _starts_item(self, number: int) -> bool:
+        """Whether the line begins with a bullet, or with a reference and its hook."""
         line = self.lines[number]
-        first = next(iter(self.references_on(number)), None)
-        return bool(BULLET.match(line) or (first and not line[: first.start].strip() and _HOOK.match(line, first.end)))
-
-    def _details(self, lines: range, entry_starts: set[int]) -> Iterator[int]:
-        blanks: list[int] = []
-        for number in range(lines.stop, len(self.lines)):
-            if not self.lines[number].strip():
-                blanks.append(number)
-                continue
-            under_heading = self.levels[lines.start] and not (self.levels[number] or self.inert[number])
-            if number in entry_starts or not (under_heading or self._is_below(lines.start, number)):
-                return
-            yield from (*blanks, number)
-            blanks = []
-
-    def _is_below(self, first: int, number: int) -> bool:
-        if number >= len(self.lines) or self.inert[number] or self.levels[number]:
+        if BULLET.match(line):
+            return True
+        references = self.references_on(number)
+        if not references:
             return False
-        return _indent(self.lines[number]) > _indent(self.lines[first])
+        first = references[0]
+        return not line[: first.start].strip() and bool(HOOK_START.match(line, first.end))
+
+    def _entries_among(self, items: list[range]) -> list[Entry]:
+        candidates = [entry for entry in map(self._as_entry, items) if entry]
+        entries = _without_mentions(candidates)
+        starts = {entry.lines.start for entry in entries}
+        return [replace(entry, details=self._details(entry.lines, starts)) for entry in entries]
+
+    def _as_entry(self, lines: range) -> Entry | None:
+        text = self._text_of(lines)
+        references = self.names.references(text, self.urls)
+        found = recognise(text, references, follows_prose=self._follows_prose(lines.start))
+        if found.verdict is Verdict.PROSE:
+            return None
+        return Entry(lines, text, found.shares, certain=found.verdict is Verdict.ENTRY)
 
     def _follows_prose(self, number: int) -> bool:
         """Whether the line may be the middle of a wrapped sentence."""
-        above = self.lines[number - 1].strip() if number else ""
-        return (
-            above[-1:].isalpha()
-            and not BULLET.match(self.lines[number])
-            and not self.levels[number - 1]
-            and not self.references_on(number - 1)
-        )
+        if number == 0 or BULLET.match(self.lines[number]):
+            return False
+        above = number - 1
+        breaks_off = self.lines[above].rstrip()[-1:].isalpha()
+        return breaks_off and not self.levels[above] and not self.references_on(above)
 
-    def _heading_level(self, number: int) -> int:
-        line = self.lines[number].rstrip()
-        if self.inert[number] or not line:
-            return 0
-        if heading := _HEADING.match(line):
-            return len(heading[1])
-        below = self.lines[number + 1].strip() if number + 1 < len(self.lines) else ""
-        underlined = re.fullmatch(r"={3,}|-{3,}", below) and line[0].isalnum() and not BULLET.match(line)
-        alone = number == 0 or not self.lines[number - 1].strip()
-        return (1 if below[0] == "=" else 2) if underlined and alone else 0
+    def _details(self, lines: range, entry_starts: set[int]) -> tuple[int, ...]:
+        end = lines.stop
+        for number in range(lines.stop, len(self.lines)):
+            if self.is_blank(number):
+                continue
+            if number in entry_starts or not self._belongs_under(lines.start, number):
+                break
+            end = number + 1
+        return tuple(range(lines.stop, end))
 
-
-def _inert(lines: list[str]) -> list[bool]:
-    """Lines in code fences and HTML comments."""
-    inert, in_comment = [], False
-    for line, in_fence in zip(lines, markdown.fenced(lines), strict=True):
-        in_comment = in_comment or (not in_fence and line.lstrip().startswith("<!--"))
-        inert.append(in_fence or in_comment)
-        in_comment = in_comment and "-->" not in line
-    return inert
+    def _belongs_under(self, first: int, number: int) -> bool:
+        """A heading owns the text below it; any other entry, only what is indented."""
+        if self.levels[first]:
+            return self.is_body(number)
+        return self.is_indented_under(first, number)
 
 
-def _indent(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+def _definitions_in(lines: list[str]) -> dict[int, LinkDefinition]:
+    definitions = {}
+    for number, line in enumerate(lines):
+        if found := DEFINITION.match(line.rstrip()):
+            definitions[number] = LinkDefinition(found[1].casefold(), found[2])
+    return definitions
 
 
-def _marker_end(text: str) -> int:
-    bullet = BULLET.match(text)
-    return bullet.end() if bullet else 0
-
-
-def _parts(text: str, references: list[Reference], follows_prose: bool) -> tuple[tuple[Part, ...], bool]:
-    """What a line lists, and whether it is certainly an entry."""
-    start = _marker_end(text)
-    is_row = text.lstrip().startswith("|")
-    references = [_with_emphasis(text, reference) for reference in references if reference.start >= start]
-    if not any(reference.file for reference in references) or len(references) > _MOST_REFERENCES:
-        return (), False
-    if not _ONLY_DECORATION.fullmatch(text, start, references[0].start):
-        references = list(dropwhile(lambda reference: reference.file is None, references))
-    first = references[0]
-    before, after = text[start : first.start], text[first.end :]
-    limit = len(text.rstrip())
-    if is_row and (cell_end := re.search(r"(?<!\\)\|", after)):
-        limit = first.end + len(after[: cell_end.start()].rstrip())
-    parts = _listed(text, [reference for reference in references if reference.end <= limit] or [first], limit)
-    leads = bool(_ONLY_DECORATION.fullmatch(before))
-    labelled = not leads and bool(_LABEL.fullmatch(before))
-    several = len(parts) > 1
-    stands_alone = several or bool(_ONLY_DECORATION.fullmatch(after) or _HOOK.match(after))
-    if not start and not is_row:
-        # Outside a list, a sentence can end with "see: file.md" or begin with "file.md explains".
-        is_entry = stands_alone and (leads or (labelled and len(before.split()) <= 3))
-        return parts if is_entry and (_HOOK.match(after) or not follows_prose) else (), leads or several
-    starts_cell = is_row and before.rstrip().endswith("|")
-    if (leads and first.is_link) or starts_cell or (stands_alone and (leads or labelled or several)):
-        return parts, True
-    return parts if leads or stands_alone or first.is_link or is_row else (), False
-
-
-def _listed(text: str, references: list[Reference], limit: int) -> tuple[Part, ...]:
-    """Split a line among the references that it lists side by side; the others are mentions within a hook."""
-    members, ends = [references[0]], []
-    for previous, reference in pairwise(references):
-        gap, after = text[previous.end : reference.start], text[reference.end : limit]
-        tail = max(len(gap) - 40, 0)
-        strong = _STRONG_SEPARATOR.search(gap, tail)
-        separator = strong or _WEAK_SEPARATOR.search(gap, tail)
-        end = previous.end + len(gap[: separator.start() if separator else None].rstrip())
-        hook = text[members[-1].end : end]
-        # After a hook, a comma may be part of a sentence, unless what follows has a hook of its own.
-        side_by_side = strong or _NO_HOOK.fullmatch(hook) or (separator and _HOOK.match(after))
-        if side_by_side and reference.file != members[-1].file and hook.count("(") <= hook.count(")"):
-            ends.append(end)
-            members.append(reference)
-    # Where no earlier member has a hook of its own, what follows the last is about them all.
-    shared_tail = ends and all(end == member.end for end, member in zip(ends, members, strict=False))
-    ends.append(members[-1].end if shared_tail else limit)
-    return tuple(Part(m.file or "", m.start, end, m) for m, end in zip(members, ends, strict=True))
-
-
-def _with_emphasis(text: str, reference: Reference) -> Reference:
-    start, end = reference.start, reference.end
-    while start and text[start - 1] in "*_~" and text[start - 1] == text[end : end + 1]:
-        start, end = start - 1, end + 1
-    return reference._replace(start=start, end=end)
+def _without_mentions(candidates: list[Entry]) -> list[Entry]:
+    """A doubtful entry is a mere mention when its memory has a certain one."""
+    listed: set[str] = set()
+    for entry in candidates:
+        if entry.certain:
+            listed |= entry.files
+    return [entry for entry in candidates if entry.certain or entry.parts[0].file not in listed]

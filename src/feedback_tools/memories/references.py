@@ -19,6 +19,8 @@ _REFERENCE = re.compile(
     r"|`(?P<code>[^`\n]{1,500})`"
     r"|(?<![\w./%\\-])(?P<bare>[\w./%\\-]{1,300}\.[mM][dD])(?![A-Za-z0-9/-]|_\w|\.\w)"
 )
+_URL_TITLE = re.compile(r"\s[\"'][^\"']*[\"']$")
+_OUTSIDE = re.compile(r"[/~]|\.\./|\w+:")
 DEFINITION = re.compile(r" {0,3}\[([^\[\]\n]{1,100})\]:[ \t]*(\S.*)")
 
 
@@ -28,6 +30,12 @@ class Reference(NamedTuple):
     file: str | None  # the key of a file in the memory store; None for a link that leads elsewhere
     title: str
     is_link: bool
+
+    def overlaps(self, other: "Reference") -> bool:
+        return self.start < other.end and other.start < self.end
+
+    def covers(self, other: "Reference") -> bool:
+        return self.start <= other.start and other.end <= self.end
 
 
 def key(name: str) -> str:
@@ -49,11 +57,10 @@ class Names:
         self._spaced = [file for file in self._files if re.search(r"[^\w./%-]", file)]
 
     def references(self, text: str, definitions: Mapping[str, str] | None = None) -> list[Reference]:
-        found = [ref for match in _REFERENCE.finditer(text) if (ref := self._resolve(match, definitions or {}))]
+        resolved = (self._resolve(match, definitions or {}) for match in _REFERENCE.finditer(text))
+        found = list(filter(None, resolved))
         for name in self._spaced_names(text):
-            overlapping = [ref for ref in found if ref.start < name.end and name.start < ref.end]
-            if all(name.start <= ref.start and ref.end <= name.end for ref in overlapping):
-                found = sorted([name, *(ref for ref in found if ref not in overlapping)], key=lambda ref: ref.start)
+            found = _with_name(found, name)
         return found
 
     def exists(self, file: str | None) -> bool:
@@ -61,39 +68,53 @@ class Names:
 
     def linked(self, url: str) -> str | None:
         """The file that a link leads to, whether or not it exists; None when it leads out of the memory store."""
-        url = re.sub(r"\s[\"'][^\"']*[\"']$", "", url.strip()).strip().removeprefix("<").removesuffix(">")
-        url = re.sub(r"\\([()_ ])", r"\1", url).removeprefix("file://")
+        url = _bare_url(url)
         if url in self._files:
             return url
-        spellings = [self._relative(spelling) for spelling in (url, unquote(re.split(r"[#?]", url)[0]))]
-        for spelling in spellings:
-            if file := self._existing(spelling) or self._existing(spelling + ".md"):
-                return file
-        path = spellings[-1]
-        return path if path.lower().endswith(".md") and not re.match(r"[/~]|\.\./|\w+:", path) else None
+        as_written = self._relative(url)
+        decoded = self._relative(unquote(re.split(r"[#?]", url)[0]))
+        if file := self._existing_page(as_written) or self._existing_page(decoded):
+            return file
+        could_be_memory = decoded.lower().endswith(".md") and not _OUTSIDE.match(decoded)
+        return decoded if could_be_memory else None
 
     def _resolve(self, match: re.Match[str], definitions: Mapping[str, str]) -> Reference | None:
         if match["url"] is not None:
-            return Reference(*match.span(), self.linked(match["url"]), match["title"], True)
+            return self._link(match, match["url"], match["title"])
         if match["href"]:
-            return Reference(*match.span(), self.linked(match["href"]), match["inner"], True)
+            return self._link(match, match["href"], match["inner"])
         if match["text"]:
-            url = definitions.get((match["label"] or match["text"]).casefold())
-            return Reference(*match.span(), self.linked(url), match["text"], True) if url else None
+            return self._labelled_link(match, definitions)
         if match["wiki"]:
-            target, _, title = match["wiki"].replace("\\|", "|").partition("|")
-            name = self._relative(target.partition("#")[0].strip())
-            file = self._existing(name) or self._existing(name + ".md") or self._titles.get(name.casefold())
-            return Reference(*match.span(), file or self._base_names.get(name + ".md") or name + ".md", title, True)
+            return self._wikilink(match)
+        return self._file_name(match)
+
+    def _link(self, match: re.Match[str], url: str, title: str) -> Reference:
+        return Reference(*match.span(), self.linked(url), title, is_link=True)
+
+    def _labelled_link(self, match: re.Match[str], definitions: Mapping[str, str]) -> Reference | None:
+        label = match["label"] or match["text"]
+        url = definitions.get(label.casefold())
+        return self._link(match, url, match["text"]) if url else None
+
+    def _wikilink(self, match: re.Match[str]) -> Reference:
+        """It names a file by its path, its frontmatter `name` or its base name, in that order."""
+        target, _, title = match["wiki"].replace("\\|", "|").partition("|")
+        name = self._relative(target.partition("#")[0].strip())
+        file = self._existing_page(name) or self._titles.get(name.casefold()) or self._base_names.get(name + ".md")
+        return Reference(*match.span(), file or name + ".md", title, is_link=True)
+
+    def _file_name(self, match: re.Match[str]) -> Reference | None:
+        """Unlike a link, a plain name counts only if the file exists."""
         name = self._relative(match["code"] or match["bare"])
         file = self._existing(name) or self._existing(unquote(name))
-        return Reference(*match.span(), file, "", False) if file else None
+        return Reference(*match.span(), file, "", is_link=False) if file else None
 
     def _spaced_names(self, text: str) -> Iterator[Reference]:
         """Bare names with spaces or punctuation, which only the list of files can delimit."""
         for file in sorted((file for file in self._spaced if file in text), key=len):
             for match in re.finditer(rf"(?<![\w/-]){re.escape(file)}(?!\w)", text):
-                yield Reference(*match.span(), file, "", False)
+                yield Reference(*match.span(), file, "", is_link=False)
 
     def _relative(self, path: str) -> str:
         path = posixpath.normpath(key(path).replace("\\", "/"))
@@ -104,6 +125,24 @@ class Names:
 
     def _existing(self, path: str) -> str | None:
         return path if path in self._files else self._folded.get(path.casefold())
+
+    def _existing_page(self, path: str) -> str | None:
+        """A link may leave out the extension."""
+        return self._existing(path) or self._existing(path + ".md")
+
+
+def _bare_url(url: str) -> str:
+    """A link's target without its title, angle brackets, escapes and file scheme."""
+    url = _URL_TITLE.sub("", url.strip()).strip().removeprefix("<").removesuffix(">")
+    return re.sub(r"\\([()_ ])", r"\1", url).removeprefix("file://")
+
+
+def _with_name(found: list[Reference], name: Reference) -> list[Reference]:
+    """A name takes the place of the references within it, and gives way to one that reaches beyond it."""
+    if not all(map(name.covers, filter(name.overlaps, found))):
+        return found
+    apart = [reference for reference in found if not name.overlaps(reference)]
+    return sorted([name, *apart], key=lambda reference: reference.start)
 
 
 def _unique(pairs: Iterable[tuple[str, str]]) -> dict[str, str | None]:

@@ -1,0 +1,79 @@
+"""Dividing one entry among the memories that it lists side by side."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from feedback_tools.memories.references import Reference
+
+# A hook is what an entry says of a memory, after naming it: "[Push](push.md) — ask first".
+HOOK_START = re.compile(r"\)?\s*(?:[—–:：(（→|]|--? )")
+_NO_HOOK = re.compile(r"\s*(?:\([^()]*\))?\s*")
+_STRONG_SEPARATOR = re.compile(r"\s?(?:[·•]|\s\||<br ?/?>)\s*$")
+_WEAK_SEPARATOR = re.compile(r"(?:,? (?:and|or|&|\+|/)\s|[,;，、；]|\.\s)\s*$")
+_LONGEST_SEPARATOR = 40
+
+
+@dataclass(frozen=True)
+class Share:
+    """One memory's share of an entry: from its reference to the end of its hook, as offsets into the entry's text."""
+
+    reference: Reference
+    end: int
+
+    @property
+    def start(self) -> int:
+        return self.reference.start
+
+    @property
+    def file(self) -> str:
+        """Empty for a link that leads elsewhere."""
+        return self.reference.file or ""
+
+    @property
+    def has_hook(self) -> bool:
+        return self.end != self.reference.end
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """What stands between two references."""
+
+    words_end: int  # where the text ends that comes before any separator
+    has_separator: bool
+    has_strong_separator: bool  # one that no sentence would hold
+
+
+def divide(text: str, references: list[Reference]) -> tuple[Share, ...]:
+    """A share for each reference that the text lists. The other references are mentions within a hook."""
+    shares = []
+    owner = references[0]
+    for previous, reference in pairwise(references):
+        gap = _gap_between(text, previous, reference)
+        if _starts_share(text, owner, gap, reference):
+            shares.append(Share(owner, gap.words_end))
+            owner = reference
+    # Where no earlier share has a hook of its own, what follows the last is about them all.
+    tail_is_common = bool(shares) and not any(share.has_hook for share in shares)
+    return (*shares, Share(owner, owner.end if tail_is_common else len(text)))
+
+
+def _gap_between(text: str, previous: Reference, reference: Reference) -> _Gap:
+    between = text[previous.end : reference.start]
+    tail = max(len(between) - _LONGEST_SEPARATOR, 0)
+    strong = _STRONG_SEPARATOR.search(between, tail)
+    separator = strong or _WEAK_SEPARATOR.search(between, tail)
+    words = between[: separator.start()] if separator else between
+    return _Gap(previous.end + len(words.rstrip()), has_separator=bool(separator), has_strong_separator=bool(strong))
+
+
+def _starts_share(text: str, owner: Reference, gap: _Gap, reference: Reference) -> bool:
+    """Whether a reference stands beside the owner of the share before it, rather than within that one's hook."""
+    hook = text[owner.end : gap.words_end]
+    in_brackets = hook.count("(") > hook.count(")")
+    if in_brackets or reference.file == owner.file:
+        return False
+    if gap.has_strong_separator or _NO_HOOK.fullmatch(hook):
+        return True
+    # After a hook, a comma may be part of a sentence, unless what follows has a hook of its own.
+    return gap.has_separator and bool(HOOK_START.match(text, reference.end))
