@@ -107,6 +107,8 @@ def test_a_closure_is_transitive_and_without_repeats(checkout, release):
         ("a: {skills: [x]}", "deploy: declared\nmetadata:\n  dependencies: x", "x -> x"),
         ("a: {skills: [x]}", "name: x", "not declared"),
         ("a: {rulebooks: [ghost]}", "", "rulebook 'ghost'"),
+        ("a: {collections: [b]}\nb: {collections: [c]}\nc: {collections: [a]}", "", "a -> b -> c -> a"),
+        ("a: {skills: [x]}", "deploy: declared\ndependencies: tool:y", "skill 'x' names the tool 'y'"),
         ("b: {}", "", "no collection named 'a'"),
     ],
 )
@@ -124,6 +126,7 @@ def for_installers(machine):
     return {**machine.variables, **passed, "FEEDBACK_TOOLS_VENV": ""}
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize("installer", ["uv", "pip"])
 def test_the_launcher_sets_itself_up_through_a_link_from_any_folder(alpha, checkout, installer):
@@ -148,6 +151,7 @@ def test_the_launcher_sets_itself_up_through_a_link_from_any_folder(alpha, check
     assert "agree" in alpha.run("brief", program=[alpha.home / ".local/bin/feedback-tools"], env=env).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_install_and_demo_work_outside_the_checkout(alpha, checkout, source):
     def uv(*arguments):

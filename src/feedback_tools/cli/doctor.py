@@ -8,10 +8,10 @@ from feedback_tools.base.text import counted
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_run
-from feedback_tools.setup.checks import FAIL, OK, WARN
+from feedback_tools.setup.checks import Health
 from feedback_tools.setup.doctor import Diagnosis, doctor
 
-_COLOURS = {OK: "green", WARN: "yellow", FAIL: "red"}
+_COLOURS = {Health.OK: "green", Health.WARN: "yellow", Health.FAIL: "red"}
 
 
 def _show(out: Screen, diagnosis: Diagnosis) -> None:
@@ -26,8 +26,10 @@ def _show(out: Screen, diagnosis: Diagnosis) -> None:
 
 
 def _failure(diagnosis: Diagnosis) -> Problem | None:
-    failed = sum(check.status == FAIL for check in diagnosis.checks)
-    return Problem("checks-failed", f"{counted(failed, 'check')} failed. Each names its fix.") if failed else None
+    failed = sum(check.status is Health.FAIL for check in diagnosis.checks)
+    if not failed:
+        return None
+    return Problem("checks-failed", f"{counted(failed, 'check')} failed.", "Each names its fix.")
 
 
 @click.command("doctor")

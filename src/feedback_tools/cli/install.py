@@ -2,19 +2,23 @@
 
 import click
 
+from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.setup import install as deploying
-from feedback_tools.setup.install import Installed, Uninstalled
+from feedback_tools.setup import uninstall as removing
+from feedback_tools.setup.install import Installed
+from feedback_tools.setup.placement import InstallStatus
+from feedback_tools.setup.uninstall import Uninstalled
 
 
 def _show_installed(out: Screen, result: Installed) -> None:
     for each in result.installed:
-        colour = "dim" if each.status == deploying.CURRENT else "green"
+        colour = "dim" if each.status is InstallStatus.CURRENT else "green"
         out.line((f"{each.status:10}", colour), f"{each.type:9}{out.path(each.path)}", hang=19)
     for each in result.kept:
-        why = "you have edited it" if each.status == deploying.EDITED else "install did not put it there"
+        why = "you have edited it" if each.status is InstallStatus.EDITED else "install did not put it there"
         out.line((f"{'kept':10}", "yellow"), f"{each.type:9}{out.path(each.path)} ({why})", hang=19)
     for path in result.removed:
         out.line((f"{'removed':19}", "yellow"), out.path(path), hang=19)
@@ -28,10 +32,10 @@ def _show_installed(out: Screen, result: Installed) -> None:
 @click.option("--collection", default="recommended", show_default=True, metavar="NAME", help="What to deploy.")
 @click.option(
     "--host",
-    type=click.Choice(["claude", "agents"]),
-    default="claude",
+    type=click.Choice(hosts.NAMES),
+    default=hosts.DEFAULT,
     show_default=True,
-    help="agents: the folder that Codex, Gemini CLI, Cursor, OpenCode and Copilot share.",
+    help=" ".join(f"{name}: {explanation}." for name, explanation in hosts.EXPLAINED.items()),
 )
 @click.option("--no-brief", is_flag=True, help="Do without the start-up hook.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be done.")
@@ -43,7 +47,7 @@ def install(env: Env, collection: str, host: str, no_brief: bool, dry_run: bool)
 
     Example: feedback-tools install --dry-run
     """
-    return deploying.install(env, collection, host, brief=not no_brief, dry_run=dry_run)
+    return deploying.install(env, collection, hosts.named(env, host), brief=not no_brief, dry_run=dry_run)
 
 
 def _show_uninstalled(out: Screen, result: Uninstalled) -> None:
@@ -61,4 +65,4 @@ def uninstall(env: Env) -> Uninstalled:
 
     Example: feedback-tools uninstall
     """
-    return deploying.uninstall(env)
+    return removing.uninstall(env)

@@ -9,7 +9,7 @@ from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.setup import stores
-from feedback_tools.setup.stores import Added, Stores, Synced
+from feedback_tools.setup.stores import Added, Described, Stores, Synced
 
 
 @click.group(cls=options.InOrder)
@@ -47,17 +47,24 @@ def add(env: Env, name: str, path: str | None, remote: str | None, auto_sync: bo
     return stores.add(env, name, path, remote, auto_sync)
 
 
+def _facts_of(described: Described) -> list[str]:
+    facts = [
+        "missing" if described.events is None else counted(described.events, "event"),
+        f"remote {described.remote}" if described.remote else "no remote",
+    ]
+    if described.unsynced:
+        facts.append(f"{described.unsynced:,} unsynced")
+    if described.auto_sync:
+        facts.append("syncs by itself")
+    if described.readonly:
+        facts.append("read-only")
+    return facts
+
+
 def _show_stores(out: Screen, listed: Stores) -> None:
     for each in listed.stores:
-        facts = [
-            "missing" if each.events is None else counted(each.events, "event"),
-            f"remote {each.remote}" if each.remote else "no remote",
-            each.unsynced and f"{each.unsynced:,} unsynced",
-            each.auto_sync and "syncs by itself",
-            each.readonly and "read-only",
-        ]
         out.line((each.name, "bold"), f"  {out.path(each.path)}", hang=2)
-        out.line(", ".join(str(fact) for fact in facts if fact), indent=2)
+        out.line(", ".join(_facts_of(each)), indent=2)
     if not listed.stores:
         out.line("No stores yet. The first capture creates one.")
 
@@ -88,7 +95,9 @@ def _show_synced(out: Screen, synced: Synced) -> None:
 
 def _failure(synced: Synced) -> Problem | None:
     failed = [each for each in synced.stores if each.error]
-    return Problem(failed[0].error or "", "\n".join(f"{e.name}: {e.message}" for e in failed)) if failed else None
+    if not failed:
+        return None
+    return Problem(failed[0].error or "", "\n".join(f"{each.name}: {each.message}" for each in failed))
 
 
 @store.command()

@@ -14,6 +14,8 @@ from feedback_tools.hosts.protocol import Host, MemoryHost
 
 _HOSTS: tuple[type[Host], ...] = (ClaudeCode, Agents)
 NAMES = tuple(host.name for host in _HOSTS)
+DEFAULT = ClaudeCode.name
+EXPLAINED = {host.name: host.explanation for host in _HOSTS if host.explanation}
 
 
 def default(env: Env) -> MemoryHost:

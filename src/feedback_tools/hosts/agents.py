@@ -14,6 +14,8 @@ _GUIDANCE_FILES = (
 
 class Agents(Host):
     name = "agents"
+    explanation = "the folder that Codex, Gemini CLI, Cursor, OpenCode and Copilot share"
+    no_rules_note = "These hosts share no rules folder."
 
     @property
     def config(self) -> Path:

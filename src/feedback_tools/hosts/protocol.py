@@ -17,10 +17,21 @@ class GuidancePlaces:
     rulebook_folders: tuple[Path, ...] = ()
 
 
+@dataclass(frozen=True)
+class IndexLimit:
+    """How much of an index a host loads."""
+
+    lines: int
+    size: int  # in bytes
+
+
 class Host(Protocol):
     """A host's module subclasses this, and overrides the answer for each feature that the host has."""
 
     name: str  # as `install --host` takes it
+    explanation: str | None = None  # for that option's help, if the name does not say enough
+    no_rules_note: str = "This host has no rules folder."
+    enable_hooks_step: str = "switch hooks on in the host's settings"
     env: Env
 
     def __init__(self, env: Env) -> None:
@@ -90,6 +101,9 @@ class Host(Protocol):
 
 class MemoryHost(Host, Protocol):
     """A host with a rules folder, whose auto memory we migrate."""
+
+    index_limit: IndexLimit
+    separate_stores_step: str  # what to do about projects that share a memory store by accident
 
     @property
     def rules_folder(self) -> Path: ...

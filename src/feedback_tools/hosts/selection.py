@@ -25,14 +25,28 @@ def survey(env: Env, scope: Selection) -> list[Contents]:
 
 
 def find(env: Env, scope: Selection) -> list[MemoryStore]:
-    if "" in scope.memory_dirs:  # as from an unset variable
-        raise Problem("invalid-args", "--memory-dir is empty. Give it a folder of memories.")
+    stores = _one_for_each_folder(_candidates(env, scope.memory_dirs))
+    if scope.memory_store is None:
+        return stores
+    return [_named(env, stores, scope.memory_store)]
+
+
+def _candidates(env: Env, memory_dirs: tuple[str, ...]) -> list[MemoryStore]:
     host = hosts.default(env)
-    found = [
-        store for folder in scope.memory_dirs for store in host.memory_stores_copied_to(env.path(folder))
-    ] or host.memory_stores()
+    if not memory_dirs:
+        return host.memory_stores()
+    if "" in memory_dirs:  # as from an unset variable
+        raise Problem("invalid-args", "--memory-dir is empty.", "Give it a folder of memories.")
+    stores = []
+    for folder in memory_dirs:
+        stores += host.memory_stores_copied_to(env.path(folder))
+    return stores
+
+
+def _one_for_each_folder(stores: list[MemoryStore]) -> list[MemoryStore]:
+    """Stores that lead to one folder become one, named after the one that is no link."""
     by_folder: dict[Path, MemoryStore] = {}
-    for store in sorted(found, key=lambda store: store.path.is_symlink() or store.path.parent.is_symlink()):
+    for store in sorted(stores, key=_is_behind_a_link):
         folder = files.real(store.path)
         first = by_folder.get(folder, store)
         by_folder[folder] = replace(
@@ -41,21 +55,41 @@ def find(env: Env, scope: Selection) -> list[MemoryStore]:
             projects=tuple(dict.fromkeys(first.projects + store.projects)),
             slugs=tuple(dict.fromkeys(first.slugs + store.slugs)),
         )
-    stores = sorted(by_folder.values(), key=lambda store: (store.name, store.path))
-    return _named(env, stores, scope.memory_store) if scope.memory_store is not None else stores
+    return sorted(by_folder.values(), key=lambda store: (store.name, store.path))
 
 
-def _named(env: Env, stores: list[MemoryStore], name: str) -> list[MemoryStore]:
-    path = files.real(env.path(name))
-    slugs = {name, hosts.default(env).slug_of(name), hosts.default(env).slug_of(str(path))}
-    matches = (
-        [s for s in stores if name == s.name or path == s.path or slugs & set(s.slugs)]
-        or [s for s in stores if any(name in (known, last_part(known)) for known in s.projects)]
-        or [s for s in stores if not s.projects and s.name.endswith("-" + hosts.default(env).slug_of(name))]
-    )
-    if not matches or not name:
-        raise Problem("no-such-memory-store", f"no memory store matches '{name}'. To see them: feedback-tools list")
+def _is_behind_a_link(store: MemoryStore) -> bool:
+    return store.path.is_symlink() or store.path.parent.is_symlink()
+
+
+def _named(env: Env, stores: list[MemoryStore], name: str) -> MemoryStore:
+    matches = _best_matches(env, stores, name) if name else []
+    if not matches:
+        raise Problem("no-such-memory-store", f"no memory store matches '{name}'.", "To see them: feedback-tools list")
     if len(matches) > 1:
         paths = "".join(f"\n  {store.path}" for store in matches)
-        raise Problem("ambiguous-memory-store", f"'{name}' matches several memory stores. Give one's path:{paths}")
-    return matches
+        finding = f"'{name}' matches several memory stores."
+        raise Problem("ambiguous-memory-store", finding, f"Give one's path:{paths}")
+    return matches[0]
+
+
+def _best_matches(env: Env, stores: list[MemoryStore], name: str) -> list[MemoryStore]:
+    """Those that match in the surest way in which any does."""
+    host = hosts.default(env)
+    path = files.real(env.path(name))
+    slug = host.slug_of(name)
+    slugs = {name, slug, host.slug_of(str(path))}
+
+    def is_the_store(store: MemoryStore) -> bool:
+        return name == store.name or path == store.path or not slugs.isdisjoint(store.slugs)
+
+    def is_its_project(store: MemoryStore) -> bool:
+        return any(name in (project, last_part(project)) for project in store.projects)
+
+    def ends_its_slug(store: MemoryStore) -> bool:
+        return not store.projects and store.name.endswith(f"-{slug}")
+
+    for way in (is_the_store, is_its_project, ends_its_slug):
+        if matches := list(filter(way, stores)):
+            return matches
+    return []

@@ -11,15 +11,15 @@ from feedback_tools.base.text import counted
 from feedback_tools.runs import carry_out
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Steps
-from feedback_tools.setup import check_memories, check_setup
-from feedback_tools.setup.checks import Check
+from feedback_tools.setup import check_install, check_memories, check_stores
+from feedback_tools.setup.checks import Check, failed
 
 _CHECKS: dict[str, Callable[[Env], Iterable[Check]]] = {
-    "cli": check_setup.cli,
-    "skills": check_setup.bundle,
-    "hook": check_setup.start_up_hook,
-    "registry": check_setup.stores,
-    "runs": check_setup.runs,
+    "cli": check_install.cli,
+    "skills": check_install.bundle,
+    "hook": check_install.start_up_hook,
+    "registry": check_stores.stores,
+    "runs": check_stores.runs,
     "memories": lambda env: check_memories.examine(env).checks,
 }
 
@@ -32,30 +32,44 @@ class Diagnosis:
     fixed: str | None = None
 
 
+@dataclass(frozen=True)
+class _Mended:
+    run: str | None = None
+    summary: str | None = None
+
+
 def doctor(env: Env, *, fix: bool) -> Diagnosis:
-    run, fixed = _mend(env) if fix else (None, None)
+    mended = _mend(env) if fix else _Mended()
     quiet = replace(env, warn=lambda _: None)  # what would be a warning is a finding here
     checks: list[Check] = []
     for name, check in _CHECKS.items():
         try:
             checks += check(quiet)
         except (OSError, Problem) as error:
-            checks.append(check_setup.failed(name, error, env))
-    return Diagnosis(str(hosts.default(env).config), tuple(checks), run, fixed)
+            checks.append(failed(name, env.problem(error)))
+    return Diagnosis(str(hosts.default(env).config), tuple(checks), mended.run, mended.summary)
 
 
-def _mend(env: Env) -> tuple[str | None, str | None]:
+def _mend(env: Env) -> _Mended:
     with changing(env) as changes:
         found = check_memories.examine(env)
-        locked_out = set()
-        for folder in {step.folder for step in found.removals} | {step.folder for step in found.listings}:
-            try:
-                carry_out.require_editable(Path(folder))
-            except OSError as error:
-                env.warn(env.explain(error))
-                locked_out.add(folder)
-        removals = tuple(step for step in found.removals if step.folder not in locked_out)
-        listings = tuple(step for step in found.listings if step.folder not in locked_out)
+        folders = {step.folder for step in found.removals} | {step.folder for step in found.listings}
+        editable = _editable(env, folders)
+        removals = tuple(step for step in found.removals if step.folder in editable)
+        listings = tuple(step for step in found.listings if step.folder in editable)
         summary = f"removed {counted(len(removals), 'entry', 'entries')}, added {len(listings)}"
         changes.make("doctor --fix", summary, Steps(removals=removals, listings=listings))
-    return changes.run, summary if removals or listings else None
+    return _Mended(changes.run, summary if editable else None)
+
+
+def _editable(env: Env, folders: set[str]) -> set[str]:
+    """Each of the others costs a warning."""
+    editable = set()
+    for folder in folders:
+        try:
+            carry_out.require_editable(Path(folder))
+        except OSError as error:
+            env.warn(env.explain(error))
+        else:
+            editable.add(folder)
+    return editable

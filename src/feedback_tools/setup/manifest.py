@@ -15,6 +15,14 @@ class Manifest:
     deployed: dict[str, tuple[str, ...]] = field(default_factory=dict)
     created_settings: tuple[str, ...] = ()  # those that were not there before our hook
 
+    @property
+    def paths(self) -> list[Path]:
+        return [Path(path) for path in self.deployed]
+
+    def is_edited(self, path: Path) -> bool:
+        """Whether something lies there that we did not leave."""
+        return os.path.lexists(path) and not self.is_untouched(path)
+
     def owns(self, path: Path) -> bool:
         return str(path) in self.deployed
 

@@ -21,8 +21,13 @@ def executable(env: Env) -> Path:
     folders = (sysconfig.get_path("scripts"), os.path.dirname(sys.argv[0]), env.variables.get("PATH", ""))
     found = shutil.which(NAME, path=os.pathsep.join(filter(None, folders)))
     if found is None:
-        raise Problem("cli-not-found", f"cannot find the {NAME} program. Install the package with pipx or uv tool.")
+        raise Problem("cli-not-found", f"cannot find the {NAME} program.", "Install the package with pipx or uv tool.")
     return Path(found).absolute()
+
+
+def link(env: Env) -> Path:
+    """Where `install` links the program, so that it runs by name."""
+    return env.home / ".local" / "bin" / NAME
 
 
 def on_path(env: Env) -> str | None:

@@ -64,26 +64,16 @@ class Synced:
 
 
 def add(env: Env, name: str, typed_path: str | None, url: str | None, auto_sync: bool | None) -> Added:
-    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
-        raise Problem("invalid-args", f"'{name}' cannot name a store. Use letters, digits, dots, - and _.")
-    if url is not None and (not url.strip() or url.startswith(("-", "ext::"))):
-        raise Problem("invalid-args", f"'{url}' is not a git remote. Give its URL or path.")
+    _require_valid(name, url)
     files.require_writable(registry.user_file(env).parent)
     with state.locked(env):
         known = registry.load(env).stores.get(name)
-        path = env.path(typed_path) if typed_path else known.path if known else registry.default_folder(env, name)
-        if known and files.real(path) != files.real(known.path):
-            raise Problem("store-exists", f"store '{name}' is at {known.path}. Choose another name, or edit kb.yaml.")
-        if os.path.lexists(path) and not path.is_dir():
-            raise Problem("invalid-args", f"{path} is not a folder. Give --path a folder, new or existing.")
+        path = _folder_for(env, name, typed_path, known)
         store = known or Store(name, path, registered=False)
-        store = replace(store, auto_sync=store.auto_sync if auto_sync is None else auto_sync)
-        store.require_present()
+        if auto_sync is not None:
+            store = replace(store, auto_sync=auto_sync)
         git = Git(env, store.path, remote.SYNC_SECONDS)
-        received = _join(git, store, url) if url else 0
-        if not store.readonly:
-            store.lay_out()
-            git.init_if_possible()
+        received = _set_up(git, store, url)
         if store != known:
             registry.register(env, store)
     if auto_sync:
@@ -92,14 +82,46 @@ def add(env: Env, name: str, typed_path: str | None, url: str | None, auto_sync:
     return Added(name, str(store.path), _shown_url(git), store.auto_sync, received, note)
 
 
+def _require_valid(name: str, url: str | None) -> None:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise Problem("invalid-args", f"'{name}' cannot name a store.", "Use letters, digits, dots, - and _.")
+    if url is None:
+        return
+    if not url.strip() or url.startswith(("-", "ext::")):
+        raise Problem("invalid-args", f"'{url}' is not a git remote.", "Give its URL or path.")
+
+
+def _folder_for(env: Env, name: str, typed_path: str | None, known: Store | None) -> Path:
+    if typed_path:
+        path = env.path(typed_path)
+    elif known:
+        path = known.path
+    else:
+        path = registry.default_folder(env, name)
+    if known and files.real(path) != files.real(known.path):
+        raise Problem("store-exists", f"store '{name}' is at {known.path}.", "Choose another name, or edit kb.yaml.")
+    if os.path.lexists(path) and not path.is_dir():
+        raise Problem("invalid-args", f"{path} is not a folder.", "Give --path a folder, new or existing.")
+    return path
+
+
+def _set_up(git: Git, store: Store, url: str | None) -> int:
+    """Returns the number of records received."""
+    store.require_present()
+    received = _join(git, store, url) if url else 0
+    if not store.readonly:
+        store.lay_out()
+        git.init_if_possible()
+    return received
+
+
 def _join(git: Git, store: Store, url: str) -> int:
     """Connect a store to a remote and merge the two histories. Nothing is pushed."""
     env = git.env
     url = str(env.path(url)) if os.path.exists(env.path(url)) else url
     # Asked from outside, so that a wrong address changes nothing.
-    Git(env, store.path if store.path.is_dir() else Path(store.path.anchor), remote.SYNC_SECONDS).run(
-        "ls-remote", "--", url
-    )
+    existing_folder = store.path if store.path.is_dir() else Path(store.path.anchor)
+    Git(env, existing_folder, remote.SYNC_SECONDS).run("ls-remote", "--", url)
     files.make_folder(store.path)
     git.init()
     if (name := remote.name_of(git)) is None:
@@ -130,19 +152,28 @@ def describe(env: Env) -> Stores:
 def sync(env: Env, name: str | None) -> Synced:
     """One store, or all of the user's. One that fails does not stop the rest."""
     synced = Synced()
-    for store in [registry.resolve(env, name)] if name else registry.load(env).stores.values():
-        # Unless it is named, a folder that the user keeps without git stays so.
-        if store.registered and (
-            name or store.name == DEFAULT or (store.path / ".git").exists() or not store.path.exists()
-        ):
-            one = _sync_one(env, store, synced.rules)
-            synced.stores.append(one)
-            synced.committed += one.committed
-            synced.received += one.received
-            synced.sent += one.sent
+    for store in _stores_to_sync(env, name):
+        one = _sync_one(env, store, synced.rules)
+        synced.stores.append(one)
+        synced.committed += one.committed
+        synced.received += one.received
+        synced.sent += one.sent
     if synced.rules:
         delivery.checked_size(env)
     return synced
+
+
+def _stores_to_sync(env: Env, name: str | None) -> list[Store]:
+    if name:
+        chosen = [registry.resolve(env, name)]
+    else:
+        chosen = [store for store in registry.load(env).stores.values() if not _is_kept_without_git(store)]
+    return [store for store in chosen if store.registered]
+
+
+def _is_kept_without_git(store: Store) -> bool:
+    """Such a folder of the user's stays so, unless it is named."""
+    return store.name != DEFAULT and store.path.exists() and not (store.path / ".git").exists()
 
 
 def _sync_one(env: Env, store: Store, delivered: list[Delivery]) -> StoreSynced:
@@ -156,11 +187,13 @@ def _sync_one(env: Env, store: Store, delivered: list[Delivery]) -> StoreSynced:
                 delivered.append(each)  # one by one: what was written must be shown even if the next write fails
         stored.require_no_conflict(store)
     except (OSError, Problem) as error:
-        code = error.code if isinstance(error, Problem) else "io-error"
-        return replace(result, error=code, message=env.explain(error))
+        problem = env.problem(error)
+        return replace(result, error=problem.code, message=str(problem))
     return result
 
 
 def _shown_url(git: Git) -> str | None:
     url = remote.url_of(git)
-    return url and (Redactor(git.env.home).name(url) if "://" in url and "@" in url else url)
+    if url and "://" in url and "@" in url:  # it may hold a password
+        return Redactor(git.env.home).name(url)
+    return url

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 from feedback_tools.base import files, text
@@ -19,10 +20,10 @@ def plugin_enabled(env: Env) -> bool:
 def registered(env: Env) -> str | None:
     """The command of our hook, if the settings have it."""
     hooks = settings.peek(env, folders.settings_file(env), "hooks")
-    groups = hooks.get("SessionStart") if isinstance(hooks, dict) else None
-    return next(
-        (ours[0]["command"] for ours in map(_ours_in, groups if isinstance(groups, list) else ()) if ours), None
-    )
+    for group in _list_under(hooks, "SessionStart"):
+        if ours := _ours_in(group):
+            return ours[0]["command"]
+    return None
 
 
 def briefs(env: Env) -> bool:
@@ -40,26 +41,49 @@ def settings_with(env: Env, wanted: str | None) -> bytes | None:
     hooks = document.setdefault("hooks", {})
     groups = hooks.setdefault("SessionStart", []) if isinstance(hooks, dict) else None
     if not isinstance(groups, list):
-        raise Problem("invalid-settings", f"hooks.SessionStart in {path} should be a list. Mend it, or use --no-brief.")
-    for group in list(groups):
-        for ours in _ours_in(group):
-            group["hooks"].remove(ours)
-            if not group["hooks"]:
-                groups.remove(group)
+        finding = f"hooks.SessionStart in {path} should be a list."
+        raise Problem("invalid-settings", finding, "Mend it, or use --no-brief.")
+    _remove_ours(groups)
     if wanted:
         groups.append({"hooks": [{"type": "command", "command": wanted}]})
     if not groups:
         del hooks["SessionStart"]
     if not hooks:
         del document["hooks"]
+    return _in_the_style_of(path, document)
+
+
+def _remove_ours(groups: list[Any]) -> None:
+    """A group goes too, if it held nothing else."""
+    for group in list(groups):
+        for ours in _ours_in(group):
+            group["hooks"].remove(ours)
+            if not group["hooks"]:
+                groups.remove(group)
+
+
+def _in_the_style_of(path: Path, document: dict[str, Any]) -> bytes:
+    """With the file's indent, line ends and final newline."""
     saved = files.read_if_present(path) or b"{}\n"
     before = text.Encoding.of(saved).decode(saved)
-    indent = found[1] if (found := re.search(r'\n([ \t]+)"', before)) else "  "
-    after = json.dumps(document, indent=indent, ensure_ascii=False) + ("\n" if before.endswith("\n") else "")
-    return (after.replace("\n", "\r\n") if "\r\n" in before else after).encode("utf-8", "backslashreplace")
+    indented = re.search(r'\n([ \t]+)"', before)
+    after = json.dumps(document, indent=indented[1] if indented else "  ", ensure_ascii=False)
+    if before.endswith("\n"):
+        after += "\n"
+    if "\r\n" in before:
+        after = after.replace("\n", "\r\n")
+    return after.encode("utf-8", "backslashreplace")
 
 
 def _ours_in(group: Any) -> list[dict[str, str]]:
-    hooks = group.get("hooks") if isinstance(group, dict) else None
-    listed = hooks if isinstance(hooks, list) else []
-    return [hook for hook in listed if isinstance(hook, dict) and _OURS.search(str(hook.get("command")))]
+    return [hook for hook in _list_under(group, "hooks") if _is_ours(hook)]
+
+
+def _is_ours(hook: Any) -> bool:
+    return isinstance(hook, dict) and bool(_OURS.search(str(hook.get("command"))))
+
+
+def _list_under(parent: Any, key: str) -> list[Any]:
+    """Empty where the settings have another shape."""
+    value = parent.get(key) if isinstance(parent, dict) else None
+    return value if isinstance(value, list) else []

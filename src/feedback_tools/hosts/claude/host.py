@@ -6,7 +6,7 @@ from pathlib import Path
 
 from feedback_tools.base import files
 from feedback_tools.hosts.claude import folders, hook_settings, memory_stores, settings, slugs
-from feedback_tools.hosts.protocol import GuidancePlaces, MemoryHost
+from feedback_tools.hosts.protocol import GuidancePlaces, IndexLimit, MemoryHost
 from feedback_tools.memories.stores import MemoryStore
 
 _PROJECT_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
@@ -19,6 +19,9 @@ _SANDBOX_STEP = (
 
 class ClaudeCode(MemoryHost):
     name = "claude"
+    index_limit = IndexLimit(lines=200, size=25_000)
+    enable_hooks_step = "remove disableAllHooks from settings.json"
+    separate_stores_step = "give one of them its own autoMemoryDirectory"
 
     @property
     def config(self) -> Path:

@@ -22,12 +22,11 @@ _LINES_READ = 50
 def known_paths(env: Env) -> dict[str, set[str]]:
     """Project paths by slug."""
     listed = settings.peek(env, folders.project_list(env), "projects")
-    paths = {
-        *(listed if isinstance(listed, dict) else ()),
-        *_values(folders.config(env) / "history.jsonl", "project", None),
-    }
+    recorded = set(_values(folders.config(env) / "history.jsonl", "project", None))
+    if isinstance(listed, dict):
+        recorded.update(listed)
     by_slug: dict[str, set[str]] = {}
-    for path in {spelling for recorded in paths for spelling in _with_root(recorded)}:
+    for path in set[str]().union(*map(_with_root, recorded)):
         by_slug.setdefault(slug_of(path), set()).add(path)
     return {slug: _distinct(paths) for slug, paths in by_slug.items()}
 
@@ -35,15 +34,24 @@ def known_paths(env: Env) -> dict[str, set[str]]:
 def paths_in_transcripts(folder: Path) -> set[str]:
     paths: set[str] = set()
     for transcript in islice(folder.glob("*.jsonl"), _TRANSCRIPTS_READ):
-        for cwd in islice(_values(transcript, "cwd", _LINES_READ), 1):
-            paths |= _with_root(cwd) | {cwd[: separator.start()] for separator in re.finditer(r"[/\\]", cwd)}
+        cwd = next(_values(transcript, "cwd", _LINES_READ), None)
+        if cwd is not None:
+            paths |= _with_root(cwd) | _folders_above(cwd)
     return _distinct({path for path in paths if slug_of(path) == folder.name})
 
 
+def _folders_above(path: str) -> set[str]:
+    """By its text alone, since it may come from another system."""
+    return {path[: separator.start()] for separator in re.finditer(r"[/\\]", path)}
+
+
 def _with_root(path: str) -> set[str]:
+    """The path, and that of the checkout in which it lies."""
     if "\0" in path:
         return set()
-    return {path, str(checkouts.root_of(Path(path)))} if os.path.isabs(path) and os.path.isdir(path) else {path}
+    if os.path.isabs(path) and os.path.isdir(path):
+        return {path, str(checkouts.root_of(Path(path)))}
+    return {path}
 
 
 def _distinct(paths: set[str]) -> set[str]:

@@ -1,6 +1,7 @@
 """Claude Code's names for projects."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 _SLUG_LIMIT = 200
@@ -9,17 +10,31 @@ _SLUG_LIMIT = 200
 def slug_of(path: str) -> str:
     """The host's folder name for a project. It counts UTF-16 units, so an emoji becomes two dashes."""
     units = memoryview(path.encode("utf-16", "surrogatepass")[2:]).cast("H")
-    slug = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
+    slug = "".join(map(_letter_or_dash, units))
     if len(slug) <= _SLUG_LIMIT:
         return slug
+    return f"{slug[:_SLUG_LIMIT]}-{_base_36(_hash_of(units))}"
+
+
+def _letter_or_dash(unit: int) -> str:
+    character = chr(unit)
+    return character if character.isascii() and character.isalnum() else "-"
+
+
+def _hash_of(units: Iterable[int]) -> int:
+    """The absolute value of a signed 32-bit hash."""
     number = 0
     for unit in units:
         number = (number * 31 + unit) % 2**32
-    number, digits = min(number, 2**32 - number), ""
+    return min(number, 2**32 - number)
+
+
+def _base_36(number: int) -> str:
+    digits = ""
     while number:
         number, digit = divmod(number, 36)
         digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
-    return f"{slug[:_SLUG_LIMIT]}-{digits or 0}"
+    return digits or "0"
 
 
 def portable_slug(slug: str, home: Path) -> str:
