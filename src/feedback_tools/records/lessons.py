@@ -98,11 +98,10 @@ def _joins(record: Record, retracted: set[str]) -> bool:
 
 
 def _lesson(group: list[Record], retracted: set[str]) -> Lesson | None:
-    events_by_id = {record.id: record for record in group if isinstance(record, Event)}
-    events = list(events_by_id.values())
+    events = _events(group)
     live = [event for event in events if event.id not in retracted]
     marks = [record for record in group if isinstance(record, Mark)]
-    sightings = _sightings(live, marks, known=set(events_by_id))
+    sightings = _sightings(live, marks, known=set(_ids(events)))
     if not events or not sightings:
         return None
     # A lesson whose events are all retracted can live on a mark, and then still needs their words.
@@ -125,6 +124,12 @@ def _lesson(group: list[Record], retracted: set[str]) -> Lesson | None:
         addressed_by=_references(fixes),
         status=status_of(occasions, fixes),
     )
+
+
+def _events(group: list[Record]) -> list[Event]:
+    """Each once, though two files may hold the same event."""
+    by_id = {record.id: record for record in group if isinstance(record, Event)}
+    return list(by_id.values())
 
 
 def _sightings(live: list[Event], marks: list[Mark], known: set[str]) -> list[Sighting]:
