@@ -1,22 +1,11 @@
 """Bytes to text, however the file was saved."""
 
 import codecs
-import json
 import re
 from typing import NamedTuple
 
-_BOMS = {
-    "utf-32-le": codecs.BOM_UTF32_LE,  # before UTF-16's, with which it begins
-    "utf-32-be": codecs.BOM_UTF32_BE,
-    "utf-8": codecs.BOM_UTF8,
-    "utf-16-le": codecs.BOM_UTF16_LE,
-    "utf-16-be": codecs.BOM_UTF16_BE,
-}
-_WESTERN = "cp1252"
-_NOT_READ = ("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949")
-_MERE_CHANCE = 0.02  # chardet's confidence when a byte or two, as in “x”, happen to fit another encoding
-# Bytes that Windows-1252 lacks, and runs of them that no Western word has. A few words are too little for chardet.
-_UNLIKE_WESTERN = rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|(?:[\x80-\xff][@-~]){6}|(?<!\S)[\xc0-\xff]{2}(?!\S)"
+_READ = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_REFUSED = ("cp932", "gb18030", "cp949")  # named, so that they are not taken for Windows-1252
 _SURROGATE = "[\ud800-\udfff]"
 
 
@@ -25,13 +14,21 @@ class Encoding(NamedTuple):
 
     codec: str = "utf-8"
     bom: bytes = b""
+    legible: bool = True  # if not, its ASCII can still be edited, but its other bytes mean nothing to us
 
     @classmethod
     def of(cls, data: bytes) -> "Encoding":
-        encoding = _declared(data)
-        if encoding and encoding._fits(data):
-            return encoding
-        return cls() if _is_mostly_utf8(data) else cls(_WESTERN)
+        name = _name_of_encoding(data)
+        if name not in _READ:
+            return cls(legible=False)
+        codec = _with_byte_order(name, data)
+        bom = "\ufeff".encode(codec, "ignore")
+        encoding = cls(codec, bom if data.startswith(bom) else b"")
+        try:
+            encoding.decode(data)
+        except UnicodeDecodeError:  # cut off in the middle of a character
+            return cls(legible=False)
+        return encoding
 
     def decode(self, data: bytes) -> str:
         return data.removeprefix(self.bom).decode(self.codec, self._errors)
@@ -39,34 +36,32 @@ class Encoding(NamedTuple):
     def encode(self, text: str) -> bytes:
         return self.bom + text.encode(self.codec, self._errors)
 
-    def _fits(self, data: bytes) -> bool:
-        try:
-            self.decode(data)
-        except UnicodeDecodeError:
-            return False
-        return True
-
     @property
     def _errors(self) -> str:
-        return "surrogateescape" if self.codec in ("utf-8", _WESTERN) else "surrogatepass"
+        return "surrogateescape" if self.codec in ("utf-8", "cp1252") else "surrogatepass"
 
 
-def _declared(data: bytes) -> Encoding | None:
-    """What the first bytes say: a BOM, or the zeros of UTF-16, whose order chardet mistakes in a short file."""
-    for codec, bom in _BOMS.items():
-        if data.startswith(bom):
-            return Encoding(codec, bom)
-    if data[:8].count(0) == 4:
-        return Encoding(json.detect_encoding(data))
-    return None
-
-
-def _is_mostly_utf8(data: bytes) -> bool:
-    """UTF-8 with a few stray bytes stays UTF-8, where chardet would garble all the rest of it."""
+def _name_of_encoding(data: bytes) -> str | None:
+    # UTF-8 needs no guess. That keeps chardet's slow import off a hook's path, and a stray byte from garbling all.
     readable = data.decode("utf-8", "ignore")
     stray_bytes = len(data) - len(readable.encode())
-    beyond_ascii = len(readable) - len(readable.encode("ascii", "ignore"))
-    return stray_bytes <= beyond_ascii
+    if stray_bytes <= len(readable) - len(readable.encode("ascii", "ignore")) and 0 not in data[:4]:
+        return "utf-8"
+    import chardet
+
+    return chardet.detect(data, include_encodings=_READ + _REFUSED, compat_names=False)["encoding"]
+
+
+def _with_byte_order(name: str, data: bytes) -> str:
+    """Python's BOM-reading codecs would write this machine's order back, and not the file's."""
+    if name in ("utf-16", "utf-32"):
+        return f"{name}-le" if data.startswith(codecs.BOM_LE) else f"{name}-be"
+    return name.removesuffix("-sig")
+
+
+def is_legible(data: bytes) -> bool:
+    """False for torn UTF-16, and for encodings such as Shift JIS or GBK."""
+    return Encoding.of(data).legible
 
 
 def decode(data: bytes) -> str:
@@ -95,23 +90,6 @@ def _redecode(data: bytes) -> str:
         return data.decode()
     except UnicodeDecodeError:
         return data.decode("cp1252", "replace")
-
-
-def is_legible(data: bytes) -> bool:
-    """False for torn UTF-16, and for encodings such as Shift JIS or GBK, of which Windows-1252 would make nonsense."""
-    encoding = Encoding.of(data)
-    if not encoding.bom and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return False
-    return encoding.codec != _WESTERN or _is_western(data)
-
-
-def _is_western(data: bytes) -> bool:
-    if re.search(_UNLIKE_WESTERN, data):
-        return False
-    import chardet  # slow to import, and never needed for Unicode
-
-    guess = chardet.detect(data, include_encodings=(_WESTERN, *_NOT_READ), compat_names=False)
-    return guess["encoding"] not in _NOT_READ or guess["confidence"] < _MERE_CHANCE
 
 
 def split_lines(text: str) -> list[str]:
