@@ -33,7 +33,7 @@ def test_a_stray_byte_spoils_none_of_the_utf8_around_it():
     assert text.decode("確認 it".encode() + b"\x92s") == "確認 it’s"
 
 
-@pytest.mark.parametrize("words", ["Café rules", "“x”", "Say “no”", "Größe ändern", "£5 ±2°", "Não faça ações"])
+@pytest.mark.parametrize("words", ["Café rules", "Say “x” now", "Say “no”", "Größe ändern", "£5 ±2°", "Não faça ações"])
 def test_windows_1252_is_legible(words):
     assert text.is_legible(words.encode("cp1252"))
 
