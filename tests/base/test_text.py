@@ -39,7 +39,13 @@ def test_windows_1252_is_legible(words):
 
 
 @pytest.mark.parametrize(
-    ("words", "codec"), [("必ず確認してください", "shift_jis"), ("用 pnpm 安装", "gbk"), ("Всегда", "cp1251")]
+    ("words", "codec"),
+    [
+        ("必ず確認してください", "shift_jis"),
+        ("用 pnpm 安装", "gbk"),
+        ("Всегда", "cp1251"),
+        ("type: a\n確認して", "euc_jp"),
+    ],
 )
 def test_other_encodings_are_not_legible(words, codec):
     assert not text.is_legible(words.encode(codec))

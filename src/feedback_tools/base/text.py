@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 _READ = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _REFUSED = ("cp932", "gb18030", "cp949")  # named, so that they are not taken for Windows-1252
+# Runs of bytes that no Western word has. chardet cannot tell from a few words, and a misread memory would be deleted.
+_UNLIKE_WESTERN = rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|(?:[\x80-\xff][@-~]){6}|(?<!\S)[\xc0-\xff]{2}(?!\S)"
 _SURROGATE = "[\ud800-\udfff]"
 
 
@@ -19,7 +21,7 @@ class Encoding(NamedTuple):
     @classmethod
     def of(cls, data: bytes) -> "Encoding":
         name = _name_of_encoding(data)
-        if name not in _READ:
+        if name not in _READ or (name == "cp1252" and re.search(_UNLIKE_WESTERN, data)):
             return cls(legible=False)
         codec = _with_byte_order(name, data)
         bom = "\ufeff".encode(codec, "ignore")
