@@ -10,7 +10,8 @@ from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, read_input, reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_redacted
-from feedback_tools.intake.capture import Captured, capture, origin_here
+from feedback_tools.intake.capture import Captured, capture
+from feedback_tools.reach.places import origin_here
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft
 

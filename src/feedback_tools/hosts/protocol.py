@@ -91,6 +91,13 @@ class Host(Protocol):
         """Whether its agent gets the brief at start."""
         return False
 
+    def briefs_subagents(self) -> bool:
+        return False
+
+    def context_reply(self, event: str | None, text: str) -> str:
+        """What a hook prints at this event, for the agent to get the text."""
+        return text
+
     def require_valid_settings(self) -> None:
         return
 

@@ -11,8 +11,7 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft
 from feedback_tools.records.lessons import Lesson
-from feedback_tools.records.origins import Origin
-from feedback_tools.store import checkouts, registry
+from feedback_tools.store import registry
 from feedback_tools.store.append import NewRecord, append, sync_after_writing
 from feedback_tools.store.folder import Store
 
@@ -26,11 +25,6 @@ class Captured:
     redacted: int
     retried: bool = False  # this session had captured the same already
     synced: bool | None = None  # None unless the store syncs by itself
-
-
-def origin_here(env: Env) -> Origin:
-    root = checkouts.root_of(env.cwd)
-    return Origin(clock.stamp(clock.now()), env.machine, env.session, str(root), checkouts.repo_of(root))
 
 
 def capture(env: Env, store_name: str, draft: Draft) -> Captured:

@@ -10,7 +10,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.frontmatter import list_of, text_of
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.records.impact import IMPACTS, Impact
-from feedback_tools.records.origins import Origin
+from feedback_tools.records.origins import Origin, redacted_origin
 
 TARGET_TYPES = ("skill", "subagent", "rulebook", "general", "helper")
 UNDETERMINED = "undetermined"
@@ -36,6 +36,7 @@ class Event(NamedTuple):
     repeats: str | None
     addressed_by: tuple[str, ...]
     origin: Origin
+    everywhere: bool = False  # the user said that it holds in every project
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Draft:
     repeats: str | None = None
     fingerprint: str | None = None  # of a memory's own text, which `body` may have replaced
     index_entry: str | None = None
+    everywhere: bool = False
 
 
 def checked_target(target: str) -> str:
@@ -96,6 +98,7 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "target": target,
         "supersedes": draft.supersedes,
         "repeats": draft.repeats,
+        "everywhere": draft.everywhere,
         "fingerprint": draft.fingerprint or fingerprint(body, summary),
     }
     front = yamltext.dump(header)
@@ -125,16 +128,6 @@ def _trailer(index_entry: str | None, target: str | None, origin: Origin) -> str
     return f"\n{lines}" if lines else ""
 
 
-def redacted_origin(origin: Origin, redact: Redactor) -> Origin:
-    return origin._replace(
-        machine=redact.optional(origin.machine),
-        session=origin.session and redact.name(origin.session),
-        project=origin.project and redact.folder(origin.project),
-        repo=origin.repo and redact.name(origin.repo),
-        memory_store=origin.memory_store and redact.name(origin.memory_store),
-    )
-
-
 def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
     """The event and its body. Raises ValueError when the file is not an event."""
     fields, body = _fields_and_body(path, data)
@@ -153,6 +146,7 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
         repeats=text_of(fields.get("repeats")),
         addressed_by=list_of(fields.get("addressed-by")),
         origin=Origin.from_fields(fields, captured_at),
+        everywhere=bool(yamltext.flag(fields.get("everywhere"))),
     )
     return event, body.removesuffix("\n")
 

@@ -7,8 +7,7 @@ from feedback_tools.base import clock, formats, text, yamltext
 from feedback_tools.base.frontmatter import list_of, text_of
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.states import Word
-from feedback_tools.records.events import redacted_origin
-from feedback_tools.records.origins import Origin
+from feedback_tools.records.origins import Origin, redacted_origin
 
 
 class Kind(Word):

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from feedback_tools.base import clock, yamltext
 from feedback_tools.base.frontmatter import text_of
+from feedback_tools.base.redaction import Redactor
 
 UNKNOWN_FOLDER = "unknown"  # the other tools require a `cwd`
 
@@ -16,6 +17,7 @@ class Origin(NamedTuple):
     repo: str | None = None
     memory_store: str | None = None  # set when the correction came from a migrated memory
     estimated: bool = False  # `at` is only the file's modification time
+    remote: str | None = None  # host and whole path; `repo` is only owner/name, which is all that older events have
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any], recorded_at: str) -> "Origin":
@@ -28,6 +30,7 @@ class Origin(NamedTuple):
             repo=text_of(fields.get("repo")),
             memory_store=text_of(fields.get("memory-store")),
             estimated=bool(yamltext.flag(fields.get("origin-at-estimated"))),
+            remote=text_of(fields.get("remote")),
         )
 
     def fields(self) -> dict[str, str | bool | None]:
@@ -35,6 +38,7 @@ class Origin(NamedTuple):
             "session": self.session,
             "cwd": self.project or UNKNOWN_FOLDER,
             "repo": self.repo,
+            "remote": self.remote,
             "machine": self.machine,
             "memory-store": self.memory_store,
             "origin-at": self.at,
@@ -44,3 +48,14 @@ class Origin(NamedTuple):
     def sentence(self) -> str:
         facts = {"project": self.project or self.memory_store, "machine": self.machine, "session": self.session}
         return ", ".join(f"{label} {fact}" for label, fact in facts.items() if fact) + "."
+
+
+def redacted_origin(origin: Origin, redact: Redactor) -> Origin:
+    return origin._replace(
+        machine=redact.optional(origin.machine),
+        session=origin.session and redact.name(origin.session),
+        project=origin.project and redact.folder(origin.project),
+        repo=origin.repo and redact.name(origin.repo),
+        remote=origin.remote and redact.name(origin.remote),
+        memory_store=origin.memory_store and redact.name(origin.memory_store),
+    )

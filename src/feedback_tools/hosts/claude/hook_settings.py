@@ -32,6 +32,11 @@ def briefs(env: Env) -> bool:
     return bool(enabled) and not settings.peek(env, folders.settings_file(env), "disableAllHooks")
 
 
+def briefs_subagents(env: Env) -> bool:
+    hooks = settings.peek(env, folders.settings_file(env), "hooks")
+    return briefs(env) and any(map(_ours_in, _list_under(hooks, "SubagentStart")))
+
+
 def settings_with(env: Env, wanted: str | None) -> bytes | None:
     """The settings with our hook set to a command, or removed, in the file's own style. None if that is no change."""
     path = folders.settings_file(env)

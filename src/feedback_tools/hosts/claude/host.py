@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from feedback_tools.base import files
-from feedback_tools.hosts.claude import folders, hook_settings, memory_stores, settings, slugs
+from feedback_tools.hosts.claude import folders, hook_replies, hook_settings, memory_stores, settings, slugs
 from feedback_tools.hosts.protocol import GuidancePlaces, IndexLimit, MemoryHost
 from feedback_tools.memories.stores import MemoryStore
 
@@ -74,6 +74,12 @@ class ClaudeCode(MemoryHost):
 
     def briefs(self) -> bool:
         return hook_settings.briefs(self.env)
+
+    def briefs_subagents(self) -> bool:
+        return hook_settings.briefs_subagents(self.env)
+
+    def context_reply(self, event: str | None, text: str) -> str:
+        return hook_replies.context(event, text)
 
     def require_valid_settings(self) -> None:
         settings.read(self.settings_file)

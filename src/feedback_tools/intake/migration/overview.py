@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import one_line
-from feedback_tools.intake.migration import plan, records
+from feedback_tools.intake.migration import plan
 from feedback_tools.intake.migration.items import Decision, Item, Match, Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.routes import Routes
 from feedback_tools.memories.memory import Skipped
 from feedback_tools.memories.stores import MemoryStore
-from feedback_tools.reach import brief
+from feedback_tools.reach import brief, places
 from feedback_tools.records.impact import Impact
 from feedback_tools.records.lessons import Status
 from feedback_tools.store import registry
@@ -146,7 +146,7 @@ def _unbriefed(env: Env, pending: Plan, catalog: Catalog, summaries: dict[str, s
         if not briefed or source.subagent or not source.slugs:
             never.update(new)
             continue
-        origin = records.origins_of(env, source)[0]
+        origin = places.origins_of(env, source)[0]
         place = Place(origin.repo, origin.project, (origin.memory_store,))
         there = [heading for heading in catalog.seen_in(place) if heading.status != Status.ADDRESSED]
         after = list({**new, **{heading.id: heading for heading in there}}.values())

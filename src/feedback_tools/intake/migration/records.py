@@ -1,42 +1,18 @@
 """What a migrated memory leaves in the store: an event, or a seen-again mark."""
 
-import os
 from datetime import datetime, timezone
 from pathlib import Path
 
-from feedback_tools import hosts
 from feedback_tools.base import clock
-from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.intake.migration.items import Decision, Item
 from feedback_tools.memories import index
 from feedback_tools.memories.memory import Memory
-from feedback_tools.memories.stores import MemoryStore
 from feedback_tools.records import events, marks
 from feedback_tools.records.events import Draft
 from feedback_tools.records.origins import Origin
 from feedback_tools.search import words
-from feedback_tools.store import checkouts
 from feedback_tools.store.append import NewRecord
-
-
-def origins_of(env: Env, source: MemoryStore) -> list[Origin]:
-    """One for each project that uses the memory store, as yet without a session or a date."""
-    return [_origin(env, source, slug) for slug in source.slugs or (None,)]
-
-
-def _origin(env: Env, source: MemoryStore, slug: str | None) -> Origin:
-    host = hosts.default(env)
-    projects = [path for path in source.projects if slug in (None, host.slug_of(path))]
-    project = projects[0] if len(projects) == 1 else None
-    name = host.portable_slug(slug or source.name)
-    return events.redacted_origin(Origin("", env.machine, None, project, _repo_of(project), name), Redactor(env.home))
-
-
-def _repo_of(project: str | None) -> str | None:
-    if project and os.path.isabs(project) and os.path.isdir(project):
-        return checkouts.repo_of(Path(project))
-    return None
 
 
 def dated(origins: list[Origin], memory: Memory, modified_ns: int) -> list[Origin]:

@@ -13,6 +13,7 @@ from feedback_tools.intake.migration import records
 from feedback_tools.intake.migration.items import Decision, Item, Route
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import Memory
+from feedback_tools.reach import places
 from feedback_tools.runs import carry_out, indexes
 from feedback_tools.runs.journal import Removal, Retain
 from feedback_tools.runs.outcomes import CHANGED_NOTE, Fate, Outcome
@@ -27,7 +28,7 @@ class StepBuilder:
         self.removals: dict[str, Removal] = {}
         self.retains: set[Retain] = set()
         self.redact = Redactor(env.home)
-        self._origins_of = cache(lambda source: records.origins_of(env, source))
+        self._origins_of = cache(lambda source: places.origins_of(env, source))
         self._entries_in = cache(indexes.entries_in)
         self._require_editable = cache(carry_out.require_editable)
 
