@@ -1,5 +1,7 @@
 """capture-event and capture-feedback."""
 
+from typing import Any
+
 import click
 
 from feedback_tools.base.env import Env
@@ -54,7 +56,7 @@ def capture_event(
     tags: tuple[str, ...],
     target: str | None,
     amend: str | None,
-    **facts: str | None,
+    **facts: Any,
 ) -> Captured:
     """Append an event to a store. The body comes on stdin.
 
@@ -84,9 +86,7 @@ def capture_event(
 @_repeats
 @options.store
 @reports(_show)
-def capture_feedback(
-    env: Env, lesson: str, mistake: bool, target: str | None, store: str, **facts: str | None
-) -> Captured:
+def capture_feedback(env: Env, lesson: str, mistake: bool, target: str | None, store: str, **facts: Any) -> Captured:
     """Record a lesson in one line.
 
     Example: feedback-tools capture-feedback 'Ask before pushing' --mistake
