@@ -23,7 +23,8 @@ _repeats = click.option("--repeats", metavar="ID", help="The earlier event whose
 
 
 def _show(out: Screen, captured: Captured) -> None:
-    out.line(("Already captured " if captured.retried else "Captured ", "green"), f"{captured.id} in {captured.store}")
+    verb = "Already captured " if captured.retried else "Captured "
+    out.line((verb, "green"), f"{out.id(captured.id)} in {captured.store}")
     out.line((out.path(captured.path), "dim"))
     show_redacted(out, captured.redacted)
 

@@ -7,7 +7,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, read_input, reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.cli.views import show_redacted, show_run
+from feedback_tools.cli.views import show_redacted, show_run, with_short_ids
 from feedback_tools.lessons import changes, ranking
 from feedback_tools.lessons.changes import Changed
 from feedback_tools.lessons.ranking import Ranked, Ranking, Shown
@@ -32,14 +32,14 @@ def lessons() -> None:
 
 def _show_lesson(out: Screen, lesson: Ranked, *, hints: bool) -> None:
     out.line((lesson.summary, "bold"))
-    out.line((f"{lesson.id}  ", "dim"), (lesson.why, _colour_of(lesson)), indent=2)
+    out.line((f"{out.id(lesson.id)}  ", "dim"), (lesson.why, _colour_of(lesson)), indent=2)
     facts = []
     if lesson.projects:
         facts.append(f"from {', '.join(lesson.projects[:3])}{', …' if lesson.projects[3:] else ''}")
     if lesson.target:
         facts.append(f"target {lesson.target}")
     if hints and lesson.similar:
-        facts.append(f"alike {' '.join(near.id for near in lesson.similar)}")
+        facts.append(f"alike {' '.join(out.id(near.id) for near in lesson.similar)}")
     out.line(("; ".join(facts), "dim"), indent=2)
 
 
@@ -78,13 +78,13 @@ def _show_whole(out: Screen, shown: Shown) -> None:
         if not event.current:
             notes.append("withdrawn")
         out.line()
-        out.line((f"Event {event.id}", "bold"), (f"  {', '.join(notes)}", "dim"))
+        out.line((f"Event {out.id(event.id)}", "bold"), (f"  {', '.join(notes)}", "dim"))
         out.quote(f"{event.summary}\n{event.body}")
     out.line()
     for origin in shown.origins:
         out.line(f"Origin {'about ' if origin.estimated else ''}{origin.at[:10]}: {origin.sentence()}", hang=2)
     for near in shown.similar:
-        out.line((f"Near {near.id}: ", "cyan"), near.summary, hang=2)
+        out.line((f"Near {out.id(near.id)}: ", "cyan"), near.summary, hang=2)
 
 
 @lessons.command()
@@ -100,7 +100,8 @@ def show(env: Env, lesson_id: str, store: str | None) -> Shown:
 
 
 def _show_changed(out: Screen, changed: Changed) -> None:
-    out.line((f"{changed.summary[0].upper()}{changed.summary[1:]}.", "green"))
+    summary = with_short_ids(out, changed.summary)
+    out.line((f"{summary[0].upper()}{summary[1:]}.", "green"))
     if isinstance(changed, Promoted):
         out.quote(changed.text)
         for old in changed.replaced:

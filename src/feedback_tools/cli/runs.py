@@ -10,7 +10,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, has_terminal, read_input, reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.cli.views import show_mentions, show_run
+from feedback_tools.cli.views import show_mentions, show_run, with_short_ids
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.intake import delete as deleting
 from feedback_tools.intake.delete import Deleted, Deletion
@@ -81,8 +81,8 @@ def _state_note(run: PastRun) -> str:
 def _show_history(out: Screen, past: History) -> None:
     for run in past.runs:
         when = f"{run.at[:10]} {run.at[11:16]} UTC  "
-        out.line(f"{run.id}  ", (when, "dim"), run.command, (_state_note(run), "yellow"))
-        out.line(run.summary, indent=2)
+        out.line(f"{out.run_id(run.id)}  ", (when, "dim"), run.command, (_state_note(run), "yellow"))
+        out.line(with_short_ids(out, run.summary), indent=2)
     if not past.runs:
         out.line("No runs yet.")
 
@@ -101,7 +101,7 @@ def _show_undone(out: Screen, undone: Undone) -> None:
     if undone.run is None:
         out.line("Nothing to undo.")
         return
-    out.line(("Undid ", "green"), f"{undone.run} ({undone.summary})", hang=2)
+    out.line(("Undid ", "green"), f"{out.run_id(undone.run)} ({with_short_ids(out, undone.summary or '')})", hang=2)
     if facts := _what_was_undone(undone):
         out.line(", ".join(facts).capitalize() + ".")
     for conflict in undone.conflicts:
@@ -138,7 +138,8 @@ def undo(env: Env, run: str | None, yes: bool) -> Undone:
     Example: feedback-tools undo
     """
     if run is None and not yes and has_terminal() and (newest := undoing.choose(env, None)):
-        Screen(env, sys.stderr).line(f"{newest.id}  {newest.command}: {newest.summary}", hang=2)
+        out = Screen(env, sys.stderr)
+        out.line(f"{out.run_id(newest.id)}  {newest.command}: {with_short_ids(out, newest.summary)}", hang=2)
         if not click.confirm("Undo it?", err=True):
             return Undone()
         run = newest.id

@@ -3,8 +3,9 @@
 import json
 import os
 import sys
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
@@ -12,6 +13,9 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.text import printable
 from feedback_tools.cli import terminal
 from feedback_tools.cli.terminal import Progress
+
+if TYPE_CHECKING:
+    from feedback_tools.store.short_ids import ShortIds
 
 Part = str | tuple[str, str]  # text, or text with a style: bold, dim or a colour
 
@@ -46,6 +50,26 @@ class Screen:
 
     def path(self, path: str) -> str:
         return self.env.tilde(Path(path)) if self.env else path
+
+    def id(self, whole: str) -> str:
+        """An event's or a lesson's."""
+        return self._event_ids.short(whole)
+
+    def run_id(self, whole: str) -> str:
+        return self._run_ids.short(whole)
+
+    @cached_property
+    def _event_ids(self) -> "ShortIds":
+        from feedback_tools.store.short_ids import ShortIds  # loads YAML, which --help does without
+
+        return ShortIds.of_events(self.env) if self.env else ShortIds(())
+
+    @cached_property
+    def _run_ids(self) -> "ShortIds":
+        from feedback_tools.runs import journal  # slow to load, and most commands show no run
+        from feedback_tools.store.short_ids import ShortIds
+
+        return ShortIds(journal.ids(self.env) if self.env else ())
 
 
 def _harmless(part: Part) -> tuple[str, str]:

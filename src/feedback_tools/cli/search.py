@@ -21,14 +21,14 @@ def _show_events(out: Screen, retrieved: Retrieved) -> None:
         out.line((candidate.summary, "bold"))
         if candidate.snippet != candidate.summary:
             out.line(candidate.snippet, indent=2)
-        out.line((_facts(candidate), "dim"), indent=2)
+        out.line((_facts(out, candidate), "dim"), indent=2)
     shown = len(retrieved.candidates)
     more = " For more, raise --limit." if retrieved.total > shown else ""
     out.line(f"{shown} of {retrieved.total:,}.{more}")
 
 
-def _facts(candidate: Candidate) -> str:
-    facts = [candidate.id, candidate.kb_name, candidate.captured_at[:10], candidate.impact, *candidate.tags]
+def _facts(out: Screen, candidate: Candidate) -> str:
+    facts = [out.id(candidate.id), candidate.kb_name, candidate.captured_at[:10], candidate.impact, *candidate.tags]
     if candidate.occurrences > 1:
         facts.append(f"seen {candidate.occurrences} times")
     facts += [f"addressed by {reference}" for reference in candidate.addressed_by]

@@ -1,6 +1,7 @@
 """Lines that several commands print."""
 
 import os
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -39,8 +40,13 @@ def show_mentions(out: Screen, mentions: Sequence["Mention"]) -> None:
             out.line(f"{Path(mention.path).name}:{mention.line}", (f" names {mention.memory}", "dim"), indent=4, hang=6)
 
 
+def with_short_ids(out: Screen, summary: str) -> str:
+    """A run's summary, which is stored with whole ids."""
+    return re.sub(r"\b[0-9A-Z]{26}\b", lambda found: out.id(found[0]), summary)
+
+
 def show_run(out: Screen, run: str | None) -> None:
-    out.line((f"To take it back: feedback-tools undo {run}" if run else "Nothing changed.", "dim"))
+    out.line((f"To take it back: feedback-tools undo {out.run_id(run)}" if run else "Nothing changed.", "dim"))
 
 
 def show_redacted(out: Screen, count: int) -> None:

@@ -14,6 +14,7 @@ from feedback_tools.records.lessons import Lesson
 from feedback_tools.store import registry
 from feedback_tools.store.append import NewRecord, append, sync_after_writing
 from feedback_tools.store.folder import Store
+from feedback_tools.store.short_ids import ShortIds
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def _linked(env: Env, store: Store, draft: Draft) -> Draft:
 
 
 def _require_lesson(env: Env, store: Store, typed: str, flag: str) -> tuple[str, Lesson]:
-    event_id = typed.strip().upper()
+    event_id = ShortIds.of_events(env).whole(typed)
     lesson = _lesson_of(env, store, event_id)
     if lesson is None:
         raise Problem(

@@ -5,11 +5,12 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.short_ids import ShortIds
 
 
 def find(env: Env, ids: tuple[str, ...], store_name: str | None) -> tuple[Catalog, list[Lesson]]:
     """The lessons that these event ids name, each once. They must be in one store."""
-    wanted = [each.strip().upper() for each in ids]
+    wanted = list(map(ShortIds.of_events(env).whole, ids))
     catalog = _holding(env, wanted[0], store_name)
     found: dict[str, Lesson] = {}
     for event_id in wanted:

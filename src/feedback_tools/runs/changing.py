@@ -16,6 +16,7 @@ from feedback_tools.runs.outcomes import Fate, Outcome
 from feedback_tools.runs.take_back import take_back
 from feedback_tools.store import registry
 from feedback_tools.store.append import sync_after_writing
+from feedback_tools.store.short_ids import ShortIds
 
 
 @dataclass
@@ -82,24 +83,27 @@ def _finish_stopped_runs(env: Env) -> Changes:
             else:
                 _finish_run(env, run, changes)
         except (OSError, Problem) as error:
-            env.warn(f"cannot finish run {run.id}: {env.explain(error)}")
+            env.warn(f"cannot finish run {_short_id(env, run)}: {env.explain(error)}")
     # What those runs left alone, the command may decide afresh.
     left_alone = (Fate.STALE, Fate.GONE)
     changes.outcomes = {path: each for path, each in changes.outcomes.items() if each.status not in left_alone}
     return changes
 
 
+def _short_id(env: Env, run: Run) -> str:
+    return ShortIds(journal.ids(env)).short(run.id)
+
+
 def _finish_undo(env: Env, run: Run) -> None:
-    env.warn(f"finishing the stopped undo of run {run.id}")
+    env.warn(f"finishing the stopped undo of run {_short_id(env, run)}")
     for conflict in take_back(env, run).conflicts:
         env.warn(f"{conflict.path}: {conflict.reason}")
 
 
 def _finish_run(env: Env, run: Run, changes: Changes) -> None:
-    env.warn(f"finishing the stopped run {run.id} ({run.summary})")
+    short = _short_id(env, run)
+    env.warn(f"finishing the stopped run {short} ({run.summary})")
     steps = journal.steps_of(env, run)
-    held = Outcome(
-        Fate.FAILED, f"it belongs to the unfinished run {run.id}. To drop that: feedback-tools undo {run.id}"
-    )
+    held = Outcome(Fate.FAILED, f"it belongs to the unfinished run {short}. To drop that: feedback-tools undo {short}")
     changes.outcomes.update((removal.path, held) for removal in steps.removals)
     changes.note(carry_out(env, run, steps))

@@ -11,6 +11,7 @@ from feedback_tools.runs.journal import Run, RunState
 from feedback_tools.runs.take_back import Conflict, take_back
 from feedback_tools.store import registry
 from feedback_tools.store.append import sync_after_writing
+from feedback_tools.store.short_ids import ShortIds
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,10 @@ def choose(env: Env, run_id: str | None) -> Run | None:
     """The run that `undo` would act on. A damaged one is an error, since skipping it would undo the wrong run."""
     ids = journal.ids(env)
     if run_id is not None:
-        if run_id.upper() not in ids:
+        whole = ShortIds(ids).whole(run_id)
+        if whole not in ids:
             raise Problem("no-such-run", f"no run has the id '{run_id}'.", "To see them: feedback-tools history")
-        ids = [run_id.upper()]
+        ids = [whole]
     for each in reversed(ids):
         run = journal.load(env, each)
         if run.state != RunState.UNDONE:

@@ -16,7 +16,7 @@ class ShortIds:
     def __init__(self, ids: Iterable[str]) -> None:
         self._by_tail: dict[str, set[str]] = defaultdict(set)
         for each in ids:
-            self._by_tail[each[-LENGTH:]].add(each)
+            self._by_tail[each[-LENGTH:].upper()].add(each)
 
     @classmethod
     def of_events(cls, env: Env) -> "ShortIds":
@@ -29,18 +29,22 @@ class ShortIds:
         return cls(name.removesuffix(".md") for name in names)
 
     def short(self, whole: str) -> str:
-        """Longer only where that is needed to tell it from another."""
-        others = self._by_tail[whole[-LENGTH:]] - {whole}
-        length = LENGTH
-        while length < len(whole) and any(other.endswith(whole[-length:]) for other in others):
-            length += 1
-        return whole[-length:]
+        """Longer where that is needed to tell it from another, and whole if no tail would lead back to it."""
+        for length in range(LENGTH, len(whole)):
+            if self._ending_in(whole[-length:]) == [whole]:
+                return whole[-length:]
+        return whole
 
     def whole(self, typed: str) -> str:
         """What was typed, in capitals, if it names nothing."""
         tail = typed.strip().strip("[]").upper()
-        found = sorted(each for each in self._by_tail[tail[-LENGTH:]] if each.endswith(tail))
+        found = self._ending_in(tail)
+        found = [each for each in found if len(each) == len(tail)] or found
         if len(found) > 1:
             choices = ", ".join(map(self.short, found))
             raise Problem("ambiguous-id", f"several ids end in {tail}.", f"Give one of: {choices}")
         return found[0] if found else tail
+
+    def _ending_in(self, tail: str) -> list[str]:
+        tail = tail.upper()
+        return sorted(each for each in self._by_tail.get(tail[-LENGTH:], ()) if each.upper().endswith(tail))
