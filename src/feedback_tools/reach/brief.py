@@ -1,30 +1,30 @@
 """The brief: a project's open lessons, for the agent to load at start."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
-from feedback_tools.base.errors import Problem
-from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted, one_line, printable
+from feedback_tools.hosts.protocol import Host
+from feedback_tools.reach import places
+from feedback_tools.reach.reach import Source, or_warn, reach_from, sources
 from feedback_tools.records.lessons import Status
-from feedback_tools.rules import delivery, stored
-from feedback_tools.store import checkouts, registry, remote
-from feedback_tools.store.catalog import Catalog, Heading, Place
+from feedback_tools.rules import delivery
+from feedback_tools.store import checkouts, remote
+from feedback_tools.store.catalog import Heading
 from feedback_tools.store.folder import DEFAULT
 from feedback_tools.store.git import Git
+from feedback_tools.store.short_ids import ShortIds
 
 LIMIT = 9000
-_FOR_LINES = LIMIT - 700  # the rest is for the opening and the closing lines
-_WIDTHS = (400, 240, 200, 160, 130, 100, 80, 60)
+_FOR_LINES = LIMIT - 600  # the rest is for the opening and the closing lines
+_WIDTHS = range(60, 2001, 10)
 _OPENING = (
-    "Lessons from the user's earlier corrections in this project, most important first. Follow them. They are "
-    "recorded already, so do not save or capture them again unless the user repeats the correction. "
-    "To read one in full: feedback-tools lessons show ID"
+    "Follow these recorded corrections. This project's win over general rules, newer over older. "
+    "In full: feedback-tools lessons show ID"
 )
 
 
@@ -33,98 +33,69 @@ class Brief:
     text: str
     lessons: tuple[str, ...]
     omitted: int
-
-
-def place_of(env: Env, folder: Path) -> Place:
-    root, redact, host = checkouts.root_of(folder), Redactor(env.home), hosts.default(env)
-    slugs = tuple(redact.name(host.portable_slug(slug)) for slug in host.slugs_loaded_in(root))
-    return Place(checkouts.repo_of(root), redact.folder(str(root)), slugs)
+    nudged: bool = False  # it says that lessons are ready to be refined
 
 
 @dataclass
-class _Gathered:
-    headings: list[Heading] = field(default_factory=list)
+class _Waiting:
     unsynced: int = 0
     unseen: int = 0
     ready: list[str] = field(default_factory=list)
 
 
-def brief(env: Env, folder: Path) -> Brief:
-    """A store that cannot be read costs a warning, never the session's start."""
-    found = _Gathered()
-    with _or_warn(env):
-        place = place_of(env, folder)
-        for store in {store.path: store for store in registry.present(env)}.values():
-            with _or_warn(env):
-                _gather(env, Catalog(env, store), place, found)
-    headings = sorted(found.headings, key=lambda heading: (heading.rank, heading.id), reverse=True)
-    lines = fitted(headings)
-    omitted = len(headings) - len(lines)
+def brief(env: Env, folder: Path, host: Host | None = None, *, nudge: bool = True) -> Brief:
+    stores = sources(env, host or hosts.default(env))
+    lessons: Sequence[Heading] = ()
+    with or_warn(env):
+        lessons = reach_from(stores, places.project_at(env, folder)).lessons
+    lines = fitted(lessons, ShortIds.of_events(env)) if lessons else []
+    omitted = len(lessons) - len(lines)
     parts = [_OPENING, *lines] if lines else []
     if omitted:
         parts.append(f"And {omitted:,} more: feedback-tools lessons list")
-    if waiting := "; ".join(_waiting(found)):
-        parts.append(f"Waiting for the user: {waiting}.")
-    return Brief("\n".join(parts), tuple(heading.id for heading in headings[: len(lines)]), omitted)
+    waiting = _Waiting()
+    for source in stores:
+        with or_warn(env):
+            _count_waiting(env, source, waiting, nudge)
+    if chores := "; ".join(_chores(waiting)):
+        parts.append(f"Waiting for the user: {chores}.")
+    return Brief("\n".join(parts), tuple(lesson.id for lesson in lessons[: len(lines)]), omitted, bool(waiting.ready))
 
 
-@contextmanager
-def _or_warn(env: Env) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, Problem) as error:
-        env.warn(env.explain(error))
-
-
-def _gather(env: Env, catalog: Catalog, place: Place, found: _Gathered) -> None:
-    store = catalog.store
-    unseen = _rules_not_loaded(env, catalog)
-    # A lesson stays until its rule is loaded here, not merely written somewhere.
-    held = {lesson.id for lesson in map(catalog.lesson, chain(*unseen.values())) if lesson}
-    found.headings += [each for each in catalog.seen_in(place) if each.status != Status.ADDRESSED or each.id in held]
-    found.unseen += len(unseen)
-    if count := catalog.count_ready():
+def _count_waiting(env: Env, source: Source, waiting: _Waiting, nudge: bool) -> None:
+    store = source.catalog.store
+    waiting.unseen += len(delivery.unseen(env, source.catalog))
+    if nudge and (count := source.catalog.count_ready()):
         where = "" if store.name == DEFAULT else f" in store {store.name[:30]}"
-        found.ready.append(counted(count, "lesson") + where)
+        waiting.ready.append(counted(count, "lesson") + where)
     if checkouts.remotes_in(store.path / ".git"):
-        found.unsynced += remote.unsynced(Git(env, store.path))
+        waiting.unsynced += remote.unsynced(Git(env, store.path))
 
 
-def _rules_not_loaded(env: Env, catalog: Catalog) -> dict[str, list[str]]:
-    """By name, with the lessons behind each."""
-    unseen: dict[str, list[str]] = {}
-    for each in delivery.pending(env, catalog):
-        if delivery.is_ours(Path(each.path)):
-            unseen[each.name] = list(each.lessons)
-    for rule in stored.in_conflict(env, catalog.store):
-        unseen.setdefault(rule.name, []).extend(rule.lessons)
-    return unseen
+def _chores(waiting: _Waiting) -> Iterator[str]:
+    if waiting.unsynced:
+        yield f"{counted(waiting.unsynced, 'unsynced record')} (feedback-tools store sync)"
+    if waiting.unseen:
+        yield f"{counted(waiting.unseen, 'unseen rule')} (feedback-tools store sync)"
+    if waiting.ready:
+        yield f"{', '.join(waiting.ready[:3])} ready for /refine-guidance"
 
 
-def _waiting(found: _Gathered) -> Iterator[str]:
-    if found.unsynced:
-        yield f"{counted(found.unsynced, 'unsynced record')} (feedback-tools store sync)"
-    if found.unseen:
-        yield f"{counted(found.unseen, 'unseen rule')} (feedback-tools store sync)"
-    if found.ready:
-        yield f"{', '.join(found.ready[:3])} ready for /refine-guidance"
+def fitted(lessons: Sequence[Heading], ids: ShortIds) -> list[str]:
+    """A line a lesson. The longest lines get shorter, by no more than they must, before any is left out."""
+
+    def lines_at(width: int) -> list[str]:
+        return list(_lines_that_fit(lessons, ids, width))
+
+    roomy = bisect_right(_WIDTHS, False, key=lambda width: len(lines_at(width)) < len(lessons))
+    return lines_at(_WIDTHS[max(roomy - 1, 0)])
 
 
-def fitted(headings: Sequence[Heading]) -> list[str]:
-    """A line a lesson. Lines get shorter before any is left out."""
-    lines: list[str] = []
-    for width in _WIDTHS:
-        lines = list(_lines_that_fit(headings, width))
-        if len(lines) == len(headings):
-            break
-    return lines
-
-
-def _lines_that_fit(headings: Sequence[Heading], width: int) -> Iterator[str]:
+def _lines_that_fit(lessons: Sequence[Heading], ids: ShortIds, width: int) -> Iterator[str]:
     room = _FOR_LINES
-    for heading in headings:
-        again = "(relapsed) " if heading.status == Status.RELAPSED else ""
-        line = f"- {again}{one_line(printable(heading.summary), width)} [{heading.id}]"
+    for lesson in lessons:
+        again = "(relapsed) " if lesson.status == Status.RELAPSED else ""
+        line = f"- {again}{one_line(printable(lesson.line), width)} [{ids.short(lesson.id)}]"
         room -= len(line) + 1
         if room < 0:
             return

@@ -9,6 +9,7 @@ from feedback_tools.base import clock, files, formats, frontmatter, markdown, te
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.frontmatter import list_of, text_of
 from feedback_tools.base.redaction import Redactor
+from feedback_tools.base.states import Word
 from feedback_tools.records.impact import IMPACTS, Impact
 from feedback_tools.records.origins import Origin, redacted_origin
 
@@ -16,12 +17,19 @@ TARGET_TYPES = ("skill", "subagent", "rulebook", "general", "helper")
 UNDETERMINED = "undetermined"
 MAX_FILE_BYTES = 4 << 20  # a body at the limit can triple in size on its way to UTF-8
 MAX_SUMMARY = 1000
+_MAX_ENTRY = 2000
 _STANDS_ALONE = 25  # characters; a shorter body, such as "No.", means nothing without its summary
 _INDEX_ENTRY = "Index entry: "
 _TARGET = "Refinement target: "
 _ORIGIN = "Origin: "
 _TRAILER = (_INDEX_ENTRY, _TARGET, _ORIGIN)
+_HEADING = re.compile(r"(?m)^#+ .*")
 _WIKILINK = re.compile(r"!?\[\[(?!:\w+:\]\])[^\[\]\n`]{1,300}\]\]")
+
+
+class SummaryFrom(Word):
+    MEMORY = "memory"
+    REVIEW = "review"
 
 
 class Event(NamedTuple):
@@ -37,6 +45,8 @@ class Event(NamedTuple):
     addressed_by: tuple[str, ...]
     origin: Origin
     everywhere: bool = False  # the user said that it holds in every project
+    index_entry: str | None = None  # of the memory that it was
+    reworded: bool = False  # a migration's review wrote the summary
 
 
 @dataclass(frozen=True)
@@ -55,8 +65,10 @@ class Draft:
     supersedes: str | None = None
     repeats: str | None = None
     fingerprint: str | None = None  # of a memory's own text, which `body` may have replaced
-    index_entry: str | None = None
+    index_entry: str | None = None  # for the body, where the entry has words that the memory lacks
     everywhere: bool = False
+    listed_as: str | None = None  # for the brief: the entry, whatever it says
+    summary_from: SummaryFrom | None = None
 
 
 def checked_target(target: str) -> str:
@@ -70,8 +82,9 @@ def checked_target(target: str) -> str:
 
 def fingerprint(redacted_body: str, redacted_summary: str) -> str:
     words = text.one_line(_quote_wikilinks(redacted_body))
-    if len(words) < _STANDS_ALONE:
-        words = f"{text.one_line(redacted_summary)}\n{words}"
+    own_words = text.one_line(_quote_wikilinks(lesson_text(redacted_body)))
+    if len(own_words) < _STANDS_ALONE:
+        words = f"{text.one_line(redacted_summary)}\n{own_words}"
     return "sha256:" + files.digest(words.encode())
 
 
@@ -99,6 +112,8 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "supersedes": draft.supersedes,
         "repeats": draft.repeats,
         "everywhere": draft.everywhere,
+        "summary-from": draft.summary_from,
+        "index-entry": draft.listed_as and _quote_wikilinks(text.one_line(redact(draft.listed_as), _MAX_ENTRY)),
         "fingerprint": draft.fingerprint or fingerprint(body, summary),
     }
     front = yamltext.dump(header)
@@ -148,7 +163,22 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
         origin=Origin.from_fields(fields, captured_at),
         everywhere=bool(yamltext.flag(fields.get("everywhere"))),
     )
+    if event.origin.memory_store:
+        reworded = fields.get("summary-from") == SummaryFrom.REVIEW
+        event = event._replace(index_entry=_index_entry(fields, body, summary), reworded=reworded)
     return event, body.removesuffix("\n")
+
+
+def _index_entry(fields: dict[str, Any], body: str, summary: str) -> str | None:
+    """The first release kept an entry only if it had words that the memory lacked. Else the body's opening serves."""
+    if fields.get("summary-from"):
+        return text_of(fields.get("index-entry"))
+    lesson = lesson_text(body)
+    for line in body[len(lesson) :].split("\n"):
+        if line.startswith(_INDEX_ENTRY):
+            return text.one_line(line.removeprefix(_INDEX_ENTRY), _MAX_ENTRY)
+    opening = text.one_line(_HEADING.sub("", lesson).strip().partition("\n\n")[0], 240)
+    return summary if opening.rstrip(".") in summary else f"{summary} / {opening}"
 
 
 def _fields_and_body(path: Path, data: bytes) -> tuple[dict[str, Any], str]:

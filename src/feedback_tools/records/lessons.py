@@ -30,6 +30,10 @@ class Fix(NamedTuple):
     at: str
     reference: str | None
 
+    @property
+    def is_a_rule(self) -> bool:
+        return (self.reference or "").startswith("rule:")
+
 
 class Lesson(NamedTuple):
     id: str  # of its oldest event
@@ -45,11 +49,17 @@ class Lesson(NamedTuple):
     target: str | None
     addressed_by: tuple[str, ...]
     status: Status
+    settled: bool = False  # addressed by something other than a rule, which could go
 
     @property
     def fingerprints(self) -> set[str]:
         seen = {sighting.fingerprint for sighting in self.sightings if sighting.fingerprint}
         return seen | {event.fingerprint for event in self.events}
+
+    @property
+    def everywhere(self) -> bool:
+        """An amendment that does not say so again leaves the user's word standing."""
+        return any(event.everywhere for event in self.events if event.id in self.records)
 
     @property
     def rank(self) -> int:
@@ -123,6 +133,7 @@ def _lesson(group: list[Record], retracted: set[str]) -> Lesson | None:
         target=_latest_target(current),
         addressed_by=_references(fixes),
         status=status_of(occasions, fixes),
+        settled=status_of(occasions, [fix for fix in fixes if not fix.is_a_rule]) == Status.ADDRESSED,
     )
 
 

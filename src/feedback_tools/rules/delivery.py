@@ -9,6 +9,7 @@ from feedback_tools import hosts
 from feedback_tools.base import files, markdown, text
 from feedback_tools.base.env import Env
 from feedback_tools.base.states import Word
+from feedback_tools.hosts.protocol import Host
 from feedback_tools.records.events import Event
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import stored
@@ -81,6 +82,29 @@ def pending(env: Env, catalog: Catalog) -> list[Delivery]:
             said = body_of(_read(path) or "")
             deliveries.append(Delivery(store.name, path.stem, str(path), Difference.RETIRED, said, ()))
     return deliveries
+
+
+def unseen(env: Env, catalog: Catalog) -> set[str]:
+    """The names of the rules that wait for a sync."""
+    names = {each.name for each in pending(env, catalog) if is_ours(Path(each.path))}
+    return names | catalog.store.rule_conflicts().keys()
+
+
+def in_force(env: Env, store: Store, host: Host) -> list[Rule]:
+    """The store's rules whose copies this host loads here."""
+    if host.rules_folder is None:
+        return []
+    rules = filter(None, stored.read_all(env, store).values())
+    return [rule for rule in rules if _says(_read(path_of(env, store, rule.name)) or "", rule)]
+
+
+def _says(copy: str, rule: Rule) -> bool:
+    """A copy that the user has reworded counts, unless it was emptied or the rule has changed since."""
+    wanted = copy_of(rule)
+    mark, _, body = wanted.partition("\n")
+    if mark in copy:
+        return bool(copy.replace(mark, "").strip())
+    return not _MARK.search(copy) and text.one_line(body) in text.one_line(copy)
 
 
 def _if_it_differs(env: Env, store: Store, rule: Rule) -> list[Delivery]:

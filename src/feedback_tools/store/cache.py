@@ -16,7 +16,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import tidy
-from feedback_tools.records import events, lessons, marks
+from feedback_tools.records import events, lessons, lines, marks
 from feedback_tools.records.events import Event
 from feedback_tools.records.impact import IMPACTS, Impact
 from feedback_tools.records.lessons import Lesson, Record
@@ -24,7 +24,7 @@ from feedback_tools.records.marks import Mark
 from feedback_tools.store import facets, stamps
 from feedback_tools.store.folder import Store
 
-_VERSION = 3  # raise it when the schema, a record's fields, or what is derived changes
+_VERSION = 4  # raise it when the schema, a record's fields, or what is derived changes
 _RECORD_TYPES: dict[str, type[Record]] = {"Event": Event, "Mark": Mark}  # by the `kind` column
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
@@ -38,7 +38,10 @@ CREATE TABLE IF NOT EXISTS links (key TEXT, number INTEGER, PRIMARY KEY (key, nu
 CREATE TABLE IF NOT EXISTS searched (number INTEGER PRIMARY KEY, lesson TEXT);
 CREATE TABLE IF NOT EXISTS lessons (
     id TEXT PRIMARY KEY, shown INTEGER, status TEXT, rank INTEGER, ready INTEGER, feedback INTEGER, impact INTEGER,
-    captured_at TEXT, summary TEXT
+    captured_at TEXT, summary TEXT, settled INTEGER, line TEXT, borrowed INTEGER
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS sightings (
+    lesson TEXT, number INTEGER, place TEXT, line TEXT, PRIMARY KEY (lesson, number)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS facets (kind TEXT, value TEXT, lesson TEXT, PRIMARY KEY (kind, value, lesson)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS facets_lessons ON facets (lesson);
@@ -169,6 +172,7 @@ def _forget(database: sqlite3.Connection, stamp: int) -> Iterable[str]:
 def _forget_derived(database: sqlite3.Connection, number: int, record_id: str | None) -> None:
     if database.execute("DELETE FROM lessons WHERE id = ?", (record_id,)).rowcount:
         database.execute("DELETE FROM facets WHERE lesson = ?", (record_id,))
+        database.execute("DELETE FROM sightings WHERE lesson = ?", (record_id,))
     database.execute("DELETE FROM searched WHERE number = ?", (number,))
 
 
@@ -211,6 +215,10 @@ def _derive(database: sqlite3.Connection, records: dict[int, Record]) -> None:
     number_of = {record.id: number for number, record in records.items()}
     for lesson in lessons.derive(list(records.values())):
         _remember_lesson(database, lesson, number_of)
+        for order, sighting in enumerate(lesson.sightings):
+            place = json.dumps(sighting.origin._replace(at="", session=None))
+            line = lines.of_sighting(records[number_of[sighting.record]], lesson.shown)
+            database.execute("INSERT INTO sightings VALUES (?, ?, ?, ?)", (lesson.id, order, place, line))
 
 
 def _remember_lesson(database: sqlite3.Connection, lesson: Lesson, number_of: dict[str, int]) -> None:
@@ -224,8 +232,11 @@ def _remember_lesson(database: sqlite3.Connection, lesson: Lesson, number_of: di
         "impact": impact_level(lesson.impact),
         "captured_at": max(lesson.events[-1].captured_at, lesson.sightings[-1].origin.at),
         "summary": lesson.shown.summary,
+        "settled": lesson.settled,
+        "line": lines.of_event(lesson.shown),
+        "borrowed": lines.is_a_memorys(lesson.shown),
     }
-    columns = ":id, :shown, :status, :rank, :ready, :feedback, :impact, :captured_at, :summary"
+    columns = ", ".join(f":{name}" for name in row)
     database.execute(f"INSERT INTO lessons VALUES ({columns})", row)
     searched = [(number_of[event_id], lesson.id) for event_id in lesson.current]
     database.executemany("INSERT INTO searched VALUES (?, ?)", searched)

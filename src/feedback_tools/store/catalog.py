@@ -1,14 +1,18 @@
 """Questions about a store, answered from the search cache."""
 
+import json
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from feedback_tools.base.env import Env
-from feedback_tools.records import events, lessons
+from feedback_tools.records import events, lessons, lines
 from feedback_tools.records.lessons import Lesson, Record, Status
+from feedback_tools.records.origins import Origin
+from feedback_tools.records.project import Project
 from feedback_tools.store import cache, facets
 from feedback_tools.store.facets import By, Facet
 from feedback_tools.store.folder import Store
@@ -16,19 +20,12 @@ from feedback_tools.store.folder import Store
 T = TypeVar("T")
 
 
-class Place(NamedTuple):
-    """A project, as origins name it."""
-
-    repo: str | None
-    path: str | None
-    memory_stores: tuple[str | None, ...]
-
-
 class Heading(NamedTuple):
     id: str
-    summary: str
+    line: str
     status: Status
     rank: int
+    settled: bool  # addressed by something other than a rule
 
 
 class Wording(NamedTuple):
@@ -92,18 +89,42 @@ class Catalog:
             for lesson, event, summary, body in self._rows(query)
         )
 
-    def seen_in(self, place: Place) -> list[Heading]:
-        """The feedback lessons with an origin in a project: by its remote, else its path, else its memory store."""
-        wanted = [Facet(By.MEMORY_STORE, slug) for slug in place.memory_stores]
-        wanted.append(Facet(By.PATH, place.path))
-        if place.repo:
-            wanted.append(Facet(By.REPO, place.repo.casefold()))
-        else:
-            wanted.append(Facet(By.PATH_OF_REPO, place.path))
-        lookups = " UNION ".join([facets.LESSONS_WITH] * len(wanted))
-        query = f"SELECT id, summary, status, rank FROM lessons WHERE feedback AND id IN ({lookups})"
-        rows = self._rows(query, *facets.parameters(wanted))
-        return [Heading(lesson_id, summary, Status(status), rank) for lesson_id, summary, status, rank in rows]
+    def seen_in(self, project: Project) -> list[Heading]:
+        """The feedback lessons that came from a project or hold everywhere, each in the words that it had there."""
+        wanted = [Facet(By.EVERYWHERE, ""), *(Facet(By.PLACE, key) for key in project.keys())]  # noqa: SIM118
+        candidates = " UNION ".join([facets.LESSONS_WITH] * len(wanted))
+        parameters = facets.parameters(wanted)
+        said_here = self._said_in(project, candidates, parameters)
+        everywhere = {lesson for (lesson,) in self._rows(facets.LESSONS_WITH, By.EVERYWHERE, "")}
+        query = f"SELECT id, line, status, rank, settled, borrowed FROM lessons WHERE feedback AND id IN ({candidates})"
+        found = []
+        for lesson, line, status, rank, settled, borrowed in self._rows(query, *parameters):
+            if lesson in said_here or lesson in everywhere:
+                said = list(filter(None, said_here.get(lesson, ())))
+                worded = lines.joined(said if said and borrowed else [line, *said])
+                found.append(Heading(lesson, worded, Status(status), rank, bool(settled)))
+        return found
+
+    def _said_in(self, project: Project, candidates: str, parameters: list[str | None]) -> dict[str, list[str]]:
+        """By lesson, the line of each sighting that lies in the project."""
+        rows = self._rows(f"SELECT lesson, place, line FROM sightings WHERE lesson IN ({candidates})", *parameters)
+        places = {place for _, place, _ in rows}
+        held = {place for place in places if project.holds(Origin(*json.loads(place)))}
+        said = defaultdict(list)
+        for lesson, place, line in rows:
+            if place in held:
+                said[lesson].append(line)
+        return said
+
+    def heading(self, event_id: str) -> Heading | None:
+        """Of the living lesson that this event is part of."""
+        query = f"SELECT id, line, status, rank, settled FROM lessons WHERE id IN ({facets.LESSONS_WITH})"
+        for lesson, line, status, rank, settled in self._rows(query, By.EVENT, event_id):
+            return Heading(lesson, line, Status(status), rank, bool(settled))
+        return None
+
+    def lessons_of(self, event_ids: Iterable[str]) -> set[str]:
+        return {heading.id for heading in map(self.heading, event_ids) if heading}
 
     def count_ready(self) -> int:
         return int(self._rows("SELECT count(*) FROM lessons WHERE feedback AND ready")[0][0])

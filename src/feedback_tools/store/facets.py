@@ -1,11 +1,10 @@
 """What a lesson can be looked up by in the cache."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from feedback_tools.base.states import Word
 from feedback_tools.records.lessons import Lesson
-from feedback_tools.records.origins import Origin
+from feedback_tools.records.project import keys_of
 
 LESSONS_WITH = "SELECT lesson FROM facets WHERE kind = ? AND value = ?"
 
@@ -15,10 +14,8 @@ class By(Word):
     FINGERPRINT = "fingerprint"
     EVENT = "event"
     TARGET = "target"
-    REPO = "repo"
-    PATH = "path"  # of a project without a remote
-    PATH_OF_REPO = "path-of-repo"
-    MEMORY_STORE = "memory-store"  # whose project is unknown
+    PLACE = "place"  # any name of a project that it came from
+    EVERYWHERE = "everywhere"
 
 
 class Facet(NamedTuple):
@@ -34,7 +31,9 @@ def of_lesson(lesson: Lesson) -> set[Facet]:
         if event.target and event.id in lesson.current:
             found.add(Facet(By.TARGET, event.target))
     for sighting in lesson.sightings:
-        found.update(_of_origin(sighting.origin))
+        found.update(Facet(By.PLACE, key) for key in keys_of(sighting.origin))
+    if lesson.everywhere:
+        found.add(Facet(By.EVERYWHERE, ""))
     return found
 
 
@@ -44,12 +43,3 @@ def parameters(facets: list[Facet]) -> list[str | None]:
     for facet in facets:
         values += facet
     return values
-
-
-def _of_origin(origin: Origin) -> Iterator[Facet]:
-    if origin.repo:
-        yield Facet(By.REPO, origin.repo.casefold())
-    if origin.project:
-        yield Facet(By.PATH_OF_REPO if origin.repo else By.PATH, origin.project)
-    elif origin.memory_store:
-        yield Facet(By.MEMORY_STORE, origin.memory_store)

@@ -214,5 +214,5 @@ def _with_entry_secrets(env: Env, items: tuple[Item, ...]) -> Iterator[Item]:
     for item in items:
         folder, redact = Path(item.source.folder), Redactor(env.home)
         with suppress(OSError):  # `apply` reports an index that cannot be read
-            redact(records.only_in_entries(item, entries_in(folder)) or "")
+            redact(records.entry_of(item, entries_in(folder)) or "")
         yield replace(item, entry_secrets=redact.count)

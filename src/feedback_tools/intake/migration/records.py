@@ -9,7 +9,7 @@ from feedback_tools.intake.migration.items import Decision, Item
 from feedback_tools.memories import index
 from feedback_tools.memories.memory import Memory
 from feedback_tools.records import events, marks
-from feedback_tools.records.events import Draft
+from feedback_tools.records.events import Draft, SummaryFrom
 from feedback_tools.records.origins import Origin
 from feedback_tools.search import words
 from feedback_tools.store.append import NewRecord
@@ -22,14 +22,18 @@ def dated(origins: list[Origin], memory: Memory, modified_ns: int) -> list[Origi
     return [origin._replace(at=at, estimated=not stated, session=memory.session) for origin in origins]
 
 
-def only_in_entries(item: Item, entries_by_file: dict[str, list[str]]) -> str | None:
-    """Its entries' text, if that has a word that the memory lacks."""
-    entries = entries_by_file.get(index.key_of(Path(item.path), Path(item.source.folder)), [])
+def entry_of(item: Item, entries_by_file: dict[str, list[str]]) -> str | None:
+    """All that the index says of it."""
+    return " / ".join(entries_by_file.get(index.key_of(Path(item.path), Path(item.source.folder)), [])) or None
+
+
+def _adds_words(entry: str, item: Item) -> bool:
     known = {*words.words(f"{Path(item.path).name} {item.name} {item.summary} {item.body}"), *words.STOP_WORDS}
-    return " / ".join(entry for entry in entries if not known.issuperset(words.words(entry))) or None
+    return not known.issuperset(words.words(entry))
 
 
 def event(item: Item, decision: Decision, origin: Origin, entry: str | None, redact: Redactor) -> tuple[str, NewRecord]:
+    reworded = decision.summary not in (None, "", item.summary)
     draft = Draft(
         summary=decision.summary or item.summary,
         body=decision.lesson or item.body,
@@ -38,7 +42,9 @@ def event(item: Item, decision: Decision, origin: Origin, entry: str | None, red
         impact=decision.impact,
         target=decision.target or events.UNDETERMINED,
         fingerprint=item.fingerprint,
-        index_entry=entry,
+        index_entry=entry if entry and _adds_words(entry, item) else None,
+        listed_as=entry,
+        summary_from=SummaryFrom.REVIEW if reworded else SummaryFrom.MEMORY,
     )
     event_id = clock.new_id()
     return event_id, NewRecord.of_event(event_id, events.render(draft, event_id, clock.stamp(clock.now()), redact))

@@ -1,0 +1,70 @@
+"""How many lessons the agent would no longer see at start, once a plan is applied."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from feedback_tools import hosts
+from feedback_tools.base.env import Env
+from feedback_tools.intake.migration import records
+from feedback_tools.intake.migration.items import Route
+from feedback_tools.intake.migration.plan import Plan
+from feedback_tools.memories.stores import MemoryStore
+from feedback_tools.reach import brief, places, reach
+from feedback_tools.reach.reach import Source
+from feedback_tools.records import lines
+from feedback_tools.records.lessons import Status
+from feedback_tools.records.project import Project
+from feedback_tools.runs import indexes
+from feedback_tools.store import registry
+from feedback_tools.store.catalog import Heading
+from feedback_tools.store.short_ids import ShortIds
+
+
+def unbriefed(env: Env, pending: Plan, *, briefed: bool) -> int:
+    """Counts whatever it cannot show will be found again. `briefed` says whether anything gives the brief."""
+    stores = reach.sources(env, hosts.default(env))
+    target = registry.resolve(env, pending.store).path
+    destination = next((source for source in stores if source.catalog.store.path == target), None)
+    lost: set[str] = set()
+    arriving: dict[Project, dict[str, Heading]] = defaultdict(dict)
+    for memory_store, lessons in _leaving(pending, destination).items():
+        projects = places.found_again(env, memory_store) if briefed else []
+        if not projects:
+            lost.update(lessons)
+        for project in projects:
+            arriving[project].update(lessons)
+    ids = ShortIds.of_events(env)
+    for project, lessons in arriving.items():
+        lost |= _crowded_out(stores, project, lessons, ids)
+    return len(lost)
+
+
+def _leaving(pending: Plan, destination: Source | None) -> dict[MemoryStore, dict[str, Heading]]:
+    """The lessons that leave each memory store and that only a brief can bring back, by id."""
+    routes, entries_in = pending.routes(), cache(indexes.entries_in)
+    leaving: dict[MemoryStore, dict[str, Heading]] = defaultdict(dict)
+    for item in pending.items:
+        decision = routes[item.id]
+        if decision.route is not Route.CAPTURE and not decision.duplicate_of:
+            continue
+        original = decision.duplicate_of or item.id
+        stored = destination.catalog.heading(original) if destination else None
+        if destination and stored and destination.hides(stored):
+            continue
+        entry = records.entry_of(item, entries_in(Path(item.source.folder)))
+        line = decision.summary or lines.of_memory(item.summary, entry)
+        lesson = stored or Heading(original, line, Status.OPEN, rank=0, settled=False)
+        leaving[item.source].setdefault(lesson.id, lesson)
+    return leaving
+
+
+def _crowded_out(stores: Sequence[Source], project: Project, new: dict[str, Heading], ids: ShortIds) -> set[str]:
+    before = reach.reach_from(stores, project).lessons
+    after = reach.ranked({**new, **{lesson.id: lesson for lesson in before}}.values())
+    return (_shown(before, ids) | new.keys()) - _shown(after, ids)
+
+
+def _shown(lessons: Sequence[Heading], ids: ShortIds) -> set[str]:
+    return {lesson.id for lesson in lessons[: len(brief.fitted(lessons, ids))]}
