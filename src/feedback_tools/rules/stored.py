@@ -34,12 +34,6 @@ def read_all(env: Env, store: Store) -> dict[str, Rule | None]:
     return rules
 
 
-def in_conflict(env: Env, store: Store) -> list[Rule]:
-    """Every text of every such rule."""
-    paths = [path for name, others in store.rule_conflicts().items() for path in (path_of(store, name), *others)]
-    return [rule for path in paths if (rule := _usable(env, path))]
-
-
 def require_no_conflict(store: Store) -> None:
     for name, others in store.rule_conflicts().items():
         texts = "".join(f"\n  {path}" for path in (path_of(store, name), *others))

@@ -9,13 +9,11 @@ from feedback_tools.intake.migration import plan
 from feedback_tools.intake.migration.items import Decision, Item, Match, Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.routes import Routes
+from feedback_tools.intake.migration.unbriefed import unbriefed
 from feedback_tools.memories.memory import Skipped
-from feedback_tools.memories.stores import MemoryStore
-from feedback_tools.reach import brief, places
 from feedback_tools.records.impact import Impact
-from feedback_tools.records.lessons import Status
 from feedback_tools.store import registry
-from feedback_tools.store.catalog import Catalog, Heading, Place
+from feedback_tools.store.catalog import Catalog
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ def overview(env: Env, pending: Plan) -> Overview:
         redacted=sum(item.all_secrets for item in pending.items if routes[item.id].route is Route.CAPTURE),
         lessons_in_store=len(catalog.ranked(addressed_too=True)),
         briefed=briefed,
-        unbriefed=_unbriefed(env, pending, catalog, summaries, briefed),
+        unbriefed=unbriefed(env, pending, briefed=briefed),
     )
 
 
@@ -124,31 +122,3 @@ def _line(env: Env, item: Item, decision: Decision, summaries: dict[str, str]) -
         redacted=item.all_secrets,
         similar=item.similar,
     )
-
-
-def _unbriefed(env: Env, pending: Plan, catalog: Catalog, summaries: dict[str, str], briefed: bool) -> int:
-    """Tries each project's brief with the lessons that would leave its memory."""
-    routes = pending.routes()
-    leaving: dict[MemoryStore, dict[str, Heading]] = {}
-    for item in pending.items:
-        decision = routes[item.id]
-        key = decision.duplicate_of or item.id
-        stored = catalog.lesson(key) if decision.duplicate_of else None
-        if (decision.route is Route.CAPTURE or decision.duplicate_of) and not (
-            stored and stored.status == Status.ADDRESSED
-        ):
-            key = stored.id if stored else key.ljust(26)
-            summary = summaries.get(decision.duplicate_of or item.id, "")
-            leaving.setdefault(item.source, {})[key] = Heading(key, summary, Status.OPEN, 0)
-    never: set[str] = set()
-    crowded_out = 0
-    for source, new in leaving.items():
-        if not briefed or source.subagent or not source.slugs:
-            never.update(new)
-            continue
-        origin = places.origins_of(env, source)[0]
-        place = Place(origin.repo, origin.project, (origin.memory_store,))
-        there = [heading for heading in catalog.seen_in(place) if heading.status != Status.ADDRESSED]
-        after = list({**new, **{heading.id: heading for heading in there}}.values())
-        crowded_out += max(len(after) - len(brief.fitted(after)) - len(there) + len(brief.fitted(there)), 0)
-    return len(never) + crowded_out

@@ -17,7 +17,7 @@ from feedback_tools.records import lines
 from feedback_tools.records.lessons import Status
 from feedback_tools.records.project import Project
 from feedback_tools.runs import indexes
-from feedback_tools.store import registry
+from feedback_tools.store import registry, short_ids
 from feedback_tools.store.catalog import Heading
 from feedback_tools.store.short_ids import ShortIds
 
@@ -55,7 +55,8 @@ def _leaving(pending: Plan, destination: Source | None) -> dict[MemoryStore, dic
             continue
         entry = records.entry_of(item, entries_in(Path(item.source.folder)))
         line = decision.summary or lines.of_memory(item.summary, entry)
-        lesson = stored or Heading(original, line, Status.OPEN, rank=0, settled=False)
+        stand_in = original.rjust(short_ids.LENGTH, "0")  # as wide in the brief as the id that it will get
+        lesson = stored or Heading(stand_in, line, Status.OPEN, rank=0, settled=False)
         leaving[item.source].setdefault(lesson.id, lesson)
     return leaving
 
