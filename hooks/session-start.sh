@@ -1,15 +1,29 @@
 #!/bin/sh
-# The plugin's start-up hooks. Each is silent when `feedback-tools install` already provides the same text.
-# They are two so that the rulebook arrives even if Python cannot be set up, and so that each has its own size limit.
+# The plugin's hooks, at the start of a session or a subagent. Each is silent when `feedback-tools install` already
+# provides the same text. The rulebook has its own, so that it arrives even if Python cannot be set up, and so that
+# each text has its own size limit.
 config=${CLAUDE_CONFIG_DIR:-$HOME/.claude}
+
+# The host loads no rule files from a plugin.
+rulebook=$CLAUDE_PLUGIN_ROOT/rulebooks/feedback-routing.md
+installed_rulebook=$config/rules/feedback-tools/feedback-routing.md
+
+# `install` registers two: for sessions and for subagents. The first release registered only the former.
+installed_hooks() {
+    grep -Eos "feedback-tools(\.exe)?'? brief --hook" "$config/settings.json" | grep -c .
+}
+
+# A subagent takes text only as JSON.
+for_subagent() {
+    printf '{"hookSpecificOutput": {"hookEventName": "SubagentStart", "additionalContext": "'
+    tr '\t' ' ' | tr -d '\r' | sed -e 's/[\\"]/\\&/g' -e 's/$/\\n/' | tr -d '\n'
+    printf '"}}\n'
+}
+
 case $1 in
-    rulebook)
-        # The host loads no rule files from a plugin.
-        [ -f "$config/rules/feedback-tools/feedback-routing.md" ] || cat "$CLAUDE_PLUGIN_ROOT/rulebooks/feedback-routing.md"
-        ;;
-    brief)
-        grep -Eqs "feedback-tools(\.exe)?'? brief --hook" "$config/settings.json" ||
-            "$CLAUDE_PLUGIN_ROOT/bin/feedback-tools" brief --hook
-        ;;
+    rulebook) [ -f "$installed_rulebook" ] || cat "$rulebook" ;;
+    subagent-rulebook) [ -f "$installed_rulebook" ] || for_subagent <"$rulebook" ;;
+    brief) [ "$(installed_hooks)" -ge 1 ] || "$CLAUDE_PLUGIN_ROOT/bin/feedback-tools" brief --hook ;;
+    subagent-brief) [ "$(installed_hooks)" -ge 2 ] || "$CLAUDE_PLUGIN_ROOT/bin/feedback-tools" brief --hook ;;
 esac
 exit 0

@@ -72,7 +72,7 @@ def test_a_released_install_is_removed_whole(alpha, released):
 def test_a_released_install_is_upgraded_in_place(alpha, released):
     alpha.run("install", program=released)
     assert alpha.json("install")["kept"] == []
-    assert text_of(alpha.config / "settings.json").count("brief --hook") == 1
+    assert text_of(alpha.config / "settings.json").count("brief --hook") == 2  # for sessions and for subagents
     for skill in alpha.config.glob("skills/*/SKILL.md"):
         assert text_of(skill) == text_of(ROOT / skill.relative_to(alpha.config))
 

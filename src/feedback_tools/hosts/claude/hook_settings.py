@@ -11,6 +11,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.claude import folders, settings
 
 _OURS = re.compile(r"feedback-tools(?:\.exe)?'? brief --hook$")
+_SESSION, _SUBAGENT = _EVENTS = ("SessionStart", "SubagentStart")
 
 
 def plugin_enabled(env: Env) -> bool:
@@ -20,42 +21,55 @@ def plugin_enabled(env: Env) -> bool:
 def registered(env: Env) -> str | None:
     """The command of our hook, if the settings have it."""
     hooks = settings.peek(env, folders.settings_file(env), "hooks")
-    for group in _list_under(hooks, "SessionStart"):
-        if ours := _ours_in(group):
-            return ours[0]["command"]
-    return None
+    return _command_at(hooks, _SESSION) or _command_at(hooks, _SUBAGENT)
 
 
 def briefs(env: Env) -> bool:
     """Whether the agent gets the brief at start."""
-    enabled = registered(env) or plugin_enabled(env)
-    return bool(enabled) and not settings.peek(env, folders.settings_file(env), "disableAllHooks")
+    return _runs_at(env, _SESSION)
 
 
 def briefs_subagents(env: Env) -> bool:
-    hooks = settings.peek(env, folders.settings_file(env), "hooks")
-    return briefs(env) and any(map(_ours_in, _list_under(hooks, "SubagentStart")))
+    return _runs_at(env, _SUBAGENT)
+
+
+def _runs_at(env: Env, event: str) -> bool:
+    path = folders.settings_file(env)
+    enabled = _command_at(settings.peek(env, path, "hooks"), event) or plugin_enabled(env)
+    return bool(enabled) and not settings.peek(env, path, "disableAllHooks")
+
+
+def _command_at(hooks: Any, event: str) -> str | None:
+    for group in _list_under(hooks, event):
+        if ours := _ours_in(group):
+            return ours[0]["command"]
+    return None
 
 
 def settings_with(env: Env, wanted: str | None) -> bytes | None:
     """The settings with our hook set to a command, or removed, in the file's own style. None if that is no change."""
     path = folders.settings_file(env)
     document = settings.read(path)
-    if registered(env) == wanted:
+    outdated = [event for event in _EVENTS if _command_at(document.get("hooks"), event) != wanted]
+    if not outdated:
         return None
     hooks = document.setdefault("hooks", {})
-    groups = hooks.setdefault("SessionStart", []) if isinstance(hooks, dict) else None
+    for event in outdated:
+        _set_command(path, hooks, event, wanted)
+    if not hooks:
+        del document["hooks"]
+    return _in_the_style_of(path, document)
+
+
+def _set_command(path: Path, hooks: Any, event: str, wanted: str | None) -> None:
+    groups = hooks.setdefault(event, []) if isinstance(hooks, dict) else None
     if not isinstance(groups, list):
-        finding = f"hooks.SessionStart in {path} should be a list."
-        raise Problem("invalid-settings", finding, "Mend it, or use --no-brief.")
+        raise Problem("invalid-settings", f"hooks.{event} in {path} should be a list.", "Mend it, or use --no-brief.")
     _remove_ours(groups)
     if wanted:
         groups.append({"hooks": [{"type": "command", "command": wanted}]})
     if not groups:
-        del hooks["SessionStart"]
-    if not hooks:
-        del document["hooks"]
-    return _in_the_style_of(path, document)
+        del hooks[event]
 
 
 def _remove_ours(groups: list[Any]) -> None:
