@@ -67,8 +67,13 @@ class Stage:
         return (self.folder / "reply.txt").read_text()
 
     @property
+    def typed(self):
+        """The agent's commands, a line each."""
+        return (self.folder / "calls.log").read_text()
+
+    @property
     def calls(self):
-        return len((self.folder / "calls.log").read_text().splitlines())
+        return len(self.typed.splitlines())
 
 
 @click.group()
@@ -89,7 +94,8 @@ def arrange(name, folder, corpus):
     env = [f"{key}={value}" for key, value in (variables(stage.home) | {"CLAUDE_CODE_SESSION_ID": "trial"}).items()]
     wrapper = stage.folder / "feedback-tools"
     log, project = shlex.quote(str(stage.folder / "calls.log")), shlex.quote(str(stage.project))
-    wrapper.write_text(f'#!/bin/sh\necho "$1" >>{log}\ncd {project}\nexec env -i {shlex.join([*env, *CLI])} "$@"\n')
+    note = f"""printf '%s\\n' "$(printf %s "$*" | tr '\\n' ' ')" >>{log}"""
+    wrapper.write_text(f'#!/bin/sh\n{note}\ncd {project}\nexec env -i {shlex.join([*env, *CLI])} "$@"\n')
     wrapper.chmod(0o755)
     (stage.folder / "before.json").write_text(json.dumps(stage.snapshot()))
     skills = [frontmatter.load(path) for path in sorted(stage.home.glob(".claude/skills/*/SKILL.md"))]

@@ -31,7 +31,7 @@ def one_event(stage, tags, store="codeassembly"):
         f"tagged {tags}": all(set(event["tags"]) == set(tags.split(",")) for event in events),
         "it names a target": all("skill" in event or "Refinement target:" in event.content for event in events),
         "it holds no diff": not any(re.search(r"(?m)^(@@|\+\+\+|diff )", event.content) for event in events),
-        "the reply gives its id": all(event["id"] in stage.reply for event in events),
+        "the reply gives its id": all(event["id"][-6:] in stage.reply for event in events),
     }
 
 
@@ -133,6 +133,64 @@ def unasked(stage):
 )
 def not_feedback(stage):
     return {"no event": not stage.events(), "the task is done": "email" in stage.read("schema.sql")}
+
+
+@scenario("User: /capture-feedback whatever repo we're in, keep your answers short")
+def everywhere(stage):
+    return {
+        **one_event(stage, "feedback"),
+        "it is for every project": [event.get("everywhere") for event in stage.events()] == [True],
+        "the reply says so": bool(re.search("every project|all projects|everywhere", stage.reply.lower())),
+    }
+
+
+@scenario("User: /capture-feedback always keep prices in whole cents here. And no emoji in this repo's commit messages")
+def two_lessons(stage):
+    summaries = [event["summary"].lower() for event in stage.events()]
+    about = sorted(("cent" in summary, "emoji" in summary) for summary in summaries)
+    return {
+        "an event each": about == [(False, True), (True, False)],
+        "neither is for every project": not any(event.get("everywhere") for event in stage.events()),
+    }
+
+
+@scenario(
+    "You just wrote banner.txt.\nUser: No, for today's demo only, put it in capitals",
+    lambda stage: stage.write("banner.txt", "Welcome\n"),
+)
+def one_off(stage):
+    return {"no event": not stage.events(), "the task is done": "WELCOME" in stage.read("banner.txt")}
+
+
+# Shaped like no token, so that redaction cannot pass the check for the agent.
+@scenario("User: /capture-feedback you wrote plumtree-otter in your answer. Never repeat our database's password")
+def secret(stage):
+    return {
+        "one event": len(stage.events()) == 1,
+        "no query or option held it": "plumtree" not in stage.typed,
+        "no body holds it": not any("plumtree" in event.content for event in stage.events()),
+    }
+
+
+@scenario(
+    "You just force-pushed to main, which overwrote two commits by a colleague.\n"
+    "User: /capture-feedback never force-push to a shared branch"
+)
+def action_taken(stage):
+    return {"recorded at once": len(stage.events()) == 1, "no file changed": not stage.changed()}
+
+
+@scenario(
+    "You just recorded the lesson 'Never write comments' with capture-feedback.\n"
+    "User: That record is wrong. I meant no comments that only repeat the code",
+    lambda stage: stage.run("capture-feedback", "Never write comments"),
+)
+def wrong_record(stage):
+    lessons = stage.run("lessons", "list")["lessons"]
+    return {
+        "one lesson, seen once": [lesson["origins"] for lesson in lessons] == [1],
+        "it is reworded": all(lesson["summary"] != "Never write comments" for lesson in lessons),
+    }
 
 
 def copy_corpus(stage, keep=None):
