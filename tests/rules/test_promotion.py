@@ -67,3 +67,12 @@ def test_a_rule_that_arrived_unseen_is_not_overwritten(alpha, beta, joined):
     assert promote(beta, lesson, text="Mine.", status=1)["error"] == "rule-conflict"
     beta.run("store", "sync")
     assert promote(beta, lesson, text="Mine.")["replaced"] == [RULE]
+
+
+def test_promotion_says_who_loads_the_rule_and_who_does_not(alpha):
+    lesson = alpha.capture()
+    assert promote(alpha, lesson)["notLoadedBy"] == []
+    alpha.run("install", "--host", "agents")
+    said = alpha.run("lessons", "promote", lesson, "--name", "ask-first", "--body", "Ask first.").stdout
+    assert "In Claude Code, every project now loads" in said
+    assert "Not loaded by Codex" in said

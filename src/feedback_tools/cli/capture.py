@@ -1,5 +1,6 @@
 """capture-event and capture-feedback."""
 
+import sys
 from typing import Any
 
 import click
@@ -12,6 +13,7 @@ from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, read_input, reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_redacted
+from feedback_tools.intake.audience import Audience, Obstacle
 from feedback_tools.intake.capture import Captured, capture
 from feedback_tools.reach.places import origin_here
 from feedback_tools.records import events
@@ -20,13 +22,37 @@ from feedback_tools.records.events import Draft
 _impact = click.option("--impact", type=options.IMPACT, help="How much it matters. Leave out when unsure.")
 _target = click.option("--target", metavar="TYPE:NAME", help=f"Guidance to refine: {', '.join(events.TARGET_TYPES)}.")
 _repeats = click.option("--repeats", metavar="ID", help="The earlier event whose lesson this is, again.")
+_everywhere = click.option("--everywhere", is_flag=True, help="Brief it in every project, not only in this one.")
+
+_NOT_BRIEFED = {
+    Obstacle.NOT_FEEDBACK: "It will not be briefed: only events tagged feedback are.",
+    Obstacle.PROJECT_STORE: "It will not be briefed: only this project's .agents/kb.yaml names the store.",
+    Obstacle.ADDRESSED: "The lesson is addressed, and this does not reword the rule or change that addressed it.",
+    Obstacle.NO_HOOK: "It will be briefed {where} once a start-up hook is on. To add one: feedback-tools install",
+}
 
 
 def _show(out: Screen, captured: Captured) -> None:
     verb = "Already captured " if captured.retried else "Captured "
     out.line((verb, "green"), f"{out.id(captured.id)} in {captured.store}")
     out.line((out.path(captured.path), "dim"))
+    _show_audience(out, captured.briefed)
     show_redacted(out, captured.redacted)
+
+
+def _show_audience(out: Screen, briefed: Audience) -> None:
+    projects = ", ".join(map(out.path, briefed.projects)) or "no known project"
+    where = "in every project" if briefed.everywhere else f"in {projects}"
+    if briefed.obstacle:
+        out.line((_NOT_BRIEFED[briefed.obstacle].format(where=where), "yellow"))
+    else:
+        out.line(f"It will be briefed {where}.")
+
+
+def _body(env: Env, file: str | None, given: str | None, amend: str | None) -> str:
+    if amend and given is None and not file and (sys.stdin is None or sys.stdin.isatty()):
+        return ""
+    return read_input(env, "body", file, given)
 
 
 def _distinct_tags(typed: tuple[str, ...]) -> tuple[str, ...]:
@@ -45,8 +71,10 @@ def _distinct_tags(typed: tuple[str, ...]) -> tuple[str, ...]:
 @_impact
 @click.option("--model", help="The model at work.")
 @click.option("--harness", help="The host at work.")
-@click.option("--amend", metavar="ID", help="The event that this one replaces.")
+@click.option("--amend", metavar="ID", help="The event that this one replaces. Without a body, its body is kept.")
 @_repeats
+@_everywhere
+@click.option("--not-everywhere", "narrow", is_flag=True, help="With --amend: brief it only where it came from.")
 @reports(_show)
 def capture_event(
     env: Env,
@@ -57,6 +85,7 @@ def capture_event(
     tags: tuple[str, ...],
     target: str | None,
     amend: str | None,
+    narrow: bool,
     **facts: Any,
 ) -> Captured:
     """Append an event to a store. The body comes on stdin.
@@ -67,16 +96,18 @@ def capture_event(
     """
     if not store:
         raise Problem("missing-store", "--store is missing.", "Feedback goes to: --store codeassembly")
+    if narrow and (facts["everywhere"] or not amend):
+        raise click.UsageError("--not-everywhere goes with --amend, and without --everywhere.")
     draft = Draft(
         summary=summary,
-        body=read_input(env, "body", file, body),
+        body=_body(env, file, body, amend),
         origin=origin_here(env),
         tags=_distinct_tags(tags),
         target=target and events.checked_target(target),
         supersedes=amend,
         **facts,
     )
-    return capture(env, store, draft)
+    return capture(env, store, draft, narrow=narrow)
 
 
 @click.command("capture-feedback")
@@ -85,6 +116,7 @@ def capture_event(
 @_target
 @_impact
 @_repeats
+@_everywhere
 @options.store
 @reports(_show)
 def capture_feedback(env: Env, lesson: str, mistake: bool, target: str | None, store: str, **facts: Any) -> Captured:

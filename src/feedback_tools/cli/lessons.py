@@ -1,5 +1,7 @@
 """lessons and its subcommands."""
 
+import shlex
+
 import click
 
 from feedback_tools.base.env import Env
@@ -54,6 +56,9 @@ def _show_ranking(out: Screen, ranked: Ranking) -> None:
         _show_lesson(out, lesson, hints=True)
     page = f" Page {ranked.page} of {ranked.pages}." if ranked.pages > 1 else ""
     out.line(f"{counted(ranked.total, 'lesson')}.{page}")
+    for other in ranked.elsewhere:
+        step = f"feedback-tools lessons list --store {shlex.quote(other.store)}"
+        out.line(f"Store {other.store} has {counted(other.lessons, 'lesson')}: {step}", hang=2)
 
 
 @lessons.command("list")
@@ -99,6 +104,12 @@ def show(env: Env, lesson_id: str, store: str | None) -> Shown:
     return ranking.show(env, lesson_id, store)
 
 
+def _show_who_loads(out: Screen, promoted: Promoted) -> None:
+    out.line(f"In {promoted.loaded_by}, every project now loads {out.path(promoted.loaded_from)}")
+    for title in promoted.not_loaded_by:
+        out.line((f"Not loaded by {title}. Add the text to their own guidance, such as AGENTS.md.", "yellow"))
+
+
 def _show_changed(out: Screen, changed: Changed) -> None:
     summary = with_short_ids(out, changed.summary)
     out.line((f"{summary[0].upper()}{summary[1:]}.", "green"))
@@ -107,7 +118,7 @@ def _show_changed(out: Screen, changed: Changed) -> None:
         for old in changed.replaced:
             out.line(("It replaces:", "yellow"))
             out.quote(old)
-        out.line(f"Every project now loads {out.path(changed.loaded_from)}")
+        _show_who_loads(out, changed)
         out.line(f"Loaded rules: {changed.loaded_size:,} characters, of a budget of {changed.budget:,}.")
     show_redacted(out, changed.redacted)
     show_run(out, changed.run)

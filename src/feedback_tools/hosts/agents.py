@@ -14,6 +14,7 @@ _GUIDANCE_FILES = (
 
 class Agents(Host):
     name = "agents"
+    title = "Codex, Gemini CLI, Cursor, OpenCode or Copilot"
     explanation = "the folder that Codex, Gemini CLI, Cursor, OpenCode and Copilot share"
     no_rules_note = "These hosts share no rules folder."
 

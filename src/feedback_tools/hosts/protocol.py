@@ -29,6 +29,7 @@ class Host(Protocol):
     """A host's module subclasses this, and overrides the answer for each feature that the host has."""
 
     name: str  # as `install --host` takes it
+    title: str  # as people know it
     explanation: str | None = None  # for that option's help, if the name does not say enough
     no_rules_note: str = "This host has no rules folder."
     enable_hooks_step: str = "switch hooks on in the host's settings"

@@ -3,11 +3,14 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
+from feedback_tools.intake import amending, audience
+from feedback_tools.intake.audience import Audience
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft
 from feedback_tools.records.lessons import Lesson
@@ -15,6 +18,9 @@ from feedback_tools.store import registry
 from feedback_tools.store.append import NewRecord, append, sync_after_writing
 from feedback_tools.store.folder import Store
 from feedback_tools.store.short_ids import ShortIds
+
+if TYPE_CHECKING:
+    from feedback_tools.store.catalog import Catalog
 
 
 @dataclass(frozen=True)
@@ -24,14 +30,16 @@ class Captured:
     path: str
     store: str
     redacted: int
+    briefed: Audience
     retried: bool = False  # this session had captured the same already
     synced: bool | None = None  # None unless the store syncs by itself
 
 
-def capture(env: Env, store_name: str, draft: Draft) -> Captured:
+def capture(env: Env, store_name: str, draft: Draft, *, narrow: bool = False) -> Captured:
+    """With `narrow`, an amendment of a lesson for every project takes it back to its own."""
     store = registry.resolve(env, store_name, with_project=True)
     store.require_writable()
-    draft = _linked(env, store, draft)
+    draft = _linked(env, store, draft, narrow)
     event_id = _new_id(env, draft)
     redact = Redactor(env.home)
     text = events.render(draft, event_id, draft.origin.at, redact)
@@ -42,7 +50,14 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
         return replace(first_try, redacted=redact.count, synced=sync_after_writing(env, store))
     path = append(store, NewRecord.of_event(event_id, text))
     at = clock.whole_seconds(draft.origin.at)
-    return Captured(event_id, at, str(path), store.name, redact.count, synced=sync_after_writing(env, store))
+    briefed = _audience(env, store, draft, event_id)
+    return Captured(event_id, at, str(path), store.name, redact.count, briefed, synced=sync_after_writing(env, store))
+
+
+def _audience(env: Env, store: Store, draft: Draft, event_id: str) -> Audience:
+    if (draft.repeats or draft.supersedes) and (lesson := _catalog(env, store).lesson(event_id)):
+        return audience.of_lesson(env, store, lesson)
+    return audience.of_new_event(env, store, draft)
 
 
 def _new_id(env: Env, draft: Draft) -> str:
@@ -53,23 +68,24 @@ def _new_id(env: Env, draft: Draft) -> str:
     return clock.new_id(seed=events.render(timeless, "", "", Redactor(env.home)))
 
 
-def _linked(env: Env, store: Store, draft: Draft) -> Draft:
-    """Check the events that a draft names. An amendment keeps the ratings that it does not restate."""
+def _linked(env: Env, store: Store, draft: Draft, narrow: bool) -> Draft:
+    """Check the events that a draft names, and take from them what it leaves out."""
     if draft.repeats:
         event_id, _ = _require_lesson(env, store, draft.repeats, "--repeats")
         draft = replace(draft, repeats=event_id, tags=tuple(dict.fromkeys(("feedback", *draft.tags))))
     if draft.supersedes:
         event_id, lesson = _require_lesson(env, store, draft.supersedes, "--amend")
-        amended = next(event for event in lesson.events if event.id == event_id)
-        target = draft.target or (None if draft.skill else amended.target)
-        draft = replace(draft, supersedes=event_id, tags=draft.tags or amended.tags, target=target)
-        draft = replace(draft, impact=draft.impact or amended.impact)
+        amended = amending.latest_wording(lesson, event_id)
+        _, body = _catalog(env, store).file_of(amended.id)
+        draft = amending.completed(replace(draft, supersedes=event_id), amended, body, narrow=narrow)
+    if draft.everywhere:  # only feedback is briefed
+        draft = replace(draft, tags=tuple(dict.fromkeys(("feedback", *draft.tags))))
     return draft
 
 
 def _require_lesson(env: Env, store: Store, typed: str, flag: str) -> tuple[str, Lesson]:
     event_id = ShortIds.of_events(env).whole(typed)
-    lesson = _lesson_of(env, store, event_id)
+    lesson = _catalog(env, store).lesson(event_id)
     if lesson is None:
         raise Problem(
             "amend-not-found",
@@ -80,18 +96,19 @@ def _require_lesson(env: Env, store: Store, typed: str, flag: str) -> tuple[str,
     return event_id, lesson
 
 
-def _lesson_of(env: Env, store: Store, event_id: str) -> Lesson | None:
+def _catalog(env: Env, store: Store) -> "Catalog":
     from feedback_tools.store.catalog import Catalog  # slow to load, and most captures read nothing
 
-    return Catalog(env, store).lesson(event_id)
+    return Catalog(env, store)
 
 
 def _first_try(env: Env, store: Store, event_id: str) -> Captured | None:
     for path in _events_with_tail(store, event_id[10:]):
-        lesson = _lesson_of(env, store, path.stem)
+        lesson = _catalog(env, store).lesson(path.stem)
         if lesson and _still_stands(lesson, path.stem):
             at = next(event.captured_at for event in lesson.events if event.id == path.stem)
-            return Captured(path.stem, at, str(path), store.name, redacted=0, retried=True)
+            briefed = audience.of_lesson(env, store, lesson)
+            return Captured(path.stem, at, str(path), store.name, redacted=0, briefed=briefed, retried=True)
     return None
 
 

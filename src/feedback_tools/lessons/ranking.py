@@ -9,7 +9,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
 from feedback_tools.lessons.lookup import find
 from feedback_tools.records.lessons import Lesson, Status
-from feedback_tools.records.origins import Origin
+from feedback_tools.records.origins import Origin, project_names
 from feedback_tools.search import nearby
 from feedback_tools.search.nearby import NearLesson
 from feedback_tools.store import registry
@@ -40,11 +40,18 @@ class Ranked:
 
 
 @dataclass(frozen=True)
+class OtherStore:
+    store: str
+    lessons: int
+
+
+@dataclass(frozen=True)
 class Ranking:
     lessons: tuple[Ranked, ...]
     total: int
     page: int
     pages: int
+    elsewhere: tuple[OtherStore, ...]  # where feedback lies, if this store has none to list
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,19 @@ def rank(env: Env, store_name: str, *, addressed_too: bool, page: int | None) ->
     env.progress("Comparing lessons")
     similar = nearby.lessons_near(catalog, [lesson.shown.id for lesson in lessons[:_MOST_COMPARED]], _SUGGESTS_MERGE)
     ranked = [_ranked(lesson, similar.get(lesson.shown.id, ())[:2]) for lesson in lessons]
-    return Ranking(tuple(ranked), len(ids), page or 1, pages)
+    elsewhere = () if ids else tuple(_other_stores(env, catalog, addressed_too))
+    return Ranking(tuple(ranked), len(ids), page or 1, pages, elsewhere)
+
+
+def _other_stores(env: Env, listed: Catalog, addressed_too: bool) -> Iterator[OtherStore]:
+    for store in registry.present(env):
+        if store.path == listed.store.path:
+            continue
+        try:
+            if ids := Catalog(env, store).ranked(addressed_too=addressed_too):
+                yield OtherStore(store.name, len(ids))
+        except (OSError, Problem) as error:
+            env.warn(env.explain(error))
 
 
 def _page_of(ids: list[str], page: int) -> tuple[list[str], int]:
@@ -102,7 +121,7 @@ def _ranked(lesson: Lesson, similar: tuple[NearLesson, ...]) -> Ranked:
         summary=lesson.shown.summary,
         events=tuple(event.id for event in lesson.events),
         origins=len(lesson.origins),
-        projects=_projects(lesson),
+        projects=project_names(lesson.origins),
         impact=lesson.impact,
         mistakes=lesson.mistakes,
         target=lesson.target,
@@ -114,11 +133,6 @@ def _ranked(lesson: Lesson, similar: tuple[NearLesson, ...]) -> Ranked:
         addressed_by=lesson.addressed_by,
         similar=similar,
     )
-
-
-def _projects(lesson: Lesson) -> tuple[str, ...]:
-    names = [origin.repo or origin.project or origin.memory_store for origin in lesson.origins]
-    return tuple(dict.fromkeys(filter(None, names)))
 
 
 def _is_agent_written(lesson: Lesson) -> bool:

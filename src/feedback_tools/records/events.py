@@ -199,6 +199,13 @@ def lesson_text(body: str) -> str:
     return "\n".join(lines)
 
 
+def without_target(body: str) -> str:
+    """For a new event that keeps this body, and states the target itself."""
+    lesson = lesson_text(body)
+    closing = [line for line in body[len(lesson) :].split("\n") if not line.startswith(_TARGET)]
+    return (lesson + "\n".join(closing)).rstrip()
+
+
 def _known_impact(written: object) -> Impact | None:
     word = str(written).strip().lower()
     return Impact(word) if word in IMPACTS else None

@@ -1,5 +1,6 @@
 """An origin: one occasion on which a correction was made."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from feedback_tools.base import clock, yamltext
@@ -48,6 +49,12 @@ class Origin(NamedTuple):
     def sentence(self) -> str:
         facts = {"project": self.project or self.memory_store, "machine": self.machine, "session": self.session}
         return ", ".join(f"{label} {fact}" for label, fact in facts.items() if fact) + "."
+
+
+def project_names(origins: Iterable[Origin]) -> tuple[str, ...]:
+    """As people are told them, each once."""
+    names = [origin.repo or origin.project or origin.memory_store for origin in origins]
+    return tuple(dict.fromkeys(filter(None, names)))
 
 
 def redacted_origin(origin: Origin, redact: Redactor) -> Origin:

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 
+from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
@@ -26,6 +27,8 @@ class Promoted(Changed):
     replaced: tuple[str, ...]
     path: str
     loaded_from: str
+    loaded_by: str
+    not_loaded_by: tuple[str, ...]
     loaded_size: int
     budget: int
 
@@ -54,9 +57,16 @@ def promote(env: Env, ids: tuple[str, ...], name: str, text: str, store_name: st
         replaced=tuple(replaced),
         path=str(stored.path_of(catalog.store, name)),
         loaded_from=str(delivery.path_of(env, catalog.store, name)),
+        loaded_by=hosts.default(env).title,
+        not_loaded_by=_hosts_without_rules(env),
         loaded_size=delivery.checked_size(env),
         budget=delivery.BUDGET,
     )
+
+
+def _hosts_without_rules(env: Env) -> tuple[str, ...]:
+    in_use = [host for host in hosts.every(env) if host.skills_folder.is_dir()]
+    return tuple(host.title for host in in_use if host.rules_folder is None)
 
 
 def _earlier_texts(env: Env, catalog: Catalog, name: str, text: str) -> list[Rule]:

@@ -19,6 +19,7 @@ _SANDBOX_STEP = (
 
 class ClaudeCode(MemoryHost):
     name = "claude"
+    title = "Claude Code"
     index_limit = IndexLimit(lines=200, size=25_000)
     enable_hooks_step = "remove disableAllHooks from settings.json"
     separate_stores_step = "give one of them its own autoMemoryDirectory"
