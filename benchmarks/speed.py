@@ -70,10 +70,12 @@ EVENTS, MEMORIES = Size(0, 10_000), Size(174, 1000)
 DECODING = 4  # floors that a command which reads memories may spend on the decoding library
 PLAIN_TARGET = 1.5  # for enumerate, as a multiple of the plain script
 ROUNDS = 11
+SILENT = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
 WORK = {
     "capture": Work("capture-event", CAPTURE, EVENTS, 2.5),
     "retrieve": Work("retrieve-events, warm", SEARCH, EVENTS, 4),
-    "brief": Work("brief, warm", BRIEF, EVENTS, 5),
+    "brief": Work("brief, warm", BRIEF, EVENTS, 2.5),
+    "hook": Work("brief --hook, warm", [*BRIEF, "--hook"], EVENTS, 2.5),
     "brief-after-capture": Work("brief, after a capture", BRIEF, EVENTS, 5),
     "enumerate": Work("enumerate", ["enumerate", "--json"], MEMORIES, 2.5 + DECODING),
     "plan": Work("migrate plan", ["migrate", "plan"], MEMORIES, 30 + DECODING),
@@ -84,7 +86,7 @@ WORK = {
 def timed(command, home):
     env = variables(home) | {"CLAUDE_CODE_SESSION_ID": str(time.time())}
     start = time.perf_counter()
-    process = subprocess.Popen(command, env=env, cwd=home, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(command, env=env, cwd=home, **SILENT)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

@@ -1,5 +1,5 @@
 """What bin/feedback-tools runs: `python src` imports this checkout's code, and nothing from the working folder."""
 
-from feedback_tools.cli.main import main
+from feedback_tools.__main__ import main
 
 main()

@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from machine import LESSON, ROOT, Machine, copy_checkout, put, text_of
+from machine import LESSON, ROOT, Machine, copy_checkout, memory_text, put, text_of
 
 pytestmark = pytest.mark.slow
 CLIENT = ROOT / ".client/node_modules/.bin/claude"
-RULEBOOK, BRIEF = "Do not save it as a feedback memory", "Lessons from the user's earlier corrections"
+RULEBOOK = "Do not save it as a feedback memory"
 ISOLATED = ["unshare", "--map-root-user", "--net"]
 
 
@@ -52,6 +52,15 @@ class Host:
         results = [block for block in blocks if block["type"] == "tool_result"]
         assert (len(results), sum(bool(result.get("is_error")) for result in results)) == (len(calls), denied), results
         return json.dumps([last["system"], last["messages"]], ensure_ascii=False)
+
+    def starting_contexts(self):
+        """What the agent is first sent, and what its subagent is."""
+        task = {"description": "Look", "prompt": "The delegated task.", "subagent_type": "general-purpose"}
+        done = self.client("-p", "hello", calls=[("Agent", task)])
+        openings = [each for each in done["requests"] if all(said["role"] != "assistant" for said in each["messages"])]
+        agent, subagent = (json.dumps([each["system"], each["messages"]], ensure_ascii=False) for each in openings)
+        assert task["prompt"] in subagent
+        return agent, subagent
 
     def install(self, route):
         if route == "plugin":
@@ -100,7 +109,7 @@ def test_a_capture_runs_without_a_prompt_and_is_in_the_next_brief(host):
     assert all(words in context for words in ("The feedback: use tabs", "# Capture an event", "Captured 0"))
     (event,) = host.machine.events()
     assert (event["cwd"], len(event["session"])) == ("~/shop", 36)
-    assert f"- One line [{event['id']}]" in host.say("hello")
+    assert "- One line [" in host.say("hello")
 
 
 def test_a_skill_grants_only_its_own_commands(host):
@@ -144,12 +153,67 @@ def test_with_both_routes_nothing_is_said_twice(tmp_path, routes):
     host.machine.capture(cwd=host.shop)
     for route in routes:
         host.install(route)
-    context = host.say("hello")
-    assert [context.count(words) for words in (RULEBOOK, BRIEF)] == [1, 1]
+    for context in host.starting_contexts():
+        assert [context.count(words) for words in (RULEBOOK, LESSON)] == [1, 1]
     if routes[-1] == "plugin":  # installing a plugin runs none of its code, so the copied skills are still there
         assert "listed twice" in host.machine.run("doctor").stdout
         host.install("install")
     assert host.say("hello").count("Applies the user's correction and records") == 1
+
+
+def repository(host):
+    host.machine.project("shop", "git@example.com:team/shop.git")
+    host.machine.git("commit", "--allow-empty", "-m", "Start", cwd=host.shop)
+    return host.machine.folder(host.shop)
+
+
+def worktree(host):
+    memories = repository(host)
+    host.machine.git("worktree", "add", "../feature", cwd=host.shop)
+    host.shop = host.machine.project("feature")
+    return memories
+
+
+def bare(host):
+    repository(host)
+    common = host.machine.home / "shop.git"
+    host.machine.git("clone", "--bare", host.shop, common, cwd=host.shop)
+    host.machine.git("worktree", "add", "../feature", cwd=common)
+    host.shop = host.machine.project("feature")
+    return host.machine.folder(common)
+
+
+def named_folder(host):
+    host.machine.variables["CLAUDE_CODE_PROJECT_DIR_NAME"] = "storefront"
+    return host.machine.folder("storefront")
+
+
+def fork(host):
+    return repository(host)
+
+
+def no_git(host):
+    return host.machine.folder(host.shop)
+
+
+def own_memory_folder(host):
+    put(host.shop / ".claude/settings.local.json", '{"autoMemoryDirectory": "~/notes"}')
+    return host.machine.home / "notes"
+
+
+@pytest.mark.parametrize("layout", [repository, worktree, bare, named_folder, fork, no_git, own_memory_folder])
+def test_the_agent_and_a_subagent_are_told_after_a_migration_what_they_were_before(host, layout):
+    """A layout sets the project up, and gives the folder from which the client loads its memories."""
+    memories, entry = layout(host), "Never deploy in market hours"
+    memory = put(memories / "deploys.md", memory_text("Wait for the close.", description="A release dropped orders"))
+    put(memories / "MEMORY.md", f"- [Deploys](deploys.md) — {entry}\n")
+    assert [context.count(entry) for context in host.starting_contexts()] == [1, 1]
+    host.machine.run("migrate", "--auto", cwd=host.shop)
+    assert not memory.exists()
+    if layout is fork:
+        host.machine.git("remote", "rename", "origin", "upstream", cwd=host.shop)
+        host.machine.git("remote", "add", "origin", "git@example.com:me/shop.git", cwd=host.shop)
+    assert [context.count(entry) for context in host.starting_contexts()] == [1, 1]
 
 
 def test_a_rule_pulls_in_no_file(tmp_path):

@@ -4,7 +4,7 @@ import click
 
 from feedback_tools.base.env import Env
 from feedback_tools.cli import options
-from feedback_tools.cli.reporting import reports
+from feedback_tools.cli.reporting import reports, wants_json
 from feedback_tools.cli.screen import Screen
 from feedback_tools.hooks import session_start
 from feedback_tools.reach.brief import Brief, brief
@@ -19,12 +19,16 @@ def _show(out: Screen, result: Brief) -> None:
 @options.project
 @click.option("--hook", "as_hook", is_flag=True, help="As the host's start-up hook: take the project from stdin.")
 @reports(_show)
-def print_brief(env: Env, project: str, as_hook: bool) -> Brief:
+def print_brief(env: Env, project: str, as_hook: bool) -> Brief | None:
     """Print this project's open lessons, for the agent.
 
     Example: feedback-tools brief --project ~/src/shop
     """
     if as_hook:
-        project = session_start.project_of_session() or project
+        if not wants_json():
+            session_start.run(env, project)
+            return None
+        _, named = session_start.request()
+        project = named or project
         session_start.let_skills_find_us(env)
     return brief(env, env.path(project))

@@ -1,4 +1,4 @@
-"""The entry point, and the one boundary at which errors become messages."""
+"""The command line, and the one boundary at which errors become messages."""
 
 import gc
 import io
@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -18,6 +17,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.cli import screen
 from feedback_tools.cli.reporting import Failure
+from feedback_tools.hooks.session_start import working_folder
 
 # A command's module is imported only when it is used, since imports take longer than most commands' work.
 _SECTIONS = {
@@ -77,10 +77,7 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whatever the locale or code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    try:
-        cwd = Path.cwd()
-    except OSError:  # the working folder has been removed
-        cwd = Path(os.environ.get("PWD") or os.sep)
+    cwd = working_folder()
     status = run(sys.argv[1:], hosts.environment(dict(os.environ), cwd, screen.warn, screen.PROGRESS.show))
     gc.freeze()  # and so does the last search, at exit
     sys.exit(status)

@@ -1,23 +1,133 @@
-"""What the start-up hook does besides printing the brief. A hook that fails is dropped, so none of this may."""
+"""The hook at the start of a session or a subagent. It never fails one, and never holds one up.
+
+While the memo is current, this imports neither click nor the rest of the program.
+"""
 
 import json
+import os
 import sys
+import time
 from contextlib import suppress
+from pathlib import Path
 
-from feedback_tools import hosts
 from feedback_tools.base.env import Env
-from feedback_tools.setup import program
+from feedback_tools.hooks import memo
+from feedback_tools.hooks.memo import Memo
+
+SUBAGENT_START = "SubagentStart"
+_PATIENCE_SECONDS = 1.4  # of the two that a session may wait; the rest is for starting Python
+_WEEK_SECONDS = 7 * 24 * 3600
+_REFRESH = "import sys; sys.path[0] = sys.argv[1]; from feedback_tools.hooks.refresh import main; main(sys.argv[2])"
+_NOT_READY = "The user's lessons for this project could not be loaded in time. To read them: feedback-tools brief"
 
 
-def project_of_session() -> str | None:
-    """The folder that the host names on stdin."""
+def working_folder() -> Path:
+    try:
+        return Path.cwd()
+    except OSError:  # it has been removed
+        return Path(os.environ.get("PWD") or os.sep)
+
+
+def environment() -> Env:
+    return Env.read(dict(os.environ), working_folder(), _note, lambda _: None)
+
+
+def run(env: Env, project: str) -> None:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    event, named = request()
+    folder = env.path(named or project)
+    found = memo.load(env, folder)
+    if not (found and found.is_current()):
+        found = _refreshed_by(deadline, env, folder) or found
+    if found is None:
+        from feedback_tools import hosts
+
+        _say(hosts.default(env).context_reply(event, _NOT_READY))
+    elif event == SUBAGENT_START:
+        _show(found, found.for_subagent)
+    else:
+        nudge = found.text != found.without_nudge and _claim_nudge(env)
+        _show(found, found.text if nudge else found.without_nudge)
+    if event != SUBAGENT_START:
+        let_skills_find_us(env)
+
+
+def print_brief(env: Env, project: str) -> None:
+    """Outside a hook: however long it takes, and with the nudge."""
+    folder = env.path(project)
+    found = memo.load(env, folder)
+    if not (found and found.is_current()):
+        from feedback_tools.hooks.refresh import refreshed
+
+        found = refreshed(env, folder)
+    _show(found, found.text)
+
+
+def request() -> tuple[str | None, str | None]:
+    """The event and the folder that the host names on stdin."""
     with suppress(Exception):
         if not sys.stdin.isatty():
-            return str(json.loads(sys.stdin.buffer.read())["cwd"])
-    return None
+            sent = json.loads(sys.stdin.buffer.read())
+            folder = sent.get("cwd")
+            return sent.get("hook_event_name"), folder if isinstance(folder, str) else None
+    return None, None
 
 
 def let_skills_find_us(env: Env) -> None:
     with suppress(Exception):
-        if not program.on_path(env):
+        import shutil
+
+        if not shutil.which("feedback-tools", path=env.variables.get("PATH", "")):
+            from feedback_tools import hosts
+            from feedback_tools.setup import program
+
             hosts.default(env).extend_session_path(program.executable(env).parent)
+
+
+def _refreshed_by(deadline: float, env: Env, folder: Path) -> Memo | None:
+    """In a process of its own, which outlives us if it must, so that a cold cache is built for the next start."""
+    import subprocess
+
+    command = [sys.executable, "-c", _REFRESH, str(Path(__file__).parents[2]), str(folder)]
+    with suppress(OSError, ValueError, subprocess.TimeoutExpired):
+        worker = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=env.variables,
+            start_new_session=True,
+        )
+        reply, _ = worker.communicate(timeout=deadline - time.monotonic())
+        return Memo(**json.loads(reply))
+    return None
+
+
+def _claim_nudge(env: Env) -> bool:
+    """True once a week at most, and never if that cannot be remembered."""
+    last = env.state / "nudged"
+    try:
+        if last.exists() and abs(time.time() - last.stat().st_mtime) < _WEEK_SECONDS:
+            return False
+        env.state.mkdir(0o700, parents=True, exist_ok=True)
+        last.touch(0o600)
+    except OSError:
+        return False
+    return True
+
+
+def _show(found: Memo, text: str) -> None:
+    _say(text)
+    for warning in found.warnings:
+        _note(warning)
+
+
+def _say(text: str) -> None:
+    if text:
+        sys.stdout.buffer.write(f"{text}\n".encode("utf-8", "backslashreplace"))
+        sys.stdout.buffer.flush()
+
+
+def _note(message: str) -> None:
+    sys.stderr.buffer.write(f"note: {message}\n".encode("utf-8", "backslashreplace"))
+    sys.stderr.buffer.flush()

@@ -1,0 +1,146 @@
+"""The hook: never stale, never in the way, and heard by subagents."""
+
+import json
+import os
+import shutil
+import sqlite3
+import sys
+import time
+from contextlib import closing
+
+import pytest
+from machine import CLI, LESSON, ROOT, posix_only, put, text_of
+from promoting import promote
+
+NUDGE = "/refine-guidance"
+
+
+def hook(machine, folder, event="SessionStart", **options):
+    sent = json.dumps({"cwd": str(folder), "hook_event_name": event})
+    return machine.run("brief", "--hook", stdin=sent, **options).stdout
+
+
+def context_in(reply):
+    output = json.loads(reply)["hookSpecificOutput"]
+    assert output["hookEventName"] == "SubagentStart"
+    return output["additionalContext"]
+
+
+@pytest.fixture
+def shop(alpha):
+    folder = alpha.project("shop", "git@example.com:team/shop.git")
+    alpha.capture(cwd=folder)
+    return folder
+
+
+def test_a_subagent_gets_the_same_brief_as_json(alpha, shop):
+    assert LESSON in hook(alpha, shop)
+    assert context_in(hook(alpha, shop, "SubagentStart")) + "\n" == hook(alpha, shop)
+    assert hook(alpha, alpha.project("other"), "SubagentStart") == ""
+
+
+def test_a_warm_brief_loads_neither_click_nor_the_cache(alpha, shop):
+    alpha.run("brief", cwd=shop)
+    for options in ([], ["--hook"]):
+        done = alpha.run("brief", *options, cwd=shop, program=[sys.executable, "-X", "importtime", CLI[1]])
+        imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+        assert LESSON in done.stdout
+        assert "feedback_tools.hooks.memo" in imported
+        assert not imported & {"click", "sqlite3", "feedback_tools.reach"}
+
+
+def test_the_brief_follows_a_capture_an_edit_and_a_removal(alpha, shop):
+    assert LESSON in hook(alpha, shop)
+    event = alpha.store / f"content/events/{alpha.capture('Indent with tabs.', cwd=shop)}.md"
+    assert "with tabs" in hook(alpha, shop)
+    event.write_bytes(event.read_bytes().replace(b"tabs", b"care"))
+    assert "with care" in hook(alpha, shop)
+    event.unlink()
+    assert "Indent" not in hook(alpha, shop)
+
+
+def test_the_brief_follows_a_rule_and_the_config_folder(alpha, shop):
+    promote(alpha, alpha.lessons()[0]["id"])
+    assert LESSON not in alpha.run("brief", cwd=shop).stdout
+    assert LESSON in alpha.run("brief", cwd=shop, env={"CLAUDE_CONFIG_DIR": str(alpha.home / "work")}).stdout
+    assert LESSON not in alpha.run("brief", cwd=shop).stdout
+    shutil.rmtree(alpha.config / "rules")
+    assert LESSON in alpha.run("brief", cwd=shop).stdout
+
+
+def test_the_brief_follows_a_new_remote_and_a_sync(alpha, shop, remote):
+    clone = alpha.project("clone")
+    assert LESSON not in alpha.run("brief", cwd=clone).stdout
+    alpha.project("clone", "https://example.com/team/shop")
+    assert LESSON in alpha.run("brief", cwd=clone).stdout
+    alpha.git("remote", "add", "origin", remote)
+    assert "unsynced" in alpha.run("brief", cwd=clone).stdout
+    alpha.run("store", "sync")
+    assert "unsynced" not in alpha.run("brief", cwd=clone).stdout
+
+
+def test_a_locked_cache_gives_the_last_good_brief_or_says_how_to_get_one(alpha, shop):
+    before = alpha.run("brief", cwd=shop).stdout
+    alpha.capture("Indent with tabs.", cwd=shop)
+    (cache,) = alpha.home.glob(".cache/feedback-tools/*.sqlite")
+    with closing(sqlite3.connect(cache, isolation_level=None)) as database:
+        database.execute("BEGIN EXCLUSIVE")
+        unseen = alpha.start("brief", "--hook", cwd=alpha.project("other"))
+        unseen.stdin.close()
+        assert hook(alpha, shop) == before
+        with unseen:
+            assert b"feedback-tools brief" in unseen.stdout.read()
+    for _ in range(200):  # the work that the hook left running goes on
+        if any("with tabs" in text_of(memo) for memo in cache.parent.glob("briefs/*.json")):
+            return
+        time.sleep(0.05)
+    pytest.fail("the brief was never brought up to date")
+
+
+def test_the_hook_nudges_once_a_week_and_never_a_subagent(alpha, shop):
+    for session in "abc":
+        alpha.capture(cwd=shop, session=session)
+    assert NUDGE in alpha.run("brief", cwd=shop).stdout
+    assert NUDGE not in hook(alpha, shop, "SubagentStart")
+    assert [NUDGE in hook(alpha, shop) for _ in range(2)] == [True, False]
+    assert NUDGE in alpha.run("brief", cwd=shop).stdout
+    eight_days_ago = time.time() - 8 * 24 * 3600
+    os.utime(alpha.state / "nudged", (eight_days_ago, eight_days_ago))
+    assert NUDGE in hook(alpha, shop)
+
+
+def test_bad_input_and_a_damaged_memo_cost_no_lesson(alpha, shop):
+    alpha.run("brief", cwd=shop)
+    for sent in (b"", b"\xff{", b"[]", b'{"cwd": 7}'):
+        assert LESSON in alpha.run("brief", "--hook", stdin=sent, cwd=shop).stdout
+    (memo,) = alpha.home.glob(".cache/feedback-tools/briefs/*.json")
+    put(memo, "{")
+    assert LESSON in hook(alpha, shop)
+
+
+def test_the_hook_exits_0_whatever_is_wrong(alpha, shop):
+    alpha.run("brief", "--hook", "--no-such-flag")
+    alpha.run("brief", "--hook", stdin='{"cwd": "a\\u0000b"}')
+    put(alpha.registry, "kbs: [")
+    assert "kb.yaml" in alpha.run("brief", "--hook").stderr
+
+
+def test_the_hook_still_gives_json(alpha, shop):
+    assert LESSON in alpha.json("brief", "--hook", stdin=json.dumps({"cwd": str(shop)}))["text"]
+
+
+@posix_only
+def test_the_plugin_gives_a_subagent_what_install_does_not(alpha, shop):
+    def plugin(part):
+        env = {"CLAUDE_PLUGIN_ROOT": str(ROOT), "FEEDBACK_TOOLS_VENV": sys.prefix}
+        sent = json.dumps({"cwd": str(shop), "hook_event_name": "SubagentStart"})
+        return alpha.run(part, program=["sh", ROOT / "hooks/session-start.sh"], env=env, stdin=sent).stdout
+
+    assert context_in(plugin("subagent-rulebook")) == text_of(ROOT / "rulebooks/feedback-routing.md")
+    alpha.run("install")
+    assert plugin("subagent-rulebook") == plugin("subagent-brief") == ""
+    as_first_released = json.loads(text_of(alpha.config / "settings.json"))
+    del as_first_released["hooks"]["SubagentStart"]
+    put(alpha.config / "settings.json", json.dumps(as_first_released))
+    assert plugin("brief") == ""
+    assert LESSON in context_in(plugin("subagent-brief"))
