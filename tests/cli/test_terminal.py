@@ -19,7 +19,7 @@ def session(machine, *arguments, typed="", **env):
 def test_migrate_shows_a_plan_that_fits_and_asks(alpha, typed, left):
     for name in "ab":
         alpha.memory(name, LESSON, description="確認 " * 60)
-    shown = re.sub(r"\x1b\[\d*[mK]", "", session(alpha, "migrate", typed=typed))
+    shown = re.sub(r"\x1b\[\d*[mK]", "", session(alpha, "migrate", typed="n\n" + typed))
     assert max(len(line) + line.count("確認") * 2 for line in re.split("[\r\n]", shown) if "Apply?" not in line) <= 80
     assert all(words in shown for words in ("Capture 1", "Delete 1", "an exact copy of", "trash", "undo"))
     assert len(alpha.json("enumerate")["memories"]) == left
@@ -30,8 +30,26 @@ def test_the_plan_can_be_edited_and_only_what_changed_is_a_decision(alpha):
     alpha.memory("guess", "In this repo, seed the database first.")
     edit = "import sys, pathlib\nf = pathlib.Path(sys.argv[1])\n"
     edit += "f.write_text(f.read_text().replace('route: capture', 'route: retain'))"
-    session(alpha, "migrate", typed="e\ny\n", EDITOR=f"{sys.executable} {put(alpha.home / 'edit.py', edit)}")
+    session(alpha, "migrate", typed="n\ne\ny\n", EDITOR=f"{sys.executable} {put(alpha.home / 'edit.py', edit)}")
     assert list(alpha.plan()) == ["guess"]
+
+
+def test_migrate_offers_to_install_until_a_hook_briefs(alpha):
+    alpha.memory("a", project=alpha.project("shop"))
+    assert "no longer see 1 lesson" in session(alpha, "migrate", typed="n\nn\n")
+    assert not (alpha.config / "settings.json").exists()
+    assert "at start: none" in session(alpha, "migrate", typed="\nn\n")
+    assert "Install the hook" not in session(alpha, "migrate", typed="y\n")
+    assert len(alpha.json("brief", cwd=alpha.home / "shop")["lessons"]) == 1
+
+
+def test_migrate_offers_no_install_that_would_not_help(alpha):
+    alpha.memory("a")
+    put(alpha.config / "settings.json", '{"disableAllHooks": true}')
+    alpha.run("install")
+    shown = session(alpha, "migrate", typed="n\n")
+    assert "disableAllHooks" in shown
+    assert "Install the hook" not in shown
 
 
 def test_undo_names_the_run_and_confirms(alpha):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from feedback_tools.intake.migration.items import A_SUBAGENTS, RETAINED_BEFORE, Decision, Item, Route
+from feedback_tools.intake.migration.items import A_SUBAGENTS, RETAINED_BEFORE, TRACKED, Decision, Item, Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.routes import settle
 from feedback_tools.memories.stores import MemoryStore
@@ -14,7 +14,7 @@ MISTAKE = Decision(Route.CAPTURE, mistake=True)
 
 
 def item(name, proposal=CAPTURE, decision=None, text="the same", secrets=0):
-    source = MemoryStore("shop", "/shop")
+    source = MemoryStore("shop", "/shop", subagent=proposal is A_SUBAGENTS)
     return Item(name, f"/shop/{name}.md", source, "", name, text, text, text, secrets, proposal, decision)
 
 
@@ -72,7 +72,7 @@ def test_a_decision_to_retain_holds_against_a_captured_copy():
     assert settle([item("a", RETAIN, RETAIN), item("b")])["a"] == RETAIN
 
 
-@pytest.mark.parametrize("proposal", [RETAINED_BEFORE, A_SUBAGENTS])
+@pytest.mark.parametrize("proposal", [RETAINED_BEFORE, A_SUBAGENTS, TRACKED])
 def test_a_proposal_that_is_no_guess_holds_against_a_captured_copy(proposal):
     assert settle([item("a", proposal), item("b")])["a"] == proposal
 

@@ -3,12 +3,15 @@
 import click
 
 from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.search import nearby
-from feedback_tools.search.nearby import AlreadySaid
+from feedback_tools.reach import memories
+from feedback_tools.search import already_said
+from feedback_tools.search.already_said import AlreadySaid
+from feedback_tools.store.folder import DEFAULT
 
 
 def _show_guidance(out: Screen, found: AlreadySaid) -> None:
@@ -19,19 +22,24 @@ def _show_guidance(out: Screen, found: AlreadySaid) -> None:
     out.line()
     out.line((f"Captured before: {counted(len(found.lessons), 'lesson')} with words in common", "bold"))
     for lesson in found.lessons:
-        out.line((f"{lesson.id}  ", "dim"), lesson.summary, hang=2)
+        where = "" if lesson.store == DEFAULT else f"  (in store {lesson.store})"
+        out.line((f"{out.id(lesson.id)}  ", "dim"), lesson.summary, (where, "dim"), hang=2)
 
 
 @click.command("find-guidance")
 @click.argument("query", nargs=-1, required=True)
 @options.project
-@options.store
+@click.option("--store", metavar="NAME", help="Only this store's lessons, if it has any.")
 @reports(_show_guidance)
-def find_guidance(env: Env, query: tuple[str, ...], project: str, store: str) -> AlreadySaid:
+def find_guidance(env: Env, query: tuple[str, ...], project: str, store: str | None) -> AlreadySaid:
     """Search what the agent is told, and earlier lessons.
 
-    Reads CLAUDE.md and AGENTS.md with their imports, rules, skills and subagents, of the user and of the project.
+    Reads CLAUDE.md and AGENTS.md with their imports, rules, skills and subagents, of the user and of the project,
+    and the project's memories.
 
     Example: feedback-tools find-guidance 'commit message style'
     """
-    return nearby.find_guidance(env, tidy(" ".join(query)), env.path(project), store)
+    folder = env.path(project)
+    if not folder.is_dir():
+        raise Problem("invalid-args", f"{folder} is not a folder. Give --project the project's folder.")
+    return already_said.find_guidance(env, tidy(" ".join(query)), folder, memories.stores_loaded_in(env, folder), store)

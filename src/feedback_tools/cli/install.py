@@ -13,7 +13,7 @@ from feedback_tools.setup.placement import InstallStatus
 from feedback_tools.setup.uninstall import Uninstalled
 
 
-def _show_installed(out: Screen, result: Installed) -> None:
+def show_deployed(out: Screen, result: Installed) -> None:
     for each in result.installed:
         colour = "dim" if each.status is InstallStatus.CURRENT else "green"
         out.line((f"{each.status:10}", colour), f"{each.type:9}{out.path(each.path)}", hang=19)
@@ -24,6 +24,10 @@ def _show_installed(out: Screen, result: Installed) -> None:
         out.line((f"{'removed':19}", "yellow"), out.path(path), hang=19)
     for note in result.notes:
         out.line(note)
+
+
+def _show_installed(out: Screen, result: Installed) -> None:
+    show_deployed(out, result)
     next_step = "In a new session, try /capture-feedback or /migrate-feedback-memories."
     out.line(("This was a dry run: nothing changed." if result.dry_run else next_step, "bold"))
 

@@ -9,7 +9,7 @@ from feedback_tools.cli.screen import Screen, clipped
 from feedback_tools.cli.views import memories, show_mentions, show_redacted, show_run, show_skipped
 from feedback_tools.intake.migration.apply import Applied, Ending
 from feedback_tools.intake.migration.decide import Decided
-from feedback_tools.intake.migration.items import Route
+from feedback_tools.intake.migration.items import MatchKind, Route
 from feedback_tools.intake.migration.overview import Line, Overview
 from feedback_tools.intake.migration.review import Page
 
@@ -153,7 +153,8 @@ def show_page(out: Screen, page: Page) -> None:
         out.line((f"from {out.path(item.project)}; now {item.route}: {item.reason or 'as decided'}", "dim"), hang=2)
         out.quote(f"{item.description}\n{item.body}")
         for match in item.similar:
-            out.line((f"near {match.kind} {match.ref} ({match.percent}%): ", "cyan"), match.summary, hang=2)
+            ref = out.id(match.ref) if match.kind is MatchKind.EVENT else match.ref
+            out.line((f"near {match.kind} {ref} ({match.percent}%): ", "cyan"), match.summary, hang=2)
 
 
 def show_decided(out: Screen, decided: Decided) -> None:

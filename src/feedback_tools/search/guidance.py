@@ -10,10 +10,12 @@ from feedback_tools.base import files, markdown, text
 from feedback_tools.base.env import Env, expand
 from feedback_tools.base.errors import cause
 from feedback_tools.hosts.protocol import GuidancePlaces
+from feedback_tools.memories import memory
+from feedback_tools.memories.stores import MemoryStore
 from feedback_tools.search.passages import GuidanceFile, GuidanceType, Passage, split
 from feedback_tools.store import checkouts
 
-__all__ = ["Passage", "of_project", "of_user"]
+__all__ = ["Passage", "of_memories", "of_project", "of_user"]
 
 _IMPORT_DEPTH = 5
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
@@ -28,6 +30,14 @@ def of_project(env: Env, folder: Path) -> list[Passage]:
     """From the folder upwards, as a host reads it."""
     levels = list(dict.fromkeys([folder, *folder.parents, checkouts.root_of(folder)]))
     return _passages(env, _sources_in([host.project_guidance(levels) for host in hosts.every(env)]))
+
+
+def of_memories(env: Env, stores: Iterable[MemoryStore]) -> list[Passage]:
+    sources = []
+    for contents in memory.survey(env, list(stores)):
+        for each in contents.memories:
+            sources.append(GuidanceFile(each.path, GuidanceType.MEMORY, each.path.stem))
+    return _passages(env, sources)
 
 
 def _sources_in(all_places: list[GuidancePlaces]) -> Iterator[GuidanceFile]:

@@ -20,6 +20,7 @@ class GuidanceType(Word):
     RULEBOOK = "rulebook"
     SKILL = "skill"
     SUBAGENT = "subagent"
+    MEMORY = "memory"
 
 
 @dataclass(frozen=True)

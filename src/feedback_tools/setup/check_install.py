@@ -107,8 +107,14 @@ def _hook_of(host: Host) -> Check:
         executable = shlex.split(command)[0]
         if not os.path.exists(executable):
             return Check("hook", Health.FAIL, f"the start-up hook runs {executable}, which is gone", _INSTALL)
+    if host.briefs_subagents():
+        return passed("hook", "the agent gets the brief at start, and so do its subagents")
     if host.briefs():
-        return passed("hook", "the agent gets the brief at start")
-    is_switched_off = command or host.plugin_enabled()
-    fix = host.enable_hooks_step if is_switched_off else _INSTALL
+        return warning("hook", "the agent gets the brief at start, but its subagents do not", _INSTALL)
+    fix = host.enable_hooks_step if hooks_are_off(host) else _INSTALL
     return warning("hook", "no start-up hook runs, so the agent does not see migrated lessons", fix)
+
+
+def hooks_are_off(host: Host) -> bool:
+    """Whether our hook is there, and the host's settings keep it from running."""
+    return bool(host.registered_hook() or host.plugin_enabled()) and not host.briefs()

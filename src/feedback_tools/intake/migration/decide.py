@@ -10,11 +10,13 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted, one_line
 from feedback_tools.intake.migration import decision_text, plan
+from feedback_tools.intake.migration.decision_text import Fields
 from feedback_tools.intake.migration.items import Decision, Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.routes import Routes
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.short_ids import ShortIds
 
 _MOST_NAMED = 200
 
@@ -33,7 +35,7 @@ def decide(env: Env, source: str, *, edited: Plan | None = None) -> Decided:
     redact = Redactor(env.home)
     with state.locked(env):
         pending = plan.load(env)
-        decisions, faults = _read(entries, pending, redact)
+        decisions, faults = _read(entries, pending, redact, ShortIds.of_events(env))
         if edited:
             plan.require_digest(pending, edited.digest)
             decisions = _edits(decisions, pending.routes())
@@ -46,7 +48,7 @@ def decide(env: Env, source: str, *, edited: Plan | None = None) -> Decided:
     return Decided(decided.counts(), len(undecided), undecided, redact.count)
 
 
-def _read(entries: list[Any], pending: Plan, redact: Redactor) -> tuple[Routes, list[str]]:
+def _read(entries: list[Any], pending: Plan, redact: Redactor, event_ids: ShortIds) -> tuple[Routes, list[str]]:
     """The sound decisions, and the faults of the others."""
     ids = {item.id for item in pending.items}
     decisions: Routes = {}
@@ -55,12 +57,26 @@ def _read(entries: list[Any], pending: Plan, redact: Redactor) -> tuple[Routes, 
         fields = decision_text.fields_of(entry)
         item_id = fields.get("id", "")
         own_faults = decision_text.faults_of(entry) + _id_faults(item_id, ids, decisions)
+        try:
+            fields = _with_whole_original(fields, ids, event_ids)
+        except Problem as ambiguous:
+            own_faults.append(str(ambiguous))
         if own_faults:
             label = one_line(item_id, 40) or f"decision {number}"
             faults += [f"{label}: {fault}" for fault in own_faults]
         else:
             decisions[item_id] = decision_text.decision_of(fields, redact)
     return decisions, faults
+
+
+def _with_whole_original(fields: Fields, item_ids: set[str], event_ids: ShortIds) -> Fields:
+    """`duplicateOf` names an item, or else an event, by an id that may be short and in either case."""
+    original = fields.get("duplicateOf")
+    if original is None or original in item_ids:
+        return fields
+    whole = event_ids.whole(original)
+    is_unknown_item = original.startswith("m") and whole == original.upper()
+    return fields if is_unknown_item else fields | {"duplicateOf": whole}
 
 
 def _id_faults(item_id: str, ids: set[str], earlier: Routes) -> list[str]:

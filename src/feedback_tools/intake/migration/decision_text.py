@@ -13,6 +13,7 @@ from feedback_tools.intake.migration.items import ROUTES, Decision, Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.records import events
 from feedback_tools.records.impact import IMPACTS, Impact
+from feedback_tools.store.short_ids import ShortIds
 
 _OPTIONAL_KEYS = ("reason", "impact", "mistake", "skill", "target", "summary", "lesson", "duplicateOf")
 _KEYS = ("id", "route", *_OPTIONAL_KEYS)
@@ -21,12 +22,14 @@ _SPELLINGS = {key.lower(): key for key in _KEYS}
 Fields = dict[str, str]
 
 
-def editable(pending: Plan) -> str:
+def editable(pending: Plan, event_ids: ShortIds) -> str:
     """The plan as decisions, for $EDITOR."""
     blocks = [f"# Change a route to {', '.join(ROUTES)}. Other keys: {', '.join(_OPTIONAL_KEYS)}.\n"]
     routes = pending.routes()
     for item in pending.items:
         fields = {_spelt(key): value for key, value in vars(routes[item.id]).items()}
+        if (original := fields["duplicateOf"]) and original not in routes:
+            fields["duplicateOf"] = event_ids.short(original)
         indented = yamltext.dump({"id": item.id, **fields}).replace("\n", "\n  ").rstrip()
         about = printable(one_line(f"{item.source.label}: {item.summary}", 200))
         blocks.append(f"# {about}\n- {indented}\n")
@@ -130,7 +133,7 @@ def decision_of(fields: Fields, redact: Redactor) -> Decision:
         target=redact(events.checked_target(target)) if target else None,
         summary=redact.optional(fields.get("summary")),
         lesson=redact.optional(fields.get("lesson")),
-        duplicate_of=_original(fields),
+        duplicate_of=fields.get("duplicateOf"),
     )
 
 
@@ -138,11 +141,3 @@ def _target(fields: Fields) -> str | None:
     if "skill" in fields:
         return f"skill:{fields['skill']}"
     return fields.get("target")
-
-
-def _original(fields: Fields) -> str | None:
-    """An item's id starts with `m`. Any other is an event's, which may be typed in either case."""
-    original = fields.get("duplicateOf")
-    if original is None or original.startswith("m"):
-        return original
-    return original.upper()

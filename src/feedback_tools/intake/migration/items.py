@@ -29,7 +29,8 @@ class Decision:
 
 
 RETAINED_BEFORE = Decision(Route.RETAIN, "it was retained in an earlier migration")
-A_SUBAGENTS = Decision(Route.RETAIN, "it is a subagent's, and a subagent gets no brief")
+A_SUBAGENTS = Decision(Route.RETAIN, "it is one subagent's own, and a brief goes to every agent")
+TRACKED = Decision(Route.RETAIN, "it is tracked in the project's repository")
 
 
 class MatchKind(Word):

@@ -14,6 +14,7 @@ from feedback_tools.memories.memory import Skipped
 from feedback_tools.records.impact import Impact
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.short_ids import ShortIds
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ def overview(env: Env, pending: Plan) -> Overview:
     routes = pending.routes()
     catalog = Catalog(env, registry.resolve(env, pending.store))
     summaries = _summaries(pending, routes, catalog)
+    event_ids = ShortIds.of_events(env)
     briefed = hosts.default(env).briefs()
     return Overview(
         plan=str(plan.path_of(env)),
@@ -69,7 +71,9 @@ def overview(env: Env, pending: Plan) -> Overview:
         store=pending.store,
         counts=pending.counts(),
         pages=len(pending.pages),
-        items=tuple(_line(env, item, routes[item.id], summaries) for item in pending.items),
+        items=tuple(
+            _line(env, item, routes[item.id], _reason(item, routes, event_ids), summaries) for item in pending.items
+        ),
         skipped=pending.skipped,
         unreadable=pending.unreadable,
         warnings=pending.warnings,
@@ -92,15 +96,16 @@ def _summaries(pending: Plan, routes: Routes, catalog: Catalog) -> dict[str, str
     return summaries
 
 
-def _reason(decision: Decision) -> str:
+def _reason(item: Item, routes: Routes, event_ids: ShortIds) -> str:
+    decision = routes[item.id]
     if decision.reason:
         return decision.reason
-    if decision.duplicate_of:
-        return f"a duplicate of {decision.duplicate_of}"
+    if original := decision.duplicate_of:
+        return f"a duplicate of {original if original in routes else event_ids.short(original)}"
     return "decided in review"
 
 
-def _line(env: Env, item: Item, decision: Decision, summaries: dict[str, str]) -> Line:
+def _line(env: Env, item: Item, decision: Decision, reason: str, summaries: dict[str, str]) -> Line:
     source, original = item.source, decision.duplicate_of
     usual = {str(hosts.default(env).usual_memory_folder(slug)) for slug in source.slugs}
     return Line(
@@ -111,7 +116,7 @@ def _line(env: Env, item: Item, decision: Decision, summaries: dict[str, str]) -
         name=item.name,
         summary=one_line(summaries[item.id]),
         route=decision.route,
-        reason=one_line(_reason(decision)),
+        reason=one_line(reason),
         decided=item.decision is not None,
         impact=decision.impact,
         mistake=decision.mistake,

@@ -15,8 +15,8 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import one_line
 from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
-from feedback_tools.intake.migration import matches, plan, records, review, signals
-from feedback_tools.intake.migration.items import A_SUBAGENTS, RETAINED_BEFORE, Decision, Item, Route
+from feedback_tools.intake.migration import matches, plan, records, review, signals, whereabouts
+from feedback_tools.intake.migration.items import A_SUBAGENTS, RETAINED_BEFORE, TRACKED, Decision, Item, Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import Contents, Memory
@@ -28,6 +28,7 @@ from feedback_tools.runs.journal import Retain
 from feedback_tools.store import registry, remote
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.git import Git
+from feedback_tools.store.short_ids import ShortIds
 
 _MAY_MISS = "duplicates from other machines may be missed"
 _SHORT_ID = 7
@@ -84,7 +85,12 @@ def draft(env: Env, request: Request, catalog: Catalog, warnings: tuple[str, ...
     retained = _retained_before(env, found)
     if not request.include_retained:
         found = [each for each in found if each.memory.path not in retained]
-    items = _proposed(env, found, catalog, retained)
+    sources = list(dict.fromkeys(each.store for each in found))
+    tracked = [source for source in sources if whereabouts.is_tracked(env, source)]
+    warnings += tuple(whereabouts.tracked_warning(env, source) for source in tracked)
+    warnings += tuple(whereabouts.mount_warnings(env, sources, catalog.store, whereabouts.mount_points()))
+    staying = {each.memory.path: TRACKED for each in found if each.store in tracked}
+    items = _proposed(env, found, catalog, staying | dict.fromkeys(retained, RETAINED_BEFORE))
     earlier = _earlier_decisions(env, catalog.store.name)
     return Plan(
         id=clock.new_id(),
@@ -110,14 +116,16 @@ def _retained_before(env: Env, found: list[_StoredMemory]) -> set[Path]:
     return {each.path for _, each in found if Retain(str(each.path), each.sha256) in retained}
 
 
-def _proposed(env: Env, found: list[_StoredMemory], catalog: Catalog, retained: set[Path]) -> list[Item]:
+def _proposed(env: Env, found: list[_StoredMemory], catalog: Catalog, staying: dict[Path, Decision]) -> list[Item]:
+    """`staying` has the proposals that do not depend on what a memory says."""
+    event_ids = ShortIds.of_events(env)
     loaded_rules = {events.fingerprint(text, "") for text in delivery.loaded_texts(env)}
     ids = _ids([each.memory for each in found])
     items: list[Item] = []
     for item_id, each in zip(ids, found, strict=True):
         env.progress(f"Proposing routes: {len(items)} of {len(found)}")
         item = _item(env, item_id, each.store, each.memory)
-        proposal = RETAINED_BEFORE if each.memory.path in retained else _proposal(item, catalog, loaded_rules)
+        proposal = staying.get(each.memory.path) or _proposal(item, catalog, loaded_rules, event_ids)
         items.append(replace(item, proposal=proposal))
     return items
 
@@ -163,12 +171,12 @@ def _title(name: str, body: str, *, named: bool) -> str:
     return body.partition("\n")[0]
 
 
-def _proposal(item: Item, catalog: Catalog, loaded_rules: set[str]) -> Decision:
+def _proposal(item: Item, catalog: Catalog, loaded_rules: set[str], event_ids: ShortIds) -> Decision:
     if item.source.subagent:
         return A_SUBAGENTS
     if not item.secrets:  # two texts may differ only in a secret
         if lesson := catalog.exact_match(item.fingerprint):
-            return Decision(Route.DELETE, f"an exact copy of event {lesson}", duplicate_of=lesson)
+            return Decision(Route.DELETE, f"an exact copy of event {event_ids.short(lesson)}", duplicate_of=lesson)
         if item.fingerprint in loaded_rules:
             return Decision(Route.DELETE, "an exact copy of a rule that every project loads")
     if sign := signals.local_sign(item.source, item.summary, item.body):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from feedback_tools.intake.migration.items import A_SUBAGENTS, RETAINED_BEFORE, Decision, Item, Route
+from feedback_tools.intake.migration.items import RETAINED_BEFORE, TRACKED, Decision, Item, Route
 
 Routes = dict[str, Decision]  # by item id
 
@@ -40,7 +40,7 @@ def _copies(items: Sequence[Item], routes: Routes) -> Routes:
 
 
 def _is_retained_by_guess(item: Item) -> bool:
-    if item.decision or item.proposal in (RETAINED_BEFORE, A_SUBAGENTS):
+    if item.decision or item.source.subagent or item.proposal in (RETAINED_BEFORE, TRACKED):
         return False
     return item.proposal.route is Route.RETAIN
 
