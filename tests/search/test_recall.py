@@ -131,7 +131,8 @@ def test_the_examples_in_our_skills_are_not_guidance_but_earlier_lessons_are_nam
     alpha.run("install")
     event = alpha.capture("No semicolons")
     reply = alpha.json("find-guidance", "semicolons")
-    assert (reply["matches"], reply["lessons"]) == ([], [{"id": event, "summary": "No semicolons"}])
+    lesson = {"id": event, "summary": "No semicolons", "store": "codeassembly"}
+    assert (reply["matches"], reply["lessons"]) == ([], [lesson])
 
 
 def test_a_removed_event_leaves_the_index_of_words_without_a_search(alpha):

@@ -4,6 +4,7 @@ import click
 
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
+from feedback_tools.base.text import counted
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.setup import install as deploying
@@ -60,6 +61,9 @@ def _show_uninstalled(out: Screen, result: Uninstalled) -> None:
     for path in result.kept:
         out.line(("kept     ", "yellow"), f"{out.path(path)} (you have edited it)", hang=9)
     out.line("Your stores, promoted rules and trash are as they were." if result.removed else "Nothing to remove.")
+    if result.unbriefed:
+        loss = f"{counted(result.unbriefed, 'lesson')} will stop reaching the agent."
+        out.line((loss, "yellow"), " To read them: feedback-tools lessons list")
 
 
 @click.command()

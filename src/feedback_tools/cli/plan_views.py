@@ -27,6 +27,7 @@ _ROUTES = {
 }
 _TROUBLE_COLOURS = {Ending.STALE: "yellow", Ending.FAILED: "red"}
 REVERSIBLE = "Removed memories go to a trash, and `feedback-tools undo` brings them back."
+_OUT_OF_REACH = "They are a subagent's, or their project is unknown or its brief full. To keep one in view, retain it."
 _MOST_IDS = 100
 _FITS_A_SCREEN = 20
 
@@ -51,11 +52,9 @@ def show_counts(out: Screen, plan: Overview) -> None:
 
 def _show_unbriefed(out: Screen, plan: Overview) -> None:
     if plan.unbriefed:
-        no_room = (
-            "They are a subagent's, or their project is unknown or its brief full. To keep one in view, retain it."
-        )
-        why = no_room if plan.briefed else "To keep them in view: feedback-tools install"
-        out.line((f"The agent would no longer see {counted(plan.unbriefed, 'lesson')} at start. {why}", "yellow"))
+        who = "Subagents" if plan.briefed and not plan.subagents_briefed else "The agent"
+        why = _OUT_OF_REACH if plan.subagents_briefed else "To keep them in view: feedback-tools install"
+        out.line((f"{who} would no longer see {counted(plan.unbriefed, 'lesson')} at start. {why}", "yellow"))
     elif plan.items:
         out.line("Lessons that the agent would no longer see at start: none (a hook shows them).")
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from feedback_tools import hosts
 from feedback_tools.base import state
 from feedback_tools.base.env import Env
+from feedback_tools.hosts.protocol import Host
+from feedback_tools.reach import reach
 from feedback_tools.setup import deployment, manifest, program
 from feedback_tools.setup.manifest import Manifest
 
@@ -14,11 +16,13 @@ from feedback_tools.setup.manifest import Manifest
 class Uninstalled:
     removed: tuple[str, ...]
     kept: tuple[str, ...]
+    unbriefed: int  # lessons that stop reaching the agent
 
 
 def uninstall(env: Env) -> Uninstalled:
     with state.locked(env):
         known = manifest.load(env)
+        briefing = [host for host in hosts.every(env) if host.briefs()]
         settings = _settings_without_hook(env)
         ours = _deployed_here(env, known)
         kept = list(filter(known.is_edited, ours))
@@ -27,7 +31,18 @@ def uninstall(env: Env) -> Uninstalled:
             deployment.save_settings(env, path, data)
             removed.append(f"{path} (the start-up hook)")
         deployment.remove(env, [path for path in ours if path not in kept])
-    return Uninstalled(tuple(removed), tuple(map(str, kept)))
+    silenced = [host for host in briefing if not host.briefs()]  # a plugin goes on briefing
+    return Uninstalled(tuple(removed), tuple(map(str, kept)), len(_lessons_briefed(env, silenced)))
+
+
+def _lessons_briefed(env: Env, by: list[Host]) -> set[str]:
+    """In any project."""
+    lessons: set[str] = set()
+    for host in by:
+        for source in reach.sources(env, host):
+            headings = map(source.catalog.heading, source.catalog.ranked(addressed_too=True))
+            lessons.update(heading.id for heading in headings if heading and not source.hides(heading))
+    return lessons
 
 
 def _settings_without_hook(env: Env) -> dict[Path, bytes]:

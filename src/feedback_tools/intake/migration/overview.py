@@ -55,7 +55,8 @@ class Overview:
     redacted: int
     lessons_in_store: int
     briefed: bool
-    unbriefed: int  # lessons that the agent would no longer see at start
+    subagents_briefed: bool
+    unbriefed: int  # lessons that the agent, or its subagents, would no longer see at start
 
 
 def overview(env: Env, pending: Plan) -> Overview:
@@ -63,11 +64,11 @@ def overview(env: Env, pending: Plan) -> Overview:
     catalog = Catalog(env, registry.resolve(env, pending.store))
     summaries = _summaries(pending, routes, catalog)
     event_ids = ShortIds.of_events(env)
-    briefed = hosts.default(env).briefs()
+    host = hosts.default(env)
     return Overview(
         plan=str(plan.path_of(env)),
         digest=pending.digest,
-        config=str(hosts.default(env).config),
+        config=str(host.config),
         store=pending.store,
         counts=pending.counts(),
         pages=len(pending.pages),
@@ -81,8 +82,9 @@ def overview(env: Env, pending: Plan) -> Overview:
         retained_before=pending.retained_before,
         redacted=sum(item.all_secrets for item in pending.items if routes[item.id].route is Route.CAPTURE),
         lessons_in_store=len(catalog.ranked(addressed_too=True)),
-        briefed=briefed,
-        unbriefed=unbriefed(env, pending, briefed=briefed),
+        briefed=host.briefs(),
+        subagents_briefed=host.briefs_subagents(),
+        unbriefed=unbriefed(env, pending, briefed=host.briefs_subagents()),
     )
 
 

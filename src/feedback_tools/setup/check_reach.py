@@ -1,0 +1,24 @@
+"""The check of what reaches the project that `doctor` is run in."""
+
+from collections.abc import Iterator
+
+from feedback_tools import hosts
+from feedback_tools.base.env import Env
+from feedback_tools.base.text import counted
+from feedback_tools.reach import brief, places, reach
+from feedback_tools.setup.checks import Check, passed, warning
+from feedback_tools.store.short_ids import ShortIds
+
+
+def this_project(env: Env) -> Iterator[Check]:
+    host = hosts.default(env)
+    found = reach.reach(env, places.project_at(env, env.cwd), host)
+    briefed = len(brief.fitted(found.lessons, ShortIds.of_events(env))) if host.briefs() else 0
+    message = f"in this project the agent gets {counted(briefed, 'lesson')} and {counted(len(found.rules), 'rule')}"
+    missed = len(found.lessons) - briefed
+    if not missed:
+        yield passed("reach", message)
+    elif host.briefs():
+        yield warning("reach", f"{message}; the brief has no room for {missed:,} more", "/refine-guidance")
+    else:
+        yield warning("reach", f"{message}; no hook briefs {missed:,} more", "mend the hook, as above")
