@@ -7,6 +7,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
+from feedback_tools.setup import check_install, collections
 from feedback_tools.setup import install as deploying
 from feedback_tools.setup import uninstall as removing
 from feedback_tools.setup.install import Installed
@@ -14,7 +15,7 @@ from feedback_tools.setup.placement import InstallStatus
 from feedback_tools.setup.uninstall import Uninstalled
 
 
-def show_deployed(out: Screen, result: Installed) -> None:
+def _show_deployed(out: Screen, result: Installed) -> None:
     for each in result.installed:
         colour = "dim" if each.status is InstallStatus.CURRENT else "green"
         out.line((f"{each.status:10}", colour), f"{each.type:9}{out.path(each.path)}", hang=19)
@@ -28,7 +29,7 @@ def show_deployed(out: Screen, result: Installed) -> None:
 
 
 def _show_installed(out: Screen, result: Installed) -> None:
-    show_deployed(out, result)
+    _show_deployed(out, result)
     next_step = "In a new session, try /capture-feedback or /migrate-feedback-memories."
     out.line(("This was a dry run: nothing changed." if result.dry_run else next_step, "bold"))
 
@@ -53,6 +54,22 @@ def install(env: Env, collection: str, host: str, no_brief: bool, dry_run: bool)
     Example: feedback-tools install --dry-run
     """
     return deploying.install(env, collection, hosts.named(env, host), brief=not no_brief, dry_run=dry_run)
+
+
+def offer_install(env: Env, out: Screen) -> None:
+    """A migrated lesson reaches the agent only through the hook."""
+    host = hosts.default(env)
+    if host.briefs_subagents():
+        return
+    if host.briefs():
+        out.line(("Subagents get no brief, so they would no longer see the migrated lessons.", "yellow"))
+    else:
+        out.line(("No start-up hook runs, so the agent would no longer see the migrated lessons.", "yellow"))
+    if check_install.hooks_are_off(host):
+        out.line(f"To keep them in view, {host.enable_hooks_step}.")
+    elif click.confirm("Install the hook, the skills and the rulebook first?", default=True, err=True):
+        _show_deployed(out, deploying.install(env, collections.RECOMMENDED, host, brief=True, dry_run=False))
+    out.line()
 
 
 def _show_uninstalled(out: Screen, result: Uninstalled) -> None:

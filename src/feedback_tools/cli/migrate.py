@@ -7,13 +7,12 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from feedback_tools import hosts
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
 from feedback_tools.cli import options, plan_views, screen
-from feedback_tools.cli.install import show_deployed
+from feedback_tools.cli.install import offer_install
 from feedback_tools.cli.reporting import Command, file_option, has_terminal, read_input, reports, unreadable, wants_json
 from feedback_tools.cli.screen import Screen
 from feedback_tools.hosts.selection import Selection
@@ -27,8 +26,6 @@ from feedback_tools.intake.migration.decision_text import editable
 from feedback_tools.intake.migration.overview import Overview, overview
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.propose import Request
-from feedback_tools.setup import check_install, collections
-from feedback_tools.setup import install as deploying
 from feedback_tools.store.short_ids import ShortIds
 
 
@@ -88,7 +85,7 @@ def _migrate_with_approval(env: Env, request: Request) -> Applied:
             "`feedback-tools migrate apply`.",
         )
     if pending.items:
-        _offer_install(env)
+        offer_install(env, _asking_screen(env))
     while pending.items:
         shown = overview(env, pending)
         answer = _ask(env, shown)
@@ -100,32 +97,14 @@ def _migrate_with_approval(env: Env, request: Request) -> Applied:
     return applying.apply_pending(env, pending.digest)
 
 
-def _offer_install(env: Env) -> None:
-    """A migrated lesson reaches the agent only through the hook."""
-    host = hosts.default(env)
-    if host.briefs_subagents():
-        return
+def _asking_screen(env: Env) -> Screen:
     screen.PROGRESS.stop()
-    out = _beside_the_result(env)
-    if host.briefs():
-        out.line(("Subagents get no brief, so they would no longer see the migrated lessons.", "yellow"))
-    else:
-        out.line(("No start-up hook runs, so the agent would no longer see the migrated lessons.", "yellow"))
-    if check_install.hooks_are_off(host):
-        out.line(f"To keep them in view, {host.enable_hooks_step}.")
-    elif click.confirm("Install the hook, the skills and the rulebook first?", default=True, err=True):
-        show_deployed(out, deploying.install(env, collections.RECOMMENDED, host, brief=True, dry_run=False))
-    out.line()
-
-
-def _beside_the_result(env: Env) -> Screen:
     return Screen(env, sys.stderr if wants_json() else None)
 
 
 def _ask(env: Env, shown: Overview) -> str:
     """Show the plan, and give the first letter of the answer."""
-    screen.PROGRESS.stop()
-    out = _beside_the_result(env)
+    out = _asking_screen(env)
     plan_views.show_lines(out, shown)
     out.line(plan_views.REVERSIBLE)
     answers = click.Choice(["yes", "no", "edit", "y", "n", "e"], case_sensitive=False)

@@ -87,8 +87,7 @@ def draft(env: Env, request: Request, catalog: Catalog, warnings: tuple[str, ...
         found = [each for each in found if each.memory.path not in retained]
     sources = list(dict.fromkeys(each.store for each in found))
     tracked = [source for source in sources if whereabouts.is_tracked(env, source)]
-    warnings += tuple(whereabouts.tracked_warning(env, source) for source in tracked)
-    warnings += tuple(whereabouts.mount_warnings(env, sources, catalog.store, whereabouts.mount_points()))
+    warnings += whereabouts.warnings(env, sources, tracked, catalog.store)
     staying = {each.memory.path: TRACKED for each in found if each.store in tracked}
     items = _proposed(env, found, catalog, staying | dict.fromkeys(retained, RETAINED_BEFORE))
     earlier = _earlier_decisions(env, catalog.store.name)

@@ -39,7 +39,12 @@ def _lies_in_its_project(env: Env, source: MemoryStore) -> bool:
     return root in map(checkouts.root_of, projects if source.slugs else [*projects, env.cwd])
 
 
-def tracked_warning(env: Env, source: MemoryStore) -> str:
+def warnings(env: Env, sources: list[MemoryStore], tracked: list[MemoryStore], store: Store) -> tuple[str, ...]:
+    of_tracked = [_tracked_warning(env, source) for source in tracked]
+    return (*of_tracked, *mount_warnings(env, sources, store, _mount_points()))
+
+
+def _tracked_warning(env: Env, source: MemoryStore) -> str:
     return (
         f"{env.tilde(source.path)} is tracked in its project's repository, so retain is proposed: "
         "a removal there would reach everyone who shares it, and your store does not."
@@ -63,7 +68,7 @@ def mount_warnings(env: Env, sources: Iterable[MemoryStore], store: Store, point
         )
 
 
-def mount_points() -> list[Path]:
+def _mount_points() -> list[Path]:
     """None are known on a system other than Linux, which is what containers run."""
     try:
         rows = _MOUNT_TABLE.read_bytes().splitlines()
