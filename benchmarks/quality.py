@@ -1,4 +1,4 @@
-"""Recall and route agreement on a labelled corpus: python -m benchmarks.quality CORPUS
+"""Recall, route agreement and what the brief keeps, on a labelled corpus: python -m benchmarks.quality CORPUS
 
 CORPUS is a config folder (projects/*/memory) with pairs.tsv (a, b, label: same or different) and routes.tsv (file,
 route), whose paths start at that folder. It is copied, never changed.
@@ -6,6 +6,7 @@ route), whose paths start at that folder. It is copied, never changed.
 
 import csv
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,18 @@ class Quality:
     agreed: int
     labelled: int
     different_deleted: int
+
+
+@dataclass
+class Kept:
+    """Of a migration by `--auto`. Sizes are in characters, over all projects."""
+
+    entries: int = 0  # removed from an index
+    kept: int = 0  # with four fifths of their words in one line of the brief
+    size_before: int = 0
+    size_after: int = 0  # of the indexes and the briefs
+    projects: int = 0
+    grown: int = 0
 
 
 def rows(path):
@@ -56,14 +69,71 @@ def measure(corpus):
     )
 
 
+def words(line):
+    """Without the targets of links, which tell an agent nothing."""
+    return set(re.findall(r"[^\W_]+", re.sub(r"\]\([^)]*\)", "]", line).casefold()))
+
+
+def index_text(memories):
+    index = memories / "MEMORY.md"
+    return index.read_text(encoding="utf-8") if index.exists() else ""
+
+
+def removed_entries(before, after):
+    return [line for line in before.splitlines() if ".md" in line and line not in after.splitlines()]
+
+
+def arrange_projects(corpus, home):
+    """Gives each memory store a project that exists. Returns the memory store of each."""
+    stores = {}
+    for source in sorted((corpus / "projects").iterdir()):
+        project = home / "src" / source.name.strip("-")
+        project.mkdir(parents=True)
+        copy = home / ".claude" / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(project))
+        copy_writable(source, copy)
+        stores[project] = copy / "memory"
+    return stores
+
+
+def measure_brief(corpus):
+    found = Kept()
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder).resolve()
+
+        def run(*arguments):
+            return json.loads(subprocess.check_output([*CLI, *arguments, "--json"], env=variables(home), cwd=home))
+
+        stores = arrange_projects(corpus, home)
+        before = {project: index_text(memories) for project, memories in stores.items()}
+        run("install")
+        run("migrate", "--auto")
+        for project, memories in stores.items():
+            count_project(found, before[project], index_text(memories), run("brief", "--project", str(project))["text"])
+    return found
+
+
+def count_project(found, before, after, brief):
+    lines = [words(line) for line in brief.splitlines()]
+    for entry in map(words, removed_entries(before, after)):
+        found.entries += 1
+        found.kept += any(len(entry & line) >= 0.8 * len(entry) for line in lines)
+    found.size_before += len(before)
+    found.size_after += len(after) + len(brief)
+    found.projects += 1
+    found.grown += len(after) + len(brief) > len(before)
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    found = measure(Path(sys.argv[1]))
+    found, brief = measure(Path(sys.argv[1])), measure_brief(Path(sys.argv[1]))
     for label, part, whole in (
         ("Memories with one of the same lesson among their five nearest", found.recalled, found.queries),
         ("Pairs found among the five nearest, in each direction", found.pairs_recalled, found.pairs),
         ("Proposed routes that agree with the labels", found.agreed, found.labelled),
+        ("Removed index entries with four fifths of their words in the brief", brief.kept, brief.entries),
+        ("Characters in indexes and briefs, against the indexes before", brief.size_after, brief.size_before),
+        ("Projects in which that is more than before", brief.grown, brief.projects),
     ):
         print(f"{label}: {part} of {whole} ({part / whole:.0%})")
     print(f"Memories in a `different` pair proposed for deletion: {found.different_deleted}")

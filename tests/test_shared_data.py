@@ -46,6 +46,13 @@ def test_recall_and_routes_agree_with_the_labels():
     assert found.different_deleted == 0
 
 
+def test_the_brief_keeps_the_words_of_removed_entries_in_no_more_room():
+    found = quality.measure_brief(CORPUS)
+    assert found.entries > 100
+    assert found.kept / found.entries >= 0.95
+    assert found.size_after <= found.size_before
+
+
 def test_reference_cases_for_reading(alpha):
     for number, case in enumerate(cases("read")):
         folder = alpha.folder(f"-{number}-x")

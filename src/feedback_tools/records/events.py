@@ -85,6 +85,10 @@ def fingerprint(redacted_body: str, redacted_summary: str) -> str:
     own_words = text.one_line(_quote_wikilinks(lesson_text(redacted_body)))
     if len(own_words) < _STANDS_ALONE:
         words = f"{text.one_line(redacted_summary)}\n{own_words}"
+    return _digest(words)
+
+
+def _digest(words: str) -> str:
     return "sha256:" + files.digest(words.encode())
 
 
@@ -153,7 +157,7 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
         id=text_of(fields.get("id")) or path.stem,
         captured_at=clock.whole_seconds(captured_at),
         summary=text.one_line(summary, MAX_SUMMARY),
-        fingerprint=text_of(fields.get("fingerprint")) or fingerprint(redact(lesson_text(body)), summary),
+        fingerprint=_stated_fingerprint(fields, body) or fingerprint(redact(lesson_text(body)), summary),
         tags=list_of(fields.get("tags")),
         impact=_known_impact(fields.get("impact")),
         target=_known_target(fields, body),
@@ -167,6 +171,14 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
         reworded = fields.get("summary-from") == SummaryFrom.REVIEW
         event = event._replace(index_entry=_index_entry(fields, body, summary), reworded=reworded)
     return event, body.removesuffix("\n")
+
+
+def _stated_fingerprint(fields: dict[str, Any], body: str) -> str | None:
+    """Not if it is of a few words and a target line alone, by which the first release joined unrelated lessons."""
+    stated = text_of(fields.get("fingerprint"))
+    if len(text.one_line(lesson_text(body))) < _STANDS_ALONE and stated == _digest(text.one_line(body)):
+        return None
+    return stated
 
 
 def _index_entry(fields: dict[str, Any], body: str, summary: str) -> str | None:

@@ -1,0 +1,78 @@
+"""What a lesson's line says."""
+
+import pytest
+from machine import put
+
+from feedback_tools.reach.brief import fitted
+from feedback_tools.records import lines
+from feedback_tools.records.lessons import Status
+from feedback_tools.store.catalog import Heading
+from feedback_tools.store.short_ids import ShortIds
+
+STORY, ORDER = "A lunchtime release dropped orders", "Never deploy in market hours"
+BODY = "Releases wait for the evening, when nobody trades."
+
+
+def listed(machine, name, entry, body=BODY):
+    project = machine.project(name)
+    path = machine.memory("deploy", body, project=project, listed=False, description=STORY)
+    put(path.with_name("MEMORY.md"), f"- [Deploys](deploy.md) — {entry}\n")
+    return project
+
+
+def said(machine, project):
+    return machine.json("brief", cwd=project)["text"]
+
+
+@pytest.mark.parametrize("body", [BODY, f"{ORDER}.\n\n**Why:** it cost money."])
+@pytest.mark.parametrize("by_the_release", [False, True])
+def test_a_migrated_lesson_says_what_its_entry_said(alpha, request, body, by_the_release):
+    shop = listed(alpha, "shop", ORDER, body)
+    alpha.run("migrate", "--auto", program=request.getfixturevalue("released") if by_the_release else None)
+    assert ORDER in said(alpha, shop)
+
+
+def test_each_project_keeps_the_words_of_its_own_entry(alpha):
+    other = "Hold every release until the close"
+    shop, bank = listed(alpha, "shop", ORDER), listed(alpha, "bank", other)
+    alpha.run("migrate", "--auto")
+    (lesson,) = alpha.lessons()
+    assert said(alpha, shop).split("\n")[1] == f"- Deploys — {ORDER} [{lesson['id'][-6:]}]"
+    assert said(alpha, bank).split("\n")[1] == f"- Deploys — {other} [{lesson['id'][-6:]}]"
+
+
+def test_a_summary_from_the_review_takes_the_place_of_the_entry(alpha):
+    shop = listed(alpha, "shop", ORDER)
+    alpha.decide({"id": alpha.plan()["deploy"]["id"], "route": "capture", "summary": "Deploy after 17:30"})
+    alpha.run("migrate", "apply")
+    assert "\n- Deploy after 17:30 [" in said(alpha, shop)
+
+
+def test_an_amendment_takes_the_place_of_the_entry(alpha):
+    shop = listed(alpha, "shop", ORDER)
+    (result,) = alpha.json("migrate", "--auto")["results"]
+    options = ["--amend", result["event"], "--summary", "Deploy after 17:30", "--body", BODY]
+    alpha.run("capture-event", "--store", "codeassembly", *options, cwd=shop)
+    assert "\n- Deploy after 17:30 [" in said(alpha, shop)
+
+
+@pytest.mark.parametrize(
+    ("entry", "line"),
+    [
+        (None, STORY),
+        ("feedback_deploy.md", STORY),
+        ("Deploy timing", f"Deploy timing / {STORY}"),
+        ("Lunchtime release", STORY),
+        (f"Deploys — {ORDER}", f"Deploys — {ORDER}"),
+    ],
+)
+def test_an_entry_that_is_only_a_title_needs_the_description(entry, line):
+    assert lines.of_memory(STORY, entry) == line
+
+
+def test_only_the_longest_lines_are_cut_to_make_room():
+    texts = ["word " * 190] * 10 + ["short " * 50]
+    lessons = [Heading(f"{number:026}", text, Status.OPEN, 0, False) for number, text in enumerate(texts)]
+    shown = fitted(lessons, ShortIds(()))
+    assert ["…" in line for line in shown] == [True] * 10 + [False]
+    assert len(shown[0]) > 700
