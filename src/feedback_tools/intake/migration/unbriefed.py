@@ -17,7 +17,7 @@ from feedback_tools.records import lines
 from feedback_tools.records.lessons import Status
 from feedback_tools.records.project import Project
 from feedback_tools.runs import indexes
-from feedback_tools.store import registry, short_ids
+from feedback_tools.store import registry
 from feedback_tools.store.catalog import Heading
 from feedback_tools.store.short_ids import ShortIds
 
@@ -35,9 +35,8 @@ def unbriefed(env: Env, pending: Plan, *, briefed: bool) -> int:
             lost.update(lessons)
         for project in projects:
             arriving[project].update(lessons)
-    ids = ShortIds.of_events(env)
     for project, lessons in arriving.items():
-        lost |= _crowded_out(stores, project, lessons, ids)
+        lost |= _crowded_out(stores, project, lessons)
     return len(lost)
 
 
@@ -55,17 +54,17 @@ def _leaving(pending: Plan, destination: Source | None) -> dict[MemoryStore, dic
             continue
         entry = records.entry_of(item, entries_in(Path(item.source.folder)))
         line = decision.summary or lines.of_memory(item.summary, entry)
-        stand_in = original.rjust(short_ids.LENGTH, "0")  # as wide in the brief as the id that it will get
-        lesson = stored or Heading(stand_in, line, Status.OPEN, rank=0, settled=False)
+        lesson = stored or Heading(original, line, Status.OPEN, rank=0, settled=False)
         leaving[item.source].setdefault(lesson.id, lesson)
     return leaving
 
 
-def _crowded_out(stores: Sequence[Source], project: Project, new: dict[str, Heading], ids: ShortIds) -> set[str]:
+def _crowded_out(stores: Sequence[Source], project: Project, new: dict[str, Heading]) -> set[str]:
     before = reach.reach_from(stores, project).lessons
     after = reach.ranked({**new, **{lesson.id: lesson for lesson in before}}.values())
-    return (_shown(before, ids) | new.keys()) - _shown(after, ids)
+    return (_shown(before) | new.keys()) - _shown(after)
 
 
-def _shown(lessons: Sequence[Heading], ids: ShortIds) -> set[str]:
+def _shown(lessons: Sequence[Heading]) -> set[str]:
+    ids = ShortIds(lesson.id for lesson in lessons)
     return {lesson.id for lesson in lessons[: len(brief.fitted(lessons, ids))]}
