@@ -41,6 +41,12 @@ def test_each_project_keeps_the_words_of_its_own_entry(alpha):
     assert said(alpha, bank).split("\n")[1] == f"- Deploys — {other} [{lesson['id'][-6:]}]"
 
 
+def test_a_copy_that_the_release_marked_as_seen_again_instructs_too(alpha, released):
+    projects = [listed(alpha, name, ORDER, f"{ORDER}. Deploys cost money.") for name in ("shop", "bank")]
+    alpha.run("migrate", "--auto", program=released)
+    assert [ORDER in said(alpha, project) for project in projects] == [True, True]
+
+
 def test_a_summary_from_the_review_takes_the_place_of_the_entry(alpha):
     shop = listed(alpha, "shop", ORDER)
     alpha.decide({"id": alpha.plan()["deploy"]["id"], "route": "capture", "summary": "Deploy after 17:30"})

@@ -9,6 +9,8 @@ from feedback_tools.reach import places
 from feedback_tools.reach.brief import brief
 from feedback_tools.reach.reach import reach
 
+REMOTE = "git@example.com:team/shop.git"
+
 
 def briefed(machine, **options):
     return machine.json("brief", **options)["lessons"]
@@ -78,6 +80,21 @@ def test_a_lesson_for_every_project_is_briefed_in_any(alpha):
     alpha.capture(LESSON, cwd=shop)
     wide = alpha.capture("Keep every answer short.", "--everywhere", cwd=shop)
     assert briefed(alpha, cwd=blog) == [wide]
+
+
+def test_when_one_of_two_machines_undoes_a_promotion_the_rule_or_the_lesson_stays(alpha, beta, joined):
+    lesson = alpha.capture(cwd=alpha.project("shop", REMOTE))
+    shop = beta.project("shop", REMOTE)
+    alpha.run("store", "sync")
+    beta.run("store", "sync")
+    for machine in (alpha, beta):
+        promote(machine, lesson)
+    for machine in (alpha, beta, alpha):
+        machine.run("store", "sync")
+    alpha.run("undo")
+    for machine in (alpha, beta):
+        machine.run("store", "sync")
+    assert copy_on(beta).exists() or briefed(beta, cwd=shop) == [lesson]
 
 
 def test_the_nudge_can_be_left_out_and_is_reported(alpha):

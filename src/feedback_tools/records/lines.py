@@ -38,6 +38,9 @@ def of_sighting(record: Event | Mark, shown: Event) -> str:
         return ""
     if isinstance(record, Event):
         return of_event(record)
+    if not record.index_entry and record.fingerprint == shown.fingerprint:
+        # The first release kept no entry that the body said too, and only the event has the body.
+        return joined([record.summary or "", of_event(shown)])
     return of_memory(record.summary or "", record.index_entry)
 
 
