@@ -41,7 +41,7 @@ def test_a_checkout_whose_git_folder_is_elsewhere_is_its_own_root(tmp_path):
 
 
 def test_a_checkout_without_a_remote_has_no_repo(project):
-    assert checkouts.repo_of(project) is None
+    assert checkouts.remotes_of(project).repo is None
 
 
 @pytest.mark.parametrize(
@@ -56,13 +56,13 @@ def test_a_checkout_without_a_remote_has_no_repo(project):
 )
 def test_every_spelling_of_a_remote_names_the_same_repo(project, url):
     git(project, "remote", "add", "upstream", url)
-    assert checkouts.repo_of(project) == "team/app"
+    assert checkouts.remotes_of(project).repo == "team/app"
 
 
 def test_origin_is_preferred_to_an_earlier_remote(project):
     git(project, "remote", "add", "fork", "../fork/app")
     git(project, "remote", "add", "origin", "../team/app")
-    assert checkouts.repo_of(project) == "team/app"
+    assert checkouts.remotes_of(project).repo == "team/app"
 
 
 def test_a_url_in_another_section_is_no_remote(project):

@@ -132,8 +132,17 @@ class MemoryHost(Host, Protocol):
     def portable_slug(self, slug: str) -> str:
         """The slug as a store holds it: naming no user, and the same on every machine."""
 
-    def slugs_loaded_in(self, root: Path) -> list[str]:
-        """Of the memory stores that a session in this project loads."""
+    def slugs_loaded_in(self, folders: list[Path]) -> list[str]:
+        """Of the memory stores that a session may load, given its project's root, working tree and own folder."""
+
+    def gives_slug(self, slug: str) -> bool:
+        """Whether a session started as we were could get this slug, in some folder."""
+
+    def session_folder_around(self, folder: Path) -> Path | None:
+        """Where the session that runs us started, if that is this folder or one above it."""
+
+    def known_project_around(self, folder: Path) -> Path | None:
+        """The nearest folder, from this one up, in which it has had a session. Never the home folder."""
 
     def note_project(self, folder: Path) -> None:
         """Add a project to its history, as a session there would. For sample data."""

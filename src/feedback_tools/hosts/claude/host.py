@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from feedback_tools.base import files
-from feedback_tools.hosts.claude import folders, hook_replies, hook_settings, memory_stores, settings, slugs
+from feedback_tools.hosts.claude import folders, hook_replies, hook_settings, memory_stores, projects, settings, slugs
 from feedback_tools.hosts.protocol import GuidancePlaces, IndexLimit, MemoryHost
 from feedback_tools.memories.stores import MemoryStore
 
@@ -107,9 +107,18 @@ class ClaudeCode(MemoryHost):
     def portable_slug(self, slug: str) -> str:
         return slugs.portable_slug(slug, self.env.home)
 
-    def slugs_loaded_in(self, root: Path) -> list[str]:
-        shared_by_all = settings.memory_folder(self.env, self.settings_file)
-        return [slugs.slug_of(str(folder)) for folder in (root, shared_by_all) if folder]
+    def slugs_loaded_in(self, folders: list[Path]) -> list[str]:
+        return memory_stores.slugs_loaded_in(self.env, folders)
+
+    def gives_slug(self, slug: str) -> bool:
+        return slugs.is_of_a_path(slug) or slug == memory_stores.chosen_slug(self.env)
+
+    def session_folder_around(self, folder: Path) -> Path | None:
+        started_in = projects.session_folder(self.env)
+        return started_in if started_in and folder.is_relative_to(started_in) else None
+
+    def known_project_around(self, folder: Path) -> Path | None:
+        return projects.known_around(self.env, folder)
 
     def note_project(self, folder: Path) -> None:
         with open(self.config / "history.jsonl", "a", encoding="utf-8") as history:

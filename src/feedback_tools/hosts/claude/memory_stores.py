@@ -1,7 +1,6 @@
 """Finding Claude Code's memory stores."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,11 +8,12 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.claude import folders, projects, settings
-from feedback_tools.hosts.claude.slugs import slug_of
+from feedback_tools.hosts.claude.slugs import is_of_a_path, slug_of
 from feedback_tools.memories.stores import INDEX, MemoryStore
+from feedback_tools.records.project import comparable
 from feedback_tools.store import checkouts
 
-_LIKE_A_SLUG = re.compile(r"-|[A-Za-z]--")  # from / or from a drive
+_PROJECT_SETTINGS = ("settings.local.json", "settings.json")
 
 
 def on_machine(env: Env) -> list[MemoryStore]:
@@ -22,9 +22,26 @@ def on_machine(env: Env) -> list[MemoryStore]:
     project_paths = set[str]().union(*known.values(), *(store.projects for store in stores))
     stores += _configured(env, folders.settings_file(env), None)
     stores += _of_subagents(folders.config(env) / "agent-memory", None)
-    for root in sorted({*map(Path, project_paths), checkouts.root_of(env.cwd)}):
+    here = checkouts.root_of(env.cwd), checkouts.top_of(files.real(env.cwd))
+    for root in sorted({*map(Path, project_paths), *filter(None, here)}):
         stores += _inside_project(env, root)
     return stores
+
+
+def slugs_loaded_in(env: Env, project_folders: list[Path]) -> list[str]:
+    """Also of those that a setting overrides, as their memories were made in this project too."""
+    named = [settings.memory_folder(env, folders.settings_file(env))]
+    for root in project_folders:
+        for settings_file in _settings_files_in(env, root):
+            folder = settings.memory_folder(env, settings_file)
+            named.append(folder and files.real(folder))
+    slugs = [slug_of(str(folder)) for folder in (*project_folders, *named) if folder]
+    return list(dict.fromkeys(filter(None, [*slugs, chosen_slug(env)])))
+
+
+def chosen_slug(env: Env) -> str | None:
+    """The host heeds this variable only beside a moved config folder."""
+    return env.variables.get("CLAUDE_CODE_PROJECT_DIR_NAME") if env.variables.get("CLAUDE_CONFIG_DIR") else None
 
 
 def _usual(env: Env, paths_by_slug: dict[str, set[str]]) -> list[MemoryStore]:
@@ -32,24 +49,29 @@ def _usual(env: Env, paths_by_slug: dict[str, set[str]]) -> list[MemoryStore]:
     for folder in _subfolders(folders.config(env) / "projects"):
         if _may_be_folder(folder / "memory"):
             slug = folder.name
-            paths = paths_by_slug.get(slug) or projects.paths_in_transcripts(folder)
+            paths = paths_by_slug.get(comparable(slug)) or projects.paths_in_transcripts(folder)
             stores.append(MemoryStore(slug, str(folder / "memory"), tuple(sorted(paths)), (slug,)))
     return stores
 
 
 def _inside_project(env: Env, root: Path) -> list[MemoryStore]:
-    local = root / ".claude"
-    if not root.is_absolute() or not os.path.isdir(local):
+    if not _has_own_settings(env, root):
         return []
-    if files.real(root) == files.real(env.home):
-        return []  # there it is a config folder, and may be one that CLAUDE_CONFIG_DIR has ruled out
-    return [
-        # Both count: a folder that the other file overrides may still hold memories.
-        *_configured(env, local / "settings.local.json", root),
-        *_configured(env, local / "settings.json", root),
-        *_of_subagents(local / "agent-memory", root),
-        *_of_subagents(local / "agent-memory-local", root),
-    ]
+    stores = []
+    for settings_file in _settings_files_in(env, root):  # a folder that the other overrides may still hold memories
+        stores += _configured(env, settings_file, root)
+    for name in ("agent-memory", "agent-memory-local"):
+        stores += _of_subagents(root / ".claude" / name, root)
+    return stores
+
+
+def _settings_files_in(env: Env, root: Path) -> list[Path]:
+    return [root / ".claude" / name for name in _PROJECT_SETTINGS] if _has_own_settings(env, root) else []
+
+
+def _has_own_settings(env: Env, root: Path) -> bool:
+    """In the home folder, `.claude` is a config folder, and may be one that CLAUDE_CONFIG_DIR has ruled out."""
+    return root.is_absolute() and os.path.isdir(root / ".claude") and files.real(root) != files.real(env.home)
 
 
 def _configured(env: Env, settings_file: Path, root: Path | None) -> list[MemoryStore]:
@@ -88,7 +110,7 @@ def _memory_folders_in(folder: Path) -> list[Path]:
 
 def _copied_store(path: Path) -> MemoryStore:
     name = path.parent.name if path.name == "memory" else path.name
-    slugs = (name,) if _LIKE_A_SLUG.match(name) else ()
+    slugs = (name,) if is_of_a_path(name) else ()
     return MemoryStore(name, str(path), slugs=slugs)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _SLUG_LIMIT = 200
+_OF_A_PATH = re.compile(r"-|[A-Za-z]--")  # from / or from a drive
 
 
 def slug_of(path: str) -> str:
@@ -14,6 +15,11 @@ def slug_of(path: str) -> str:
     if len(slug) <= _SLUG_LIMIT:
         return slug
     return f"{slug[:_SLUG_LIMIT]}-{_base_36(_hash_of(units))}"
+
+
+def is_of_a_path(slug: str) -> bool:
+    """Any other is a name that the user chose."""
+    return bool(_OF_A_PATH.match(slug))
 
 
 def _letter_or_dash(unit: int) -> str:
