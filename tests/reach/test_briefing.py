@@ -22,11 +22,11 @@ def test_the_brief_is_bounded_and_the_plan_says_how_many_lessons_it_would_drop(a
     assert alpha.json("lessons", "list", "--page", 3)["lessons"] == alpha.lessons()[120:]
 
 
-def test_two_remotes_at_one_path_are_two_projects(alpha):
+def test_a_folder_keeps_its_lessons_when_its_remote_changes(alpha):
     shop = alpha.project("shop", REMOTE)
-    alpha.capture(cwd=shop)
+    lesson = alpha.capture(cwd=shop)
     alpha.git("remote", "set-url", "origin", "git@example.com:team/other.git", cwd=shop)
-    assert alpha.run("brief", cwd=shop).stdout == ""
+    assert alpha.json("brief", cwd=shop)["lessons"] == [lesson]
 
 
 def test_a_duplicate_of_a_mistake_that_the_agent_noticed_is_still_briefed(alpha):
