@@ -49,14 +49,17 @@ def test_a_store_that_only_the_project_names_is_not_briefed(alpha):
 
 def test_rewording_keeps_the_latest_body_and_the_reach(alpha):
     first = alpha.capture(LESSON, "--everywhere", "--target", "skill:commit", "--impact", "high")
-    amend(alpha, first, "Ask first")
+    blog = alpha.project("blog", "https://git.example/acme/blog.git")
+    assert amend(alpha, first, "Ask first")["briefed"]["everywhere"]
+    assert alpha.json("brief", cwd=blog)["lessons"] == [first]
     original, reworded = alpha.events()
     assert (reworded["summary"], reworded.content) == ("Ask first", original.content)
-    assert (reworded["everywhere"], reworded["impact"], reworded["skill"]) == (True, "high", "commit")
+    assert (reworded["impact"], reworded["skill"]) == ("high", "commit")
     amend(alpha, first, "Ask first", "--body", "Tags too.")
     narrowed = amend(alpha, first, "Ask before a push", "--not-everywhere", "--target", "general")
     assert alpha.events()[-1].content == "Tags too.\n\nRefinement target: general"
     assert not narrowed["briefed"]["everywhere"]
+    assert [alpha.json("brief", cwd=folder)["lessons"] for folder in (blog, alpha.home)] == [[], [first]]
     assert [(lesson["summary"], lesson["origins"]) for lesson in alpha.lessons()] == [("Ask before a push", 1)]
 
 

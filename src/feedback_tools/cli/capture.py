@@ -74,7 +74,7 @@ def _distinct_tags(typed: tuple[str, ...]) -> tuple[str, ...]:
 @click.option("--amend", metavar="ID", help="The event that this one replaces. Without a body, its body is kept.")
 @_repeats
 @_everywhere
-@click.option("--not-everywhere", "narrow", is_flag=True, help="With --amend: brief it only where it came from.")
+@click.option("--not-everywhere", is_flag=True, help="With --amend: brief it only where it came from.")
 @reports(_show)
 def capture_event(
     env: Env,
@@ -85,7 +85,6 @@ def capture_event(
     tags: tuple[str, ...],
     target: str | None,
     amend: str | None,
-    narrow: bool,
     **facts: Any,
 ) -> Captured:
     """Append an event to a store. The body comes on stdin.
@@ -96,7 +95,7 @@ def capture_event(
     """
     if not store:
         raise Problem("missing-store", "--store is missing.", "Feedback goes to: --store codeassembly")
-    if narrow and (facts["everywhere"] or not amend):
+    if facts["not_everywhere"] and (facts["everywhere"] or not amend):
         raise click.UsageError("--not-everywhere goes with --amend, and without --everywhere.")
     draft = Draft(
         summary=summary,
@@ -107,7 +106,7 @@ def capture_event(
         supersedes=amend,
         **facts,
     )
-    return capture(env, store, draft, narrow=narrow)
+    return capture(env, store, draft)
 
 
 @click.command("capture-feedback")

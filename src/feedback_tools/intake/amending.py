@@ -18,7 +18,7 @@ def latest_wording(lesson: Lesson, event_id: str) -> Event:
     return latest
 
 
-def completed(draft: Draft, amended: Event, amended_body: str, *, narrow: bool) -> Draft:
+def completed(draft: Draft, amended: Event, amended_body: str) -> Draft:
     target = draft.target or (None if draft.skill else amended.target)
     body = draft.body
     if not body.strip():
@@ -29,5 +29,4 @@ def completed(draft: Draft, amended: Event, amended_body: str, *, narrow: bool) 
         target=target,
         tags=draft.tags or amended.tags,
         impact=draft.impact or amended.impact,
-        everywhere=draft.everywhere or (amended.everywhere and not narrow),
     )

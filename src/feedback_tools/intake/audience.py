@@ -33,9 +33,8 @@ def of_new_event(env: Env, store: Store, draft: Draft) -> Audience:
 
 
 def of_lesson(env: Env, store: Store, lesson: Lesson) -> Audience:
-    everywhere = any(event.everywhere for event in lesson.events if event.id in lesson.current)
     origins = [sighting.origin for sighting in lesson.sightings]
-    return Audience(everywhere, project_names(origins), _obstacle(env, store, lesson.tags, lesson.status))
+    return Audience(lesson.everywhere, project_names(origins), _obstacle(env, store, lesson.tags, lesson.status))
 
 
 def _obstacle(env: Env, store: Store, tags: tuple[str, ...], status: Status) -> Obstacle | None:

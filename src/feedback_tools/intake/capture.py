@@ -35,11 +35,10 @@ class Captured:
     synced: bool | None = None  # None unless the store syncs by itself
 
 
-def capture(env: Env, store_name: str, draft: Draft, *, narrow: bool = False) -> Captured:
-    """With `narrow`, an amendment of a lesson for every project takes it back to its own."""
+def capture(env: Env, store_name: str, draft: Draft) -> Captured:
     store = registry.resolve(env, store_name, with_project=True)
     store.require_writable()
-    draft = _linked(env, store, draft, narrow)
+    draft = _linked(env, store, draft)
     event_id = _new_id(env, draft)
     redact = Redactor(env.home)
     text = events.render(draft, event_id, draft.origin.at, redact)
@@ -68,7 +67,7 @@ def _new_id(env: Env, draft: Draft) -> str:
     return clock.new_id(seed=events.render(timeless, "", "", Redactor(env.home)))
 
 
-def _linked(env: Env, store: Store, draft: Draft, narrow: bool) -> Draft:
+def _linked(env: Env, store: Store, draft: Draft) -> Draft:
     """Check the events that a draft names, and take from them what it leaves out."""
     if draft.repeats:
         event_id, _ = _require_lesson(env, store, draft.repeats, "--repeats")
@@ -77,7 +76,7 @@ def _linked(env: Env, store: Store, draft: Draft, narrow: bool) -> Draft:
         event_id, lesson = _require_lesson(env, store, draft.supersedes, "--amend")
         amended = amending.latest_wording(lesson, event_id)
         _, body = _catalog(env, store).file_of(amended.id)
-        draft = amending.completed(replace(draft, supersedes=event_id), amended, body, narrow=narrow)
+        draft = amending.completed(replace(draft, supersedes=event_id), amended, body)
     if draft.everywhere:  # only feedback is briefed
         draft = replace(draft, tags=tuple(dict.fromkeys(("feedback", *draft.tags))))
     return draft

@@ -45,6 +45,7 @@ class Event(NamedTuple):
     addressed_by: tuple[str, ...]
     origin: Origin
     everywhere: bool = False  # the user said that it holds in every project
+    not_everywhere: bool = False  # the user took that back
     index_entry: str | None = None  # of the memory that it was
     reworded: bool = False  # a migration's review wrote the summary
 
@@ -67,6 +68,7 @@ class Draft:
     fingerprint: str | None = None  # of a memory's own text, which `body` may have replaced
     index_entry: str | None = None  # for the body, where the entry has words that the memory lacks
     everywhere: bool = False
+    not_everywhere: bool = False
     listed_as: str | None = None  # for the brief: the entry, whatever it says
     summary_from: SummaryFrom | None = None
 
@@ -116,6 +118,7 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "supersedes": draft.supersedes,
         "repeats": draft.repeats,
         "everywhere": draft.everywhere,
+        "not-everywhere": draft.not_everywhere,
         "summary-from": draft.summary_from,
         "index-entry": draft.listed_as and _quote_wikilinks(text.one_line(redact(draft.listed_as), _MAX_ENTRY)),
         "fingerprint": draft.fingerprint or fingerprint(body, summary),
@@ -166,6 +169,7 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
         addressed_by=list_of(fields.get("addressed-by")),
         origin=Origin.from_fields(fields, captured_at),
         everywhere=bool(yamltext.flag(fields.get("everywhere"))),
+        not_everywhere=bool(yamltext.flag(fields.get("not-everywhere"))),
     )
     if event.origin.memory_store:
         reworded = fields.get("summary-from") == SummaryFrom.REVIEW

@@ -58,8 +58,11 @@ class Lesson(NamedTuple):
 
     @property
     def everywhere(self) -> bool:
-        """An amendment that does not say so again leaves the user's word standing."""
-        return any(event.everywhere for event in self.events if event.id in self.records)
+        """The user's latest word on it stands: an amendment need not say so again."""
+        for event in reversed(self.events):
+            if (event.everywhere or event.not_everywhere) and event.id in self.records:
+                return event.everywhere
+        return False
 
     @property
     def rank(self) -> int:
