@@ -65,9 +65,7 @@ def _stamp(status: os.stat_result) -> int:
 def _stamps_in(folder: str) -> Iterator[int]:
     with os.scandir(folder) as listing:
         for entry in listing:
-            if entry.is_symlink() and entry.is_dir():  # it may lead in a circle
-                yield _stamp(entry.stat())
-            elif entry.is_file():
+            if (entry.is_symlink() and entry.is_dir()) or entry.is_file():  # it may lead in a circle
                 yield _stamp(entry.stat())
             else:
                 yield stamp_of(entry.path)
