@@ -59,6 +59,14 @@ def test_the_brief_follows_a_capture_an_edit_and_a_removal(alpha, shop):
     assert "Indent" not in hook(alpha, shop)
 
 
+def test_no_memo_keeps_the_words_of_a_removed_event(alpha, shop):
+    assert LESSON in alpha.run("brief", cwd=shop).stdout
+    (event,) = alpha.store.glob("content/events/*.md")
+    event.unlink()
+    assert alpha.lessons() == []
+    assert not any(LESSON in text_of(memo) for memo in alpha.home.glob(".cache/feedback-tools/briefs/*"))
+
+
 def test_the_brief_follows_a_rule_and_the_config_folder(alpha, shop):
     promote(alpha, alpha.lessons()[0]["id"])
     assert LESSON not in alpha.run("brief", cwd=shop).stdout

@@ -42,6 +42,11 @@ class Env:
             progress=progress,
         )
 
+    @property
+    def briefs(self) -> Path:
+        """Where each project's last brief is kept."""
+        return self.cache / "briefs"
+
     def problem(self, error: OSError | Problem) -> Problem:
         return as_problem(error, self.sandbox_step)
 

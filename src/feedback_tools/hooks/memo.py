@@ -34,16 +34,16 @@ def subject_of(env: Env, folder: Path) -> list[str]:
 
 
 def path_of(env: Env, folder: Path) -> Path:
-    return env.cache / "briefs" / f"{crc32(json.dumps(subject_of(env, folder)).encode()):08x}.json"
+    return env.briefs / f"{crc32(json.dumps(subject_of(env, folder)).encode()):08x}.json"
 
 
 def load(env: Env, folder: Path) -> Memo | None:
     """The last one made for this folder in this environment, current or not."""
     try:
         memo = Memo(**json.loads(path_of(env, folder).read_bytes()))
-    except (OSError, ValueError, TypeError):
+        same_variables = all(env.variables.get(name) == value for name, value in memo.variables.items())
+    except (OSError, ValueError, TypeError, AttributeError):
         return None
-    same_variables = all(env.variables.get(name) == value for name, value in memo.variables.items())
     return memo if same_variables and memo.subject == subject_of(env, folder) else None
 
 
@@ -65,7 +65,7 @@ def _stamp(status: os.stat_result) -> int:
 def _stamps_in(folder: str) -> Iterator[int]:
     with os.scandir(folder) as listing:
         for entry in listing:
-            if (entry.is_symlink() and entry.is_dir()) or entry.is_file():  # it may lead in a circle
+            if (entry.is_symlink() and entry.is_dir()) or entry.is_file():  # a link may lead in a circle
                 yield _stamp(entry.stat())
             else:
                 yield stamp_of(entry.path)

@@ -15,7 +15,7 @@ from feedback_tools.hooks import memo
 from feedback_tools.hooks.memo import Memo
 
 SUBAGENT_START = "SubagentStart"
-_PATIENCE_SECONDS = 1.4  # of the two that a session may wait; the rest is for starting Python
+_PATIENCE_SECONDS = 1.2  # of the two that a session may wait; the rest is for starting Python
 _WEEK_SECONDS = 7 * 24 * 3600
 _REFRESH = "import sys; sys.path[0] = sys.argv[1]; from feedback_tools.hooks.refresh import main; main(sys.argv[2])"
 _NOT_READY = "The user's lessons for this project could not be loaded in time. To read them: feedback-tools brief"

@@ -144,6 +144,8 @@ def _update(env: Env, store: Store, database: sqlite3.Connection, on_disk: dict[
     touched: set[str] = set()
     for stamp in cached - on_disk.keys():
         touched.update(_forget(database, stamp))
+    if touched:
+        _forget_briefs(env)
     fresh = sorted((name, stamp) for stamp, name in on_disk.items() if stamp not in cached)
     redact = Redactor(env.home)
     for count, (name, stamp) in enumerate(fresh):
@@ -167,6 +169,12 @@ def _forget(database: sqlite3.Connection, stamp: int) -> Iterable[str]:
     for table in ("files", "bodies"):
         database.execute(f"DELETE FROM {table} WHERE rowid = ?", (number,))
     return keys
+
+
+def _forget_briefs(env: Env) -> None:
+    """They may hold the words of a record that is gone."""
+    for brief in env.briefs.glob("*.json"):
+        brief.unlink(missing_ok=True)
 
 
 def _forget_derived(database: sqlite3.Connection, number: int, record_id: str | None) -> None:
