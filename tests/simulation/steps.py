@@ -3,7 +3,6 @@
 import shutil
 
 from machine import text_of
-
 from simulation import oracle
 from simulation.oracle import EVERYWHERE, Addressed, Told, Withdrawn
 from simulation.world import PROJECTS, TOPICS, Run

@@ -1,7 +1,6 @@
 """Whatever three machines do, a living lesson is briefed, covered by a loaded rule, or otherwise addressed."""
 
 import pytest
-
 from simulation import steps
 from simulation.world import PROJECTS, World
 

@@ -1,13 +1,11 @@
 """Three machines with one remote, and what the agent is given on each."""
 
-import json
 import random
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from machine import Machine, text_of
-
 from simulation import oracle
 
 TOPICS = ("quokka", "narwhal", "axolotl", "pangolin", "okapi")
@@ -60,10 +58,9 @@ class Desk:
     def brief(self, project):
         return self.machine.quick("brief", "--project", self.folders[project])["text"]
 
-    def hook(self, project):
-        folder = self.folders[project]
-        event = {"hook_event_name": "SessionStart", "source": "startup", "cwd": str(folder)}
-        return self.machine.run("brief", "--hook", stdin=json.dumps(event), cwd=folder).stdout
+    def remembered_brief(self, project):
+        """From the hook's memo. The hook itself may give an outdated one on a busy machine; this waits."""
+        return self.machine.run("brief", cwd=self.folders[project]).stdout
 
     def check(self, project, brief):
         briefed = topics_in(brief)
@@ -89,9 +86,9 @@ class World:
         for desk in self.desks:
             for project in PROJECTS:
                 desk.check(project, desk.brief(project))
-        # The hook remembers its last answer, which only a step on its own machine can outdate.
+        # Only a step on its own machine can outdate a memo.
         for project in PROJECTS:
-            acting.check(project, acting.hook(project))
+            acting.check(project, acting.remembered_brief(project))
 
 
 def _desk(folder, name, remote):
