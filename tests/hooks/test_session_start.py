@@ -87,6 +87,16 @@ def test_the_brief_follows_a_new_remote_and_a_sync(alpha, shop, remote):
     assert "unsynced" not in alpha.run("brief", cwd=clone).stdout
 
 
+def test_without_git_a_folder_inside_the_session_gets_the_brief_of_its_start(alpha):
+    notes, docs = alpha.project("notes"), alpha.home / "notes/docs"
+    docs.mkdir()
+    alpha.capture(cwd=notes)
+    put(alpha.folder(notes).parent / "s1.jsonl", json.dumps({"cwd": str(notes)}) + "\n")
+    alpha.run("brief", cwd=docs)
+    assert LESSON in alpha.run("brief", cwd=docs, env={"CLAUDE_CODE_SESSION_ID": "s1"}).stdout
+    assert LESSON in hook(alpha, docs, env={"CLAUDE_PROJECT_DIR": str(notes)})
+
+
 def test_a_locked_cache_gives_the_last_good_brief_or_says_how_to_get_one(alpha, shop):
     before = alpha.run("brief", cwd=shop).stdout
     alpha.capture("Indent with tabs.", cwd=shop)

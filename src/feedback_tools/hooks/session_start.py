@@ -54,13 +54,26 @@ def run(env: Env, project: str) -> None:
 
 def print_brief(env: Env, project: str) -> None:
     """Outside a hook: however long it takes, and with the nudge."""
-    folder = env.path(project)
+    folder = _where_session_started(env, env.path(project))
     found = memo.load(env, folder)
     if not (found and found.is_current()):
         from feedback_tools.hooks.refresh import refreshed
 
         found = refreshed(env, folder)
     _show(found, found.text)
+
+
+def _where_session_started(env: Env, folder: Path) -> Path:
+    """Without git, the project depends on the running session, and a memo outlasts that."""
+    from feedback_tools.store import checkouts
+
+    folder = folder.resolve()
+    if checkouts.top_of(folder):
+        return folder
+    from feedback_tools import hosts
+
+    in_session = hosts.environment(env.variables, env.cwd, env.warn, env.progress)
+    return hosts.default(in_session).session_folder_around(folder) or folder
 
 
 def request() -> tuple[str | None, str | None]:
