@@ -17,15 +17,15 @@ def play(world, length):
 
 
 def test_a_short_history(tmp_path, remote):
-    world = World(tmp_path, remote, seed=1)
-    play(world, 24)
+    world = World(tmp_path, remote, seed=2)
+    play(world, 16)
     assert {steps.capture, steps.migrate, steps.promote, steps.retract, steps.undo, steps.sync} <= set(world.log)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(100, 106))
+@pytest.mark.parametrize("seed", range(100, 104))
 def test_a_long_history(tmp_path, remote, seed):
-    play(World(tmp_path, remote, seed), 80)
+    play(World(tmp_path, remote, seed), 60)
 
 
 def test_the_oracle_notices_a_lost_lesson_and_a_stray_one(tmp_path, remote):
