@@ -106,10 +106,11 @@ def test_a_capture_runs_without_a_prompt_and_is_in_the_next_brief(host):
         inner,
         *commands_of("capture-event", mistake="feedback"),
     )
-    assert all(words in context for words in ("The feedback: use tabs", "# Capture an event", "Captured 0"))
     (event,) = host.machine.events()
+    short_id = event["id"][-6:]
+    assert all(words in context for words in ("The feedback: use tabs", "# Capture an event", f"Captured {short_id}"))
     assert (event["cwd"], len(event["session"])) == ("~/shop", 36)
-    assert "- One line [" in host.say("hello")
+    assert f"- One line [{short_id}]" in host.say("hello")
 
 
 def test_a_skill_grants_only_its_own_commands(host):
@@ -128,7 +129,8 @@ def test_a_migration_is_applied_and_its_lesson_still_reaches_the_agent(host, rem
     context = host.say("/migrate-feedback-memories --auto", commands_of("migrate-feedback-memories", DIGEST=digest)[-1])
     assert "Captured 1, retained 1, deleted 1" in context
     assert [path.exists() for path in paths] == [False, True, False]
-    assert "- About a [" in host.say("hello")
+    (event,) = host.machine.events()
+    assert f"- {event['summary']} [" in host.say("hello")
 
 
 def test_a_promoted_rule_and_the_rulebook_are_in_the_next_request(host):

@@ -16,7 +16,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import printable
 from feedback_tools.hooks import memo, session_start
 from feedback_tools.hooks.memo import Memo
-from feedback_tools.reach.brief import brief
+from feedback_tools.reach.brief import with_and_without_nudge
 from feedback_tools.store import registry
 
 _PACKAGE = Path(__file__).parents[1]
@@ -74,14 +74,13 @@ def refreshed(env: Env, folder: Path) -> Memo:
     sys.addaudithook(read.on_audit)
     for path in _listed_paths(noting):
         read.note_whole(path)
-    whole = brief(noting, folder)
-    quiet = printable((brief(noting, folder, nudge=False) if whole.nudged else whole).text)
+    whole, quiet = (printable(brief.text) for brief in with_and_without_nudge(noting, folder))
     read.listening = False
     made = Memo(
         subject=memo.subject_of(env, folder),
         variables=variables.asked,
         stamps=read.stamps,
-        text=printable(whole.text),
+        text=whole,
         without_nudge=quiet,
         for_subagent=quiet and hosts.default(env).context_reply(session_start.SUBAGENT_START, quiet),
         warnings=[printable(warning) for warning in dict.fromkeys(warnings)],

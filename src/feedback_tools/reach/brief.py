@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from feedback_tools import hosts
@@ -44,6 +44,11 @@ class _Waiting:
 
 
 def brief(env: Env, folder: Path, host: Host | None = None, *, nudge: bool = True) -> Brief:
+    whole, quiet = with_and_without_nudge(env, folder, host)
+    return whole if nudge else quiet
+
+
+def with_and_without_nudge(env: Env, folder: Path, host: Host | None = None) -> tuple[Brief, Brief]:
     stores = sources(env, host or hosts.default(env))
     lessons: Sequence[Heading] = ()
     with or_warn(env):
@@ -56,16 +61,23 @@ def brief(env: Env, folder: Path, host: Host | None = None, *, nudge: bool = Tru
     waiting = _Waiting()
     for source in stores:
         with or_warn(env):
-            _count_waiting(env, source, waiting, nudge)
-    if chores := "; ".join(_chores(waiting)):
-        parts.append(f"Waiting for the user: {chores}.")
-    return Brief("\n".join(parts), tuple(lesson.id for lesson in lessons[: len(lines)]), omitted, bool(waiting.ready))
+            _count_waiting(env, source, waiting)
+    bare = Brief("\n".join(parts), tuple(lesson.id for lesson in lessons[: len(lines)]), omitted)
+    return _with_chores(bare, waiting), _with_chores(bare, replace(waiting, ready=[]))
 
 
-def _count_waiting(env: Env, source: Source, waiting: _Waiting, nudge: bool) -> None:
+def _with_chores(bare: Brief, waiting: _Waiting) -> Brief:
+    chores = "; ".join(_chores(waiting))
+    if not chores:
+        return bare
+    text = f"{bare.text}\nWaiting for the user: {chores}."
+    return replace(bare, text=text.lstrip(), nudged=bool(waiting.ready))
+
+
+def _count_waiting(env: Env, source: Source, waiting: _Waiting) -> None:
     store = source.catalog.store
     waiting.unseen += len(delivery.unseen(env, source.catalog))
-    if nudge and (count := source.catalog.count_ready()):
+    if count := source.catalog.count_ready():
         where = "" if store.name == DEFAULT else f" in store {store.name[:30]}"
         waiting.ready.append(counted(count, "lesson") + where)
     if checkouts.remotes_in(store.path / ".git"):
