@@ -129,8 +129,7 @@ def test_a_migration_is_applied_and_its_lesson_still_reaches_the_agent(host, rem
     context = host.say("/migrate-feedback-memories --auto", commands_of("migrate-feedback-memories", DIGEST=digest)[-1])
     assert "Captured 1, retained 1, deleted 1" in context
     assert [path.exists() for path in paths] == [False, True, False]
-    (event,) = host.machine.events()
-    assert f"- {event['summary']} [" in host.say("hello")
+    assert "- About a / About c [" in host.say("hello")
 
 
 def test_a_promoted_rule_and_the_rulebook_are_in_the_next_request(host):

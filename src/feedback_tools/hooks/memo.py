@@ -12,6 +12,7 @@ from pathlib import Path
 from zlib import crc32
 
 from feedback_tools.base.env import Env
+from feedback_tools.store.stamps import listing
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,9 @@ def _stamp(status: os.stat_result) -> int:
 
 
 def _stamps_in(folder: str) -> Iterator[int]:
-    with os.scandir(folder) as listing:
-        for entry in listing:
-            if (entry.is_symlink() and entry.is_dir()) or entry.is_file():  # a link may lead in a circle
+    with listing(Path(folder)) as entries:
+        for entry in entries:
+            if entry.is_file() or (entry.is_symlink() and entry.is_dir()):  # a link may lead in a circle
                 yield _stamp(entry.stat())
             else:
-                yield stamp_of(entry.path)
+                yield stamp_of(os.path.join(folder, entry.name))

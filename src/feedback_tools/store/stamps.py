@@ -16,8 +16,8 @@ def of_store(store: Store) -> dict[int, str]:
 
 def _of_folder(folder: Path, suffix: str) -> dict[int, str]:
     stamps = {}
-    with suppress(FileNotFoundError), _listing(folder) as listing:
-        for entry in listing:
+    with suppress(FileNotFoundError), listing(folder) as entries:
+        for entry in entries:
             name = entry.name
             if not name.endswith(suffix) or name.startswith("."):
                 continue
@@ -31,7 +31,7 @@ def _of_folder(folder: Path, suffix: str) -> dict[int, str]:
 
 
 @contextmanager
-def _listing(folder: Path) -> Iterator[Iterator[os.DirEntry[str]]]:
+def listing(folder: Path) -> Iterator[Iterator[os.DirEntry[str]]]:
     """Through a descriptor where the system allows, which spares it walking the whole path for every file."""
     with ExitStack() as stack:
         if os.scandir not in os.supports_fd:
