@@ -187,14 +187,20 @@ def _stated_fingerprint(fields: dict[str, Any], body: str) -> str | None:
 
 def _index_entry(fields: dict[str, Any], body: str, summary: str) -> str | None:
     """The first release kept an entry only if it had words that the memory lacked. Else the body's opening serves."""
-    if fields.get("summary-from"):
-        return text_of(fields.get("index-entry"))
+    entry = text_of(fields.get("index-entry"))
+    if fields.get("summary-from") and not _only_a_name(summary, entry):
+        return entry
     lesson = lesson_text(body)
     for line in body[len(lesson) :].split("\n"):
         if line.startswith(_INDEX_ENTRY):
             return text.one_line(line.removeprefix(_INDEX_ENTRY), _MAX_ENTRY)
     opening = text.one_line(_HEADING.sub("", lesson).strip().partition("\n\n")[0], 240)
     return summary if opening.rstrip(".") in summary else f"{summary} / {opening}"
+
+
+def _only_a_name(summary: str, entry: str | None) -> bool:
+    """As `deploys` is, which instructs nobody."""
+    return all(re.fullmatch(r"[\w.-]*", said, re.ASCII) for said in (summary, entry or ""))
 
 
 def _fields_and_body(path: Path, data: bytes) -> tuple[dict[str, Any], str]:
