@@ -84,9 +84,9 @@ def test_only_the_longest_lines_are_cut_to_make_room():
     assert len(shown[0]) > 700
 
 
-def test_a_memory_that_has_only_a_name_is_briefed_by_its_opening(machine):
-    project = machine.project("shop")
-    path = machine.memory("deploys", BODY, project=project, listed=False)
+def test_a_memory_that_has_only_a_name_is_briefed_by_its_opening(alpha):
+    project = alpha.project("shop")
+    path = alpha.memory("deploys", BODY, project=project, listed=False)
     put(path, f"---\nname: deploys\ntype: feedback\n---\n{BODY}\n")
-    machine.json("migrate", "--auto")
-    assert BODY in said(machine, project)
+    alpha.json("migrate", "--auto")
+    assert BODY in said(alpha, project)
