@@ -15,6 +15,7 @@ from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Rewrite, Steps
 from feedback_tools.store.append import NewRecord
 from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import Store
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,14 @@ class Change:
     summary: str
     marks: Sequence[Mark] = ()
     rewrites: Sequence[Rewrite] = ()
+
+    def and_then(self, other: "Change") -> "Change":
+        summary = f"{self.summary}, {other.summary}"
+        return Change(summary, [*self.marks, *other.marks], [*self.rewrites, *other.rewrites])
+
+    def steps(self, store: Store, redact: Redactor) -> Steps:
+        records = tuple(NewRecord.of_mark(mark, redact) for mark in self.marks)
+        return Steps(store.name, str(store.path), rewrites=tuple(self.rewrites), records=records)
 
 
 def merge(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:
@@ -72,7 +81,5 @@ def run(
         store = catalog.store
         store.require_writable()
         change = decide(catalog, lessons)
-        records = tuple(NewRecord.of_mark(mark, redact) for mark in change.marks)
-        steps = Steps(store.name, str(store.path), rewrites=tuple(change.rewrites), records=records)
-        changes.make(f"lessons {verb}", change.summary, steps)
+        changes.make(f"lessons {verb}", change.summary, change.steps(store, redact))
     return Changed(changes.run, change.summary, tuple(lesson.id for lesson in lessons), redact.count), catalog
