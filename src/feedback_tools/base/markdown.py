@@ -13,12 +13,29 @@ def fenced(lines: Iterable[str]) -> Iterator[bool]:
     """For each line, whether it belongs to a code fence."""
     opening = ""
     for line in lines:
-        fence = _fence_on(line)
-        yield bool(opening or fence)
-        if not opening:
-            opening = fence
-        elif fence.startswith(opening) and line.strip() == fence:
-            opening = ""
+        before, opening = opening, _open_after(line, opening)
+        yield bool(before or opening)
+
+
+def open_fence(text: str) -> str:
+    """The fence that the text opens and does not close, if any."""
+    opening = ""
+    for line in split_lines(text):
+        opening = _open_after(line, opening)
+    return opening
+
+
+def closed(text: str) -> str:
+    """So that what follows the text is not taken for its code."""
+    fence = open_fence(text)
+    return f"{text}\n{fence}" if fence else text
+
+
+def _open_after(line: str, opening: str) -> str:
+    fence = _fence_on(line)
+    if not opening:
+        return fence
+    return "" if fence.startswith(opening) and line.strip() == fence else opening
 
 
 def _fence_on(line: str) -> str:
