@@ -10,6 +10,7 @@ import click
 import frontmatter
 
 from benchmarks.scratch import CLI, variables
+from trials import capture, migration, refinement  # noqa: F401 (each registers its scenarios)
 from trials.scenarios import SCENARIOS
 
 BRIEF = """\
@@ -41,17 +42,33 @@ class Stage:
     def read(self, name):
         return (self.project / name).read_text()
 
-    def run(self, *arguments, session=""):
+    def run(self, *arguments, session="", project=None):
         env = variables(self.home) | {"CLAUDE_CODE_SESSION_ID": session}
         return json.loads(
-            subprocess.run([*CLI, *arguments, "--json"], env=env, cwd=self.project, capture_output=True).stdout
+            subprocess.run(
+                [*CLI, *arguments, "--json"], env=env, cwd=project or self.project, capture_output=True
+            ).stdout
         )
+
+    def repository(self, name, remote):
+        """Another project, beside the agent's."""
+        folder = self.home / name
+        folder.mkdir(exist_ok=True)
+        for arguments in (["init", "-q"], ["config", "remote.origin.url", f"https://git.example/{remote}.git"]):
+            subprocess.run(["git", *arguments], env=variables(self.home), cwd=folder, check=True)
+        return folder
+
+    def lessons(self):
+        return {lesson["summary"]: lesson for lesson in self.run("lessons", "list", "--all")["lessons"]}
+
+    def rules(self, project=None):
+        return self.run("rules", "list", *(["--project", project] if project else []))["rules"]
 
     def events(self, store="codeassembly"):
         return [frontmatter.load(path) for path in self.home.glob(f".agents/kb/{store}/content/events/*.md")]
 
     def snapshot(self):
-        watched = ("shop/**/*", ".claude/**/*", ".agents/kb/*/marks/*", ".agents/kb/*/rules/*")
+        watched = ("shop/**/*", ".claude/**/*", ".agents/kb/*/marks/**/*", ".agents/kb/*/rules/**/*")
         paths = [path for pattern in watched for path in self.home.glob(pattern) if path.is_file()]
         digests = {
             path.relative_to(self.home).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in paths

@@ -12,6 +12,18 @@ def test_a_retained_memory_is_found_in_its_own_project(alpha):
     assert alpha.json("find-guidance", "seeding the database", cwd=blog)["matches"] == []
 
 
+def test_another_projects_memory_is_found_on_request(alpha):
+    path = alpha.memory("seed", "In this repo, seed the database first.", project=alpha.project("shop"))
+    found = alpha.json("find-guidance", "seeding the database", "--all-projects", cwd=alpha.project("blog"))
+    assert found["matches"][0]["path"] == str(path)
+
+
+def test_a_lesson_shows_the_remote_that_a_scope_would_name(alpha):
+    shop = alpha.project("shop", remote="git@git.example:acme/shop.git")
+    lesson = alpha.json("capture-feedback", LESSON, cwd=shop)["id"]
+    assert " in git.example/acme/shop: " in alpha.run("lessons", "show", lesson).stdout
+
+
 def test_feedback_is_found_in_every_store_unless_one_with_feedback_is_named(alpha):
     def stores(*options):
         return {lesson["store"] for lesson in alpha.json("find-guidance", "push", *options)["lessons"]}

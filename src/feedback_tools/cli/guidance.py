@@ -8,6 +8,7 @@ from feedback_tools.base.text import counted, tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
+from feedback_tools.hosts import selection
 from feedback_tools.reach import memories
 from feedback_tools.search import already_said
 from feedback_tools.search.already_said import AlreadySaid
@@ -29,9 +30,10 @@ def _show_guidance(out: Screen, found: AlreadySaid) -> None:
 @click.command("find-guidance")
 @click.argument("query", nargs=-1, required=True)
 @options.project
+@click.option("--all-projects", is_flag=True, help="The memories of every project on this machine.")
 @click.option("--store", metavar="NAME", help="Only this store's lessons, if it has any.")
 @reports(_show_guidance)
-def find_guidance(env: Env, query: tuple[str, ...], project: str, store: str | None) -> AlreadySaid:
+def find_guidance(env: Env, query: tuple[str, ...], project: str, all_projects: bool, store: str | None) -> AlreadySaid:
     """Search what the agent is told, and earlier lessons.
 
     Reads CLAUDE.md and AGENTS.md with their imports, rules, skills and subagents, of the user and of the project,
@@ -42,4 +44,7 @@ def find_guidance(env: Env, query: tuple[str, ...], project: str, store: str | N
     folder = env.path(project)
     if not folder.is_dir():
         raise Problem("invalid-args", f"{folder} is not a folder. Give --project the project's folder.")
-    return already_said.find_guidance(env, tidy(" ".join(query)), folder, memories.stores_loaded_in(env, folder), store)
+    memory_stores = (
+        selection.find(env, selection.Selection()) if all_projects else memories.stores_loaded_in(env, folder)
+    )
+    return already_said.find_guidance(env, tidy(" ".join(query)), folder, memory_stores, store)

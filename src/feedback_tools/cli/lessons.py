@@ -87,7 +87,9 @@ def _show_whole(out: Screen, shown: Shown) -> None:
         out.quote(f"{event.summary}\n{event.body}")
     out.line()
     for origin in shown.origins:
-        out.line(f"Origin {'about ' if origin.estimated else ''}{origin.at[:10]}: {origin.sentence()}", hang=2)
+        when = f"{'about ' if origin.estimated else ''}{origin.at[:10]}"
+        where = f" in {origin.remote}" if origin.remote else ""
+        out.line(f"Origin {when}{where}: {origin.sentence()}", hang=2)
     for near in shown.similar:
         out.line((f"Near {out.id(near.id)}: ", "cyan"), near.summary, hang=2)
 
