@@ -14,6 +14,7 @@ from feedback_tools.cli.main import cli
 
 SKILLS = sorted(ROOT.glob("skills/*/SKILL.md"))
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("rulebooks/*.md"), *SKILLS]
+LEFT_TO_THE_USER = {"install", "store sync", "rules save", "rules retire", "undo"}
 
 
 def commands(group=cli, path=()):
@@ -74,8 +75,10 @@ def test_a_skill_is_short_and_grants_the_commands_that_it_runs(path):
     skill = frontmatter.loads(text_of(path))
     assert len(text_of(path).splitlines()) <= (120 if "migrate" in skill["name"] else 80)
     assert not re.search(r"\$\d", skill.content)
-    for arguments in command_lines("".join(re.findall(r"(?s)```sh.*?```", skill.content))):
-        assert f"Bash(feedback-tools {parse(arguments)} *)" in skill["allowed-tools"]
+    named = {parse(arguments) for arguments in command_lines(skill.content)}
+    granted = set(re.findall(r"Bash\(feedback-tools (.*?) \*\)", skill["allowed-tools"]))
+    assert named - LEFT_TO_THE_USER <= granted
+    assert not granted & LEFT_TO_THE_USER
     assert ("is not found" in skill.content) == ("Bash(" in skill["allowed-tools"])
 
 
