@@ -1,28 +1,21 @@
-"""A rule's format: its text, with the ids of the lessons behind it."""
+"""A rule, and its place in a store."""
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
-from feedback_tools.base import formats, frontmatter, text, yamltext
+from feedback_tools.records.scope import Scope
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
-RULE_PATH = re.compile(rf"rules/{NAME.pattern}(?:\.conflict-\w+)?\.md")
+RULE_PATH = re.compile(rf"rules/(?:scoped/)?{NAME.pattern}(?:\.conflict-\w+)?\.md")
 
 
 @dataclass(frozen=True)
 class Rule:
     name: str
     text: str
-    lessons: tuple[str, ...]
+    lessons: tuple[str, ...] = ()
+    scope: Scope = Scope()
+    since: str | None = None  # when it was made; a rule of the first release does not say
 
-
-def render(rule: Rule) -> str:
-    return f"---\n{yamltext.dump({'format': formats.RULE.version, 'lessons': rule.lessons})}---\n\n{rule.text}\n"
-
-
-def parse(path: Path, data: bytes) -> Rule:
-    fields, body = frontmatter.parse(text.decode(data))
-    fields = fields or {}
-    formats.RULE.require_known(fields.get("format") or 1, path)
-    return Rule(path.name.partition(".")[0], body.strip(), frontmatter.list_of(fields.get("lessons")))
+    def says_the_same_as(self, other: "Rule") -> bool:
+        return (self.text, self.scope) == (other.text, other.scope)

@@ -9,7 +9,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted
 from feedback_tools.lessons.changes import Change, Changed, addressed, run
-from feedback_tools.records import rules
+from feedback_tools.records import rule_document, rules
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import delivery, stored
@@ -91,7 +91,7 @@ def _earlier_texts(env: Env, catalog: Catalog, name: str, text: str) -> list[Rul
 def _rewrites(env: Env, store: Store, rule: Rule) -> list[Rewrite]:
     """Write the rule and the host's copy, and remove any text that was in conflict with it."""
     rewrites = [
-        journal.rewrite(stored.path_of(store, rule.name), rules.render(rule)),
+        journal.rewrite(stored.path_of(store, rule.name), rule_document.render(rule)),
         journal.rewrite(delivery.path_of(env, store, rule.name), delivery.copy_of(rule)),
         *(journal.rewrite(path, None) for path in store.rule_conflicts().get(rule.name, [])),
     ]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
-from feedback_tools.records import rules
+from feedback_tools.records import rule_document, rules
 from feedback_tools.store.folder import RECORD_PATH, SEEDS
 from feedback_tools.store.git import Git
 
@@ -139,10 +139,10 @@ def _is_seed(git: Git, path: str, blob: str) -> bool:
 def _settle_rule(git: Git, path: str, ours: str | None, theirs: str | None) -> dict[str, str]:
     if not ours or not theirs:  # retired on one side and rewritten on the other: keep the text
         return {path: ours or theirs or ""}
-    with suppress(ValueError, Problem):
-        one, two = (rules.parse(Path(path), git.run("cat-file", "blob", blob).encode()) for blob in (ours, theirs))
-        if one.text == two.text:
-            joined = rules.render(replace(one, lessons=tuple(sorted({*one.lessons, *two.lessons}))))
+    with suppress(Problem):
+        one, two = (rule_document.parse(Path(path).stem, git.run("cat-file", "blob", blob)) for blob in (ours, theirs))
+        if one.says_the_same_as(two):
+            joined = rule_document.render(replace(one, lessons=tuple(sorted({*one.lessons, *two.lessons}))))
             return {path: git.run("hash-object", "-w", "--stdin", stdin=joined).strip()}
     return {path: theirs, f"{path.partition('.')[0]}.conflict-{ours[:8]}.md": ours}
 

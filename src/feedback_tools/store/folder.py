@@ -10,6 +10,7 @@ from feedback_tools.base.errors import Problem
 DEFAULT = "codeassembly"
 ULID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
 RECORD_PATH = re.compile(rf"content/events/{ULID}\.md|marks/{ULID}\.yaml")
+_CONFLICT = ".conflict-"
 SEEDS = {
     ".kb/config.yaml": "# Settings for the kb tools. The defaults apply.\n{}\n",
     ".kb/tag-aliases.yaml": "aliases: {}\n",
@@ -32,6 +33,7 @@ class Store:
     auto_sync: bool = False
     registered: bool = True  # false for the default store before its first write
     from_project: bool = False
+    team: bool = False  # others write to it, so it gives rules and never a brief
 
     @property
     def events(self) -> Path:
@@ -44,6 +46,11 @@ class Store:
     @property
     def rules(self) -> Path:
         return self.path / "rules"
+
+    @property
+    def scoped_rules(self) -> Path:
+        """Out of sight of the first release, which would load them everywhere."""
+        return self.rules / "scoped"
 
     def require_present(self) -> None:
         # Making it again would hide an unmounted drive.
@@ -72,9 +79,14 @@ class Store:
             if not (self.path / name).exists():
                 files.write(self.path / name, text.encode())
 
-    def rule_conflicts(self) -> dict[str, list[Path]]:
-        """The second texts of the rules that two machines wrote differently."""
+    def rule_files(self) -> dict[str, list[Path]]:
+        """By name: the rule's file, and then any others that claim the name."""
         found: dict[str, list[Path]] = {}
-        for path in sorted(self.rules.glob("*.conflict-*.md")):
-            found.setdefault(path.name.partition(".")[0], []).append(path)
+        paths = [*self.scoped_rules.glob("*.md"), *self.rules.glob("*.md")]
+        for path in sorted(paths, key=lambda path: (_CONFLICT in path.name, path.name)):
+            found.setdefault(path.stem.partition(_CONFLICT)[0], []).append(path)
         return found
+
+    def rule_conflicts(self) -> dict[str, list[Path]]:
+        """The second texts of the rules that two machines wrote differently, or one with a scope and one without."""
+        return {name: others for name, (_, *others) in self.rule_files().items() if others}

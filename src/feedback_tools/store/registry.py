@@ -92,11 +92,13 @@ def ready_to_write(env: Env, store: Store) -> Store:
 
 
 def register(env: Env, store: Store) -> None:
-    """Add a store, or set its auto_sync, keeping all else that the file says. The caller holds the lock."""
+    """Add a store, or set its flags, keeping all else that the file says. The caller holds the lock."""
     path = user_file(env)
     saved = files.read_if_present(path) or b""
     try:
-        edited = registry_edit.with_store(saved, store.name, env.tilde(store.path), auto_sync=store.auto_sync)
+        edited = registry_edit.with_store(
+            saved, store.name, env.tilde(store.path), auto_sync=store.auto_sync, team=store.team
+        )
     except yamltext.BadYaml as error:
         raise _invalid(path, str(error)) from None
     files.write(path, edited)
@@ -143,9 +145,10 @@ def _store(env: Env, registry: Path, name: str, entry: Any) -> Store:
     flags = {re.sub("[-_ ]", "", key.lower()): value for key, value in entry.items()}
     readonly = yamltext.flag(flags.get("readonly"))
     auto_sync = yamltext.flag(flags.get("autosync"))
-    if readonly is None or auto_sync is None:
-        raise _invalid(registry, f"`readonly` and `auto_sync` of store '{name}' should be true or false")
-    return Store(name, expand(entry["path"].strip(), env.home, registry.parent), readonly, auto_sync)
+    team = yamltext.flag(flags.get("team"))
+    if readonly is None or auto_sync is None or team is None:
+        raise _invalid(registry, f"`readonly`, `auto_sync` and `team` of store '{name}' should be true or false")
+    return Store(name, expand(entry["path"].strip(), env.home, registry.parent), readonly, auto_sync, team=team)
 
 
 def _is_path(value: object) -> bool:

@@ -11,8 +11,8 @@ _BEFORE_FIRST_KEY = re.compile(r"(?:[ \t]*(?:#.*|---|~|null)?(?:\n|\Z))*")
 _INDENTED_KEY = re.compile(r"(?m)^( +)[^\s#-]")
 
 
-def with_store(saved: bytes, name: str, folder: str, *, auto_sync: bool) -> bytes:
-    """The file with this store added, or with its auto_sync set. Raises BadYaml."""
+def with_store(saved: bytes, name: str, folder: str, **flags: bool) -> bytes:
+    """The file with this store added, or with its flags set. Raises BadYaml."""
     from ruamel.yaml.error import YAMLError
 
     source = yamltext.with_spaces(text.decode(saved), TAB)
@@ -23,8 +23,9 @@ def with_store(saved: bytes, name: str, folder: str, *, auto_sync: bool) -> byte
     except (YAMLError, ValueError) as error:
         raise yamltext.BadYaml(text.one_line(str(error), 200)) from None
     entry = _entry(document, name, folder)
-    if auto_sync or "auto_sync" in entry:
-        entry["auto_sync"] = auto_sync
+    for key, value in flags.items():
+        if value or key in entry:
+            entry[key] = value
     edited = io.StringIO()
     editor.dump(document, edited)
     # The editor would drop what stands before the first key, so that never passes through it.
