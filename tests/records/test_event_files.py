@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records import events, rules
+from feedback_tools.records import events, rule_document, rules
 from feedback_tools.records.impact import Impact
 from feedback_tools.records.origins import Origin
 
@@ -47,4 +47,4 @@ def test_an_event_that_is_not_yaml_is_refused():
 
 def test_a_rule_is_read_as_it_was_written():
     rule = rules.Rule("knock", "Knock first.\n\n---\n\nThen wait.", ("e1", "e2"))
-    assert rules.parse(Path("knock.md"), rules.render(rule).encode()) == rule
+    assert rule_document.parse("knock", rule_document.render(rule)) == rule

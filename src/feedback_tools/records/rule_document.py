@@ -22,8 +22,9 @@ class _Mistake(Exception):
 
 def render(rule: Rule) -> str:
     """As a store keeps it, in the oldest format that can say it."""
-    kept = {"format": formats.RULE.version if rule.scope else 1, "lessons": rule.lessons, "since": rule.since}
-    return f"---\n{yamltext.dump(kept)}{_scope_lines(rule.scope)}---\n\n{rule.text}\n"
+    version = formats.RULE.version if rule.scope else 1
+    kept = yamltext.dump({"format": version, "lessons": rule.lessons, "since": rule.since})
+    return f"---\n{kept}{_scope_lines(rule.scope)}---\n\n{rule.text}\n"
 
 
 def for_editing(rule: Rule) -> str:

@@ -31,9 +31,9 @@ def path_for(store: Store, rule: Rule) -> Path:
 
 
 def find(env: Env, name: str, store_name: str | None) -> Store:
-    """The store that has a rule of this name, usable or not: the one named, or else the default before the others."""
+    """The store that has a rule of this name, usable or not: the one named, or else the default, with a team's last."""
     stores = [registry.resolve(env, store_name)] if store_name else registry.present(env)
-    for store in sorted(stores, key=lambda store: store.name != DEFAULT):
+    for store in sorted(stores, key=lambda store: (store.name != DEFAULT, store.team)):
         if name in store.rule_files():
             return store
     from difflib import get_close_matches
@@ -102,8 +102,8 @@ def rewrites(store: Store, name: str, rule: Rule | None) -> list[Rewrite]:
         texts[path_for(store, rule)] = _within_limit(rule_document.render(rule))
     for path in store.rule_files().get(name, []):
         texts.setdefault(path, None)
-    for path in filter(_is_linked, texts):
-        raise Problem("damaged-file", f"{path} is a link, or lies in one.", "Remove the link, then try again.")
+    if linked := next(filter(_is_linked, texts), None):
+        raise Problem("damaged-file", f"{linked} is a link, or lies in one.", "Remove the link, then try again.")
     steps = [journal.rewrite(path, document) for path, document in texts.items()]
     return [step for step in steps if step.before != step.after]
 

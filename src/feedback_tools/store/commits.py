@@ -142,7 +142,9 @@ def _settle_rule(git: Git, path: str, ours: str | None, theirs: str | None) -> d
     with suppress(Problem):
         one, two = (rule_document.parse(Path(path).stem, git.run("cat-file", "blob", blob)) for blob in (ours, theirs))
         if one.says_the_same_as(two):
-            joined = rule_document.render(replace(one, lessons=tuple(sorted({*one.lessons, *two.lessons}))))
+            lessons = tuple(sorted({*one.lessons, *two.lessons}))
+            since = min(filter(None, (one.since, two.since)), default=None)
+            joined = rule_document.render(replace(one, lessons=lessons, since=since))
             return {path: git.run("hash-object", "-w", "--stdin", stdin=joined).strip()}
     return {path: theirs, f"{path.partition('.')[0]}.conflict-{ours[:8]}.md": ours}
 

@@ -84,7 +84,9 @@ class Git:
         self.run("init", "--quiet", finish=True)
 
     def ensure_identity(self) -> None:
-        if self.ask("var", "GIT_COMMITTER_IDENT") is None or self.ask("var", "GIT_AUTHOR_IDENT") is None:
+        """An identity that git guesses would put this machine's name in a team's history."""
+        configured = ("-c", "user.useConfigOnly=true", "var")
+        if self.ask(*configured, "GIT_COMMITTER_IDENT") is None or self.ask(*configured, "GIT_AUTHOR_IDENT") is None:
             for role in ("AUTHOR", "COMMITTER"):
                 self._variables[f"GIT_{role}_NAME"] = "feedback-tools"
                 self._variables[f"GIT_{role}_EMAIL"] = "feedback-tools@localhost"
