@@ -38,13 +38,14 @@ def _show_added(out: Screen, added: Added) -> None:
 @click.option("--path", metavar="DIR", help="Its folder.  [default: ~/.agents/kb/NAME]")
 @click.option("--remote", metavar="URL", help="A git remote to clone or join. It should be private.")
 @click.option("--auto-sync/--no-auto-sync", default=None, help="Try a brief sync after each write.")
+@click.option("--team", is_flag=True, help="Others write to it: load its rules, but never brief its events.")
 @reports(_show_added)
-def add(env: Env, name: str, path: str | None, remote: str | None, auto_sync: bool | None) -> Added:
+def add(env: Env, name: str, path: str | None, remote: str | None, auto_sync: bool | None, team: bool) -> Added:
     """Create, adopt or clone a store, or join it to a remote.
 
     Example: feedback-tools store add codeassembly --remote git@example.com:me/kb
     """
-    return stores.add(env, name, path, remote, auto_sync)
+    return stores.add(env, name, path, remote, auto_sync, team)
 
 
 def _facts_of(described: Described) -> list[str]:
@@ -56,6 +57,8 @@ def _facts_of(described: Described) -> list[str]:
         facts.append(f"{described.unsynced:,} unsynced")
     if described.auto_sync:
         facts.append("syncs by itself")
+    if described.team:
+        facts.append("a team's")
     if described.readonly:
         facts.append("read-only")
     return facts

@@ -25,6 +25,7 @@ class Added:
     auto_sync: bool
     received: int
     note: str | None
+    team: bool
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Described:
     unsynced: int | None
     readonly: bool
     auto_sync: bool
+    team: bool
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,10 @@ class Synced:
     rules: list[Delivery] = field(default_factory=list)
 
 
-def add(env: Env, name: str, typed_path: str | None, url: str | None, auto_sync: bool | None) -> Added:
+def add(env: Env, name: str, typed_path: str | None, url: str | None, auto_sync: bool | None, team: bool) -> Added:
     _require_valid(name, url)
+    if team and name == DEFAULT:
+        raise Problem("invalid-args", f"'{DEFAULT}' holds your own lessons.", "Give the team's store another name.")
     files.require_writable(registry.user_file(env).parent)
     with state.locked(env):
         known = registry.load(env).stores.get(name)
@@ -72,14 +76,21 @@ def add(env: Env, name: str, typed_path: str | None, url: str | None, auto_sync:
         store = known or Store(name, path, registered=False)
         if auto_sync is not None:
             store = replace(store, auto_sync=auto_sync)
+        if team:
+            store = replace(store, team=True)
         git = Git(env, store.path, remote.SYNC_SECONDS)
         received = _set_up(git, store, url)
         if store != known:
             registry.register(env, store)
     if auto_sync:
         remote.auto_sync(env, store)
-    note = "Keep the remote private: lessons quote your projects and the way you work." if url else None
-    return Added(name, str(store.path), _shown_url(git), store.auto_sync, received, note)
+    return Added(name, str(store.path), _shown_url(git), store.auto_sync, received, _note(store, url), store.team)
+
+
+def _note(store: Store, url: str | None) -> str | None:
+    if store.team:
+        return "A team's store: its rules load once a sync has shown them, and its events are never briefed."
+    return "Keep the remote private: lessons quote your projects and the way you work." if url else None
 
 
 def _require_valid(name: str, url: str | None) -> None:
@@ -145,7 +156,8 @@ def describe(env: Env) -> Stores:
             url, unsynced = _shown_url(git), remote.unsynced(git)
         except (OSError, Problem) as error:
             env.warn(env.explain(error))
-        described.append(Described(store.name, str(store.path), events, url, unsynced, store.readonly, store.auto_sync))
+        flags = (store.readonly, store.auto_sync, store.team)
+        described.append(Described(store.name, str(store.path), events, url, unsynced, *flags))
     return Stores(tuple(described))
 
 

@@ -73,7 +73,10 @@ class Store:
         files.require_writable(self.events)
 
     def lay_out(self) -> None:
-        """Add what an empty or adopted folder lacks."""
+        """Add what an empty or adopted folder lacks. A team's store is for rules, which need nothing."""
+        if self.team:
+            files.make_folder(self.path)
+            return
         files.make_folder(self.events)
         for name, text in SEEDS.items():
             if not (self.path / name).exists():
