@@ -124,16 +124,18 @@ def flag(value: object) -> bool | None:
     return None
 
 
-def dump(fields: Mapping[str, str | Sequence[str] | bool | int | None]) -> str:
+def dump(fields: Mapping[str, object]) -> str:
     """A line a field, leaving out the empty ones. No value can end its line or be read back as another type."""
     return "".join(f"{key}: {_written(value)}\n" for key, value in fields.items() if value)
 
 
-def _written(value: str | Sequence[str] | bool | int) -> str:
+def _written(value: object) -> str:
     if isinstance(value, str):
         return scalar(value)
     if isinstance(value, Sequence):
-        return f"[{', '.join(map(scalar, value))}]"
+        return f"[{', '.join(map(_written, value))}]"
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{key}: {_written(inner)}' for key, inner in value.items() if inner)}}}"
     return json.dumps(value)
 
 

@@ -95,7 +95,7 @@ def _listed_paths(env: Env) -> Iterator[Path]:
     yield hosts.default(env).rules_folder
     with suppress(OSError, Problem):  # the brief warns of it
         for store in registry.load(env).stores.values():
-            yield from (store.events, store.marks, store.rules)
+            yield from (store.events, store.marks, store.newer_marks, store.rules)
             yield from (store.path / ".git" / name for name in _GIT_STATE)
 
 

@@ -10,7 +10,9 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.frontmatter import list_of, text_of
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.states import Word
+from feedback_tools.records import inheritance
 from feedback_tools.records.impact import IMPACTS, Impact
+from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.origins import Origin, redacted_origin
 
 TARGET_TYPES = ("skill", "subagent", "rulebook", "general", "helper")
@@ -48,6 +50,7 @@ class Event(NamedTuple):
     not_everywhere: bool = False  # the user took that back
     index_entry: str | None = None  # of the memory that it was
     reworded: bool = False  # a migration's review wrote the summary
+    inherited: tuple[Inherited, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,8 @@ class Draft:
     not_everywhere: bool = False
     listed_as: str | None = None  # for the brief: the entry, whatever it says
     summary_from: SummaryFrom | None = None
+    replaces: str | None = None  # a lesson's id or a rule's name
+    inherited: tuple[Inherited, ...] = ()  # from stored records, and so redacted already
 
 
 def checked_target(target: str) -> str:
@@ -117,6 +122,8 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "target": target,
         "supersedes": draft.supersedes,
         "repeats": draft.repeats,
+        "replaces": draft.replaces,
+        "also-in": [each.fields() for each in draft.inherited],
         "everywhere": draft.everywhere,
         "not-everywhere": draft.not_everywhere,
         "summary-from": draft.summary_from,
@@ -170,6 +177,7 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
         origin=Origin.from_fields(fields, captured_at),
         everywhere=bool(yamltext.flag(fields.get("everywhere"))),
         not_everywhere=bool(yamltext.flag(fields.get("not-everywhere"))),
+        inherited=inheritance.parse(fields.get("also-in")),
     )
     if event.origin.memory_store:
         reworded = fields.get("summary-from") == SummaryFrom.REVIEW

@@ -1,11 +1,12 @@
 """Deriving lessons from events and marks. Pure, and independent of the order in which records arrived."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from feedback_tools.base.states import Word
 from feedback_tools.records.events import Event
 from feedback_tools.records.impact import IMPACTS, Impact
+from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.links import Record, connected, links
 from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.occasions import Occasion, Sighting, occasions_of, oldest_first
@@ -29,10 +30,13 @@ class Fix(NamedTuple):
 
     at: str
     reference: str | None
+    mark: Mark | None = None  # None where another tool wrote it into the event
 
     @property
-    def is_a_rule(self) -> bool:
-        return (self.reference or "").startswith("rule:")
+    def rule(self) -> str | None:
+        """Its name, if the change was a rule."""
+        kind, _, name = (self.reference or "").partition(":")
+        return name if kind == "rule" else None
 
 
 class Lesson(NamedTuple):
@@ -50,6 +54,14 @@ class Lesson(NamedTuple):
     addressed_by: tuple[str, ...]
     status: Status
     settled: bool = False  # addressed by something other than a rule, which could go
+    fixes: tuple[Fix, ...] = ()
+    deferred: bool = False
+
+    def with_rules(self, names: Container[str]) -> "Lesson":
+        """As it stands when only these rules exist: one that was retired or lost addresses nothing."""
+        fixes = [fix for fix in self.fixes if not fix.rule or fix.rule in names]
+        status = status_of(occasions_of(list(self.sightings)), fixes)
+        return self._replace(fixes=tuple(fixes), addressed_by=_references(fixes), status=status)
 
     @property
     def fingerprints(self) -> set[str]:
@@ -63,6 +75,15 @@ class Lesson(NamedTuple):
             if (event.everywhere or event.not_everywhere) and event.id in self.records:
                 return event.everywhere
         return False
+
+    @property
+    def inherited(self) -> tuple[Inherited, ...]:
+        """From what it replaced, unless the user has since confined it to where it came from."""
+        found: list[Inherited] = []
+        for event in self.events:
+            if event.id in self.records:
+                found = [] if event.not_everywhere else [*found, *event.inherited]
+        return tuple(dict.fromkeys(found))
 
     @property
     def rank(self) -> int:
@@ -79,7 +100,7 @@ class Lesson(NamedTuple):
     @property
     def ready(self) -> bool:
         """Whether it has earned a change to the guidance."""
-        if self.status == Status.ADDRESSED:
+        if self.status == Status.ADDRESSED or self.deferred:
             return False
         return not self.thin or self.impact in (Impact.HIGH, Impact.CRITICAL)
 
@@ -136,7 +157,9 @@ def _lesson(group: list[Record], retracted: set[str]) -> Lesson | None:
         target=_latest_target(current),
         addressed_by=_references(fixes),
         status=status_of(occasions, fixes),
-        settled=status_of(occasions, [fix for fix in fixes if not fix.is_a_rule]) == Status.ADDRESSED,
+        settled=status_of(occasions, [fix for fix in fixes if not fix.rule]) == Status.ADDRESSED,
+        fixes=tuple(fixes),
+        deferred=_is_deferred(occasions, marks),
     )
 
 
@@ -164,11 +187,17 @@ def _not_replaced(live: list[Event]) -> list[Event]:
 
 
 def _fixes(live: list[Event], marks: list[Mark]) -> list[Fix]:
-    fixes = [Fix(mark.at, mark.by) for mark in marks if mark.kind == Kind.ADDRESSED]
+    fixes = [Fix(mark.at, mark.by, mark) for mark in marks if mark.kind.addresses]
     for event in live:
         # The other tools do not say when they addressed an event; it cannot have been before its capture.
         fixes += [Fix(event.origin.at, reference) for reference in event.addressed_by]
     return fixes
+
+
+def _is_deferred(occasions: list[Occasion], marks: list[Mark]) -> bool:
+    """Until it has an origin that no deferral knew of, whatever the clocks say."""
+    known = {record for mark in marks for record in mark.known}
+    return all(known.intersection(each.record for each in occasion.sightings) for occasion in occasions)
 
 
 def _references(fixes: list[Fix]) -> tuple[str, ...]:

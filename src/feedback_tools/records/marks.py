@@ -17,6 +17,17 @@ class Kind(Word):
     MERGED = "merged"
     ADDRESSED = "addressed"
     RETRACTED = "retracted"
+    DEFERRED = "deferred"
+    ADDRESSED_IN_SCOPE = "addressed-in-scope"  # by a rule with a scope, which the first release does not load
+
+    @property
+    def version(self) -> int:
+        """The oldest format that has this kind."""
+        return 2 if self in (Kind.DEFERRED, Kind.ADDRESSED_IN_SCOPE) else 1
+
+    @property
+    def addresses(self) -> bool:
+        return self in (Kind.ADDRESSED, Kind.ADDRESSED_IN_SCOPE)
 
 
 class Mark(NamedTuple):
@@ -30,6 +41,7 @@ class Mark(NamedTuple):
     summary: str | None = None
     index_entry: str | None = None
     origin: Origin | None = None
+    known: tuple[str, ...] = ()  # for a deferral, the records of the origins that the lesson had then
 
 
 def new(kind: Kind, about: tuple[str, ...], by: str | None = None) -> Mark:
@@ -39,12 +51,13 @@ def new(kind: Kind, about: tuple[str, ...], by: str | None = None) -> Mark:
 def render(mark: Mark, redact: Redactor) -> str:
     return yamltext.dump(
         {
-            "format": formats.MARK.version,
+            "format": mark.kind.version,
             "id": mark.id,
             "kind": mark.kind,
             "at": mark.at,
             "about": mark.about,
             "by": mark.by and redact.name(mark.by),
+            "known": mark.known,
             "fingerprint": mark.fingerprint,
             "mistake": mark.mistake,
             "summary": redact.optional(mark.summary),
@@ -77,6 +90,7 @@ def parse(path: Path, data: bytes) -> Mark:
         summary=text_of(fields.get("summary")),
         index_entry=text_of(fields.get("index-entry")),
         origin=Origin.from_fields(fields, at) if kind == Kind.SEEN_AGAIN else None,
+        known=list_of(fields.get("known")),
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from feedback_tools.base.env import Env
 from feedback_tools.records import events, lessons, lines
+from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.lessons import Lesson, Record, Status
 from feedback_tools.records.origins import Origin
 from feedback_tools.records.project import Project
@@ -90,20 +91,26 @@ class Catalog:
         )
 
     def seen_in(self, project: Project) -> list[Heading]:
-        """The feedback lessons that came from a project or hold everywhere, each in the words that it had there."""
+        """The feedback lessons that hold in a project, each in the words that it had there."""
         wanted = [Facet(By.EVERYWHERE, ""), *(Facet(By.PLACE, key) for key in project.keys())]  # noqa: SIM118
-        candidates = " UNION ".join([facets.LESSONS_WITH] * len(wanted))
-        parameters = facets.parameters(wanted)
+        candidates = " UNION ".join([facets.LESSONS_WITH] * len(wanted) + [facets.LESSONS_WITH_ANY])
+        parameters = [*facets.parameters(wanted), By.INHERITED]
         said_here = self._said_in(project, candidates, parameters)
         everywhere = {lesson for (lesson,) in self._rows(facets.LESSONS_WITH, By.EVERYWHERE, "")}
+        holding = said_here.keys() | everywhere | self._inheriting(project)
         query = f"SELECT id, line, status, rank, settled, borrowed FROM lessons WHERE feedback AND id IN ({candidates})"
         found = []
         for lesson, line, status, rank, settled, borrowed in self._rows(query, *parameters):
-            if lesson in said_here or lesson in everywhere:
+            if lesson in holding:
                 said = list(filter(None, said_here.get(lesson, ())))
                 worded = lines.joined(said if said and borrowed else [line, *said])
                 found.append(Heading(lesson, worded, Status(status), rank, bool(settled)))
         return found
+
+    def _inheriting(self, project: Project) -> set[str]:
+        """The lessons that replaced something which reached the project."""
+        rows = self._rows("SELECT lesson, value FROM facets WHERE kind = ?", By.INHERITED)
+        return {lesson for lesson, fields in rows if Inherited.from_fields(json.loads(fields)).reaches(project)}
 
     def _said_in(self, project: Project, candidates: str, parameters: list[str | None]) -> dict[str, list[str]]:
         """By lesson, the line of each sighting that lies in the project."""

@@ -1,5 +1,6 @@
 """What a lesson can be looked up by in the cache."""
 
+import json
 from typing import NamedTuple
 
 from feedback_tools.base.states import Word
@@ -7,6 +8,7 @@ from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.project import keys_of
 
 LESSONS_WITH = "SELECT lesson FROM facets WHERE kind = ? AND value = ?"
+LESSONS_WITH_ANY = "SELECT lesson FROM facets WHERE kind = ?"
 
 
 class By(Word):
@@ -16,6 +18,8 @@ class By(Word):
     TARGET = "target"
     PLACE = "place"  # any name of a project that it came from
     EVERYWHERE = "everywhere"
+    INHERITED = "inherited"  # the fields of each, as JSON
+    RULE = "rule"  # the name of one that addressed it
 
 
 class Facet(NamedTuple):
@@ -32,6 +36,8 @@ def of_lesson(lesson: Lesson) -> set[Facet]:
             found.add(Facet(By.TARGET, event.target))
     for sighting in lesson.sightings:
         found.update(Facet(By.PLACE, key) for key in keys_of(sighting.origin))
+    found.update(Facet(By.INHERITED, json.dumps(each.fields())) for each in lesson.inherited)
+    found.update(Facet(By.RULE, fix.rule) for fix in lesson.fixes if fix.rule)
     if lesson.everywhere:
         found.add(Facet(By.EVERYWHERE, ""))
     return found

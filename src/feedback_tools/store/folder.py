@@ -9,7 +9,7 @@ from feedback_tools.base.errors import Problem
 
 DEFAULT = "codeassembly"
 ULID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
-RECORD_PATH = re.compile(rf"content/events/{ULID}\.md|marks/{ULID}\.yaml")
+RECORD_PATH = re.compile(rf"content/events/{ULID}\.md|marks/(?:v2/)?{ULID}\.yaml")
 _CONFLICT = ".conflict-"
 SEEDS = {
     ".kb/config.yaml": "# Settings for the kb tools. The defaults apply.\n{}\n",
@@ -21,8 +21,9 @@ def event_file(event_id: str) -> str:
     return f"content/events/{event_id}.md"
 
 
-def mark_file(mark_id: str) -> str:
-    return f"marks/{mark_id}.yaml"
+def mark_file(mark_id: str, version: int = 1) -> str:
+    """The first release would warn of a newer mark for ever, but it looks in no subfolder."""
+    return f"marks/{mark_id}.yaml" if version == 1 else f"marks/v{version}/{mark_id}.yaml"
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Store:
     @property
     def marks(self) -> Path:
         return self.path / "marks"
+
+    @property
+    def newer_marks(self) -> Path:
+        return self.marks / "v2"
 
     @property
     def rules(self) -> Path:

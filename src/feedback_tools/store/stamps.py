@@ -11,7 +11,8 @@ from feedback_tools.store.folder import Store
 
 def of_store(store: Store) -> dict[int, str]:
     """Each record's file name by a number that changes whenever the file does."""
-    return _of_folder(store.events, ".md") | _of_folder(store.marks, ".yaml")
+    newer = {stamp: f"v2/{name}" for stamp, name in _of_folder(store.newer_marks, ".yaml").items()}
+    return _of_folder(store.events, ".md") | _of_folder(store.marks, ".yaml") | newer
 
 
 def _of_folder(folder: Path, suffix: str) -> dict[int, str]:
