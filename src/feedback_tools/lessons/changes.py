@@ -1,4 +1,4 @@
-"""Merging and addressing lessons. Each is a run."""
+"""Merging, addressing and deferring lessons. Each is a run."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -55,17 +55,32 @@ def address(env: Env, ids: tuple[str, ...], by: str, store_name: str | None) -> 
     if not (by := one_line(by)):
         raise Problem("invalid-args", "--by is empty.", "Name the commit, skill or file that addressed the lessons.")
 
-    def decide(_: Catalog, lessons: list[Lesson]) -> Change:
+    def decide(catalog: Catalog, lessons: list[Lesson]) -> Change:
+        if by.startswith("rule:") and by.removeprefix("rule:") not in catalog.rule_names:
+            env.warn(f"store '{catalog.store.name}' has no {by}, so the lessons stay open. Name a file or commit.")
         new = addressed(lessons, by)
         return Change(f"marked {counted(len(new), 'lesson')} addressed", new)
 
     return run(env, "address", ids, store_name, Redactor(env.home), decide)[0]
 
 
-def addressed(lessons: list[Lesson], by: str) -> list[Mark]:
+def defer(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:
+    def decide(_: Catalog, lessons: list[Lesson]) -> Change:
+        waiting = [lesson for lesson in lessons if lesson.status != Status.ADDRESSED and not lesson.deferred]
+        return Change(f"deferred {counted(len(waiting), 'lesson')}", [_deferral(lesson) for lesson in waiting])
+
+    return run(env, "defer", ids, store_name, Redactor(env.home), decide)[0]
+
+
+def _deferral(lesson: Lesson) -> Mark:
+    known = tuple(sighting.record for sighting in lesson.sightings)
+    return marks.new(marks.Kind.DEFERRED, (lesson.id,))._replace(known=known)
+
+
+def addressed(lessons: Sequence[Lesson], by: str, kind: marks.Kind = marks.Kind.ADDRESSED) -> list[Mark]:
     """A mark a lesson: one mark about several would make them one lesson."""
     fresh = [lesson for lesson in lessons if lesson.status != Status.ADDRESSED or by not in lesson.addressed_by]
-    return [marks.new(marks.Kind.ADDRESSED, (lesson.id,), by) for lesson in fresh]
+    return [marks.new(kind, (lesson.id,), by) for lesson in fresh]
 
 
 def run(

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
@@ -10,10 +12,11 @@ from feedback_tools.base.text import counted
 from feedback_tools.lessons.lookup import find
 from feedback_tools.records.lessons import Lesson, Status
 from feedback_tools.records.origins import Origin, project_names
+from feedback_tools.records.project import Project
 from feedback_tools.search import nearby
 from feedback_tools.search.nearby import NearLesson
 from feedback_tools.store import registry
-from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.catalog import Catalog, Standing
 
 PAGE = 60
 _MOST_COMPARED = 500
@@ -37,6 +40,29 @@ class Ranked:
     agent_written: bool
     addressed_by: tuple[str, ...]
     similar: tuple[NearLesson, ...]
+    deferred: bool
+    store: str
+
+
+@dataclass(frozen=True)
+class Filters:
+    addressed_too: bool = False
+    only_ready: bool = False
+    project: Project | None = None
+
+    def passing(self, catalog: Catalog) -> list[Standing]:
+        found = [each for each in catalog.standings() if self.addressed_too or each.status != Status.ADDRESSED]
+        if self.only_ready:
+            found = [each for each in found if each.ready]
+        if self.project:
+            holding = {heading.id for heading in catalog.seen_in(self.project)}
+            found = [each for each in found if each.id in holding]
+        return found
+
+
+class _Listed(NamedTuple):
+    catalog: Catalog
+    standing: Standing
 
 
 @dataclass(frozen=True)
@@ -73,35 +99,56 @@ class Shown:
     similar: tuple[NearLesson, ...]
 
 
-def rank(env: Env, store_name: str, *, addressed_too: bool, page: int | None) -> Ranking:
-    catalog = Catalog(env, registry.resolve(env, store_name))
-    ids = catalog.ranked(addressed_too=addressed_too)
-    wanted, pages = _page_of(ids, page) if page else (ids, 1)
-    lessons = list(filter(None, map(catalog.lesson, wanted)))
+def rank(env: Env, store_name: str | None, filters: Filters, page: int | None) -> Ranking:
+    """Without a store's name, the lessons of every store in one order."""
+    if store_name:
+        catalogs = [Catalog(env, registry.resolve(env, store_name))]
+    else:
+        catalogs = list(_readable_catalogs(env))
+    listed = [_Listed(catalog, standing) for catalog in catalogs for standing in filters.passing(catalog)]
+    listed.sort(key=lambda each: -each.standing.rank)
+    wanted, pages = _page_of(listed, page) if page else (listed, 1)
     env.progress("Comparing lessons")
+    ranked = {}
+    for catalog in catalogs:
+        ids = [each.standing.id for each in wanted if each.catalog is catalog]
+        ranked[catalog] = _compared(catalog, ids)
+    lessons = tuple(filter(None, (ranked[each.catalog].get(each.standing.id) for each in wanted)))
+    elsewhere = tuple(_other_stores(env, catalogs[0], filters)) if store_name and not listed else ()
+    return Ranking(lessons, len(listed), page or 1, pages, elsewhere)
+
+
+def _compared(catalog: Catalog, ids: list[str]) -> dict[str, Ranked]:
+    lessons = list(filter(None, map(catalog.lesson, ids)))
     similar = nearby.lessons_near(catalog, [lesson.shown.id for lesson in lessons[:_MOST_COMPARED]], _SUGGESTS_MERGE)
-    ranked = [_ranked(lesson, similar.get(lesson.shown.id, ())[:2]) for lesson in lessons]
-    elsewhere = () if ids else tuple(_other_stores(env, catalog, addressed_too))
-    return Ranking(tuple(ranked), len(ids), page or 1, pages, elsewhere)
+    return {lesson.id: _ranked(catalog, lesson, similar.get(lesson.shown.id, ())[:2]) for lesson in lessons}
 
 
-def _other_stores(env: Env, listed: Catalog, addressed_too: bool) -> Iterator[OtherStore]:
+def _readable_catalogs(env: Env, but: Path | None = None) -> Iterator[Catalog]:
+    """Each folder once, though it may be registered under two names."""
+    seen = {but}
     for store in registry.present(env):
-        if store.path == listed.store.path:
+        if store.path in seen:
             continue
+        seen.add(store.path)
         try:
-            if ids := Catalog(env, store).ranked(addressed_too=addressed_too):
-                yield OtherStore(store.name, len(ids))
+            yield Catalog(env, store)
         except (OSError, Problem) as error:
             env.warn(env.explain(error))
 
 
-def _page_of(ids: list[str], page: int) -> tuple[list[str], int]:
-    """The ids on a page, and how many pages there are."""
-    pages = max(math.ceil(len(ids) / PAGE), 1)
+def _other_stores(env: Env, listed: Catalog, filters: Filters) -> Iterator[OtherStore]:
+    for catalog in _readable_catalogs(env, but=listed.store.path):
+        if found := filters.passing(catalog):
+            yield OtherStore(catalog.store.name, len(found))
+
+
+def _page_of(listed: list[_Listed], page: int) -> tuple[list[_Listed], int]:
+    """What is on a page, and how many pages there are."""
+    pages = max(math.ceil(len(listed) / PAGE), 1)
     if page > pages:
         raise Problem("invalid-args", f"there is no page {page}. The list has {counted(pages, 'page')}.")
-    return ids[(page - 1) * PAGE : page * PAGE], pages
+    return listed[(page - 1) * PAGE : page * PAGE], pages
 
 
 def show(env: Env, lesson_id: str, store_name: str | None) -> Shown:
@@ -112,10 +159,10 @@ def show(env: Env, lesson_id: str, store_name: str | None) -> Shown:
         current, migrated = event.id in lesson.current, bool(event.origin.memory_store)
         shown.append(ShownEvent(event.id, str(path), event.captured_at, event.summary, body, current, migrated))
     similar = nearby.lessons_near(catalog, [lesson.shown.id]).get(lesson.shown.id, ())
-    return Shown(_ranked(lesson, similar), tuple(shown), lesson.origins, similar)
+    return Shown(_ranked(catalog, lesson, similar), tuple(shown), lesson.origins, similar)
 
 
-def _ranked(lesson: Lesson, similar: tuple[NearLesson, ...]) -> Ranked:
+def _ranked(catalog: Catalog, lesson: Lesson, similar: tuple[NearLesson, ...]) -> Ranked:
     return Ranked(
         id=lesson.id,
         summary=lesson.shown.summary,
@@ -132,7 +179,13 @@ def _ranked(lesson: Lesson, similar: tuple[NearLesson, ...]) -> Ranked:
         agent_written=_is_agent_written(lesson),
         addressed_by=lesson.addressed_by,
         similar=similar,
+        deferred=_is_put_off(lesson),
+        store=catalog.store.name,
     )
+
+
+def _is_put_off(lesson: Lesson) -> bool:
+    return lesson.deferred and lesson.status != Status.ADDRESSED
 
 
 def _is_agent_written(lesson: Lesson) -> bool:
@@ -147,6 +200,8 @@ def _reasons(lesson: Lesson) -> Iterator[str]:
         yield f"relapsed: came up again after {by}"
     if lesson.status == Status.ADDRESSED:
         yield f"addressed by {by}"
+    if _is_put_off(lesson):
+        yield "deferred until it comes up again"
     yield "seen once: thin evidence" if lesson.thin else counted(len(lesson.origins), "origin")
     if lesson.impact:
         yield f"{lesson.impact} impact"

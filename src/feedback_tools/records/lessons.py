@@ -59,9 +59,15 @@ class Lesson(NamedTuple):
 
     def with_rules(self, names: Container[str]) -> "Lesson":
         """As it stands when only these rules exist: one that was retired or lost addresses nothing."""
-        fixes = [fix for fix in self.fixes if not fix.rule or fix.rule in names]
+        fixes = [fix for fix in self.fixes if not (fix.mark and fix.rule) or fix.rule in names]
+        if len(fixes) == len(self.fixes):
+            return self
         status = status_of(occasions_of(list(self.sightings)), fixes)
         return self._replace(fixes=tuple(fixes), addressed_by=_references(fixes), status=status)
+
+    def supports(self, rule: str, listed_as: str) -> bool:
+        """Whether a rule that lists this event rests on it. A lesson captured again after a retraction starts anew."""
+        return listed_as in self.records or any(fix.rule == rule for fix in self.fixes)
 
     @property
     def fingerprints(self) -> set[str]:

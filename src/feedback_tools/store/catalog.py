@@ -5,15 +5,18 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from feedback_tools.base.env import Env
-from feedback_tools.records import events, lessons, lines
+from feedback_tools.records import events, lessons, lines, retractions
 from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.lessons import Lesson, Record, Status
+from feedback_tools.records.marks import Mark
 from feedback_tools.records.origins import Origin
 from feedback_tools.records.project import Project
+from feedback_tools.records.rules import Rule
 from feedback_tools.store import cache, facets
 from feedback_tools.store.facets import By, Facet
 from feedback_tools.store.folder import Store
@@ -27,6 +30,13 @@ class Heading(NamedTuple):
     status: Status
     rank: int
     settled: bool  # addressed by something other than a rule
+
+
+class Standing(NamedTuple):
+    id: str
+    status: Status
+    rank: int
+    ready: bool
 
 
 class Wording(NamedTuple):
@@ -56,6 +66,10 @@ class Catalog:
 
     def lesson(self, event_id: str) -> Lesson | None:
         """The living lesson that this event is part of."""
+        lesson = self._as_marked(event_id)
+        return lesson.with_rules(self.rule_names) if lesson else None
+
+    def _as_marked(self, event_id: str) -> Lesson | None:
         for lesson in lessons.derive(self.linked(event_id)):
             if any(event.id == event_id for event in lesson.events):
                 return lesson
@@ -63,8 +77,41 @@ class Catalog:
 
     def ranked(self, *, addressed_too: bool) -> list[str]:
         """The ids of the feedback lessons, the most important first."""
-        query = "SELECT id FROM lessons WHERE feedback AND (? OR status != ?) ORDER BY rank DESC, id"
-        return [lesson_id for (lesson_id,) in self._rows(query, addressed_too, Status.ADDRESSED)]
+        return [each.id for each in self.standings() if addressed_too or each.status != Status.ADDRESSED]
+
+    def standings(self) -> list[Standing]:
+        """Of the feedback lessons, the most important first."""
+        found = []
+        for lesson_id, status, rank, ready in self._rows("SELECT id, status, rank, ready FROM lessons WHERE feedback"):
+            if lesson := self._reopened.get(lesson_id):
+                status, rank, ready = lesson.status, lesson.rank, lesson.ready
+            found.append(Standing(lesson_id, Status(status), rank, bool(ready)))
+        return sorted(found, key=lambda each: (-each.rank, each.id))
+
+    @cached_property
+    def rule_names(self) -> set[str]:
+        return {path.name.partition(".")[0] for path in self.store.rules.rglob("*.md")}
+
+    @cached_property
+    def _reopened(self) -> dict[str, Lesson]:
+        """The lessons whose marks name a rule that is gone. The cache knows only the marks."""
+        named = self._rows("SELECT lesson, value FROM facets WHERE kind = ?", By.RULE)
+        orphans = {lesson_id for lesson_id, rule in named if rule not in self.rule_names}
+        return {lesson.id: lesson for lesson in map(self.lesson, orphans) if lesson}
+
+    def marks_of_rule(self, name: str) -> list[Mark]:
+        """Those in force that say that this rule addressed a lesson."""
+        marked = [self._as_marked(lesson_id) for (lesson_id,) in self._rows(facets.LESSONS_WITH, By.RULE, name)]
+        return [fix.mark for lesson in marked if lesson for fix in lesson.fixes if fix.mark and fix.rule == name]
+
+    def lessons_behind(self, rule: Rule) -> list[Lesson]:
+        """The living lessons that the rule rests on, each once."""
+        found = {}
+        for event_id in rule.lessons:
+            lesson = self.lesson(event_id)
+            if lesson and lesson.supports(rule.name, event_id):
+                found[lesson.id] = lesson
+        return list(found.values())
 
     def linked(self, record_id: str) -> list[Record]:
         return list(self.ask(lambda database: cache.linked(database, record_id, set())).values())
@@ -74,6 +121,12 @@ class Catalog:
         query = f"SELECT id FROM lessons WHERE feedback AND id IN ({facets.LESSONS_WITH})"
         found = self._rows(query, By.FINGERPRINT, fingerprint)
         return str(found[0][0]) if found else None
+
+    def was_retracted(self, fingerprint: str) -> bool:
+        """Whether the user withdrew a record with this very text."""
+        records = self.linked(fingerprint)
+        gone = retractions.retracted_by_the_user(records)
+        return any(record.fingerprint == fingerprint and record.id in gone for record in records)
 
     def file_of(self, event_id: str) -> tuple[Path, str]:
         """An event's path and body."""
@@ -104,7 +157,7 @@ class Catalog:
             if lesson in holding:
                 said = list(filter(None, said_here.get(lesson, ())))
                 worded = lines.joined(said if said and borrowed else [line, *said])
-                found.append(Heading(lesson, worded, Status(status), rank, bool(settled)))
+                found.append(self._heading(lesson, worded, status, rank, settled))
         return found
 
     def _inheriting(self, project: Project) -> set[str]:
@@ -127,14 +180,21 @@ class Catalog:
         """Of the living lesson that this event is part of."""
         query = f"SELECT id, line, status, rank, settled FROM lessons WHERE id IN ({facets.LESSONS_WITH})"
         for lesson, line, status, rank, settled in self._rows(query, By.EVENT, event_id):
-            return Heading(lesson, line, Status(status), rank, bool(settled))
+            return self._heading(lesson, line, status, rank, settled)
         return None
+
+    def _heading(self, lesson_id: str, line: str, status: str, rank: int, settled: int) -> Heading:
+        if lesson := self._reopened.get(lesson_id):
+            status, rank = lesson.status, lesson.rank
+        return Heading(lesson_id, line, Status(status), rank, bool(settled))
 
     def lessons_of(self, event_ids: Iterable[str]) -> set[str]:
         return {heading.id for heading in map(self.heading, event_ids) if heading}
 
     def count_ready(self) -> int:
-        return int(self._rows("SELECT count(*) FROM lessons WHERE feedback AND ready")[0][0])
+        cached = {lesson_id for (lesson_id,) in self._rows("SELECT id FROM lessons WHERE feedback AND ready")}
+        reopened = [lesson for lesson in self._reopened.values() if lesson.ready and "feedback" in lesson.tags]
+        return len(cached - self._reopened.keys()) + len(reopened)
 
     def ask(self, question: Callable[[sqlite3.Connection], T]) -> T:
         """Put a question to the cache's database. If that proves damaged, it is rebuilt and asked again."""

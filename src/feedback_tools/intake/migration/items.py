@@ -30,6 +30,7 @@ class Decision:
 
 RETAINED_BEFORE = Decision(Route.RETAIN, "it was retained in an earlier migration")
 A_SUBAGENTS = Decision(Route.RETAIN, "it is one subagent's own, and a brief goes to every agent")
+RETRACTED = Decision(Route.RETAIN, "its lesson was retracted; delete it if it is wrong here too")
 TRACKED = Decision(Route.RETAIN, "it is tracked in the project's repository")
 
 

@@ -16,7 +16,7 @@ from feedback_tools.base.text import one_line
 from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.intake.migration import matches, plan, records, review, signals, whereabouts
-from feedback_tools.intake.migration.items import A_SUBAGENTS, RETAINED_BEFORE, TRACKED, Decision, Item, Route
+from feedback_tools.intake.migration.items import A_SUBAGENTS, RETAINED_BEFORE, RETRACTED, TRACKED, Decision, Item, Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import Contents, Memory
@@ -178,6 +178,8 @@ def _proposal(item: Item, catalog: Catalog, loaded_rules: set[str], event_ids: S
             return Decision(Route.DELETE, f"an exact copy of event {event_ids.short(lesson)}", duplicate_of=lesson)
         if item.fingerprint in loaded_rules:
             return Decision(Route.DELETE, "an exact copy of a rule that every project loads")
+    if catalog.was_retracted(item.fingerprint):
+        return RETRACTED
     if sign := signals.local_sign(item.source, item.summary, item.body):
         return Decision(Route.RETAIN, sign)
     return Decision(Route.CAPTURE, "nothing ties it to one project or machine")
