@@ -12,9 +12,9 @@ from feedback_tools.base.text import one_line, tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, read_input, reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.cli.views import show_redacted
+from feedback_tools.cli.views import show_redacted, show_run
 from feedback_tools.intake.audience import Audience, Obstacle
-from feedback_tools.intake.capture import Captured, capture
+from feedback_tools.intake.capture import Captured, Replaced, capture
 from feedback_tools.reach.places import origin_here
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft
@@ -22,11 +22,13 @@ from feedback_tools.records.events import Draft
 _impact = click.option("--impact", type=options.IMPACT, help="How much it matters. Leave out when unsure.")
 _target = click.option("--target", metavar="TYPE:NAME", help=f"Guidance to refine: {', '.join(events.TARGET_TYPES)}.")
 _repeats = click.option("--repeats", metavar="ID", help="The earlier event whose lesson this is, again.")
+_replaces = click.option("--replaces", metavar="ID", help="The lesson, or rule by name, that no longer holds.")
 _everywhere = click.option("--everywhere", is_flag=True, help="Brief it in every project, not only in this one.")
 
 _NOT_BRIEFED = {
     Obstacle.NOT_FEEDBACK: "It will not be briefed: only events tagged feedback are.",
     Obstacle.PROJECT_STORE: "It will not be briefed: only this project's .agents/kb.yaml names the store.",
+    Obstacle.TEAM_STORE: "It will not be briefed: a team's store gives only rules.",
     Obstacle.ADDRESSED: "The lesson is addressed, and this does not reword the rule or change that addressed it.",
     Obstacle.NO_HOOK: "It will be briefed {where} once a start-up hook is on. To add one: feedback-tools install",
 }
@@ -38,6 +40,19 @@ def _show(out: Screen, captured: Captured) -> None:
     out.line((out.path(captured.path), "dim"))
     _show_audience(out, captured.briefed)
     show_redacted(out, captured.redacted)
+    if captured.replaced:
+        _show_replaced(out, captured.replaced)
+        show_run(out, captured.run)
+
+
+def _show_replaced(out: Screen, replaced: Replaced) -> None:
+    for lesson in replaced.lessons:
+        out.line(f"Withdrew lesson {out.id(lesson)}.")
+    for name in replaced.retired_rules:
+        out.line(f"Retired rule {name}.")
+    for name in replaced.kept_rules:
+        out.line((f"Rule {name} still loads, since it rests on other lessons too.", "yellow"))
+        out.line(f"To reword it: feedback-tools rules save {name}", indent=2)
 
 
 def _show_audience(out: Screen, briefed: Audience) -> None:
@@ -73,6 +88,7 @@ def _distinct_tags(typed: tuple[str, ...]) -> tuple[str, ...]:
 @click.option("--harness", help="The host at work.")
 @click.option("--amend", metavar="ID", help="The event that this one replaces. Without a body, its body is kept.")
 @_repeats
+@_replaces
 @_everywhere
 @click.option("--not-everywhere", is_flag=True, help="With --amend: brief it only where it came from.")
 @reports(_show)
@@ -115,6 +131,7 @@ def capture_event(
 @_target
 @_impact
 @_repeats
+@_replaces
 @_everywhere
 @options.store
 @reports(_show)

@@ -12,11 +12,13 @@ from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_redacted, show_run, with_short_ids
 from feedback_tools.lessons import changes, ranking
 from feedback_tools.lessons.changes import Changed
-from feedback_tools.lessons.ranking import Ranked, Ranking, Shown
+from feedback_tools.lessons.ranking import Filters, Ranked, Ranking, Shown
+from feedback_tools.reach.places import project_at
 from feedback_tools.records.lessons import Status
 from feedback_tools.rules import promote as promoting
 from feedback_tools.rules import retract as retracting
 from feedback_tools.rules.promote import Promoted
+from feedback_tools.store.folder import DEFAULT
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 _in_store = click.option("--store", metavar="NAME", help="Look only in this store.")
@@ -38,6 +40,8 @@ def _show_lesson(out: Screen, lesson: Ranked, *, hints: bool) -> None:
     facts = []
     if lesson.projects:
         facts.append(f"from {', '.join(lesson.projects[:3])}{', …' if lesson.projects[3:] else ''}")
+    if lesson.store != DEFAULT:
+        facts.append(f"in store {lesson.store}")
     if lesson.target:
         facts.append(f"target {lesson.target}")
     if hints and lesson.similar:
@@ -63,15 +67,23 @@ def _show_ranking(out: Screen, ranked: Ranking) -> None:
 
 @lessons.command("list")
 @click.option("--all", "addressed_too", is_flag=True, help="Also the addressed ones.")
+@click.option("--ready", is_flag=True, help="Only those that have earned a change to the guidance.")
+@click.option("--project", metavar="DIR", help="Only those that hold in this project.")
 @click.option("--page", type=click.IntRange(1), metavar="N", help=f"Only this page, of {ranking.PAGE} lessons.")
-@options.store
+@click.option("--store", metavar="NAME", help=f"The store to list.  [default: {DEFAULT}]")
+@click.option("--all-kbs", is_flag=True, help="List every store.")
 @reports(_show_ranking)
-def list_lessons(env: Env, addressed_too: bool, page: int | None, store: str) -> Ranking:
+def list_lessons(
+    env: Env, addressed_too: bool, ready: bool, project: str | None, page: int | None, store: str | None, all_kbs: bool
+) -> Ranking:
     """List open and relapsed lessons, most important first.
 
     Example: feedback-tools lessons list --all
     """
-    return ranking.rank(env, store, addressed_too=addressed_too, page=page)
+    if store and all_kbs:
+        raise click.UsageError("give --store or --all-kbs, not both.")
+    filters = Filters(addressed_too, ready, project_at(env, env.path(project)) if project else None)
+    return ranking.rank(env, None if all_kbs else store or DEFAULT, filters, page)
 
 
 def _show_whole(out: Screen, shown: Shown) -> None:
@@ -168,6 +180,18 @@ def address(env: Env, ids: tuple[str, ...], by: str, store: str | None) -> Chang
     Example: feedback-tools lessons address ID --by skill:commit
     """
     return changes.address(env, ids, by, store)
+
+
+@lessons.command()
+@_ids
+@_in_store
+@reports(_show_changed)
+def defer(env: Env, ids: tuple[str, ...], store: str | None) -> Changed:
+    """Put lessons off until they come up again. They are still briefed.
+
+    Example: feedback-tools lessons defer ID
+    """
+    return changes.defer(env, ids, store)
 
 
 @lessons.command()

@@ -16,6 +16,7 @@ from feedback_tools.store.folder import Store
 class Obstacle(Word):
     NOT_FEEDBACK = "not-feedback"
     PROJECT_STORE = "project-store"
+    TEAM_STORE = "team-store"
     ADDRESSED = "addressed"
     NO_HOOK = "no-hook"
 
@@ -23,7 +24,7 @@ class Obstacle(Word):
 @dataclass(frozen=True)
 class Audience:
     everywhere: bool
-    projects: tuple[str, ...]  # those that it came from
+    projects: tuple[str, ...]  # those that it came from, or that what it replaced had reached
     obstacle: Obstacle | None  # why it is not briefed there after all
 
 
@@ -34,7 +35,10 @@ def of_new_event(env: Env, store: Store, draft: Draft) -> Audience:
 
 def of_lesson(env: Env, store: Store, lesson: Lesson) -> Audience:
     origins = [sighting.origin for sighting in lesson.sightings]
-    return Audience(lesson.everywhere, project_names(origins), _obstacle(env, store, lesson.tags, lesson.status))
+    origins += [each.place for each in lesson.inherited if each.place]
+    globs = [glob for each in lesson.inherited for glob in each.repos]
+    projects = tuple(dict.fromkeys([*project_names(origins), *globs]))
+    return Audience(lesson.everywhere, projects, _obstacle(env, store, lesson.tags, lesson.status))
 
 
 def _obstacle(env: Env, store: Store, tags: tuple[str, ...], status: Status) -> Obstacle | None:
@@ -42,6 +46,8 @@ def _obstacle(env: Env, store: Store, tags: tuple[str, ...], status: Status) -> 
         return Obstacle.NOT_FEEDBACK
     if store.from_project and not _user_has_registered(env, store):
         return Obstacle.PROJECT_STORE
+    if store.team:
+        return Obstacle.TEAM_STORE
     if status == Status.ADDRESSED:
         return Obstacle.ADDRESSED
     if not any(host.briefs() for host in hosts.every(env)):

@@ -24,6 +24,13 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Replaced:
+    lessons: tuple[str, ...]
+    retired_rules: tuple[str, ...]
+    kept_rules: tuple[str, ...]  # they also rest on other lessons
+
+
+@dataclass(frozen=True)
 class Captured:
     id: str
     captured_at: str
@@ -33,6 +40,8 @@ class Captured:
     briefed: Audience
     retried: bool = False  # this session had captured the same already
     synced: bool | None = None  # None unless the store syncs by itself
+    replaced: Replaced | None = None
+    run: str | None = None  # only a replacement is a run
 
 
 def capture(env: Env, store_name: str, draft: Draft) -> Captured:
@@ -47,24 +56,56 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
         env.warn(f"this project's .agents/kb.yaml sends store '{store.name}' to {store.path}")
     if env.session and (first_try := _first_try(env, store, event_id)):
         return replace(first_try, redacted=redact.count, synced=sync_after_writing(env, store))
+    if draft.replaces:
+        return _capture_replacing(env, store, draft, draft.replaces)
     path = append(store, NewRecord.of_event(event_id, text))
     at = clock.whole_seconds(draft.origin.at)
     briefed = _audience(env, store, draft, event_id)
     return Captured(event_id, at, str(path), store.name, redact.count, briefed, synced=sync_after_writing(env, store))
 
 
+def _capture_replacing(env: Env, store: Store, draft: Draft, typed: str) -> Captured:
+    """One run, so that an undo brings back the old lesson and its rules as it takes away the new."""
+    from feedback_tools.intake import replacing  # slow to load, and most captures replace nothing
+    from feedback_tools.runs.changing import changing
+
+    redact = Redactor(env.home)
+    with changing(env) as changes:
+        catalog = _catalog(env, store)
+        outdated = replacing.find(env, catalog, typed)
+        change = outdated.withdrawal(env, catalog)
+        # Later than the retractions, which also cover earlier copies of the same words.
+        event_id = _new_id(env, draft, after=max((mark.id for mark in change.marks), default=None))
+        draft = outdated.passed_on_to(draft)
+        event = NewRecord.of_event(event_id, events.render(draft, event_id, draft.origin.at, redact))
+        steps = change.steps(store, redact)
+        changes.make("capture --replaces", change.summary, replace(steps, records=(event, *steps.records)))
+    withdrawn = tuple(lesson.id for lesson in outdated.lessons)
+    return Captured(
+        id=event_id,
+        captured_at=clock.whole_seconds(draft.origin.at),
+        path=str(store.path / event.path),
+        store=store.name,
+        redacted=redact.count,
+        briefed=_audience(env, store, draft, event_id),
+        synced=changes.synced,
+        replaced=Replaced(withdrawn, tuple(outdated.retiring), tuple(outdated.staying)),
+        run=changes.run,
+    )
+
+
 def _audience(env: Env, store: Store, draft: Draft, event_id: str) -> Audience:
-    if (draft.repeats or draft.supersedes) and (lesson := _catalog(env, store).lesson(event_id)):
+    if (draft.repeats or draft.supersedes or draft.replaces) and (lesson := _catalog(env, store).lesson(event_id)):
         return audience.of_lesson(env, store, lesson)
     return audience.of_new_event(env, store, draft)
 
 
-def _new_id(env: Env, draft: Draft) -> str:
+def _new_id(env: Env, draft: Draft, after: str | None = None) -> str:
     """In a session, its tail is a digest of the session and the redacted content, so a file's name shows a retry."""
     if not env.session:
-        return clock.new_id()
+        return clock.new_id(after=after)
     timeless = replace(draft, origin=draft.origin._replace(at=""))
-    return clock.new_id(seed=events.render(timeless, "", "", Redactor(env.home)))
+    return clock.new_id(seed=events.render(timeless, "", "", Redactor(env.home)), after=after)
 
 
 def _linked(env: Env, store: Store, draft: Draft) -> Draft:
@@ -77,7 +118,7 @@ def _linked(env: Env, store: Store, draft: Draft) -> Draft:
         amended = amending.latest_wording(lesson, event_id)
         _, body = _catalog(env, store).file_of(amended.id)
         draft = amending.completed(replace(draft, supersedes=event_id), amended, body)
-    if draft.everywhere:  # only feedback is briefed
+    if draft.everywhere or draft.replaces:  # only feedback is briefed
         draft = replace(draft, tags=tuple(dict.fromkeys(("feedback", *draft.tags))))
     return draft
 

@@ -122,7 +122,7 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "target": target,
         "supersedes": draft.supersedes,
         "repeats": draft.repeats,
-        "replaces": draft.replaces,
+        "replaces": draft.replaces and redact.name(draft.replaces),
         "also-in": [each.fields() for each in draft.inherited],
         "everywhere": draft.everywhere,
         "not-everywhere": draft.not_everywhere,
