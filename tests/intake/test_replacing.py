@@ -34,7 +34,8 @@ def test_a_rule_stops_loading_on_every_machine_with_no_relapse(alpha, beta, join
     promote(alpha, old)
     for machine in (alpha, beta):
         machine.run("store", "sync")
-    assert "Retired rule ask-first" in beta.run("capture-feedback", NEW, "--replaces", "ask-first" if by_name else old).stdout
+    named = "ask-first" if by_name else old
+    assert "Retired rule ask-first" in beta.run("capture-feedback", NEW, "--replaces", named).stdout
     for machine in (beta, alpha):
         machine.run("store", "sync")
         assert (loaded(machine), briefed(machine, machine.project("any"))) == ("", [NEW])

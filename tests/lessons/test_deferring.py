@@ -4,7 +4,8 @@ from machine import LESSON
 
 
 def twice(machine, lesson=LESSON, *options, **more):
-    return [machine.capture(lesson, *options, session=session, **more) for session in ("one", "two")][0]
+    first, _ = (machine.capture(lesson, *options, session=session, **more) for session in ("one", "two"))
+    return first
 
 
 def ready(machine, *options):

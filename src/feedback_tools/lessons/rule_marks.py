@@ -16,7 +16,7 @@ def for_writing(catalog: Catalog, rule: Rule, promoted: Sequence[Lesson] = ()) -
 
     The first release loads no scoped rule, so it must not take that rule's lessons for addressed.
     """
-    kind = Kind.ADDRESSED_IN_SCOPE if rule.scope.repos or rule.scope.paths else Kind.ADDRESSED
+    kind = Kind.ADDRESSED_IN_SCOPE if rule.scope else Kind.ADDRESSED
     behind = catalog.lessons_of(rule.lessons)
     new = addressed(promoted, f"rule:{rule.name}", kind)
     for mark in catalog.marks_of_rule(rule.name):

@@ -90,7 +90,7 @@ class Catalog:
 
     @cached_property
     def rule_names(self) -> set[str]:
-        return {path.name.partition(".")[0] for path in self.store.rules.rglob("*.md")}
+        return set(self.store.rule_files())
 
     @cached_property
     def _reopened(self) -> dict[str, Lesson]:

@@ -16,7 +16,15 @@ from feedback_tools.base.text import one_line
 from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.intake.migration import matches, plan, records, review, signals, whereabouts
-from feedback_tools.intake.migration.items import A_SUBAGENTS, RETAINED_BEFORE, RETRACTED, TRACKED, Decision, Item, Route
+from feedback_tools.intake.migration.items import (
+    A_SUBAGENTS,
+    RETAINED_BEFORE,
+    RETRACTED,
+    TRACKED,
+    Decision,
+    Item,
+    Route,
+)
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import Contents, Memory
