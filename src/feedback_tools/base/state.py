@@ -44,11 +44,14 @@ def _lock(path: Path) -> Any:
     return FileLock(path, mode=0o600)
 
 
+def render(value: Any, stored_as: Format) -> str:
+    # Not msgspec's own encoder: a file name that is not UTF-8 must come back as it was.
+    return json.dumps({"format": stored_as.version, **vars(value)}, default=vars)
+
+
 def save(path: Path, value: Any, stored_as: Format) -> None:
     files.make_folder(path.parent, 0o700)
-    # Not msgspec's own encoder: a file name that is not UTF-8 must come back as it was.
-    document = json.dumps({"format": stored_as.version, **vars(value)}, default=vars)
-    files.write(path, document.encode(), 0o600)
+    files.write(path, render(value, stored_as).encode(), 0o600)
 
 
 def load(path: Path, kind: type[T], stored_as: Format, next_step: str) -> T:

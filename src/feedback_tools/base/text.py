@@ -1,6 +1,7 @@
 """Bytes to text, however the file was saved."""
 
 import codecs
+import json
 import re
 from typing import NamedTuple
 
@@ -8,6 +9,14 @@ _READ = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp
 _REFUSED = ("cp932", "gb18030", "cp949")  # named, so that they are not taken for Windows-1252
 # Runs of bytes that no Western word has. chardet cannot tell from a few words, and a misread memory would be deleted.
 _UNLIKE_WESTERN = rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|(?:[\x80-\xff][@-~]){6}|(?<!\S)[\xc0-\xff]{2}(?!\S)"
+_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e"
+_INVISIBLE = (  # the rest of Unicode's default-ignorable characters, but for the joiners
+    r"\xad\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b\u2060-\u206f\u3164\ufeff\uffa0\ufff0-\ufffb"
+    r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
+)
+# Emoji and some scripts need a joiner or two. After ASCII, or in a longer run, they can only hide something.
+_JOINER = r"[\u200c\u200d\ufe00-\ufe0f]"
+_UNSEEN = rf"[{_CONTROLS}{_INVISIBLE}]|(?<![^\x00-\x7f]){_JOINER}+(?!\u20e3)|{_JOINER}{{3,}}"
 _SURROGATE = "[\ud800-\udfff]"
 
 
@@ -105,11 +114,19 @@ def one_line(text: str, limit: int | None = None) -> str:
 
 
 def printable(text: str) -> str:
-    """Control characters spelt out, so that text cannot drive a terminal or reorder what is shown."""
-    if text.isprintable():
+    """Control and invisible characters spelt out, so that text cannot drive a terminal or say more than it shows."""
+    if text.isascii() and text.isprintable():
         return text
-    controls = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-    return re.sub(controls, lambda control: f"\\u{ord(control[0]):04x}", text)
+    return re.sub(_UNSEEN, lambda unseen: "".join(map(_spelt_out, unseen[0])), text)
+
+
+def _spelt_out(character: str) -> str:
+    return f"\\u{ord(character):04x}" if character <= "\uffff" else f"\\U{ord(character):08x}"
+
+
+def printable_json(value: object) -> str:
+    """The same characters in JSON's own escapes, so that a program reads back the very text."""
+    return re.sub(_UNSEEN, lambda unseen: json.dumps(unseen[0])[1:-1], json.dumps(value, ensure_ascii=False))
 
 
 def counted(number: int, singular: str, plural: str | None = None) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import click
 
 from feedback_tools.base.env import Env
-from feedback_tools.base.text import printable
+from feedback_tools.base.text import printable, printable_json
 from feedback_tools.cli import terminal
 from feedback_tools.cli.terminal import Progress
 
@@ -89,4 +89,4 @@ def error(message: str) -> None:
 
 
 def print_json(value: dict[str, Any]) -> None:
-    click.echo(printable(json.dumps(value, ensure_ascii=False)))
+    click.echo(printable_json(value))

@@ -1,13 +1,16 @@
 """store and its subcommands."""
 
+import sys
+
 import click
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.text import counted
+from feedback_tools.base.text import counted, one_line
 from feedback_tools.cli import options
-from feedback_tools.cli.reporting import reports
-from feedback_tools.cli.screen import Screen
+from feedback_tools.cli.reporting import reports, wants_json
+from feedback_tools.cli.screen import PROGRESS, Screen
+from feedback_tools.rules.arrivals import Arrival, Difference
 from feedback_tools.setup import stores
 from feedback_tools.setup.stores import Added, Described, Stores, Synced
 
@@ -82,16 +85,19 @@ def list_stores(env: Env) -> Stores:
     return stores.describe(env)
 
 
+def _show_arrival(out: Screen, rule: Arrival) -> None:
+    PROGRESS.stop()
+    loads = "no longer loaded" if rule.change == Difference.RETIRED else f"now loaded {rule.scope.describe()}"
+    out.line((one_line(f"{rule.change.capitalize()} rule {rule.name}, {loads}:"), "yellow"))
+    out.quote(rule.text.rstrip())
+    out.line()
+
+
 def _show_synced(out: Screen, synced: Synced) -> None:
     for each in synced.stores:
         if each.remote or not each.error:
             exchanged = f", received {each.received}, sent {each.sent}." if each.remote else ". It has no remote."
             out.line((f"{each.name}: ", "bold"), f"committed {each.committed}{exchanged}")
-    for rule in synced.rules:
-        out.line()
-        loads = "no longer loaded" if rule.change == "retired" else "now loaded in every project"
-        out.line((f"{rule.change.capitalize()} rule {rule.name}, {loads}:", "yellow"))
-        out.quote(rule.text.rstrip())
     if not synced.stores:
         out.line("No stores yet. The first capture creates one.")
 
@@ -113,4 +119,5 @@ def sync(env: Env, name: str | None) -> Synced:
 
     Example: feedback-tools store sync
     """
-    return stores.sync(env, name)
+    out = Screen(env, sys.stderr if wants_json() else sys.stdout)  # the JSON comes last, and may never be printed
+    return stores.sync(env, name, lambda rule: _show_arrival(out, rule))

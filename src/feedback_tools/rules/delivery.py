@@ -1,139 +1,74 @@
-"""The host's copies of a store's rules. They are copies, not links, so that a pull alone instructs no agent."""
+"""How an accepted rule reaches the host: by a copy in its rules folder, unless it is for some repositories."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from feedback_tools import hosts
-from feedback_tools.base import files, markdown, text
+from feedback_tools.base import files
 from feedback_tools.base.env import Env
-from feedback_tools.base.states import Word
 from feedback_tools.hosts.protocol import Host
-from feedback_tools.records.events import Event
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import stored
-from feedback_tools.store.catalog import Catalog
+from feedback_tools.rules import accepted, copies
+from feedback_tools.rules.accepted import Accepted
+from feedback_tools.runs import journal
+from feedback_tools.runs.journal import Rewrite
 from feedback_tools.store.folder import Store
 
 BUDGET = 10_000  # characters of rules that every session loads, about 2,500 tokens
-_MARK = re.compile(r"<!-- feedback-tools (\w+): [^\n]* -->\n")
-_IMPORT = re.compile(r"(?<![A-Za-z0-9])@[^\s`]+")
-_UNCLEAR_CODE = re.compile(r"(?m)\\`|(?<!^)(?<!`)``|^``(?!`)|<[^<>\n]*`|\]\([^()\n]*`|^\|.*`|^[ \t>]+~~~|<!--")
 
-
-class Difference(Word):
-    NEW = "new"
-    CHANGED = "changed"
-    RETIRED = "retired"
-
-
-@dataclass(frozen=True)
-class Delivery:
-    """A copy that differs from the store's rule."""
-
-    store: str
-    name: str
-    path: str
-    change: Difference
-    text: str
-    lessons: tuple[str, ...]
-
-
-def folder_of(env: Env, store: Store) -> Path:
-    return hosts.default(env).rules_folder / re.sub(r"[^\w-]", "_", store.name)
+Writes = dict[Path, str | None]  # in order; None removes a file
 
 
 def path_of(env: Env, store: Store, name: str) -> Path:
-    return folder_of(env, store) / f"{name}.md"
+    return copies.path_of(env, copies.folder_name(store.name), name)
 
 
-def copy_of(rule: Rule) -> str:
-    """Without frontmatter, which could hold the rule back, and behind a comment, which the host strips."""
-    body = _without_imports(text.printable(rule.text)) + "\n"
-    note = "a copy of a rule in a store. To change it everywhere, run `lessons promote` again."
-    return f"<!-- feedback-tools {files.digest(body.encode())[:12]}: {note} -->\n{body}"
+def rewrites_for(env: Env, store: Store, name: str, rule: Rule | None) -> list[Rewrite]:
+    """The steps of a run by which this machine accepts a rule, or with None unloads it."""
+    writes = writes_for(env, accepted.all_of(env), store, name, rule)
+    for path in edited_among(writes):
+        env.warn(f"kept {path}, which you have edited. Delete it to follow the store again.")
+        del writes[path]
+    rewrites = [journal.rewrite(path, text) for path, text in writes.items()]
+    return [rewrite for rewrite in rewrites if rewrite.before != rewrite.after]
 
 
-def body_of(copy: str) -> str:
-    return _MARK.sub("", copy, count=1)
+def writes_for(env: Env, held: list[Accepted], store: Store, name: str, rule: Rule | None) -> Writes:
+    """The records and copies that follow from it, given the rules accepted so far."""
+    writes: Writes = {}
+    others = [each for each in held if each.store != store.name]
+    if old := next((each for each in held if (each.store, each.rule.name) == (store.name, name)), None):
+        writes |= _handed_over(env, old, rule, others)
+        writes[_copy_path(env, old)] = None
+        writes[accepted.record_path(env, old.folder, name)] = None
+    if rule:
+        new = Accepted(store.name, rule, copies.folder_name(store.name))
+        needs_copy = not rule.scope.repos and _carrier(env, new, others) in (None, new)
+        writes[_copy_path(env, new)] = copies.render(rule) if needs_copy else None
+        writes[accepted.record_path(env, new.folder, name)] = accepted.render(store, rule)
+    return writes
 
 
-def is_ours(path: Path) -> bool:
-    """True unless the user wrote or edited the file."""
-    copy = _read(path)
-    if copy is None:
-        return True
-    mark = _MARK.match(copy)
-    return mark is not None and files.digest(body_of(copy).encode()).startswith(mark[1])
+def edited_among(writes: Writes) -> list[Path]:
+    return [path for path in writes if path.suffix == ".md" and not copies.is_ours(path)]
 
 
-def pending(env: Env, catalog: Catalog) -> list[Delivery]:
-    store = catalog.store
-    deliveries, keep = [], set()
-    for name, rule in stored.read_all(env, store).items():
-        if rule is None:  # unusable as it stands, so its copy stays as it is
-            keep.add(name)
-        elif _stands(catalog, rule):
-            keep.add(name)
-            deliveries += _if_it_differs(env, store, rule)
-    for path in sorted(folder_of(env, store).glob("*.md")):
-        if path.stem not in keep:
-            said = body_of(_read(path) or "")
-            deliveries.append(Delivery(store.name, path.stem, str(path), Difference.RETIRED, said, ()))
-    return deliveries
+def loaded_by(env: Env, host: Host) -> list[Accepted]:
+    """The accepted rules that this host gets here, by a copy or, if they are for some repositories, with the brief."""
+    held = accepted.all_of(env)
 
+    def is_loaded(each: Accepted) -> bool:
+        if each.rule.scope.repos:
+            return True
+        return host.rules_folder is not None and _carrier(env, each, held) is not None
 
-def unseen(env: Env, catalog: Catalog) -> set[str]:
-    """The names of the rules that wait for a sync."""
-    names = {each.name for each in pending(env, catalog) if is_ours(Path(each.path))}
-    return names | catalog.store.rule_conflicts().keys()
-
-
-def in_force(env: Env, store: Store, host: Host) -> list[Rule]:
-    """The store's rules whose copies this host loads here."""
-    if host.rules_folder is None:
-        return []
-    rules = filter(None, stored.read_all(env, store).values())
-    return [rule for rule in rules if _says(_read(path_of(env, store, rule.name)) or "", rule)]
-
-
-def _says(copy: str, rule: Rule) -> bool:
-    """A copy that the user has reworded counts, unless it was emptied or the rule has changed since."""
-    wanted = copy_of(rule)
-    mark, _, body = wanted.partition("\n")
-    if mark in copy:
-        return bool(copy.replace(mark, "").strip())
-    return not _MARK.search(copy) and text.one_line(body) in text.one_line(copy)
-
-
-def _if_it_differs(env: Env, store: Store, rule: Rule) -> list[Delivery]:
-    path = path_of(env, store, rule.name)
-    copy = _read(path)
-    if copy == copy_of(rule):
-        return []
-    change = Difference.NEW if copy is None else Difference.CHANGED
-    return [Delivery(store.name, rule.name, str(path), change, rule.text, rule.lessons)]
-
-
-def deliver(env: Env, catalog: Catalog) -> Iterator[Delivery]:
-    """Bring the copies up to date. The caller must show what this yields."""
-    for delivery in pending(env, catalog):
-        path = Path(delivery.path)
-        if not is_ours(path):
-            env.warn(f"kept {path}, which you have edited. Delete it to follow the store again.")
-            continue
-        if delivery.change == Difference.RETIRED:
-            files.remove(path)
-        else:
-            files.write(path, copy_of(Rule(delivery.name, delivery.text, delivery.lessons)).encode())
-        yield delivery
+    return list(filter(is_loaded, held))
 
 
 def loaded_texts(env: Env) -> list[str]:
-    """Every user-level rule, ours or not."""
-    paths = hosts.default(env).user_rule_files()
-    return [body_of(_read(path) or "") for path in paths if path.stat().st_size <= files.MAX_BYTES]
+    """Every user-level rule that a session starts with, ours or not."""
+    paths = [path for path in hosts.default(env).user_rule_files() if path.stat().st_size <= files.MAX_BYTES]
+    rule_files = [copies.read(path) or "" for path in paths]
+    return [copies.body_of(each) for each in rule_files if not copies.paths_in(each)]
 
 
 def checked_size(env: Env) -> int:
@@ -143,25 +78,24 @@ def checked_size(env: Env) -> int:
     return size
 
 
-def _stands(catalog: Catalog, rule: Rule) -> bool:
-    """False once every lesson behind it is retracted, as may have happened on another machine."""
-
-    def retracted(event_id: str) -> bool:
-        known = any(isinstance(record, Event) and record.id == event_id for record in catalog.linked(event_id))
-        return known and catalog.lesson(event_id) is None
-
-    return not rule.lessons or not all(map(retracted, rule.lessons))
+def _copy_path(env: Env, held: Accepted) -> Path:
+    return copies.path_of(env, held.folder, held.rule.name)
 
 
-def _read(path: Path) -> str | None:
-    data = files.read_if_present(path, 8 * files.MAX_BYTES)
-    return None if data is None else text.decode(data)
+def _twins(of: Accepted, held: list[Accepted]) -> list[Accepted]:
+    """The same rule in other stores. One copy does for them all."""
+    return [each for each in held if each.store != of.store and each.rule.says_the_same_as(of.rule)]
 
 
-def _without_imports(rule: str) -> str:
-    """The host pulls in any file that a rule names as @path, outside backticks."""
-    quoted = markdown.change_prose(rule, lambda prose: _IMPORT.sub(r"`\g<0>`", prose))
-    if "`" not in markdown.prose(quoted) and not _UNCLEAR_CODE.search(quoted):
-        return quoted
-    # The host may pair these backticks differently, so a look-alike takes the place of the sign.
-    return _IMPORT.sub(lambda found: found[0].replace("@", "＠"), rule)
+def _carrier(env: Env, of: Accepted, held: list[Accepted]) -> Accepted | None:
+    """The rule, or the twin, whose copy the host loads."""
+    alike = sorted([of, *_twins(of, held)], key=lambda each: each.store)
+    return next((each for each in alike if copies.says(copies.read(_copy_path(env, each)), each.rule)), None)
+
+
+def _handed_over(env: Env, old: Accepted, new: Rule | None, others: list[Accepted]) -> Writes:
+    """A copy for a twin that relied on the one that goes."""
+    twins = _twins(old, others)
+    if not twins or old.rule.scope.repos or (new and new.says_the_same_as(old.rule)) or _carrier(env, twins[0], twins):
+        return {}
+    return {_copy_path(env, twins[0]): copies.render(twins[0].rule)}

@@ -9,8 +9,8 @@ from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.rules import delivery, stored
-from feedback_tools.rules.delivery import Delivery
+from feedback_tools.rules import arrivals, delivery, stored
+from feedback_tools.rules.arrivals import Arrival
 from feedback_tools.store import registry, remote
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
@@ -55,6 +55,9 @@ class StoreSynced:
     error: str | None = None
     message: str | None = None
 
+    def failed(self, problem: Problem) -> "StoreSynced":
+        return replace(self, error=problem.code, message=str(problem))
+
 
 @dataclass
 class Synced:
@@ -62,7 +65,7 @@ class Synced:
     received: int = 0
     sent: int = 0
     stores: list[StoreSynced] = field(default_factory=list)
-    rules: list[Delivery] = field(default_factory=list)
+    rules: list[Arrival] = field(default_factory=list)
 
 
 def add(env: Env, name: str, typed_path: str | None, url: str | None, auto_sync: bool | None, team: bool) -> Added:
@@ -161,46 +164,56 @@ def describe(env: Env) -> Stores:
     return Stores(tuple(described))
 
 
-def sync(env: Env, name: str | None) -> Synced:
-    """One store, or all of the user's. One that fails does not stop the rest."""
+def sync(env: Env, name: str | None, show: arrivals.Show) -> Synced:
+    """One store, or all of the user's. One that fails does not stop the rest. A rule is shown before it is loaded."""
+    chosen = [registry.resolve(env, name)] if name else registry.load(env).stores.values()
+    exchanged = {store: _exchange(env, store, named=bool(name)) for store in chosen if store.registered}
     synced = Synced()
-    for store in _stores_to_sync(env, name):
-        one = _sync_one(env, store, synced.rules)
+
+    def show_and_note(arrival: Arrival) -> None:
+        show(arrival)
+        synced.rules.append(arrival)
+
+    for store, result in exchanged.items():
+        one = result if result.error else _load_rules(env, store, result, show_and_note)
         synced.stores.append(one)
         synced.committed += one.committed
         synced.received += one.received
         synced.sent += one.sent
+    if not name and arrivals.unregistered(env):
+        with state.locked(env):
+            arrivals.unload_unregistered(env, show_and_note)
     if synced.rules:
         delivery.checked_size(env)
     return synced
 
 
-def _stores_to_sync(env: Env, name: str | None) -> list[Store]:
-    if name:
-        chosen = [registry.resolve(env, name)]
-    else:
-        chosen = [store for store in registry.load(env).stores.values() if not _is_kept_without_git(store)]
-    return [store for store in chosen if store.registered]
-
-
-def _is_kept_without_git(store: Store) -> bool:
-    """Such a folder of the user's stays so, unless it is named."""
-    return store.name != DEFAULT and store.path.exists() and not (store.path / ".git").exists()
-
-
-def _sync_one(env: Env, store: Store, delivered: list[Delivery]) -> StoreSynced:
+def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced:
     result = StoreSynced(store.name)
     try:
         store.require_present()
         git = Git(env, store.path, remote.SYNC_SECONDS)
-        result = replace(result, **vars(remote.sync(git, readonly=store.readonly)), remote=_shown_url(git))
+        if _is_synced_by_the_user(git, store, named=named):
+            return result
+        return replace(result, **vars(remote.sync(git, readonly=store.readonly)), remote=_shown_url(git))
+    except (OSError, Problem) as error:
+        return result.failed(env.problem(error))
+
+
+def _is_synced_by_the_user(git: Git, store: Store, *, named: bool) -> bool:
+    """A folder of a larger repository; or one without git, which stays so unless it is named or the default."""
+    if git.is_repository:
+        return False
+    return not (named or store.name == DEFAULT) or git.is_part_of_another
+
+
+def _load_rules(env: Env, store: Store, result: StoreSynced, show: arrivals.Show) -> StoreSynced:
+    try:
         with state.locked(env):
-            for each in delivery.deliver(env, Catalog(env, store)):
-                delivered.append(each)  # one by one: what was written must be shown even if the next write fails
+            arrivals.accept(env, Catalog(env, store), show)
         stored.require_no_conflict(store)
     except (OSError, Problem) as error:
-        problem = env.problem(error)
-        return replace(result, error=problem.code, message=str(problem))
+        return result.failed(env.problem(error))
     return result
 
 

@@ -49,6 +49,11 @@ class Git:
         return (self.folder / ".git").exists()
 
     @property
+    def is_part_of_another(self) -> bool:
+        """Whether a repository above it, such as the user's dotfiles, tracks files here."""
+        return not self.is_repository and bool(self.ask("ls-files"))
+
+    @property
     def seconds_left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
 
@@ -79,7 +84,7 @@ class Git:
     def init(self) -> None:
         if self.is_repository:
             return
-        if self.ask("ls-files"):
+        if self.is_part_of_another:
             raise Problem("git-failed", f"{self.folder} is part of a larger repository.", "Sync it with git itself.")
         self.run("init", "--quiet", finish=True)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.text import counted, one_line, printable
+from feedback_tools.base.text import counted, one_line, printable, printable_json
 from feedback_tools.intake.migration import plan
 from feedback_tools.intake.migration.items import Decision, Excerpt, Item, Match, MatchKind, Route
 
@@ -136,7 +136,7 @@ def _excerpts(item: Item) -> Iterator[_SizedExcerpt]:
 
 
 def _printed_size(value: object) -> int:
-    printed = printable(json.dumps(value, ensure_ascii=False))
+    printed = printable_json(value)
     return len(printed) + printed.count("\\n")
 
 

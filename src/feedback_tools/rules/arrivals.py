@@ -1,0 +1,144 @@
+"""Where the stores' rules differ from those that this machine has accepted, and catching up with them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from feedback_tools.base import files
+from feedback_tools.base.env import Env
+from feedback_tools.base.states import Word
+from feedback_tools.records.events import Event
+from feedback_tools.records.rules import Rule
+from feedback_tools.records.scope import Scope
+from feedback_tools.rules import accepted, copies, delivery, stored
+from feedback_tools.rules.accepted import Accepted
+from feedback_tools.rules.delivery import Writes
+from feedback_tools.store import registry
+from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import Store
+from feedback_tools.store.git import Git
+
+
+class Difference(Word):
+    NEW = "new"
+    CHANGED = "changed"
+    RETIRED = "retired"
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A rule as its store has it or, once retired, as this machine had it."""
+
+    store: str
+    name: str
+    path: str  # of the host's copy, which a rule for some repositories lacks
+    change: Difference
+    text: str
+    lessons: tuple[str, ...]
+    repos: tuple[str, ...]
+    paths: tuple[str, ...]
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.repos, self.paths)
+
+
+Show = Callable[[Arrival], None]
+
+
+@dataclass(frozen=True)
+class _Step:
+    arrival: Arrival | None  # None if the agent will be told nothing new
+    writes: Writes
+
+
+def pending(env: Env, catalog: Catalog) -> list[Arrival]:
+    held = accepted.all_of(env)
+    steps = (_step(env, held, catalog.store, name, rule) for name, rule in _wanted(env, catalog, held).items())
+    return [step.arrival for step in steps if step.arrival]
+
+
+def unseen(env: Env, catalog: Catalog) -> set[str]:
+    """The names of the rules that wait for a sync."""
+    names = {each.name for each in pending(env, catalog) if copies.is_ours(Path(each.path))}
+    return names | catalog.store.rule_conflicts().keys()
+
+
+def accept(env: Env, catalog: Catalog, show: Show) -> None:
+    """Catch up with a store. The caller holds the lock."""
+    _catch_up(env, catalog.store, _wanted(env, catalog, accepted.all_of(env)), show)
+
+
+def unregistered(env: Env) -> list[Accepted]:
+    """The rules of stores that have left the registry."""
+    stores = registry.load(env).stores
+    return [each for each in accepted.all_of(env) if each.store not in stores]
+
+
+def unload_unregistered(env: Env, show: Show) -> None:
+    for each in unregistered(env):
+        _catch_up(env, Store(each.store, Path(), registered=False), {each.rule.name: None}, show)
+
+
+def _catch_up(env: Env, store: Store, wanted: dict[str, Rule | None], show: Show) -> None:
+    """Each rule is shown first, so that however this is stopped, none is loaded unseen."""
+    held = accepted.all_of(env)  # a step changes no other rule of this store, so once will do
+    for name, rule in wanted.items():
+        step = _step(env, held, store, name, rule)
+        if edited := delivery.edited_among(step.writes):
+            env.warn(f"kept {edited[0]}, which you have edited. Delete it to follow the store again.")
+            continue
+        if step.arrival:
+            show(step.arrival)
+        for path, text in step.writes.items():
+            if text is None:
+                files.remove(path)
+            else:
+                files.write(path, text.encode())
+
+
+def _wanted(env: Env, catalog: Catalog, held: list[Accepted]) -> dict[str, Rule | None]:
+    """By name; None for one to unload. One that is unusable as it stands is left out, and so stays as it is."""
+    store = catalog.store
+    rules = stored.read_all(env, store)
+    wanted = {name: rule if _stands(catalog, rule) else None for name, rule in rules.items() if rule}
+    gone = [each for each in held if each.store == store.name and each.rule.name not in rules]
+    return wanted | {each.rule.name: None for each in gone if each.recorded or _once_held(env, store, each.rule.name)}
+
+
+def _once_held(env: Env, store: Store, name: str) -> bool:
+    """If not, the copy came from a machine with another store, as through dotfiles, and is not ours to remove."""
+    places = [str(folder / f"{name}.md") for folder in (store.rules, store.scoped_rules)]
+    return bool(Git(env, store.path).ask("log", "-1", "--full-history", "--format=%H", "--", *places))
+
+
+def _stands(catalog: Catalog, rule: Rule) -> bool:
+    """False once every lesson behind it is retracted, as may have happened on another machine."""
+
+    def retracted(event_id: str) -> bool:
+        known = any(isinstance(record, Event) and record.id == event_id for record in catalog.linked(event_id))
+        return known and catalog.lesson(event_id) is None
+
+    return not rule.lessons or not all(map(retracted, rule.lessons))
+
+
+def _step(env: Env, held: list[Accepted], store: Store, name: str, rule: Rule | None) -> _Step:
+    old = next((each.rule for each in held if (each.store, each.rule.name) == (store.name, name)), None)
+    writes = dict(_not_yet_made(delivery.writes_for(env, held, store, name, rule)))
+    path = delivery.path_of(env, store, name)
+    if rule is None:
+        return _Step(old and _arrival(store, old, path, Difference.RETIRED), writes)
+    if old is None or (writes.get(path) and not path.exists()):
+        return _Step(_arrival(store, rule, path, Difference.NEW), writes)
+    if writes.get(path) or not rule.says_the_same_as(old):
+        return _Step(_arrival(store, rule, path, Difference.CHANGED), writes)
+    return _Step(None, writes)
+
+
+def _not_yet_made(writes: Writes) -> Iterator[tuple[Path, str | None]]:
+    return ((path, text) for path, text in writes.items() if copies.read(path) != text)
+
+
+def _arrival(store: Store, rule: Rule, path: Path, change: Difference) -> Arrival:
+    scope = rule.scope
+    return Arrival(store.name, rule.name, str(path), change, rule.text, rule.lessons, scope.repos, scope.paths)

@@ -1,0 +1,103 @@
+"""The host's copy of a rule. It is a copy, not a link, so that a pull alone instructs no agent."""
+
+import re
+from pathlib import Path
+
+from feedback_tools import hosts
+from feedback_tools.base import files, frontmatter, markdown, text, yamltext
+from feedback_tools.base.env import Env
+from feedback_tools.records.rules import Rule
+from feedback_tools.records.scope import Scope
+
+_NOTE = "a copy of a rule in a store. To change it everywhere, run `lessons promote` again."
+_MARKED = re.compile(
+    r"(?P<header>---\n(?:.+\n)+?---\n)?<!-- feedback-tools (?P<digest>\w+): .* -->\n(?P<body>[\s\S]*)"
+)
+_SIGN = r"(?<![A-Za-z0-9])@"
+_IMPORT = re.compile(rf"{_SIGN}[^\s`]+")
+_PACKAGE = r"\w[\w/-]*(?:[.@]\^?\w[\w/-]*){0,8}[`'\")|,.;:]*(?!\S)"  # as a path, it stays in the copy's folder
+_IMPORT_FROM_OUTSIDE = re.compile(rf"{_SIGN}(?!{_PACKAGE})[^\s`]+")
+_UNCLEAR_CODE = re.compile(r"(?m)\\`|(?<!^)(?<!`)``|^``(?!`)|<[^<>\n]*`|\]\([^()\n]*`|^\|.*`|^[ \t>]+~~~|<!--")
+
+
+def folder_name(store_name: str) -> str:
+    """Safe as a name, and different for each store."""
+    return re.sub(r"[^\w-]", lambda sign: f"%{ord(sign[0]):02x}", store_name)
+
+
+def path_of(env: Env, folder: str, name: str) -> Path:
+    return hosts.default(env).rules_folder / folder / f"{name}.md"
+
+
+def read(path: Path) -> str | None:
+    data = files.read_if_present(path, 8 * files.MAX_BYTES)
+    return None if data is None else text.decode(data)
+
+
+def render(rule: Rule) -> str:
+    """The host strips the header and the comment. The comment keeps the rule's own text from passing for a header."""
+    header = f"---\n{yamltext.dump({'paths': rule.scope.paths})}---\n" if rule.scope.paths else ""
+    body = without_imports(text.printable(rule.text)) + "\n"
+    return f"{header}<!-- feedback-tools {_digest(header, body)}: {_NOTE} -->\n{body}"
+
+
+def parse(name: str, copy: str) -> Rule | None:
+    """What a copy says, without the lessons behind it. None for a file that is no copy."""
+    parts = _MARKED.match(copy)
+    if parts is None:
+        return None
+    return Rule(name, parts["body"].strip(), (), Scope(paths=paths_in(copy)))
+
+
+def paths_in(rule_file: str) -> tuple[str, ...]:
+    """The globs for which the host holds back a rule, ours or not."""
+    try:
+        fields, _ = frontmatter.parse(rule_file) if rule_file.startswith("---") else (None, "")
+    except yamltext.BadYaml:
+        return ()
+    return frontmatter.list_of((fields or {}).get("paths"))
+
+
+def body_of(rule_file: str) -> str:
+    parts = _MARKED.match(rule_file)
+    return parts["body"] if parts else rule_file
+
+
+def is_ours(path: Path) -> bool:
+    """True unless the user wrote or edited the file."""
+    copy = read(path)
+    if copy is None:
+        return True
+    parts = _MARKED.match(copy)
+    return parts is not None and parts["digest"] == _digest(parts["header"] or "", parts["body"])
+
+
+def says(copy: str | None, rule: Rule) -> bool:
+    """A copy that the user has reworded counts, unless it was emptied or the rule has changed since."""
+    if copy is None:
+        return False
+    wanted = render(rule)
+    body = body_of(wanted)
+    mark = wanted.removesuffix(body).splitlines()[-1]
+    if mark in copy:
+        return bool(body_of(copy).replace(mark, "").strip())
+    return "<!-- feedback-tools " not in copy and text.one_line(body) in text.one_line(copy)
+
+
+def _digest(header: str, body: str) -> str:
+    return files.digest((header + body).encode())[:12]
+
+
+def without_imports(rule: str) -> str:
+    """The host pulls in any file that a rule names as @path, outside backticks."""
+    quoted = markdown.change_prose(rule, lambda prose: _IMPORT.sub(r"`\g<0>`", prose))
+    if "`" not in markdown.prose(quoted) and not _UNCLEAR_CODE.search(quoted):
+        return quoted
+    # The host may pair these backticks differently, so a look-alike takes the place of the sign.
+    # In code, a package's name keeps it: the command must work, and no file of the user's can be meant.
+    disarmed = markdown.change_prose(rule, lambda prose: _IMPORT.sub(_with_look_alike, prose))
+    return _IMPORT_FROM_OUTSIDE.sub(_with_look_alike, disarmed)
+
+
+def _with_look_alike(found: re.Match[str]) -> str:
+    return found[0].replace("@", "＠")
