@@ -1,6 +1,5 @@
 """All output passes through here, where control characters in anyone's text are made harmless."""
 
-import json
 import os
 import sys
 from functools import cached_property

@@ -12,7 +12,7 @@ from feedback_tools.hosts.protocol import Host
 from feedback_tools.reach import places
 from feedback_tools.reach.reach import Source, or_warn, reach_from, sources
 from feedback_tools.records.lessons import Status
-from feedback_tools.rules import delivery
+from feedback_tools.rules import arrivals
 from feedback_tools.store import checkouts, remote
 from feedback_tools.store.catalog import Heading
 from feedback_tools.store.folder import DEFAULT
@@ -76,7 +76,7 @@ def _with_chores(bare: Brief, waiting: _Waiting) -> Brief:
 
 def _count_waiting(env: Env, source: Source, waiting: _Waiting) -> None:
     store = source.catalog.store
-    waiting.unseen += len(delivery.unseen(env, source.catalog))
+    waiting.unseen += len(arrivals.unseen(env, source.catalog))
     if count := source.catalog.count_ready():
         where = "" if store.name == DEFAULT else f" in store {store.name[:30]}"
         waiting.ready.append(counted(count, "lesson") + where)

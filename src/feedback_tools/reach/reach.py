@@ -76,6 +76,6 @@ def or_warn(env: Env) -> Iterator[None]:
 def _source(env: Env, catalog: Catalog, host: Host) -> Source:
     rules: list[Rule] = []
     with or_warn(env):
-        rules = delivery.in_force(env, catalog.store, host)
+        rules = [each.rule for each in delivery.loaded_by(env, host) if each.store == catalog.store.name]
     listed = [event for rule in rules for event in rule.lessons]
     return Source(catalog, tuple(rules), frozenset(catalog.lessons_of(listed)))

@@ -127,7 +127,7 @@ def _step(env: Env, held: list[Accepted], store: Store, name: str, rule: Rule | 
     writes = dict(_not_yet_made(delivery.writes_for(env, held, store, name, rule)))
     path = delivery.path_of(env, store, name)
     if rule is None:
-        return _Step(old and _arrival(store, old, path, Difference.RETIRED), writes)
+        return _Step(_arrival(store, old, path, Difference.RETIRED) if old else None, writes)
     if old is None or (writes.get(path) and not path.exists()):
         return _Step(_arrival(store, rule, path, Difference.NEW), writes)
     if writes.get(path) or not rule.says_the_same_as(old):

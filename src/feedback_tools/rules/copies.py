@@ -10,9 +10,7 @@ from feedback_tools.records.rules import Rule
 from feedback_tools.records.scope import Scope
 
 _NOTE = "a copy of a rule in a store. To change it everywhere, run `lessons promote` again."
-_MARKED = re.compile(
-    r"(?P<header>---\n(?:.+\n)+?---\n)?<!-- feedback-tools (?P<digest>\w+): .* -->\n(?P<body>[\s\S]*)"
-)
+_MARKED = re.compile(r"(?P<header>---\n(?:.+\n)+?---\n)?<!-- feedback-tools (?P<digest>\w+): .* -->\n(?P<body>[\s\S]*)")
 _SIGN = r"(?<![A-Za-z0-9])@"
 _IMPORT = re.compile(rf"{_SIGN}[^\s`]+")
 _PACKAGE = r"\w[\w/-]*(?:[.@]\^?\w[\w/-]*){0,8}[`'\")|,.;:]*(?!\S)"  # as a path, it stays in the copy's folder

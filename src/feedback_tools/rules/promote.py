@@ -12,8 +12,8 @@ from feedback_tools.lessons.changes import Change, Changed, addressed, run
 from feedback_tools.records import rule_document, rules
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import delivery, stored
-from feedback_tools.rules.delivery import Difference
+from feedback_tools.rules import arrivals, copies, delivery, stored
+from feedback_tools.rules.arrivals import Difference
 from feedback_tools.runs import journal
 from feedback_tools.runs.journal import Rewrite
 from feedback_tools.store.catalog import Catalog
@@ -73,11 +73,11 @@ def _earlier_texts(env: Env, catalog: Catalog, name: str, text: str) -> list[Rul
     """What the store has under this name. Refuses where replacing it would lose words that the user has not seen."""
     store = catalog.store
     copy = delivery.path_of(env, store, name)
-    if not delivery.is_ours(copy):
+    if not copies.is_ours(copy):
         raise Problem("rule-edited", f"{copy} has edits of yours.", "Move it away, or choose another --name.")
     paths = [stored.path_of(store, name), *store.rule_conflicts().get(name, [])]
     earlier = [stored.read(path) for path in paths if os.path.lexists(path)]
-    unseen = [each.name for each in delivery.pending(env, catalog) if each.change != Difference.RETIRED]
+    unseen = [each.name for each in arrivals.pending(env, catalog) if each.change != Difference.RETIRED]
     if name in unseen and earlier[0].text != text:
         raise Problem(
             "rule-conflict",
@@ -92,7 +92,7 @@ def _rewrites(env: Env, store: Store, rule: Rule) -> list[Rewrite]:
     """Write the rule and the host's copy, and remove any text that was in conflict with it."""
     rewrites = [
         journal.rewrite(stored.path_of(store, rule.name), rule_document.render(rule)),
-        journal.rewrite(delivery.path_of(env, store, rule.name), delivery.copy_of(rule)),
+        *delivery.rewrites_for(env, store, rule.name, rule),
         *(journal.rewrite(path, None) for path in store.rule_conflicts().get(rule.name, [])),
     ]
     return [rewrite for rewrite in rewrites if rewrite.before != rewrite.after]

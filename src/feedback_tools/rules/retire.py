@@ -14,11 +14,7 @@ def retirement(env: Env, catalog: Catalog, name: str) -> Change:
     """The marks and rewrites that retire a rule, to be made as a run or as part of one."""
     store = catalog.store
     rewrites = [journal.rewrite(stored.path_of(store, name), None)]
-    copy = delivery.path_of(env, store, name)
-    if delivery.is_ours(copy):
-        rewrites.append(journal.rewrite(copy, None))
-    else:
-        env.warn(f"kept {copy}, which you have edited. Delete it to stop it loading.")
+    rewrites += delivery.rewrites_for(env, store, name, None)
     return Change(f"retired rule {name}", [], rewrites)
 
 

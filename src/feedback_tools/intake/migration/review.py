@@ -1,6 +1,5 @@
 """Review pages: memories in full, related ones together, each page small enough for an agent to read whole."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import chain
