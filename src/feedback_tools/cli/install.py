@@ -81,6 +81,9 @@ def _show_uninstalled(out: Screen, result: Uninstalled) -> None:
     if result.unbriefed:
         loss = f"{counted(result.unbriefed, 'lesson')} will stop reaching the agent."
         out.line((loss, "yellow"), " To read them: feedback-tools lessons list")
+    if result.unbriefed_rules:
+        loss = f"{counted(result.unbriefed_rules, 'rule')} for some repositories will stop reaching the agent."
+        out.line((loss, "yellow"), " To keep them in a project: feedback-tools export --into AGENTS.md")
 
 
 @click.command()

@@ -5,6 +5,7 @@ from pathlib import Path
 from feedback_tools import hosts
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import accepted, copies
@@ -62,6 +63,14 @@ def loaded_by(env: Env, host: Host) -> list[Accepted]:
         return host.rules_folder is not None and _carrier(env, each, held) is not None
 
     return list(filter(is_loaded, held))
+
+
+def needing_the_brief(env: Env) -> list[Accepted]:
+    """The rules that only the start-up hook can bring."""
+    try:
+        return [each for each in accepted.all_of(env) if each.rule.scope.repos]
+    except Problem:  # a damaged registry must not stop an install or an uninstall
+        return []
 
 
 def loaded_texts(env: Env) -> list[str]:

@@ -6,6 +6,7 @@ from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
 from feedback_tools.reach import brief, places, reach
+from feedback_tools.rules import delivery
 from feedback_tools.setup.checks import Check, passed, warning
 from feedback_tools.store.short_ids import ShortIds
 
@@ -22,3 +23,6 @@ def this_project(env: Env) -> Iterator[Check]:
         yield warning("reach", f"{message}; the brief has no room for {missed:,} more", "/refine-guidance")
     else:
         yield warning("reach", f"{message}; no hook briefs {missed:,} more", "mend the hook, as above")
+    if not host.briefs() and (waiting := delivery.needing_the_brief(env)):
+        finding = f"no start-up hook brings {counted(len(waiting), 'rule')} for some repositories"
+        yield warning("rules", finding, "mend the hook, as above")

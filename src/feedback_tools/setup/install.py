@@ -6,7 +6,9 @@ from pathlib import Path
 from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.states import Word
+from feedback_tools.base.text import counted
 from feedback_tools.hosts.protocol import Host
+from feedback_tools.rules import delivery
 from feedback_tools.setup import collections, deployment, manifest, placement, program
 from feedback_tools.setup.collections import Member, MemberType
 from feedback_tools.setup.deployment import Writes
@@ -112,6 +114,8 @@ def _plan_hook(plan: _InstallPlan, env: Env, host: Host, *, brief: bool) -> None
     if brief:
         plan.deployed.append(Deployed("brief", Fitting.HOOK, str(host.settings_file), status))
         plan.notes.append(_HOOK_NOTE)
+    elif not host.plugin_enabled() and (waiting := delivery.needing_the_brief(env)):
+        plan.notes.append(f"Without the hook, {counted(len(waiting), 'rule')} for some repositories will not load.")
 
 
 def _obsolete(host: Host, known: Manifest) -> list[Path]:

@@ -8,6 +8,7 @@ from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.reach import reach
+from feedback_tools.rules import delivery
 from feedback_tools.setup import deployment, manifest, program
 from feedback_tools.setup.manifest import Manifest
 
@@ -17,6 +18,7 @@ class Uninstalled:
     removed: tuple[str, ...]
     kept: tuple[str, ...]
     unbriefed: int  # lessons that stop reaching the agent
+    unbriefed_rules: int  # likewise; only those for some repositories rely on the hook
 
 
 def uninstall(env: Env) -> Uninstalled:
@@ -32,7 +34,8 @@ def uninstall(env: Env) -> Uninstalled:
             removed.append(f"{path} (the start-up hook)")
         deployment.remove(env, [path for path in ours if path not in kept])
     silenced = [host for host in briefing if not host.briefs()]  # a plugin goes on briefing
-    return Uninstalled(tuple(removed), tuple(map(str, kept)), len(_lessons_briefed(env, silenced)))
+    rules = delivery.needing_the_brief(env) if silenced else []
+    return Uninstalled(tuple(removed), tuple(map(str, kept)), len(_lessons_briefed(env, silenced)), len(rules))
 
 
 def _lessons_briefed(env: Env, by: list[Host]) -> set[str]:
