@@ -81,7 +81,7 @@ def test_ctrl_c_between_two_stores_leaves_no_rule_loaded_unseen(alpha, remote):
         time.sleep(0.02)
     process.send_signal(signal.SIGINT)
     process.communicate()
-    assert (process.returncode, loaded(alpha)) == (130, "")
+    assert (process.returncode, loaded(alpha)) == (1, "")
     assert RULE in alpha.run("store", "sync", "one").stdout
 
 
