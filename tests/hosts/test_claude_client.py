@@ -236,3 +236,22 @@ def test_a_rule_pulls_in_no_file(tmp_path):
     assert "Private words." not in host.say("hello")
     put(host.machine.config / "rules/control.md", f"@{file}")
     assert "Private words." in host.say("hello")
+
+
+def test_a_rule_for_some_files_is_absent_until_one_is_read(tmp_path):
+    host, rule = Host(tmp_path), "Plan before every apply."
+    host.machine.run("rules", "save", "plan-first", stdin=f'---\npaths: ["**/*.tf"]\n---\n{rule}')
+    other, matching = (
+        ("Read", {"file_path": str(put(host.shop / name, "# Empty\n"))}) for name in ("a.py", "ops/a.tf")
+    )
+    assert rule not in host.say("hello", other)
+    assert host.say("hello", matching).count(rule) == 1
+
+
+def test_a_rule_for_one_owner_reaches_the_agent_and_a_subagent_there_alone(host):
+    rule = "Never merge a pull request."
+    repository(host)
+    host.machine.run("rules", "save", "no-merging", stdin=f'---\nrepos: ["example.com/team/*"]\n---\n{rule}')
+    assert [context.count(rule) for context in host.starting_contexts()] == [1, 1]
+    host.shop = host.machine.project("blog", "git@example.com:me/blog.git")
+    assert [context.count(rule) for context in host.starting_contexts()] == [0, 0]

@@ -20,7 +20,7 @@ def _show(out: Screen, result: Brief) -> None:
 @click.option("--hook", "as_hook", is_flag=True, help="As the host's start-up hook: take the project from stdin.")
 @reports(_show)
 def print_brief(env: Env, project: str, as_hook: bool) -> Brief | None:
-    """Print this project's open lessons, for the agent.
+    """Print this project's lessons and rules, for the agent.
 
     Example: feedback-tools brief --project ~/src/shop
     """

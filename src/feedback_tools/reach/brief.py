@@ -1,4 +1,4 @@
-"""The brief: a project's open lessons, for the agent to load at start."""
+"""The brief: a project's open lessons and the rules for its repository, for the agent to load at start."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -9,8 +9,8 @@ from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted, one_line, printable
 from feedback_tools.hosts.protocol import Host
-from feedback_tools.reach import places
-from feedback_tools.reach.reach import Source, or_warn, reach_from, sources
+from feedback_tools.reach import places, rule_texts
+from feedback_tools.reach.reach import Reach, Source, holdings, or_warn, reach_from
 from feedback_tools.records.lessons import Status
 from feedback_tools.rules import arrivals
 from feedback_tools.store import checkouts, remote
@@ -20,10 +20,10 @@ from feedback_tools.store.git import Git
 from feedback_tools.store.short_ids import ShortIds
 
 LIMIT = 9000
-_FOR_LINES = LIMIT - 600  # the rest is for the opening and the closing lines
+_FOR_LINES = LIMIT - 600  # the rest is for the lessons' opening and the closing lines
 _WIDTHS = range(60, 2001, 10)
 _OPENING = (
-    "Follow these recorded corrections. This project's win over general rules, newer over older. "
+    "Follow these recorded corrections. This project's win over any rule, newer over older. "
     "In full: feedback-tools lessons show ID"
 )
 
@@ -49,21 +49,36 @@ def brief(env: Env, folder: Path, host: Host | None = None, *, nudge: bool = Tru
 
 
 def with_and_without_nudge(env: Env, folder: Path, host: Host | None = None) -> tuple[Brief, Brief]:
-    stores = sources(env, host or hosts.default(env))
-    lessons: Sequence[Heading] = ()
+    held = holdings(env, host or hosts.default(env))
+    bare = Brief("", (), 0)
     with or_warn(env):
-        lessons = reach_from(stores, places.project_at(env, folder)).lessons
-    lines = fitted(lessons, ShortIds.of_events(env)) if lessons else []
-    omitted = len(lessons) - len(lines)
-    parts = [_OPENING, *lines] if lines else []
-    if omitted:
-        parts.append(f"And {omitted:,} more: feedback-tools lessons list")
+        bare = _without_chores(env, reach_from(held, places.project_at(env, folder)))
     waiting = _Waiting()
-    for source in stores:
+    for source in held.stores:
         with or_warn(env):
             _count_waiting(env, source, waiting)
-    bare = Brief("\n".join(parts), tuple(lesson.id for lesson in lessons[: len(lines)]), omitted)
     return _with_chores(bare, waiting), _with_chores(bare, replace(waiting, ready=[]))
+
+
+def _without_chores(env: Env, found: Reach) -> Brief:
+    lessons, parts = found.lessons, _rule_lines(found)
+    lines = fitted(lessons, ShortIds.of_events(env), room_for_lessons(found)) if lessons else []
+    if lines:
+        parts += [_OPENING, *lines]
+    if omitted := len(lessons) - len(lines):
+        parts.append(f"And {omitted:,} more: feedback-tools lessons list")
+    return Brief("\n".join(parts), tuple(lesson.id for lesson in lessons[: len(lines)]), omitted)
+
+
+def _rule_lines(found: Reach) -> list[str]:
+    lines = [rule_texts.in_brief(rule) for rule in found.briefed_rules]
+    if found.omitted_rules:
+        lines.append(f"No room here for {counted(len(found.omitted_rules), 'rule')}. Read: feedback-tools export")
+    return ["Follow the user's rules for this repository.", *lines] if lines else []
+
+
+def room_for_lessons(found: Reach) -> int:
+    return _FOR_LINES - sum(len(line) + 1 for line in _rule_lines(found))
 
 
 def _with_chores(bare: Brief, waiting: _Waiting) -> Brief:
@@ -77,7 +92,7 @@ def _with_chores(bare: Brief, waiting: _Waiting) -> Brief:
 def _count_waiting(env: Env, source: Source, waiting: _Waiting) -> None:
     store = source.catalog.store
     waiting.unseen += len(arrivals.unseen(env, source.catalog))
-    if count := source.catalog.count_ready():
+    if not store.team and (count := source.catalog.count_ready()):
         where = "" if store.name == DEFAULT else f" in store {store.name[:30]}"
         waiting.ready.append(counted(count, "lesson") + where)
     if checkouts.remotes_in(store.path / ".git"):
@@ -93,18 +108,17 @@ def _chores(waiting: _Waiting) -> Iterator[str]:
         yield f"{', '.join(waiting.ready[:3])} ready for /refine-guidance"
 
 
-def fitted(lessons: Sequence[Heading], ids: ShortIds) -> list[str]:
+def fitted(lessons: Sequence[Heading], ids: ShortIds, room: int = _FOR_LINES) -> list[str]:
     """A line a lesson. The longest lines get shorter, by no more than they must, before any is left out."""
 
     def lines_at(width: int) -> list[str]:
-        return list(_lines_that_fit(lessons, ids, width))
+        return list(_lines_that_fit(lessons, ids, width, room))
 
     roomy = bisect_right(_WIDTHS, False, key=lambda width: len(lines_at(width)) < len(lessons))
     return lines_at(_WIDTHS[max(roomy - 1, 0)])
 
 
-def _lines_that_fit(lessons: Sequence[Heading], ids: ShortIds, width: int) -> Iterator[str]:
-    room = _FOR_LINES
+def _lines_that_fit(lessons: Sequence[Heading], ids: ShortIds, width: int, room: int) -> Iterator[str]:
     for lesson in lessons:
         again = "(relapsed) " if lesson.status == Status.RELAPSED else ""
         line = f"- {again}{one_line(printable(lesson.line), width)} [{ids.short(lesson.id)}]"

@@ -7,56 +7,97 @@ from dataclasses import dataclass
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.protocol import Host
+from feedback_tools.reach import rule_texts
 from feedback_tools.records.lessons import Status
 from feedback_tools.records.project import Project
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import delivery
+from feedback_tools.rules import delivery, stored
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog, Heading
+from feedback_tools.store.folder import Store
 
 
 @dataclass(frozen=True)
 class Reach:
     lessons: tuple[Heading, ...]  # the most important first
-    rules: tuple[Rule, ...]
+    loaded_rules: tuple[Rule, ...]  # by the host itself
+    briefed_rules: tuple[Rule, ...]  # those for some repositories, which no host can tell apart
+    omitted_rules: tuple[Rule, ...]  # the brief has no room for them
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.loaded_rules + self.briefed_rules
 
 
 @dataclass(frozen=True)
 class Source:
-    """A store, with those of its rules that a host loads on this machine."""
+    """A store's lessons."""
 
     catalog: Catalog
-    rules: tuple[Rule, ...]
-    covered: frozenset[str]  # the lessons that those rules list
+    listed: frozenset[str]  # the events that its rules list today, accepted or not
+    covered: frozenset[str] = frozenset()  # the lessons that the agent is told by a rule
+
+    def covered_by(self, rules: Iterable[Rule]) -> "Source":
+        """A rule that has left the store covers nothing, though it loads until the next sync."""
+        events = self.listed & _listed_by(rules)
+        return Source(self.catalog, self.listed, self.covered | self.catalog.lessons_of(events))
+
+    def lessons_for(self, project: Project) -> list[Heading]:
+        return [lesson for lesson in self.catalog.seen_in(project) if not self.hides(lesson)]
 
     def hides(self, lesson: Heading) -> bool:
         """A mark that names a rule hides nothing: the rule may be gone."""
+        if self.catalog.store.team:  # its events are other people's words, which no sync has shown
+            return True
         if lesson.status == Status.RELAPSED:
             return False
         return lesson.settled or lesson.id in self.covered
 
 
+@dataclass(frozen=True)
+class Holdings:
+    """What this machine has for a host. Read once, to ask about any number of projects."""
+
+    stores: tuple[Source, ...]
+    loaded_rules: tuple[Rule, ...]
+    repository_rules: tuple[Rule, ...]
+
+
 def reach(env: Env, project: Project, host: Host) -> Reach:
-    return reach_from(sources(env, host), project)
+    return reach_from(holdings(env, host), project)
 
 
-def sources(env: Env, host: Host) -> list[Source]:
-    """Read once, to ask about any number of projects."""
+def holdings(env: Env, host: Host) -> Holdings:
+    """An accepted rule holds even while its store cannot be read."""
+    rules: list[Rule] = []
+    with or_warn(env):
+        rules = [each.rule for each in delivery.loaded_by(env, host)]
+    loaded = tuple(rule for rule in rules if not rule.scope.repos)
+    return Holdings(sources(env, loaded), loaded, tuple(rule for rule in rules if rule.scope.repos))
+
+
+def sources(env: Env, covering: Sequence[Rule]) -> tuple[Source, ...]:
+    """The stores that can be read, for an agent that is given these rules."""
     found = []
     with or_warn(env):
         for store in {store.path: store for store in registry.present(env)}.values():
             with or_warn(env):
-                found.append(_source(env, Catalog(env, store), host))
-    return found
+                found.append(_source(env, store).covered_by(covering))
+    return tuple(found)
 
 
-def reach_from(stores: Sequence[Source], project: Project) -> Reach:
-    lessons: list[Heading] = []
-    rules: list[Rule] = []
-    for source in stores:
-        lessons += [lesson for lesson in source.catalog.seen_in(project) if not source.hides(lesson)]
-        rules += source.rules
-    return Reach(ranked(lessons), tuple(rules))
+def reach_from(held: Holdings, project: Project) -> Reach:
+    applying = [rule for rule in held.repository_rules if rule.scope.applies_in(project)]
+    to_brief = rule_texts.distinct(applying)
+    briefed = rule_texts.fitting_brief(to_brief)
+    said = set(map(rule_texts.worded, briefed))
+    covering = [rule for rule in applying if rule_texts.worded(rule) in said]
+    return Reach(
+        lessons=ranked(each for source in held.stores for each in source.covered_by(covering).lessons_for(project)),
+        loaded_rules=tuple(rule_texts.distinct(held.loaded_rules)),
+        briefed_rules=tuple(briefed),
+        omitted_rules=tuple(rule for rule in to_brief if rule not in briefed),
+    )
 
 
 def ranked(lessons: Iterable[Heading]) -> tuple[Heading, ...]:
@@ -73,9 +114,12 @@ def or_warn(env: Env) -> Iterator[None]:
         env.warn(env.explain(error))
 
 
-def _source(env: Env, catalog: Catalog, host: Host) -> Source:
+def _source(env: Env, store: Store) -> Source:
     rules: list[Rule] = []
     with or_warn(env):
-        rules = [each.rule for each in delivery.loaded_by(env, host) if each.store == catalog.store.name]
-    listed = [event for rule in rules for event in rule.lessons]
-    return Source(catalog, tuple(rules), frozenset(catalog.lessons_of(listed)))
+        rules = list(filter(None, stored.read_all(env, store).values()))
+    return Source(Catalog(env, store), _listed_by(rules))
+
+
+def _listed_by(rules: Iterable[Rule]) -> frozenset[str]:
+    return frozenset(event for rule in rules for event in rule.lessons)

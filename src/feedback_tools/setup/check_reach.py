@@ -14,9 +14,12 @@ from feedback_tools.store.short_ids import ShortIds
 def this_project(env: Env) -> Iterator[Check]:
     host = hosts.default(env)
     found = reach.reach(env, places.project_at(env, env.cwd), host)
-    briefed = len(brief.fitted(found.lessons, ShortIds.of_events(env))) if host.briefs() else 0
-    message = f"in this project the agent gets {counted(briefed, 'lesson')} and {counted(len(found.rules), 'rule')}"
-    missed = len(found.lessons) - briefed
+    briefed, rules = 0, found.loaded_rules
+    if host.briefs():
+        briefed = len(brief.fitted(found.lessons, ShortIds.of_events(env), brief.room_for_lessons(found)))
+        rules = found.rules
+    message = f"in this project the agent gets {counted(briefed, 'lesson')} and {counted(len(rules), 'rule')}"
+    missed = len(found.lessons) + len(found.rules) + len(found.omitted_rules) - briefed - len(rules)
     if not missed:
         yield passed("reach", message)
     elif host.briefs():

@@ -30,6 +30,7 @@ class Heading(NamedTuple):
     status: Status
     rank: int
     settled: bool  # addressed by something other than a rule
+    from_here: bool = False  # it came from the project that was asked about
 
 
 class Standing(NamedTuple):
@@ -157,7 +158,8 @@ class Catalog:
             if lesson in holding:
                 said = list(filter(None, said_here.get(lesson, ())))
                 worded = lines.joined(said if said and borrowed else [line, *said])
-                found.append(self._heading(lesson, worded, status, rank, settled))
+                heading = self._heading(lesson, worded, status, rank, settled)
+                found.append(heading._replace(from_here=lesson in said_here))
         return found
 
     def _inheriting(self, project: Project) -> set[str]:

@@ -12,7 +12,7 @@ from feedback_tools.intake.migration.items import Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.memories.stores import MemoryStore
 from feedback_tools.reach import brief, places, reach
-from feedback_tools.reach.reach import Source
+from feedback_tools.reach.reach import Holdings, Source
 from feedback_tools.records import lines
 from feedback_tools.records.lessons import Status
 from feedback_tools.records.project import Project
@@ -24,9 +24,11 @@ from feedback_tools.store.short_ids import ShortIds
 
 def unbriefed(env: Env, pending: Plan, *, briefed: bool) -> int:
     """Counts whatever it cannot show will be found again. `briefed` says whether anything gives the brief."""
-    stores = reach.sources(env, hosts.default(env))
-    target = registry.resolve(env, pending.store).path
-    destination = next((source for source in stores if source.catalog.store.path == target), None)
+    target = registry.resolve(env, pending.store)
+    if target.team:
+        return len({lesson for lessons in _leaving(pending, None).values() for lesson in lessons})
+    held = reach.holdings(env, hosts.default(env))
+    destination = next((source for source in held.stores if source.catalog.store.path == target.path), None)
     lost: set[str] = set()
     arriving: dict[Project, dict[str, Heading]] = defaultdict(dict)
     for memory_store, lessons in _leaving(pending, destination).items():
@@ -36,7 +38,7 @@ def unbriefed(env: Env, pending: Plan, *, briefed: bool) -> int:
         for project in projects:
             arriving[project].update(lessons)
     for project, lessons in arriving.items():
-        lost |= _crowded_out(stores, project, lessons)
+        lost |= _crowded_out(held, project, lessons)
     return len(lost)
 
 
@@ -59,12 +61,13 @@ def _leaving(pending: Plan, destination: Source | None) -> dict[MemoryStore, dic
     return leaving
 
 
-def _crowded_out(stores: Sequence[Source], project: Project, new: dict[str, Heading]) -> set[str]:
-    before = reach.reach_from(stores, project).lessons
+def _crowded_out(held: Holdings, project: Project, new: dict[str, Heading]) -> set[str]:
+    found = reach.reach_from(held, project)
+    before, room = found.lessons, brief.room_for_lessons(found)
     after = reach.ranked({**new, **{lesson.id: lesson for lesson in before}}.values())
-    return (_shown(before) | new.keys()) - _shown(after)
+    return (_shown(before, room) | new.keys()) - _shown(after, room)
 
 
-def _shown(lessons: Sequence[Heading]) -> set[str]:
+def _shown(lessons: Sequence[Heading], room: int) -> set[str]:
     ids = ShortIds(lesson.id for lesson in lessons)
-    return {lesson.id for lesson in lessons[: len(brief.fitted(lessons, ids))]}
+    return {lesson.id for lesson in lessons[: len(brief.fitted(lessons, ids, room))]}

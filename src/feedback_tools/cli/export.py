@@ -1,0 +1,33 @@
+"""export."""
+
+import click
+
+from feedback_tools.base.env import Env
+from feedback_tools.cli import options, views
+from feedback_tools.cli.reporting import reports
+from feedback_tools.cli.screen import Screen
+from feedback_tools.reach.export import Exported, export
+
+
+def _show(out: Screen, result: Exported) -> None:
+    if result.text:
+        out.line(result.text)
+    if result.path:
+        out.line()
+        out.line(
+            f"Kept as a block in {out.path(result.path)}" if result.text else f"No block in {out.path(result.path)}"
+        )
+        views.show_run(out, result.run)
+
+
+@click.command("export")
+@options.project
+@click.option("--lessons", "with_lessons", is_flag=True, help="Add the lessons that came from this project.")
+@click.option("--into", metavar="FILE", help="Also keep them as one marked block of this file.")
+@reports(_show)
+def export_rules(env: Env, project: str, with_lessons: bool, into: str | None) -> Exported:
+    """Print this project's rules as Markdown, for any agent.
+
+    Example: feedback-tools export --into AGENTS.md
+    """
+    return export(env, env.path(project), env.path(into) if into else None, with_lessons=with_lessons)
