@@ -175,6 +175,8 @@ def sync(env: Env, name: str | None, show: arrivals.Show) -> Synced:
         synced.rules.append(arrival)
 
     for store, result in exchanged.items():
+        if result is None:
+            continue
         one = result if result.error else _load_rules(env, store, result, show_and_note)
         synced.stores.append(one)
         synced.committed += one.committed
@@ -188,23 +190,19 @@ def sync(env: Env, name: str | None, show: arrivals.Show) -> Synced:
     return synced
 
 
-def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced:
+def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced | None:
+    """None for a folder that the user keeps without git. It stays so, unless it is named."""
     result = StoreSynced(store.name)
     try:
         store.require_present()
         git = Git(env, store.path, remote.SYNC_SECONDS)
-        if _is_synced_by_the_user(git, store, named=named):
+        if git.is_part_of_another:  # which the user syncs
             return result
+        if not (git.is_repository or named or store.name == DEFAULT):
+            return None
         return replace(result, **vars(remote.sync(git, readonly=store.readonly)), remote=_shown_url(git))
     except (OSError, Problem) as error:
         return result.failed(env.problem(error))
-
-
-def _is_synced_by_the_user(git: Git, store: Store, *, named: bool) -> bool:
-    """A folder of a larger repository; or one without git, which stays so unless it is named or the default."""
-    if git.is_repository:
-        return False
-    return not (named or store.name == DEFAULT) or git.is_part_of_another
 
 
 def _load_rules(env: Env, store: Store, result: StoreSynced, show: arrivals.Show) -> StoreSynced:
