@@ -6,7 +6,8 @@ import click
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
-from feedback_tools.cli import options
+from feedback_tools.cli import options, rule_views
+from feedback_tools.cli.completion import rule_names
 from feedback_tools.cli.reporting import file_option, read_input, reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_redacted, show_run, with_short_ids
@@ -15,9 +16,9 @@ from feedback_tools.lessons.changes import Changed
 from feedback_tools.lessons.ranking import Filters, Ranked, Ranking, Shown
 from feedback_tools.reach.places import project_at
 from feedback_tools.records.lessons import Status
-from feedback_tools.rules import promote as promoting
 from feedback_tools.rules import retract as retracting
-from feedback_tools.rules.promote import Promoted
+from feedback_tools.rules import saving
+from feedback_tools.rules.saving import Saved
 from feedback_tools.store.folder import DEFAULT
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
@@ -118,22 +119,9 @@ def show(env: Env, lesson_id: str, store: str | None) -> Shown:
     return ranking.show(env, lesson_id, store)
 
 
-def _show_who_loads(out: Screen, promoted: Promoted) -> None:
-    out.line(f"In {promoted.loaded_by}, every project now loads {out.path(promoted.loaded_from)}")
-    for title in promoted.not_loaded_by:
-        out.line((f"Not loaded by {title}. Add the text to their own guidance, such as AGENTS.md.", "yellow"))
-
-
 def _show_changed(out: Screen, changed: Changed) -> None:
     summary = with_short_ids(out, changed.summary)
     out.line((f"{summary[0].upper()}{summary[1:]}.", "green"))
-    if isinstance(changed, Promoted):
-        out.quote(changed.text)
-        for old in changed.replaced:
-            out.line(("It replaces:", "yellow"))
-            out.quote(old)
-        _show_who_loads(out, changed)
-        out.line(f"Loaded rules: {changed.loaded_size:,} characters, of a budget of {changed.budget:,}.")
     show_redacted(out, changed.redacted)
     show_run(out, changed.run)
 
@@ -154,19 +142,19 @@ def merge(env: Env, ids: tuple[str, ...], store: str | None) -> Changed:
 
 @lessons.command()
 @_ids
-@click.option("--name", required=True, help="The rule's name. An existing rule of that name gets the new text.")
+@click.option("--name", required=True, shell_complete=rule_names, help="The rule's name. One that exists is replaced.")
 @click.option("--body", metavar="TEXT", help="The rule's text, instead of stdin.")
 @file_option
 @_in_store
-@reports(_show_changed)
-def promote(
-    env: Env, ids: tuple[str, ...], name: str, body: str | None, file: str | None, store: str | None
-) -> Changed:
-    """Write a rule that every project loads. Its text comes on stdin.
+@reports(rule_views.show_saved)
+def promote(env: Env, ids: tuple[str, ...], name: str, body: str | None, file: str | None, store: str | None) -> Saved:
+    """Turn lessons into a rule. Its text comes on stdin.
+
+    The text may be a document with a scope, as for `rules save`. Bare text keeps the rule's scope.
 
     Example: feedback-tools lessons promote ID --name ask-first --file rule.md
     """
-    return promoting.promote(env, ids, name, read_input(env, "rule", file, body), store)
+    return saving.promote(env, ids, name, read_input(env, "rule", file, body), file, store)
 
 
 @lessons.command()

@@ -14,7 +14,9 @@ from feedback_tools.cli.views import show_mentions, show_run, with_short_ids
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.intake import delete as deleting
 from feedback_tools.intake.delete import Deleted, Deletion
-from feedback_tools.runs import undo as undoing
+from feedback_tools.rules import undoing
+from feedback_tools.runs import undo as runs
+from feedback_tools.runs.journal import Run
 from feedback_tools.runs.undo import History, PastRun, Undone
 
 
@@ -94,7 +96,7 @@ def history(env: Env) -> History:
 
     Example: feedback-tools history
     """
-    return undoing.history(env)
+    return runs.history(env)
 
 
 def _show_undone(out: Screen, undone: Undone) -> None:
@@ -104,6 +106,8 @@ def _show_undone(out: Screen, undone: Undone) -> None:
     out.line(("Undid ", "green"), f"{out.run_id(undone.run)} ({with_short_ids(out, undone.summary or '')})", hang=2)
     if facts := _what_was_undone(undone):
         out.line(", ".join(facts).capitalize() + ".")
+    for name in undone.retired_rules:
+        out.line((f"Retired rule {name}. ", "yellow"), f"To read it: feedback-tools rules show {name}", hang=2)
     for conflict in undone.conflicts:
         out.line(("Conflict: ", "red"), f"{out.path(conflict.path)}: {conflict.reason}", hang=2)
 
@@ -137,10 +141,19 @@ def undo(env: Env, run: str | None, yes: bool) -> Undone:
 
     Example: feedback-tools undo
     """
-    if run is None and not yes and has_terminal() and (newest := undoing.choose(env, None)):
-        out = Screen(env, sys.stderr)
-        out.line(f"{out.run_id(newest.id)}  {newest.command}: {with_short_ids(out, newest.summary)}", hang=2)
-        if not click.confirm("Undo it?", err=True):
-            return Undone()
-        run = newest.id
-    return undoing.undo(env, run)
+    chosen = runs.choose(env, run)
+    if chosen is None:
+        return Undone()
+    stake = undoing.at_stake(env, chosen)
+    warnings = stake.warnings() if stake else []
+    for warning in warnings:
+        env.warn(warning)
+    if (run is None or warnings) and not yes and has_terminal() and not _confirmed(env, chosen):
+        return Undone()
+    return undoing.undo(env, chosen, stake)
+
+
+def _confirmed(env: Env, run: Run) -> bool:
+    out = Screen(env, sys.stderr)
+    out.line(f"{out.run_id(run.id)}  {run.command}: {with_short_ids(out, run.summary)}", hang=2)
+    return click.confirm("Undo it?", err=True)

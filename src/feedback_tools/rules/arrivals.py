@@ -101,7 +101,7 @@ def _wanted(env: Env, catalog: Catalog, held: list[Accepted]) -> dict[str, Rule 
     """By name; None for one to unload. One that is unusable as it stands is left out, and so stays as it is."""
     store = catalog.store
     rules = stored.read_all(env, store)
-    wanted = {name: rule if _stands(catalog, rule) else None for name, rule in rules.items() if rule}
+    wanted = {name: rule if stands(catalog, rule) else None for name, rule in rules.items() if rule}
     gone = [each for each in held if each.store == store.name and each.rule.name not in rules]
     return wanted | {each.rule.name: None for each in gone if each.recorded or _once_held(env, store, each.rule.name)}
 
@@ -112,7 +112,7 @@ def _once_held(env: Env, store: Store, name: str) -> bool:
     return bool(Git(env, store.path).ask("log", "-1", "--full-history", "--format=%H", "--", *places))
 
 
-def _stands(catalog: Catalog, rule: Rule) -> bool:
+def stands(catalog: Catalog, rule: Rule) -> bool:
     """False once every lesson behind it is retracted, as may have happened on another machine."""
 
     def retracted(event_id: str) -> bool:

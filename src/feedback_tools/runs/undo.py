@@ -38,6 +38,7 @@ class Undone:
     conflicts: tuple[Conflict, ...] = ()
     removed_records: int = 0
     retracted_records: int = 0
+    retired_rules: tuple[str, ...] = ()
 
 
 def history(env: Env) -> History:

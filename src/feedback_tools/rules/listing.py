@@ -1,0 +1,154 @@
+"""What rules there are, what each rests on, and what each costs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from feedback_tools import hosts
+from feedback_tools.base import clock
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.states import Word
+from feedback_tools.records import rule_document
+from feedback_tools.records.lessons import Lesson, Status
+from feedback_tools.records.occasions import occasions_of
+from feedback_tools.records.project import Project
+from feedback_tools.records.rules import NAME, Rule
+from feedback_tools.rules import arrivals, copies, delivery, stored
+from feedback_tools.store import registry
+from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import DEFAULT, Store
+
+
+class State(Word):
+    CURRENT = "current"  # this machine loads it as the store has it
+    UNSEEN = "unseen"  # it is new or changed in the store, and waits for a sync
+    RETIRED = "retired"  # in the store, but it loads here until a sync
+    CONFLICT = "conflict"
+    INVALID = "invalid"  # in the store; the text that was accepted earlier still loads
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    store: str
+    text: str
+    repos: tuple[str, ...]
+    paths: tuple[str, ...]
+    guards: tuple[()]
+    lessons: tuple[str, ...]
+    since: str | None
+    relapses: int
+    loaded: bool  # this very text and scope
+    state: State
+    size: int
+
+
+@dataclass(frozen=True)
+class Listing:
+    rules: tuple[Listed, ...]
+    loaded_size: int
+    budget: int
+
+
+@dataclass(frozen=True)
+class Behind:
+    id: str
+    summary: str
+    status: Status
+
+
+@dataclass(frozen=True)
+class Shown:
+    name: str
+    store: str
+    path: str
+    document: str
+    conflicting: tuple[str, ...]  # the documents that other machines wrote under this name
+    lessons: tuple[Behind, ...]
+
+
+def list_rules(env: Env, store_name: str | None, project: Project | None) -> Listing:
+    loaded = delivery.loaded_by(env, hosts.default(env))
+    listed: list[Listed] = []
+    for store in _stores(env, store_name):
+        loaded_here = {each.rule.name: each.rule for each in loaded if each.store == store.name}
+        try:
+            listed += _of_store(env, Catalog(env, store), loaded_here, project)
+        except (OSError, Problem) as error:
+            env.warn(env.explain(error))
+    size = delivery.checked_size(env)
+    if project:
+        briefed = [each.rule for each in loaded if each.rule.scope.repos and each.rule.scope.applies_in(project)]
+        size += sum({rule.text: _size(rule) for rule in briefed}.values())
+    return Listing(tuple(listed), size, delivery.BUDGET)
+
+
+def names(env: Env, store_name: str | None) -> list[str]:
+    return sorted({name for store in _stores(env, store_name) for name in store.rule_files() if NAME.fullmatch(name)})
+
+
+def show(env: Env, name: str, store_name: str | None) -> Shown:
+    store = stored.find(env, name, store_name)
+    versions, catalog = stored.versions(store, name), Catalog(env, store)
+    document, *conflicting = map(rule_document.for_editing, versions)
+    lessons = {lesson.id: lesson for rule in versions for lesson in catalog.lessons_behind(rule)}
+    behind = tuple(Behind(lesson.id, lesson.shown.summary, lesson.status) for lesson in lessons.values())
+    return Shown(name, store.name, str(stored.path_of(store, name)), document, tuple(conflicting), behind)
+
+
+def _stores(env: Env, store_name: str | None) -> list[Store]:
+    stores = [registry.resolve(env, store_name)] if store_name else registry.present(env)
+    return sorted((store for store in stores if store.registered), key=lambda store: store.name != DEFAULT)
+
+
+def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Project | None) -> Iterator[Listed]:
+    for rule, state in sorted(_with_states(env, catalog, loaded), key=lambda pair: pair[0].name):
+        if project and not rule.scope.applies_in(project):
+            continue
+        lessons = catalog.lessons_behind(rule)
+        yield Listed(
+            name=rule.name,
+            store=catalog.store.name,
+            text=rule.text,
+            repos=rule.scope.repos,
+            paths=rule.scope.paths,
+            guards=(),
+            lessons=tuple(lesson.id for lesson in lessons),
+            since=rule.since or _first_promoted(rule, lessons),
+            relapses=sum(map(_relapses, lessons)),
+            loaded=rule.name in loaded and state != State.UNSEEN,
+            state=state,
+            size=_size(rule),
+        )
+
+
+def _with_states(env: Env, catalog: Catalog, loaded: dict[str, Rule]) -> Iterator[tuple[Rule, State]]:
+    """Each rule as the store has it. Where the store has none to use, as this machine loads it."""
+    store = catalog.store
+    held, disputed = stored.read_all(env, store), store.rule_conflicts()
+    for name in held.keys() | loaded.keys():
+        rule, mine = held.get(name), loaded.get(name)
+        if name in disputed:
+            yield mine or Rule(name, ""), State.CONFLICT
+        elif rule and arrivals.stands(catalog, rule):
+            yield rule, State.CURRENT if mine and mine.says_the_same_as(rule) else State.UNSEEN
+        elif mine:
+            yield mine, State.INVALID if name in held and rule is None else State.RETIRED
+
+
+def _first_promoted(rule: Rule, lessons: list[Lesson]) -> str | None:
+    """For a rule that does not say when it was made."""
+    times = [fix.at for lesson in lessons for fix in lesson.fixes if fix.rule == rule.name]
+    return clock.whole_seconds(min(times)) if times else None
+
+
+def _relapses(lesson: Lesson) -> int:
+    """How often the correction was made again after its latest fix."""
+    if lesson.status != Status.RELAPSED:
+        return 0
+    fixed_at = max(fix.at for fix in lesson.fixes)
+    return sum(occasion.last_corrected_at > fixed_at for occasion in occasions_of(list(lesson.sightings)))
+
+
+def _size(rule: Rule) -> int:
+    return len(copies.body_of(copies.render(rule)))

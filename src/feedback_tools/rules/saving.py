@@ -1,0 +1,175 @@
+"""Writing a rule: from a document, or by promoting lessons. Each is a run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from feedback_tools import hosts
+from feedback_tools.base import clock
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.base.text import counted
+from feedback_tools.lessons import lookup, rule_marks
+from feedback_tools.lessons.changes import Change, Changed
+from feedback_tools.records import rule_document
+from feedback_tools.records.lessons import Lesson
+from feedback_tools.records.rules import Rule
+from feedback_tools.records.scope import Scope
+from feedback_tools.rules import arrivals, copies, delivery, stored
+from feedback_tools.rules.arrivals import Difference
+from feedback_tools.runs.changing import changing
+from feedback_tools.store import registry
+from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import DEFAULT, Store
+
+
+@dataclass(frozen=True)
+class Saved(Changed):
+    name: str
+    store: str
+    text: str
+    repos: tuple[str, ...]
+    paths: tuple[str, ...]
+    replaced: tuple[str, ...]
+    earlier_scope: Scope | None  # if it was another
+    path: str
+    loaded_from: str | None  # None for a rule that comes with the brief
+    loaded_by: str
+    not_loaded_by: tuple[str, ...]
+    loaded_size: int
+    budget: int
+
+
+@dataclass(frozen=True)
+class _Writing:
+    catalog: Catalog
+    rule: Rule
+    earlier: list[Rule]
+    change: Change
+
+
+def store_for(env: Env, name: str, store_name: str | None) -> Store:
+    """Where a rule of this name is, or else where a new one goes."""
+    stored.require_valid_name(env, name)
+    try:
+        return stored.find(env, name, store_name)
+    except Problem as problem:
+        if problem.code != "no-such-rule":
+            raise
+        return registry.resolve(env, store_name or DEFAULT)
+
+
+def save(env: Env, store: Store, name: str, document: str, file: str | None = None) -> Saved:
+    """The document is the whole rule: without frontmatter, it has no scope."""
+    redact = Redactor(env.home)
+    wanted = _parsed(name, document, file, redact)
+    with changing(env) as changes:
+        catalog = Catalog(env, registry.ready_to_write(env, store))
+        writing = _writing(env, catalog, wanted, _earlier_or_mended(catalog, wanted), f"saved rule {name}")
+        changes.make("rules save", writing.change.summary, writing.change.steps(catalog.store, redact))
+    return _saved(env, writing, changes.run, writing.rule.lessons, redact)
+
+
+def promote(
+    env: Env, ids: tuple[str, ...], name: str, document: str, file: str | None, store_name: str | None
+) -> Saved:
+    """Bare text keeps the scope that the rule has."""
+    stored.require_valid_name(env, name)
+    if not document.strip():
+        raise Problem("invalid-args", "the rule's text is empty. Give it on stdin or with --file.")
+    redact = Redactor(env.home)
+    wanted = _parsed(name, document, file, redact)
+    with changing(env) as changes:
+        catalog, lessons = lookup.find(env, ids, store_name)
+        catalog.store.require_writable()
+        earlier = stored.versions(catalog.store, name)
+        if not rule_document.has_frontmatter(document):
+            wanted = replace(wanted, scope=scope_among(earlier))
+        summary = f"promoted {counted(len(lessons), 'lesson')} to rule {name}"
+        writing = _writing(env, catalog, wanted, earlier, summary, lessons)
+        changes.make("lessons promote", summary, writing.change.steps(catalog.store, redact))
+    return _saved(env, writing, changes.run, tuple(lesson.id for lesson in lessons), redact)
+
+
+def scope_among(versions: list[Rule]) -> Scope:
+    """Where two machines disagree, a scope wins over none, so that no rule spreads by accident."""
+    return next((rule.scope for rule in versions if rule.scope), Scope())
+
+
+def require_replaceable(env: Env, catalog: Catalog, name: str, wanted: Rule | None = None) -> None:
+    """Refuses where replacing a rule would lose the user's edits, or words that they have not seen."""
+    copy = delivery.path_of(env, catalog.store, name)
+    if not copies.is_ours(copy):
+        raise Problem("rule-edited", f"{copy} has edits of yours.", "Move it away, or choose another name.")
+    for arrival in arrivals.pending(env, catalog):
+        if arrival.name != name or arrival.change == Difference.RETIRED:
+            continue
+        if wanted is None or (wanted.text, wanted.scope) != (arrival.text, Scope(arrival.repos, arrival.paths)):
+            raise Problem(
+                "rule-conflict",
+                f"conflict: the store has a rule '{name}' that this machine has not loaded, so nothing was changed.",
+                "Read it with `feedback-tools store sync` and try again, or choose another name.",
+                own_line=True,
+            )
+
+
+def _parsed(name: str, document: str, file: str | None, redact: Redactor) -> Rule:
+    """Only the text and the scope: its lessons and its date are not a document's to set."""
+    rule = rule_document.parse(name, document, file or "the document")
+    return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.folder))
+
+
+def _earlier_or_mended(catalog: Catalog, wanted: Rule) -> list[Rule]:
+    """Saving is how an invalid rule is mended. The marks still tell its lessons."""
+    try:
+        return stored.versions(catalog.store, wanted.name)
+    except Problem as problem:
+        if problem.code != "invalid-rule":
+            raise
+        marked = tuple(lesson for mark in catalog.marks_of_rule(wanted.name) for lesson in mark.about)
+        return [replace(wanted, lessons=marked)]
+
+
+def _writing(
+    env: Env, catalog: Catalog, wanted: Rule, earlier: list[Rule], summary: str, promoted: Sequence[Lesson] = ()
+) -> _Writing:
+    store = catalog.store
+    require_replaceable(env, catalog, wanted.name, wanted)
+    if store.team and wanted.scope.names_a_folder():
+        finding = f"`repos` names a folder of yours, and others read the store '{store.name}'."
+        raise Problem("invalid-rule", finding, "Name the repository by its remote, as in github.com/acme/shop.")
+    standing = [rule for rule in earlier if arrivals.stands(catalog, rule)]
+    behind = {lesson.id for lesson in promoted}.union(*(rule.lessons for rule in standing))
+    since = standing[0].since if standing else clock.whole_seconds(clock.stamp(clock.now()))
+    rule = replace(wanted, lessons=tuple(sorted(behind)), since=since)
+    rewrites = [*stored.rewrites(store, rule.name, rule), *delivery.rewrites_for(env, store, rule.name, rule)]
+    return _Writing(catalog, rule, earlier, Change(summary, rule_marks.for_writing(catalog, rule, promoted), rewrites))
+
+
+def _saved(env: Env, writing: _Writing, run: str | None, lessons: tuple[str, ...], redact: Redactor) -> Saved:
+    store, rule = writing.catalog.store, writing.rule
+    briefed = bool(rule.scope.repos)
+    return Saved(
+        run=run,
+        summary=writing.change.summary,
+        lessons=lessons,
+        redacted=redact.count,
+        name=rule.name,
+        store=store.name,
+        text=rule.text,
+        repos=rule.scope.repos,
+        paths=rule.scope.paths,
+        replaced=tuple(old.text for old in writing.earlier if old.text != rule.text),
+        earlier_scope=next((old.scope for old in writing.earlier if old.scope != rule.scope), None),
+        path=str(stored.path_for(store, rule)),
+        loaded_from=None if briefed else str(delivery.path_of(env, store, rule.name)),
+        loaded_by=hosts.default(env).title,
+        not_loaded_by=_hosts_without_rules(env),
+        loaded_size=delivery.checked_size(env),
+        budget=delivery.BUDGET,
+    )
+
+
+def _hosts_without_rules(env: Env) -> tuple[str, ...]:
+    in_use = [host for host in hosts.every(env) if host.skills_folder.is_dir()]
+    return tuple(host.title for host in in_use if host.rules_folder is None)

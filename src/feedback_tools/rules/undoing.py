@@ -1,0 +1,72 @@
+"""What undoing a run does to rules that are not the run's alone."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from feedback_tools.base import state
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.records.rules import Rule
+from feedback_tools.rules import arrivals, delivery, stored
+from feedback_tools.runs import journal
+from feedback_tools.runs import undo as runs
+from feedback_tools.runs.carry_out import apply_rewrite
+from feedback_tools.runs.journal import Run, Steps
+from feedback_tools.runs.undo import Undone
+from feedback_tools.store import registry
+from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import Store
+
+
+@dataclass(frozen=True)
+class AtStake:
+    store: Store
+    retiring: tuple[Rule, ...]  # made since, from lessons that go with the run
+    disputed: tuple[str, ...]  # the run wrote these, and so did another machine
+
+    def warnings(self) -> list[str]:
+        retiring = [f"this retires the rule '{rule.name}', whose lessons go with the run." for rule in self.retiring]
+        disputed = [f"the rule '{name}' is in conflict. The other machine's text stays." for name in self.disputed]
+        return retiring + disputed
+
+
+def at_stake(env: Env, run: Run) -> AtStake | None:
+    """None if the run's store is out of reach, which must not stop an undo."""
+    steps = journal.steps_of(env, run)
+    with suppress(OSError, Problem):
+        for store in registry.present(env):
+            if str(store.path) == steps.store_path:
+                return AtStake(store, _retiring(env, store, steps), _disputed(store, steps))
+    return None
+
+
+def undo(env: Env, run: Run, stake: AtStake | None) -> Undone:
+    """A rule that loses its lessons unloads at once. Its file stays in the store, so its text is not lost."""
+    undone = runs.undo(env, run.id)
+    if not stake or not stake.retiring:
+        return undone
+    with state.locked(env):
+        catalog = Catalog(env, stake.store)
+        retired = tuple(rule.name for rule in stake.retiring if not arrivals.stands(catalog, rule))
+        for name in retired:
+            for rewrite in delivery.rewrites_for(env, stake.store, name, None):
+                apply_rewrite(rewrite)
+    return replace(undone, retired_rules=retired)
+
+
+def _retiring(env: Env, store: Store, steps: Steps) -> tuple[Rule, ...]:
+    records = [*steps.records, *(record for removal in steps.removals for record in removal.records)]
+    going = {Path(record.path).stem for record in records}
+    catalog = Catalog(env, store)
+
+    def rests_on_the_run(rule: Rule) -> bool:
+        sightings = {each.record for lesson in catalog.lessons_behind(rule) for each in lesson.sightings}
+        return bool(sightings) and sightings <= going
+
+    return tuple(filter(rests_on_the_run, filter(None, stored.read_all(env, store).values())))
+
+
+def _disputed(store: Store, steps: Steps) -> tuple[str, ...]:
+    written = {Path(rewrite.path).stem for rewrite in steps.rewrites}
+    return tuple(name for name in store.rule_conflicts() if name in written)
