@@ -130,3 +130,48 @@ def test_an_unknown_key_in_the_install_record_is_passed_over(alpha):
     add_unknown_key(alpha.state / "installed.json")
     alpha.run("uninstall")
     assert tree(alpha.config) == {}
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_the_release_unloads_a_rule_that_gains_a_scope(alpha, beta, joined, released, by_hand):
+    promote(alpha, alpha.capture())
+    alpha.run("store", "sync")
+    beta.run("store", "sync", program=released)
+    assert RULE in loaded(beta)
+
+    document = f'---\npaths: ["**/*.tf"]\n---\n{RULE}'
+    if by_hand:
+        put(alpha.store / "rules/ask-first.md", document)
+    else:
+        alpha.run("rules", "save", "ask-first", stdin=document)
+    alpha.run("store", "sync")
+    beta.capture("Another lesson", program=released)
+    beta.run("store", "sync", program=released)
+    assert loaded(beta) == ""
+
+    beta.run("store", "sync")
+    assert loaded(beta).startswith("---\npaths:")
+
+
+def test_a_rule_that_the_release_rewrites_while_it_gains_a_scope_keeps_both_texts(alpha, beta, joined, released):
+    lesson = alpha.capture()
+    promote(alpha, lesson)
+    alpha.run("store", "sync")
+    beta.run("store", "sync", program=released)
+    alpha.run("rules", "save", "ask-first", stdin='---\npaths: ["**/*.tf"]\n---\nPlan first.')
+    alpha.run("store", "sync")
+    promote(beta, lesson, text="Ask twice.", program=released)
+    beta.run("store", "sync", program=released)
+    assert "Plan first." not in loaded(beta)
+    assert alpha.json("store", "sync", status=1)["error"] == "rule-conflict"
+    assert "Ask twice." in text_of(alpha.store / "rules/ask-first.md")
+    assert "Plan first." in text_of(alpha.store / "rules/scoped/ask-first.md")
+
+
+def test_the_release_loads_a_teams_plain_rule(alpha, beta, remote, released):
+    alpha.run("store", "add", "team", "--remote", remote, "--team")
+    alpha.run("rules", "save", "ask-first", "--store", "team", stdin=RULE)
+    alpha.run("store", "sync", program=released)
+    beta.run("store", "add", "team", "--remote", remote, program=released)
+    beta.run("store", "sync", program=released)
+    assert RULE in loaded(beta)

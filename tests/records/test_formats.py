@@ -61,6 +61,16 @@ def test_events_marks_and_rules(alpha):
     assert alpha.plan()["knock"]["duplicateOf"] == EVENT
 
 
+def test_a_scoped_rule(alpha):
+    lay_store(alpha)
+    scope = 'repos: ["github.com/acme/*", "!github.com/acme/sandbox"]\npaths: ["**/*.tf"]\n'
+    header = f"format: 2\nlessons: [{EVENT}]\nsince: 2026-01-04T10:00:00Z\n{scope}"
+    put(alpha.store / "rules/scoped/knock.md", f"---\n{header}---\n\nKnock.\n")
+    (rule,) = alpha.json("rules", "list")["rules"]
+    assert (rule["text"], rule["paths"], rule["since"]) == ("Knock.", ["**/*.tf"], "2026-01-04T10:00:00Z")
+    assert rule["repos"] == ["github.com/acme/*", "!github.com/acme/sandbox"]
+
+
 def test_a_plan(alpha):
     path = put(alpha.folder() / "knock.md", MEMORY)
     blank = dict.fromkeys(["reason", "impact", "target", "summary", "lesson", "duplicate_of"])

@@ -116,12 +116,15 @@ def _within_limit(document: str) -> str:
 
 
 def require_no_conflict(store: Store) -> None:
-    for name, others in store.rule_conflicts().items():
-        texts = "".join(f"\n  {path}" for path in (path_of(store, name), *others))
-        raise Problem(
-            "rule-conflict",
-            f"conflict: two machines wrote the rule '{name}' differently. All else is synced. "
-            f"Both texts are kept:{texts}",
-            f"Settle it with the text that you want: feedback-tools rules save {name} --store {store.name}",
-            own_line=True,
-        )
+    for name in store.rule_conflicts():
+        raise conflict(store, name)
+
+
+def conflict(store: Store, name: str) -> Problem:
+    texts = "".join(f"\n  {path}" for path in store.rule_files()[name])
+    return Problem(
+        "rule-conflict",
+        f"conflict: two machines wrote the rule '{name}' differently. All else is synced. Both texts are kept:{texts}",
+        f"Settle it with the text that you want: feedback-tools rules save {name} --store {store.name}",
+        own_line=True,
+    )

@@ -1,0 +1,88 @@
+"""Giving a rule to another store, without the lessons behind it."""
+
+from dataclasses import dataclass, replace
+
+from feedback_tools.base import clock
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.lessons.changes import Change
+from feedback_tools.records import rule_document
+from feedback_tools.records.rules import Rule
+from feedback_tools.rules import accepted, delivery, stored
+from feedback_tools.runs.changing import changing
+from feedback_tools.store import registry
+from feedback_tools.store.folder import Store
+
+
+@dataclass(frozen=True)
+class Shared:
+    run: str | None
+    name: str
+    store: str
+    path: str
+    document: str
+    replaced: tuple[str, ...]
+    synced: bool | None
+    redacted: int
+
+
+def share(env: Env, name: str, to: str, store_name: str | None) -> Shared:
+    redact = Redactor(env.home)
+    with changing(env) as changes:
+        rule = _to_share(stored.find(env, name, store_name), name, to, redact)
+        target = registry.ready_to_write(env, registry.resolve(env, to))
+        earlier = stored.versions(target, name)
+        differing = [each for each in earlier if not each.says_the_same_as(rule)]
+        _require_seen(env, target, differing)
+        rule = _in_place_of(earlier, rule)
+        rewrites = [*stored.rewrites(target, name, rule), *delivery.rewrites_for(env, target, name, rule)]
+        change = Change(f"shared rule {name} with {target.name}", rewrites=rewrites)
+        changes.make("rules share", change.summary, change.steps(target, redact))
+    return Shared(
+        run=changes.run,
+        name=name,
+        store=target.name,
+        path=str(stored.path_for(target, rule)),
+        document=rule_document.for_editing(rule),
+        replaced=tuple(map(rule_document.for_editing, differing)),
+        synced=changes.synced,
+        redacted=redact.count,
+    )
+
+
+def _to_share(source: Store, name: str, to: str, redact: Redactor) -> Rule:
+    """Its text and scope alone. They are redacted again, since the file may have been edited by hand."""
+    if source.name == to:
+        raise Problem("invalid-args", f"the rule '{name}' is in '{to}' already.", "Give --to another store.")
+    rule, *in_conflict = stored.versions(source, name)
+    if in_conflict:
+        raise stored.conflict(source, name)
+    if rule.scope.names_a_folder():
+        raise Problem(
+            "invalid-rule",
+            f"the rule '{name}' names a folder of yours in `repos`, which would mean nothing to others.",
+            f"Name a remote instead, as in github.com/acme/*: feedback-tools rules save {name}",
+            own_line=True,
+        )
+    return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.name))
+
+
+def _require_seen(env: Env, target: Store, rules: list[Rule]) -> None:
+    """A colleague's words are replaced only by someone who has read them."""
+    seen = [each.rule for each in accepted.all_of(env) if each.store == target.name]
+    for rule in rules:
+        if not any(map(rule.says_the_same_as, seen)):
+            raise Problem(
+                "rule-conflict",
+                f"conflict: '{target.name}' has a rule '{rule.name}' that this machine has not loaded.",
+                f"Nothing was changed. Read it first: feedback-tools store sync {target.name}",
+                own_line=True,
+            )
+
+
+def _in_place_of(earlier: list[Rule], rule: Rule) -> Rule:
+    """The other store's rule keeps its own date and lessons."""
+    if earlier:
+        return replace(earlier[0], text=rule.text, scope=rule.scope)
+    return replace(rule, since=clock.whole_seconds(clock.stamp(clock.now())))
