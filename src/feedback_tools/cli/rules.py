@@ -8,6 +8,7 @@ from feedback_tools.cli import options, rule_editor, rule_views
 from feedback_tools.cli.completion import rule_names
 from feedback_tools.cli.reporting import file_option, has_terminal, read_input, reports, wants_json
 from feedback_tools.cli.screen import Screen
+from feedback_tools.cli.share import share
 from feedback_tools.cli.views import show_run
 from feedback_tools.reach.places import project_at
 from feedback_tools.rules import listing, saving
@@ -94,3 +95,6 @@ def retire(env: Env, name: str, store: str | None) -> Retired:
     Example: feedback-tools rules retire ask-first
     """
     return retiring.retire(env, name, store)
+
+
+rules.add_command(share)

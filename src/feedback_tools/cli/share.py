@@ -4,6 +4,7 @@ import click
 
 from feedback_tools.base.env import Env
 from feedback_tools.cli import views
+from feedback_tools.cli.completion import rule_names
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.rules import share as sharing
@@ -26,7 +27,7 @@ def _show_shared(out: Screen, shared: Shared) -> None:
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=rule_names)
 @click.option("--to", required=True, metavar="STORE", help="The store that gets it, such as a team's.")
 @click.option("--store", metavar="NAME", help="The store that has it, if several do.")
 @reports(_show_shared)
