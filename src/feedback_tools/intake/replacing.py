@@ -58,8 +58,11 @@ def find(env: Env, catalog: Catalog, typed: str) -> Outdated:
         name = ShortIds.of_events(env).whole(typed)
         lessons, retiring = [_require_lesson(env, catalog, typed, name)], set()
     retiring.update(resting_only_on(env, catalog, lessons))
-    going = {event.id for lesson in lessons for event in lesson.events}
-    affected = [rule for rule in rules.values() if rule and (rule.name in retiring or going.intersection(rule.lessons))]
+    affected = [
+        rule
+        for rule in filter(None, rules.values())
+        if rule.name in retiring or any(lesson in lessons for lesson in catalog.lessons_behind(rule))
+    ]
     staying = [rule.name for rule in affected if rule.name not in retiring]
     return Outdated(name, lessons, sorted(retiring), staying, affected)
 
