@@ -115,11 +115,12 @@ def _once_held(env: Env, store: Store, name: str) -> bool:
 def stands(catalog: Catalog, rule: Rule) -> bool:
     """False once every lesson behind it is retracted, as may have happened on another machine."""
 
-    def retracted(event_id: str) -> bool:
-        known = any(isinstance(record, Event) and record.id == event_id for record in catalog.linked(event_id))
-        return known and catalog.lesson(event_id) is None
+    def known(event_id: str) -> bool:
+        return any(isinstance(record, Event) and record.id == event_id for record in catalog.linked(event_id))
 
-    return not rule.lessons or not all(map(retracted, rule.lessons))
+    if not rule.lessons or catalog.lessons_behind(rule):
+        return True
+    return not all(map(known, rule.lessons))
 
 
 def _step(env: Env, held: list[Accepted], store: Store, name: str, rule: Rule | None) -> _Step:

@@ -1,0 +1,74 @@
+"""A lesson is addressed only while its rule exists, and a retracted one stays retracted."""
+
+from machine import LESSON
+from promoting import RULE, loaded, promote
+
+SCOPED = f"---\nrepos: [github.com/acme/*]\n---\n{RULE}"
+
+
+def statuses(machine, **options):
+    return [lesson["status"] for lesson in machine.json("lessons", "list", "--all", **options)["lessons"]]
+
+
+def test_a_lost_rules_lesson_is_open_and_ready_again(alpha):
+    lesson = alpha.capture(LESSON, "--impact", "high")
+    promote(alpha, lesson)
+    assert (alpha.lessons(), alpha.json("brief")["nudged"]) == ([], False)
+    (alpha.store / "rules/ask-first.md").unlink()
+    (listed,) = alpha.lessons("--ready")
+    assert (listed["status"], listed["addressedBy"], alpha.json("brief")["nudged"]) == ("open", [], True)
+    alpha.run("store", "sync", status=None)
+    promote(alpha, alpha.capture("Something else"), text="Another rule, under the same name.")
+    assert [each["id"] for each in alpha.lessons()] == [lesson]
+
+
+def test_the_first_release_finds_the_lesson_of_a_scoped_or_retired_rule_open(alpha, released):
+    lesson = alpha.capture()
+    promote(alpha, lesson)
+    alpha.run("rules", "save", "ask-first", stdin=SCOPED)
+    assert (statuses(alpha), statuses(alpha, program=released)) == (["addressed"], ["open"])
+    alpha.run("undo")
+    assert (statuses(alpha), statuses(alpha, program=released)) == (["addressed"], ["addressed"])
+    alpha.run("rules", "retire", "ask-first")
+    assert (statuses(alpha), statuses(alpha, program=released)) == (["open"], ["open"])
+
+
+def test_a_change_of_scope_hides_no_relapse(alpha):
+    promote(alpha, alpha.capture(session="one"))
+    alpha.capture(session="two")
+    alpha.run("rules", "save", "ask-first", stdin=SCOPED)
+    assert statuses(alpha) == ["relapsed"]
+
+
+def test_a_retracted_rule_does_not_come_back_with_its_lesson(alpha, beta, joined):
+    one, two = alpha.capture("One"), alpha.capture("Two")
+    promote(alpha, one, two)
+    for machine in (alpha, beta):
+        machine.run("store", "sync")
+    alpha.run("lessons", "retract", one)
+    beta.run("lessons", "retract", two)
+    for machine in (alpha, beta, alpha):
+        machine.run("store", "sync")
+    again = alpha.capture("One")
+    alpha.run("store", "sync")
+    assert (loaded(alpha), statuses(alpha)) == ("", ["open"])
+    promote(alpha, again, name="anew")
+    for machine in (alpha, beta):
+        machine.run("store", "sync")
+    assert loaded(beta).count(RULE) == 1
+
+
+def test_the_plan_says_that_a_memorys_lesson_was_retracted_but_not_that_it_was_undone(alpha, beta, joined):
+    for machine in (alpha, beta):
+        machine.memory("pushing")
+    alpha.plan()
+    alpha.run("migrate", "apply")
+    alpha.run("store", "sync")
+    alpha.run("lessons", "retract", alpha.lessons()[0]["id"])
+    alpha.run("store", "sync")
+    item = beta.plan()["pushing"]
+    assert (item["route"], "retracted" in item["reason"]) == ("retain", True)
+    alpha.run("undo")
+    alpha.run("undo")
+    alpha.run("store", "sync")
+    assert beta.plan()["pushing"]["route"] == "capture"
