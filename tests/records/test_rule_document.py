@@ -7,9 +7,8 @@ from feedback_tools.records.rule_document import for_editing, parse, render
 from feedback_tools.records.rules import Rule
 from feedback_tools.records.scope import Scope
 
-patterns = st.lists(st.from_regex(r"!?[a-z*~/#&:,'\"{}\[\]é-]{1,8}", fullmatch=True), unique=True, max_size=3).map(
-    tuple
-)
+pattern = st.from_regex(r"!?[a-z*~/#&:,'\"{}\[\]é-]{1,8}", fullmatch=True)
+patterns = st.lists(pattern, unique=True, max_size=3).map(tuple)
 texts = st.sampled_from(["Knock.", "One\n\n---\n\nTwo", "---\npaths: [x]\n---\nKnock."])
 
 

@@ -9,9 +9,10 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.lessons.changes import Change
 from feedback_tools.records import rule_document
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import accepted, delivery, stored
+from feedback_tools.rules import delivery, saving, stored
 from feedback_tools.runs.changing import changing
 from feedback_tools.store import registry
+from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 
 
@@ -32,9 +33,9 @@ def share(env: Env, name: str, to: str, store_name: str | None) -> Shared:
     with changing(env) as changes:
         rule = _to_share(stored.find(env, name, store_name), name, to, redact)
         target = registry.ready_to_write(env, registry.resolve(env, to))
+        saving.require_replaceable(env, Catalog(env, target), name, rule)
         earlier = stored.versions(target, name)
         differing = [each for each in earlier if not each.says_the_same_as(rule)]
-        _require_seen(env, target, differing)
         rule = _in_place_of(earlier, rule)
         rewrites = [*stored.rewrites(target, name, rule), *delivery.rewrites_for(env, target, name, rule)]
         change = Change(f"shared rule {name} with {target.name}", rewrites=rewrites)
@@ -66,19 +67,6 @@ def _to_share(source: Store, name: str, to: str, redact: Redactor) -> Rule:
             own_line=True,
         )
     return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.name))
-
-
-def _require_seen(env: Env, target: Store, rules: list[Rule]) -> None:
-    """A colleague's words are replaced only by someone who has read them."""
-    seen = [each.rule for each in accepted.all_of(env) if each.store == target.name]
-    for rule in rules:
-        if not any(map(rule.says_the_same_as, seen)):
-            raise Problem(
-                "rule-conflict",
-                f"conflict: '{target.name}' has a rule '{rule.name}' that this machine has not loaded.",
-                f"Nothing was changed. Read it first: feedback-tools store sync {target.name}",
-                own_line=True,
-            )
 
 
 def _in_place_of(earlier: list[Rule], rule: Rule) -> Rule:
