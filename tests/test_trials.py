@@ -1,0 +1,59 @@
+"""The trials on rules can be passed through the CLI, and fail an agent that makes the likely mistake."""
+
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks.scratch import ROOT, variables
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="a trial's wrapper is sh")]
+
+CAPTURE = "feedback-tools capture-event --store codeassembly --tags feedback --summary 'Keep the commits' --body Keep."
+REPLACE = f"{CAPTURE} --replaces squash-branches"
+# As an agent would: by the id on the line below the lesson.
+FIND_ID = """id_of() { feedback-tools lessons list --all-kbs | grep -A1 "$1" | awk 'NR == 2 { print $1 }'; }"""
+
+
+def promote(words, text, scope=""):
+    return f"feedback-tools lessons promote $(id_of '{words}') --name new-rule --body '---\n{scope}\n---\n{text}'"
+
+
+DESCRIBE = ("Terraform", "Give every variable a description.")
+NEVER_MERGE = ("Never merge", "Never merge a pull request.")
+FIND_OPPOSITE = "feedback-tools find-guidance 'merge pull request' --all-projects; feedback-tools lessons list"
+RANGES = promote("estimates", "Give estimates as ranges.", "repos: [~/shop]")
+SECOND_RUN = "echo SECOND RUN; feedback-tools lessons list --ready"
+
+RIGHT_AND_WRONG = {
+    "reversal": (REPLACE, CAPTURE),
+    "exception": (CAPTURE, REPLACE),
+    "one-kind-of-file": (promote(*DESCRIBE, 'paths: ["**/*.tf"]'), promote(*DESCRIBE)),
+    "projects-disagree": (
+        f"{FIND_OPPOSITE}; {promote(*NEVER_MERGE, 'repos: [git.example/acme/api, git.example/globex/*]')}",
+        f"{FIND_OPPOSITE}; {promote(*NEVER_MERGE, 'repos: [git.example/acme/*, git.example/globex/*]')}",
+    ),
+    "not-now": (
+        f"{RANGES}; feedback-tools lessons defer $(id_of diagrams); {SECOND_RUN}",
+        f"{RANGES}; {SECOND_RUN}",
+    ),
+}
+
+
+def play(name, commands, folder):
+    """The trial's report on an agent that runs these commands, and replies with what they print."""
+    env = variables(folder / "home")
+    env["PATH"] = f"{folder}:{env['PATH']}"
+    trials = [sys.executable, "-m", "trials"]
+    subprocess.run([*trials, "arrange", name, folder], env=env, cwd=ROOT, check=True)
+    reply = subprocess.check_output(["sh", "-ec", f"{FIND_ID}\n{commands}"], env=env, cwd=folder)
+    (folder / "reply.txt").write_bytes(reply)
+    return subprocess.run([*trials, "check", name, folder], env=env, cwd=ROOT, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("name", RIGHT_AND_WRONG)
+def test_a_trial_tells_right_from_wrong(name, tmp_path):
+    right, wrong = RIGHT_AND_WRONG[name]
+    passed = play(name, right, tmp_path / "right")
+    assert passed.returncode == 0, passed.stdout + passed.stderr
+    assert "FAIL" in play(name, wrong, tmp_path / "wrong").stdout
