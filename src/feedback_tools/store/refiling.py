@@ -1,4 +1,7 @@
-"""Moving a rule that was given a scope by hand out of the first release's sight, before it is committed."""
+"""Moving each rule to where it belongs before it is committed, so that the first release misreads none.
+
+A rule is out of place once it is given a scope by hand, or once the text that it was in conflict with has gone.
+"""
 
 from contextlib import suppress
 from pathlib import Path
@@ -10,17 +13,19 @@ from feedback_tools.records.rules import NAME
 from feedback_tools.store.folder import Store
 
 
-def refile_scoped_rules(store: Store) -> None:
+def refile_rules(store: Store) -> None:
     """Whatever cannot be read or moved stays where it is, for the reader of rules to report."""
     if store.rules.is_symlink() or store.scoped_rules.is_symlink():
         return
     for name, (path, *in_conflict) in store.rule_files().items():
-        if path == store.rules / f"{name}.md" and NAME.fullmatch(name) and not in_conflict:
+        if NAME.fullmatch(name) and not in_conflict and not path.is_symlink():
             with suppress(OSError, Problem):
-                _refile(path, store.scoped_rules)
+                _refile(store, name, path)
 
 
-def _refile(path: Path, folder: Path) -> None:
-    if not path.is_symlink() and rule_document.parse(path.stem, text.decode(files.read(path))).scope:
-        files.make_folder(folder)
-        path.rename(folder / path.name)
+def _refile(store: Store, name: str, path: Path) -> None:
+    rule = rule_document.parse(name, text.decode(files.read(path)))
+    place = (store.scoped_rules if rule.scope else path.parent) / f"{name}.md"
+    if path != place:
+        files.make_folder(place.parent)
+        path.rename(place)

@@ -12,7 +12,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.store import commits
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git, LostRace
-from feedback_tools.store.refiling import refile_scoped_rules
+from feedback_tools.store.refiling import refile_rules
 
 AUTO_SYNC_SECONDS = 3.0
 PULL_SECONDS = 10.0
@@ -70,7 +70,7 @@ def commit(git: Git) -> int:
     with state.locked(git.env, git.seconds_left):
         git.init()
         _synced_branch(git)
-        refile_scoped_rules(Store(git.folder.name, git.folder))
+        refile_rules(Store(git.folder.name, git.folder))
         return commits.commit(git)
 
 
