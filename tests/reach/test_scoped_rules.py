@@ -87,7 +87,8 @@ def test_invisible_text_in_a_briefed_rule_is_spelt_out(alpha, shop):
 def test_a_rule_from_another_machine_is_briefed_only_once_a_sync_has_shown_it(alpha, beta, joined, shop):
     save(beta, "ask-first", FOR_ACME + RULE)
     beta.run("store", "sync")
-    alpha.git("pull", "origin", "trunk")
+    alpha.git("fetch", "origin", "HEAD")
+    alpha.git("checkout", "FETCH_HEAD", "--", "rules")
     assert RULE not in brief(alpha, shop)
     assert RULE in alpha.run("store", "sync").stdout
     assert RULE in brief(alpha, shop)
