@@ -72,3 +72,31 @@ def test_the_plan_says_that_a_memorys_lesson_was_retracted_but_not_that_it_was_u
     alpha.run("undo")
     alpha.run("store", "sync")
     assert beta.plan()["pushing"]["route"] == "capture"
+
+
+def test_a_repeat_outside_the_scope_asks_for_a_wider_one(alpha):
+    shop = alpha.project("shop", "https://github.com/acme/shop")
+    blog = alpha.project("blog", "https://github.com/me/blog")
+    promote(alpha, alpha.capture(session="one", cwd=shop), text=SCOPED)
+    alpha.capture(session="two", cwd=blog)
+    (listed,) = alpha.lessons("--ready")
+    assert (listed["status"], "outside the scope of rule:ask-first" in listed["why"]) == ("open", True)
+    assert alpha.json("rules", "list")["rules"][0]["relapses"] == 0
+    inside, outside = (alpha.json("brief", cwd=project)["text"] for project in (shop, blog))
+    assert (LESSON in inside, LESSON in outside, "relapsed" in outside) == (False, True, False)
+    alpha.run("rules", "save", "ask-first", stdin=SCOPED.replace("acme/", ""))
+    assert statuses(alpha) == ["addressed"]
+    alpha.capture(session="three", cwd=blog)
+    alpha.capture(session="four")
+    assert (statuses(alpha), alpha.json("rules", "list")["rules"][0]["relapses"]) == (["relapsed"], 1)
+
+
+def test_the_first_release_briefs_the_lesson_of_a_rule_scoped_by_hand(alpha, beta, joined, released):
+    promote(alpha, alpha.capture())
+    path = alpha.store / "rules/ask-first.md"
+    path.write_text(path.read_text().replace("---\n", "---\npaths: [src/*]\n", 1))
+    alpha.run("store", "sync")
+    beta.run("store", "sync", program=released)
+    assert (statuses(alpha), statuses(beta, program=released)) == (["addressed"], ["open"])
+    assert LESSON in alpha.run("brief", program=released).stdout
+    assert alpha.json("store", "sync")["committed"] == 0

@@ -175,3 +175,18 @@ def test_a_damaged_record_stops_no_other_rule(alpha):
     write_rule(store, "Another.", "another")
     assert "ask-first.json" in alpha.run("store", "sync").stderr
     assert (RULE in loaded(alpha), "Another." in loaded(alpha), alpha.run("store", "sync").stderr) == (True, True, "")
+
+
+@pytest.mark.parametrize("header", ["format: 1", 'repos: ["~*"]'])
+def test_identical_rules_are_told_of_as_one(alpha, header):
+    stores = [add_store(alpha, name) for name in ("one", "two")]
+    for store in stores:
+        write_rule(store, header=header)
+    alpha.run("store", "sync")
+    checked = alpha.run("doctor", status=None).stdout
+    assert ("1 rule" in checked, "2 rules" in checked) == (True, False)
+    one, two = (next(store.glob("rules/**/*.md")) for store in stores)
+    one.unlink()
+    assert "the same text still loads from two" in alpha.run("store", "sync").stdout
+    two.unlink()
+    assert "no longer loaded" in alpha.run("store", "sync").stdout

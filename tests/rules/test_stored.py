@@ -85,3 +85,13 @@ def test_two_machines_that_write_the_same_scoped_rule_join_its_lessons(alpha, be
         machine.run("store", "sync")
     (name,) = rule_files(beta)
     assert all(lesson in text_of(beta.store / name) for lesson in lessons)
+
+
+@pytest.mark.parametrize("key", ["description", "author", "reasons", "path", "Repo", "pahts", "repository"])
+def test_a_stored_rule_of_format_1_may_have_any_key_but_a_misspelt_scope(alpha, key):
+    alpha.capture()
+    document = f"---\nformat: 1\n{key}: mine\n---\n{RULE}"
+    assert "unknown key" in alpha.run("rules", "save", "ask-first", stdin=document, status=1).stderr
+    put(alpha.store / "rules/ask-first.md", document)
+    alpha.run("store", "sync")
+    assert (RULE in loaded(alpha)) == (key in ("description", "author", "reasons"))

@@ -87,7 +87,9 @@ def list_stores(env: Env) -> Stores:
 
 def _show_arrival(out: Screen, rule: Arrival) -> None:
     PROGRESS.stop()
-    loads = "no longer loaded" if rule.change == Difference.RETIRED else f"now loaded {rule.scope.describe()}"
+    loads = f"now loaded {rule.scope.describe()}"
+    if rule.change == Difference.RETIRED:
+        loads = f"but the same text still loads from {', '.join(rule.also_in)}" if rule.also_in else "no longer loaded"
     out.line((one_line(f"{rule.change.capitalize()} rule {rule.name}, {loads}:"), "yellow"))
     out.quote(rule.text.rstrip())
     out.line()

@@ -200,6 +200,8 @@ def _reasons(lesson: Lesson) -> Iterator[str]:
         yield f"relapsed: came up again after {by}"
     if lesson.status == Status.ADDRESSED:
         yield f"addressed by {by}"
+    if lesson.status == Status.OPEN and lesson.fixes:
+        yield f"came up outside the scope of {by}"
     if _is_put_off(lesson):
         yield "deferred until it comes up again"
     yield "seen once: thin evidence" if lesson.thin else counted(len(lesson.origins), "origin")

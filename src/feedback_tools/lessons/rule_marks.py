@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from feedback_tools.base import clock
 from feedback_tools.lessons.changes import addressed
 from feedback_tools.records import marks
-from feedback_tools.records.lessons import Lesson
+from feedback_tools.records.lessons import Lesson, Status
 from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.rules import Rule
 from feedback_tools.store.catalog import Catalog
@@ -18,18 +18,35 @@ def for_writing(catalog: Catalog, rule: Rule, promoted: Sequence[Lesson] = ()) -
     """
     kind = Kind.ADDRESSED_IN_SCOPE if rule.scope else Kind.ADDRESSED
     behind = catalog.lessons_of(rule.lessons)
-    new = addressed(promoted, f"rule:{rule.name}", kind)
+    fresh = {lesson.id: lesson for lesson in [*promoted, *_newly_reached(catalog, rule)]}
+    new = addressed(list(fresh.values()), f"rule:{rule.name}", kind)
     for mark in catalog.marks_of_rule(rule.name):
         if not behind & catalog.lessons_of(mark.about):  # left by a lost rule of the same name
             new.append(_retraction(mark))
         elif mark.kind != kind:
-            new += [_retraction(mark), mark._replace(id=clock.new_id(), kind=kind)]
+            new += _remade(mark, kind)
     return new
+
+
+def for_scoping_by_hand(catalog: Catalog, rule: Rule) -> list[Mark]:
+    """What `for_writing` would have made of the marks that the first release reads."""
+    outdated = [mark for mark in catalog.marks_of_rule(rule.name) if rule.scope and mark.kind == Kind.ADDRESSED]
+    return [new for mark in outdated for new in _remade(mark, Kind.ADDRESSED_IN_SCOPE)]
 
 
 def for_retiring(catalog: Catalog, name: str) -> list[Mark]:
     """Its lessons are open again, in the first release too."""
     return [_retraction(mark) for mark in catalog.marks_of_rule(name)]
+
+
+def _newly_reached(catalog: Catalog, rule: Rule) -> list[Lesson]:
+    """Those that came up where the rule did not reach, and now will. A wider scope must not make relapses of them."""
+    reopened = [lesson for lesson in catalog.lessons_behind(rule) if lesson.status == Status.OPEN]
+    return [lesson for lesson in reopened if lesson.with_scopes({rule.name: rule.scope}).status == Status.RELAPSED]
+
+
+def _remade(mark: Mark, kind: Kind) -> list[Mark]:
+    return [mark._replace(id=clock.new_id(), kind=kind), _retraction(mark)]
 
 
 def _retraction(mark: Mark) -> Mark:

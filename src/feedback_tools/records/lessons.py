@@ -1,6 +1,6 @@
 """Deriving lessons from events and marks. Pure, and independent of the order in which records arrived."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from feedback_tools.base.states import Word
@@ -11,9 +11,11 @@ from feedback_tools.records.links import Record, connected, links
 from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.occasions import Occasion, Sighting, occasions_of, oldest_first
 from feedback_tools.records.origins import Origin
+from feedback_tools.records.project import Project
 from feedback_tools.records.retractions import retracted_ids
+from feedback_tools.records.scope import Scope
 
-__all__ = ["Fix", "Lesson", "Record", "Sighting", "Status", "derive", "links", "status_of"]
+__all__ = ["Fix", "Lesson", "Record", "Sighting", "Status", "derive", "links", "relapses_among", "status_of"]
 
 _RELAPSE_POINTS = 1_000_000
 _IMPACT_POINTS = {Impact.LOW: 0, None: 1, Impact.MEDIUM: 1, Impact.HIGH: 3, Impact.CRITICAL: 5}
@@ -31,12 +33,21 @@ class Fix(NamedTuple):
     at: str
     reference: str | None
     mark: Mark | None = None  # None where another tool wrote it into the event
+    scope: Scope = Scope()  # its rule's, which a mark does not tell
 
     @property
     def rule(self) -> str | None:
         """Its name, if the change was a rule."""
         kind, _, name = (self.reference or "").partition(":")
         return name if kind == "rule" else None
+
+    def reached(self, occasion: Occasion) -> bool:
+        """Whether it was in force there. A rule that gains a scope is marked anew, and until then held everywhere."""
+        latest = occasion.sightings[-1]
+        if self.mark and latest.record < self.mark.id:
+            return True
+        origin = latest.origin
+        return self.scope.applies_in(Project(origin.machine or "", origin.project, origin.repo, origin.remote))
 
 
 class Lesson(NamedTuple):
@@ -62,6 +73,13 @@ class Lesson(NamedTuple):
         fixes = [fix for fix in self.fixes if not (fix.mark and fix.rule) or fix.rule in names]
         if len(fixes) == len(self.fixes):
             return self
+        return self._with_fixes(fixes)
+
+    def with_scopes(self, scopes: Mapping[str, Scope]) -> "Lesson":
+        """As it stands when the rules of these names have these scopes."""
+        return self._with_fixes([fix._replace(scope=scopes.get(fix.rule or "", fix.scope)) for fix in self.fixes])
+
+    def _with_fixes(self, fixes: list[Fix]) -> "Lesson":
         status = status_of(occasions_of(list(self.sightings)), fixes)
         return self._replace(fixes=tuple(fixes), addressed_by=_references(fixes), status=status)
 
@@ -108,7 +126,7 @@ class Lesson(NamedTuple):
         """Whether it has earned a change to the guidance."""
         if self.status == Status.ADDRESSED or self.deferred:
             return False
-        return not self.thin or self.impact in (Impact.HIGH, Impact.CRITICAL)
+        return bool(self.fixes) or not self.thin or self.impact in (Impact.HIGH, Impact.CRITICAL)
 
 
 def derive(records: Sequence[Record]) -> Iterator[Lesson]:
@@ -121,13 +139,20 @@ def derive(records: Sequence[Record]) -> Iterator[Lesson]:
 
 
 def status_of(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> Status:
-    """A lesson has relapsed when its correction was made again after its latest fix."""
+    """A correction made again after the latest fix is a relapse. Where no fix reached, it only reopens the lesson."""
     if not fixes:
         return Status.OPEN
-    fixed_at = max(fix.at for fix in fixes)
-    if any(occasion.last_corrected_at > fixed_at for occasion in occasions):
+    if relapses_among(occasions, fixes):
         return Status.RELAPSED
-    return Status.ADDRESSED
+    return Status.OPEN if _repeats(occasions, fixes) else Status.ADDRESSED
+
+
+def relapses_among(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> int:
+    return sum(any(fix.reached(occasion) for fix in fixes) for occasion in _repeats(occasions, fixes))
+
+
+def _repeats(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> list[Occasion]:
+    return [occasion for occasion in occasions if all(occasion.last_corrected_at > fix.at for fix in fixes)]
 
 
 def _joins(record: Record, retracted: set[str]) -> bool:

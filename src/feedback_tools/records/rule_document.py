@@ -1,6 +1,7 @@
 """A rule as a document: the one that people write, and the one that a store keeps."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -46,13 +47,17 @@ def has_frontmatter(source: str) -> bool:
         return True
 
 
-def parse(name: str, source: str, where: str | Path = "the document") -> Rule:
-    """Raises `invalid-rule`, naming `where`, the line and the next step; or `newer-format`."""
+def parse(name: str, source: str, where: str | Path = "the document", *, strict: bool = False) -> Rule:
+    """Raises `invalid-rule`, naming `where`, the line and the next step; or `newer-format`.
+
+    Unless `strict`, a rule that says `format: 1` may have keys of its owner's, as the first release allowed.
+    """
     header, body = _split(source, where)
     try:
         fields = _fields(header, where)
         _require_known_format(fields.get("format") or 1, where)
-        _require_known_keys(fields)
+        lenient = not strict and frontmatter.text_of(fields.get("format")) == "1"
+        _require_known_keys(filter(_resembles_a_scope, fields) if lenient else fields)
         scope = Scope(_patterns(fields, "repos"), _patterns(fields, "paths"))
     except _Mistake as mistake:
         key, finding, step = mistake.args
@@ -95,14 +100,22 @@ def _require_known_format(written: object, where: str | Path) -> None:
         raise _Mistake("format", "`format` is not a number", "Remove the line.") from None
 
 
-def _require_known_keys(fields: dict[str, Any]) -> None:
-    """A key that was passed over could be a scope, and the rule would then load everywhere."""
-    for key in fields:
-        if key not in _KEYS:
-            from difflib import get_close_matches
+def _resembles_a_scope(key: str) -> bool:
+    return key not in _KEYS and bool(_closest(key, (*_EXAMPLES, "repositories"), cutoff=0.75))
 
-            close = get_close_matches(key, _KEYS, 1, cutoff=0.5)
-            step = f"Did you mean `{close[0]}`?" if close else "Remove it, or use `repos` or `paths`."
+
+def _closest(key: str, among: Iterable[str], cutoff: float) -> str | None:
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(key, among, 1, cutoff)), None)
+
+
+def _require_known_keys(keys: Iterable[str]) -> None:
+    """A key that was passed over could be a scope, and the rule would then load everywhere."""
+    for key in keys:
+        if key not in _KEYS:
+            close = _closest(key, _KEYS, cutoff=0.5)
+            step = f"Did you mean `{close}`?" if close else "Remove it, or use `repos` or `paths`."
             raise _Mistake(key, f"unknown key `{one_line(key, 40)}`", step)
 
 

@@ -1,7 +1,7 @@
 """Where the stores' rules differ from those that this machine has accepted, and catching up with them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from feedback_tools.base import files
@@ -37,6 +37,7 @@ class Arrival:
     lessons: tuple[str, ...]
     repos: tuple[str, ...]
     paths: tuple[str, ...]
+    also_in: tuple[str, ...] = ()  # for a retired rule, the stores from which an identical one still loads
 
     @property
     def scope(self) -> Scope:
@@ -124,20 +125,25 @@ def stands(catalog: Catalog, rule: Rule) -> bool:
 
 
 def _step(env: Env, held: list[Accepted], store: Store, name: str, rule: Rule | None) -> _Step:
-    old = next((each.rule for each in held if (each.store, each.rule.name) == (store.name, name)), None)
+    old = next((each for each in held if (each.store, each.rule.name) == (store.name, name)), None)
     writes = dict(_not_yet_made(delivery.writes_for(env, held, store, name, rule)))
     path = delivery.path_of(env, store, name)
     if rule is None:
-        return _Step(_arrival(store, old, path, Difference.RETIRED) if old else None, writes)
+        return _Step(_departure(store, old, path, held) if old else None, writes)
     if old is None or (writes.get(path) and not path.exists()):
         return _Step(_arrival(store, rule, path, Difference.NEW), writes)
-    if writes.get(path) or not rule.says_the_same_as(old):
+    if writes.get(path) or not rule.says_the_same_as(old.rule):
         return _Step(_arrival(store, rule, path, Difference.CHANGED), writes)
     return _Step(None, writes)
 
 
 def _not_yet_made(writes: Writes) -> Iterator[tuple[Path, str | None]]:
     return ((path, text) for path, text in writes.items() if copies.read(path) != text)
+
+
+def _departure(store: Store, old: Accepted, path: Path, held: list[Accepted]) -> Arrival:
+    also_in = tuple(dict.fromkeys(twin.store for twin in delivery.twins_of(old, held)))
+    return replace(_arrival(store, old.rule, path, Difference.RETIRED), also_in=also_in)
 
 
 def _arrival(store: Store, rule: Rule, path: Path, change: Difference) -> Arrival:

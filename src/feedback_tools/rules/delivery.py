@@ -66,11 +66,12 @@ def loaded_by(env: Env, host: Host) -> list[Accepted]:
 
 
 def needing_the_brief(env: Env) -> list[Accepted]:
-    """The rules that only the start-up hook can bring."""
+    """The rules that only the start-up hook can bring. Identical ones are here once."""
     try:
-        return [each for each in accepted.all_of(env) if each.rule.scope.repos]
+        held = [each for each in accepted.all_of(env) if each.rule.scope.repos]
     except Problem:  # a damaged registry must not stop an install or an uninstall
         return []
+    return list({(each.rule.text, each.rule.scope): each for each in held}.values())
 
 
 def loaded_texts(env: Env) -> list[str]:
@@ -91,20 +92,20 @@ def _copy_path(env: Env, held: Accepted) -> Path:
     return copies.path_of(env, held.folder, held.rule.name)
 
 
-def _twins(of: Accepted, held: list[Accepted]) -> list[Accepted]:
+def twins_of(of: Accepted, held: list[Accepted]) -> list[Accepted]:
     """The same rule in other stores. One copy does for them all."""
     return [each for each in held if each.store != of.store and each.rule.says_the_same_as(of.rule)]
 
 
 def _carrier(env: Env, of: Accepted, held: list[Accepted]) -> Accepted | None:
     """The rule, or the twin, whose copy the host loads."""
-    alike = sorted([of, *_twins(of, held)], key=lambda each: each.store)
+    alike = sorted([of, *twins_of(of, held)], key=lambda each: each.store)
     return next((each for each in alike if copies.says(copies.read(_copy_path(env, each)), each.rule)), None)
 
 
 def _handed_over(env: Env, old: Accepted, new: Rule | None, others: list[Accepted]) -> Writes:
     """A copy for a twin that relied on the one that goes."""
-    twins = _twins(old, others)
+    twins = twins_of(old, others)
     if not twins or old.rule.scope.repos or (new and new.says_the_same_as(old.rule)) or _carrier(env, twins[0], twins):
         return {}
     return {_copy_path(env, twins[0]): copies.render(twins[0].rule)}

@@ -9,7 +9,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.states import Word
 from feedback_tools.records import rule_document
-from feedback_tools.records.lessons import Lesson, Status
+from feedback_tools.records.lessons import Lesson, Status, relapses_among
 from feedback_tools.records.occasions import occasions_of
 from feedback_tools.records.project import Project
 from feedback_tools.records.rules import NAME, Rule
@@ -143,11 +143,7 @@ def _first_promoted(rule: Rule, lessons: list[Lesson]) -> str | None:
 
 
 def _relapses(lesson: Lesson) -> int:
-    """How often the correction was made again after its latest fix."""
-    if lesson.status != Status.RELAPSED:
-        return 0
-    fixed_at = max(fix.at for fix in lesson.fixes)
-    return sum(occasion.last_corrected_at > fixed_at for occasion in occasions_of(list(lesson.sightings)))
+    return relapses_among(occasions_of(list(lesson.sightings)), lesson.fixes)
 
 
 def _size(rule: Rule) -> int:

@@ -115,7 +115,7 @@ def require_replaceable(env: Env, catalog: Catalog, name: str, wanted: Rule | No
 
 def _parsed(name: str, document: str, file: str | None, redact: Redactor) -> Rule:
     """Only the text and the scope: its lessons and its date are not a document's to set."""
-    rule = rule_document.parse(name, document, file or "the document")
+    rule = rule_document.parse(name, document, file or "the document", strict=True)
     return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.folder))
 
 

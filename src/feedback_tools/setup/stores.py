@@ -9,9 +9,11 @@ from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
+from feedback_tools.lessons import rule_marks
 from feedback_tools.rules import arrivals, delivery, stored
 from feedback_tools.rules.arrivals import Arrival
 from feedback_tools.store import registry, remote
+from feedback_tools.store.append import NewRecord, append
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
 from feedback_tools.store.git import Git
@@ -200,9 +202,20 @@ def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced | None:
             return result
         if not (git.is_repository or named or store.name == DEFAULT):
             return None
+        if not store.readonly:
+            _mark_rules_scoped_by_hand(env, store)
         return replace(result, **vars(remote.sync(git, readonly=store.readonly)), remote=_shown_url(git))
     except (OSError, Problem) as error:
         return result.failed(env.problem(error))
+
+
+def _mark_rules_scoped_by_hand(env: Env, store: Store) -> None:
+    """The first release is about to lose such a rule, and must then brief its lessons."""
+    with state.locked(env):
+        scoped = [rule for rule in stored.read_all(env, store).values() if rule and rule.scope]
+        for rule in scoped:
+            for mark in rule_marks.for_scoping_by_hand(Catalog(env, store), rule):
+                append(store, NewRecord.of_mark(mark, Redactor(env.home)))
 
 
 def _load_rules(env: Env, store: Store, result: StoreSynced, show: arrivals.Show) -> StoreSynced:

@@ -5,18 +5,23 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from feedback_tools.base import files, text
 from feedback_tools.base.env import Env
-from feedback_tools.records import events, lessons, lines, retractions
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.records import events, lessons, lines, retractions, rule_document
 from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.lessons import Lesson, Record, Status
 from feedback_tools.records.marks import Mark
 from feedback_tools.records.origins import Origin
 from feedback_tools.records.project import Project
 from feedback_tools.records.rules import Rule
+from feedback_tools.records.scope import Scope
 from feedback_tools.store import cache, facets
 from feedback_tools.store.facets import By, Facet
 from feedback_tools.store.folder import Store
@@ -68,7 +73,10 @@ class Catalog:
     def lesson(self, event_id: str) -> Lesson | None:
         """The living lesson that this event is part of."""
         lesson = self._as_marked(event_id)
-        return lesson.with_rules(self.rule_names) if lesson else None
+        if lesson is None:
+            return None
+        lesson = lesson.with_rules(self.rule_names)
+        return lesson.with_scopes(self._scopes) if lesson.status == Status.RELAPSED else lesson
 
     def _as_marked(self, event_id: str) -> Lesson | None:
         for lesson in lessons.derive(self.linked(event_id)):
@@ -94,11 +102,24 @@ class Catalog:
         return set(self.store.rule_files())
 
     @cached_property
+    def _scopes(self) -> dict[str, Scope]:
+        """By name. What cannot be read is left for the reader of rules to report."""
+        scopes = {}
+        for name, (path, *_) in self.store.rule_files().items():
+            with suppress(OSError, ValueError, Problem):
+                scopes[name] = rule_document.parse(name, text.decode(files.read(path))).scope
+        return {name: scope.spelt(Redactor(self._env.home).folder) for name, scope in scopes.items() if scope.repos}
+
+    @cached_property
     def _reopened(self) -> dict[str, Lesson]:
-        """The lessons whose marks name a rule that is gone. The cache knows only the marks."""
-        named = self._rows("SELECT lesson, value FROM facets WHERE kind = ?", By.RULE)
-        orphans = {lesson_id for lesson_id, rule in named if rule not in self.rule_names}
-        return {lesson.id: lesson for lesson in map(self.lesson, orphans) if lesson}
+        """The lessons whose rule is gone, or may not reach where they came up again. The cache knows only the marks."""
+        query = "SELECT lesson, value, status FROM facets JOIN lessons ON lessons.id = lesson WHERE kind = ?"
+        doubtful = {
+            lesson_id
+            for lesson_id, rule, status in self._rows(query, By.RULE)
+            if rule not in self.rule_names or (status == Status.RELAPSED and rule in self._scopes)
+        }
+        return {lesson.id: lesson for lesson in map(self.lesson, doubtful) if lesson}
 
     def marks_of_rule(self, name: str) -> list[Mark]:
         """Those in force that say that this rule addressed a lesson."""
