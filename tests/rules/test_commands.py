@@ -133,7 +133,7 @@ def test_a_broken_rule_stops_no_other_and_is_mended_by_saving(alpha):
     path = alpha.store / "rules/ask-first.md"
     promote(alpha, lesson)
     save(alpha, "Another.", name="other")
-    put(path, text_of(path).replace("lessons:", "lesons:"))
+    put(path, text_of(path).replace("lessons:", "pahts:"))
     assert [(rule["state"], rule["loaded"]) for rule in listed(alpha)] == [("invalid", True), ("current", True)]
     assert alpha.json("rules", "show", "ask-first", status=1)["error"] == "invalid-rule"
     assert save(alpha, "Mended.")["lessons"] == [lesson]
