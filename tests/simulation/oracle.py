@@ -16,6 +16,8 @@ class Told:
     project: str
     session: str
     step: int
+    inherits: frozenset = frozenset()  # the projects that what it replaced had reached
+    may_inherit: frozenset = frozenset()  # those of a replaced rule that may have been gone already
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +29,16 @@ class Addressed:
 
 
 @dataclass(frozen=True, eq=False)
+class Deferred:
+    """The user said "not now", knowing of the corrections in these sessions."""
+
+    topic: str
+    sessions: frozenset
+
+
+@dataclass(frozen=True, eq=False)
 class Withdrawn:
-    """A retraction or an undo. It can be withdrawn in its turn."""
+    """A retraction, a change of mind or an undo. It can be withdrawn in its turn."""
 
     facts: frozenset
     step: int
@@ -48,10 +58,25 @@ def about(known, topic, kind):
     return [fact for fact in standing(known) if isinstance(fact, kind) and fact.topic == topic]
 
 
-def living(known, project=None):
-    """The topics that live, in one project or in any."""
-    tellings = [fact for fact in standing(known) if isinstance(fact, Told)]
-    return {told.topic for told in tellings if project is None or told.project in (project, EVERYWHERE)}
+def living(known):
+    return {fact.topic for fact in standing(known) if isinstance(fact, Told)}
+
+
+def ever_withdrawn(known):
+    withdrawn = [fact for each in known if isinstance(each, Withdrawn) for fact in each.facts]
+    return {fact.topic for fact in withdrawn if isinstance(fact, Told)}
+
+
+def sessions_of(known, topic):
+    return frozenset(told.session for told in about(known, topic, Told))
+
+
+def reach(known, topic):
+    return frozenset(place for told in about(known, topic, Told) for place in (told.project, *told.inherits))
+
+
+def furthest_reach(known, topic):
+    return reach(known, topic).union(*(told.may_inherit for told in about(known, topic, Told)))
 
 
 def is_settled(known, topic):
@@ -62,4 +87,27 @@ def is_settled(known, topic):
 
 def owed(known, project):
     """The topics that the brief or a loaded rule must give the agent in this project."""
-    return {topic for topic in living(known, project) if not is_settled(known, topic)}
+    here = {topic for topic in living(known) if reach(known, topic) & {project, EVERYWHERE}}
+    return {topic for topic in here if not is_settled(known, topic)}
+
+
+def allowed(known, project):
+    """The topics that the brief may hold in this project."""
+    return {topic for topic in living(known) if furthest_reach(known, topic) & {project, EVERYWHERE}}
+
+
+def put_off(known):
+    """The topics that were deferred, and not told again since."""
+    deferrals = [fact for fact in standing(known) if isinstance(fact, Deferred)]
+    return {each.topic for each in deferrals if sessions_of(known, each.topic) <= each.sessions}
+
+
+def due(known):
+    """The topics that are ready unless a rule covers them: told twice, never addressed, and not put off as they are."""
+    found = set()
+    for topic in living(known):
+        sessions = sessions_of(known, topic)
+        new = sessions.difference(*(each.sessions for each in about(known, topic, Deferred)))
+        if len(sessions) > 1 and new and not about(known, topic, Addressed):
+            found.add(topic)
+    return found

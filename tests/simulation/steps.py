@@ -1,11 +1,14 @@
-"""What a user may do. A step acts on one machine, tells the oracle, and says what it did: None if it could not apply."""
+"""What a user may do. A step acts on one machine, tells the oracle, and says what it did, or None if it could not."""
 
+import json
 import shutil
+from dataclasses import replace
 
 from machine import text_of
-from simulation import oracle
-from simulation.oracle import EVERYWHERE, Addressed, Told, Withdrawn
-from simulation.world import PROJECTS, TOPICS, Run
+from simulation import oracle, rule_oracle
+from simulation.oracle import EVERYWHERE, Addressed, Deferred, Told, Withdrawn
+from simulation.rule_oracle import Wording
+from simulation.world import PROJECTS, TOPICS, lesson_about, topics_in
 
 WEIGHTS = {}
 
@@ -24,7 +27,7 @@ def capture(world, desk, everywhere=False):
     told = Told(topic, EVERYWHERE if everywhere else project, f"session-{world.step}", world.step)
     options = ["--everywhere"] if everywhere else []
     session = {"CLAUDE_CODE_SESSION_ID": told.session}
-    desk.command("capture-feedback", _lesson(topic), *options, cwd=desk.folders[project], env=session)
+    desk.command("capture-feedback", lesson_about(topic), *options, cwd=desk.folders[project], env=session)
     desk.known.add(told)
     return f"{topic} in {project}"
 
@@ -39,54 +42,98 @@ def migrate(world, desk):
     """A new memory, and any that an undo has put back. Unless offline it pulls, which loads no rule."""
     topic, project = world.random.choice(TOPICS), world.random.choice(PROJECTS)
     session, folder = f"session-{world.step}", desk.folders[project]
-    path = desk.machine.memory(f"note{world.step}", _lesson(topic), folder, description=_lesson(topic), session=session)
+    lesson = lesson_about(topic)
+    path = desk.machine.memory(f"note{world.step}", lesson, folder, description=lesson, session=session)
     desk.memories[path] = Told(topic, project, session, world.step)
     offline = world.random.random() < 0.3
     reply = desk.command("migrate", "--auto", *(["--offline"] if offline else []))
     if not offline:
         desk.known |= world.pushed
     moved = {path: told for path, told in desk.memories.items() if not path.exists()}
-    assert path in moved, reply
+    assert path in moved or topic in oracle.ever_withdrawn(desk.known), reply
     desk.memories = {path: told for path, told in desk.memories.items() if path not in moved}
-    _ran(desk, reply, [Told(**vars(told)) for told in moved.values()], moved)
+    desk.ran(reply, [Told(**vars(told)) for told in moved.values()], moved)
     return f"{topic} in {project}, of {len(moved)}{', offline' if offline else ''}"
 
 
 @step(4)
 def promote(world, desk):
     """Two machines may give one name the same text, or different ones."""
-    topics = _some_living(world, desk, world.random.choice((1, 1, 2)))
+    topics = world.some_living(desk, world.random.choice((1, 1, 2)))
     if not topics:
         return None
     ids = [each for topic in topics for each in desk.lesson_ids(topic)]
-    text = f"{world.random.choice(('Mind', 'Heed'))} the {' and the '.join(topics)}."
-    reply = desk.command("lessons", "promote", *ids, "--name", "-".join(topics), "--body", text, status=None)
+    wording = _any_wording(world, topics)
+    body = wording.document
+    for earlier in rule_oracle.certain(desk.known):
+        if earlier.name == wording.name:  # bare text keeps its scope
+            wording = replace(earlier, verb=wording.verb)
+            body = wording.text
+    return _write_rule(desk, wording, "lessons", "promote", *ids, "--name", wording.name, "--body", body)
+
+
+@step(3)
+def save(world, desk):
+    """Gives a rule another text or scope, or writes one that rests on no lesson."""
+    name = world.random.choice([*desk.rule_names(), "house-style"])
+    wording = _any_wording(world, sorted(topics_in(name)))
+    return _write_rule(desk, wording, "rules", "save", name, "--body", wording.document)
+
+
+@step(1.5)
+def retire(world, desk):
+    if not (names := desk.rule_names()):
+        return None
+    name = world.random.choice(names)
+    reply = desk.command("rules", "retire", name, status=None)
     if not reply["ok"]:
         assert reply["error"] == "rule-conflict", reply
-        return f"{text} Refused."
-    _ran(desk, reply)
-    return text
+        return f"{name}. Refused."
+    desk.ran(reply, [rule_oracle.removed(desk.known, name)])
+    return name
+
+
+@step(1.5)
+def change_mind(world, desk):
+    """The new lesson takes over the reach of the old one, and of its rules."""
+    for old in world.some_living(desk):
+        new = world.random.choice([topic for topic in TOPICS if topic != old])
+        project, session = world.random.choice(PROJECTS), f"session-{world.step}"
+        sure = {rule.project for rule in rule_oracle.certain(desk.known) if rule.topics == (old,)}
+        unsure = {rule.project for rule in rule_oracle.wordings(desk.known) if old in rule.topics}
+        inherits, may_inherit = oracle.reach(desk.known, old) | sure, oracle.furthest_reach(desk.known, old) | unsure
+        arguments = ("capture-feedback", lesson_about(new), "--replaces", desk.lesson_ids(old)[0])
+        reply = desk.command(*arguments, cwd=desk.folders[project], env={"CLAUDE_CODE_SESSION_ID": session})
+        told = Told(new, project, session, world.step, inherits, may_inherit)
+        desk.ran(reply, [told, *_withdrawal(world, desk, old)])
+        return f"from {old} to {new} in {project}"
+    return None
+
+
+@step(1.5)
+def defer(world, desk):
+    for topic in world.some_living(desk):
+        reply = desk.command("lessons", "defer", *desk.lesson_ids(topic))
+        if reply["run"]:  # there is none for a lesson that is addressed, or put off already
+            desk.ran(reply, [Deferred(topic, oracle.sessions_of(desk.known, topic))])
+        return topic
+    return None
 
 
 @step(1)
 def address(world, desk):
-    for topic in _some_living(world, desk):
+    for topic in world.some_living(desk):
         reply = desk.command("lessons", "address", *desk.lesson_ids(topic), "--by", f"commit:{world.step}")
-        _ran(desk, reply, [Addressed(topic, world.step)])
+        desk.ran(reply, [Addressed(topic, world.step)])
         return topic
     return None
 
 
 @step(2)
 def retract(world, desk):
-    for topic in _some_living(world, desk):
+    for topic in world.some_living(desk):
         reply = desk.command("lessons", "retract", *desk.lesson_ids(topic))
-        sessions = {told.session for told in oracle.about(desk.known, topic, Told)}
-        # A memory that was migrated, put back and migrated again is one correction, wherever its copies lie.
-        tellings = [fact for each in world.desks for fact in each.known if isinstance(fact, Told)]
-        copies = [told for told in tellings if told.session in sessions]
-        fixes = oracle.about(desk.known, topic, Addressed)
-        _ran(desk, reply, [Withdrawn(frozenset(copies + fixes), world.step)])
+        desk.ran(reply, _withdrawal(world, desk, topic))
         return topic
     return None
 
@@ -100,22 +147,34 @@ def undo(world, desk):
     assert reply["ok"] or reply["error"] == "undo-conflict", reply
     assert all(text_of(path) for path in run.memories)
     desk.memories |= run.memories
-    desk.known.add(Withdrawn(run.facts, world.step))
+    edits = rule_oracle.edits(run.facts)
+    restored = [rule_oracle.undone(desk.known, edit, surely=reply["ok"]) for edit in edits]
+    desk.learn([Withdrawn(run.facts - edits, world.step), *restored])
     return reply["summary"]
 
 
 @step(7)
 def sync(world, desk):
+    before = desk.rules_given_anywhere()
     reply = desk.command("store", "sync", status=None)
     assert reply["ok"] or reply["error"] == "rule-conflict", reply
     desk.known |= world.pushed
     world.pushed |= desk.known
+    desk.shown |= rule_oracle.edits(desk.known)
+    if reply["ok"]:
+        unprinted = desk.rules_given_anywhere() - before - desk.rules_in(json.dumps(reply))
+        assert not unprinted, reply
+    desk.check_in_force(rule_oracle.certain(desk.known))
     return reply.get("error", "ok")
 
 
 @step(1)
 def delete_stored_rule(world, desk):
-    return _delete_one(world, sorted(desk.machine.store.glob("rules/*.md")))
+    """By hand, so its copy may go on loading until the next sync."""
+    deleted = _delete_one(world, sorted(desk.machine.store.glob("rules/**/*.md")))
+    if deleted:
+        desk.known.add(rule_oracle.removed(desk.known, deleted.partition(".")[0]))
+    return deleted
 
 
 @step(1)
@@ -132,19 +191,34 @@ def delete_cache(world, desk):
     return "all of it"
 
 
-def _lesson(topic):
-    return f"Always take care over the {topic}, whatever the hurry."
+def _any_wording(world, topics):
+    verb = world.random.choice(("Mind", "Heed"))
+    project = world.random.choice((EVERYWHERE, EVERYWHERE, *PROJECTS))
+    return Wording(verb, tuple(topics), project, waits_for_files=world.random.random() < 0.25)
 
 
-def _some_living(world, desk, count=1):
-    topics = sorted(oracle.living(desk.known))
-    return sorted(world.random.sample(topics, min(count, len(topics))))
+def _write_rule(desk, wording, *arguments):
+    reply = desk.command(*arguments, status=None)
+    if not reply["ok"]:
+        assert reply["error"] == "rule-conflict", reply
+        return f"{wording.text} Refused."
+    desk.ran(reply, [rule_oracle.written(desk.known, wording)])
+    if not oracle.ever_withdrawn(desk.known).intersection(wording.topics):
+        desk.check_in_force({wording})
+    return wording.text
 
 
-def _ran(desk, reply, facts=(), memories=None):
-    desk.known.update(facts)
-    if reply["run"]:
-        desk.runs.append(Run(reply["run"], frozenset(facts), memories or {}))
+def _withdrawal(world, desk, topic):
+    """The lesson goes, and so does a rule that rests on it alone."""
+    sessions = oracle.sessions_of(desk.known, topic)
+    # A memory that was migrated, put back and migrated again is one correction, wherever its copies lie.
+    tellings = [fact for each in world.desks for fact in each.known if isinstance(fact, Told)]
+    copies = [told for told in tellings if told.session in sessions]
+    marks = oracle.about(desk.known, topic, (Addressed, Deferred))
+    sure = {rule.name for rule in rule_oracle.certain(desk.known) if rule.topics == (topic,)}
+    names = [name for name in rule_oracle.not_surely_gone(desk.known) if topic in name]
+    removals = [rule_oracle.removed(desk.known, name, surely=name in sure) for name in names]
+    return [Withdrawn(frozenset(copies + marks), world.step), *removals]
 
 
 def _delete_one(world, paths):

@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import frontmatter
 from machine import Machine, text_of
-from simulation import oracle
+from simulation import oracle, rule_oracle
 
 TOPICS = ("quokka", "narwhal", "axolotl", "pangolin", "okapi")
 # Two clients' repositories, whose paths end alike. Each machine has its own folders, and its own way to write a remote.
@@ -16,6 +17,10 @@ REMOTES = {
     "beta": "https://git.example/{}/backend/api",
     "gamma": "ssh://git@git.example/{}/backend/api.git",
 }
+
+
+def lesson_about(topic):
+    return f"Always take care over the {topic}, whatever the hurry."
 
 
 def topics_in(text):
@@ -39,6 +44,7 @@ class Desk:
     machine: Machine
     folders: dict[str, Path]
     known: set = field(default_factory=set)
+    shown: set = field(default_factory=set)  # the edits of rules that it made itself, or that a sync has met
     memories: dict = field(default_factory=dict)  # what each memory on the disk tells, by its path
     runs: list[Run] = field(default_factory=list)
 
@@ -46,11 +52,23 @@ class Desk:
         """Every step goes through here."""
         return self.machine.json(*arguments, **options)
 
+    def ran(self, reply, facts=(), memories=None):
+        self.learn(facts)
+        if reply["run"]:
+            self.runs.append(Run(reply["run"], frozenset(facts), memories or {}))
+
+    def learn(self, facts):
+        self.known.update(facts)
+        self.shown |= rule_oracle.edits(facts)
+
     def lesson_ids(self, topic):
         lessons = self.machine.quick("lessons", "list", "--all")["lessons"]
         ids = [lesson["id"] for lesson in lessons if topic in lesson["summary"]]
         assert ids, f"{self.name} does not list {topic}"
         return ids
+
+    def rule_names(self):
+        return sorted(rule["name"] for rule in self.machine.quick("rules", "list")["rules"])
 
     def loaded_rules(self):
         return sorted(self.machine.config.glob("rules/**/*.md"))
@@ -62,13 +80,51 @@ class Desk:
         """From the hook's memo. The hook itself may give an outdated one on a busy machine; this waits."""
         return self.machine.run("brief", cwd=self.folders[project]).stdout
 
+    def rules_in(self, text):
+        return {wording for wording in rule_oracle.wordings(self.known) if wording.text in text}
+
+    def rules_given(self, brief):
+        return self.rules_in(brief + "".join(map(text_of, self.loaded_rules())))
+
+    def rules_given_anywhere(self):
+        return self.rules_given("".join(map(self.brief, PROJECTS)))
+
     def check(self, project, brief):
-        briefed = topics_in(brief)
-        ruled = topics_in("".join(map(text_of, self.loaded_rules())))
+        rules = self.rules_given(brief)
+        for rule in rules:
+            assert rule in rule_oracle.allowed(self.shown), f"{self.name} gives an unseen or former rule: {rule.text}"
+            assert rule.applies_in(project), f"{self.name} gives a rule out of its scope, in {project}: {rule.text}"
+        briefed = {topic for topic in TOPICS if lesson_about(topic) in brief}
+        ruled = {topic for rule in rules for topic in rule.topics}
         forgotten = oracle.owed(self.known, project) - briefed - ruled
         assert not forgotten, f"{self.name} forgot {sorted(forgotten)} in {project}"
-        strays = briefed - oracle.living(self.known, project)
+        strays = briefed - oracle.allowed(self.known, project)
         assert not strays, f"{self.name} briefs {sorted(strays)} in {project}, where it does not live"
+
+    def check_in_force(self, rules):
+        for project in PROJECTS:
+            missing = {rule for rule in rules if rule.applies_in(project)} - self.rules_given(self.brief(project))
+            assert not missing, f"{self.name} lacks {sorted(rule.text for rule in missing)} in {project}"
+
+    def check_paths(self):
+        """The host holds back a copy by its `paths`, and the first release loads whatever lies directly in rules/."""
+        for path in self.loaded_rules():
+            copy = frontmatter.loads(text_of(path))
+            for rule in self.rules_in(copy.content):
+                wanted = [rule_oracle.FILES] if rule.waits_for_files else None
+                assert copy.get("paths") == wanted, f"{self.name} has the wrong paths for: {rule.text}"
+        for path in self.machine.store.glob("rules/*.md"):
+            for rule in self.rules_in(text_of(path)):
+                assert rule.is_plain or ".conflict-" in path.name, f"the first release would load {path} everywhere"
+
+    def check_ready(self):
+        lessons = self.machine.quick("lessons", "list", "--ready")["lessons"]
+        ready = topics_in(" ".join(lesson["summary"] for lesson in lessons))
+        nagging = ready & oracle.put_off(self.known)
+        assert not nagging, f"{self.name} proposes {sorted(nagging)}, which the user put off"
+        ruled = topics_in(" ".join(rule_oracle.not_surely_gone(self.known)))
+        overlooked = oracle.due(self.known) - ruled - ready
+        assert not overlooked, f"{self.name} does not propose {sorted(overlooked)}"
 
 
 class World:
@@ -82,6 +138,10 @@ class World:
     def step(self):
         return len(self.log)
 
+    def some_living(self, desk, count=1):
+        topics = sorted(oracle.living(desk.known))
+        return sorted(self.random.sample(topics, min(count, len(topics))))
+
     def check(self, acting):
         for desk in self.desks:
             for project in PROJECTS:
@@ -89,6 +149,8 @@ class World:
         # Only a step on its own machine can outdate a memo.
         for project in PROJECTS:
             acting.check(project, acting.remembered_brief(project))
+        acting.check_paths()
+        acting.check_ready()
 
 
 def _desk(folder, name, remote):
