@@ -1,25 +1,36 @@
-"""Whatever three machines do, a living lesson is briefed, covered by a loaded rule, or otherwise addressed."""
+"""Whatever three machines do, no living lesson is forgotten, and a rule is given just where and while it stands."""
 
 import pytest
-from simulation import steps
-from simulation.world import PROJECTS, World
+from machine import put
+from simulation import oracle, rule_oracle, steps
+from simulation.rule_oracle import Wording
+from simulation.world import PROJECTS, World, lesson_about
+
+
+def take(world, desk, step):
+    """Prints the step, which pytest shows on a failure."""
+    if did := step(world, desk):
+        world.log.append(step)
+        print(f"{world.step}. {desk.name}: {step.__name__}: {did}")
+        world.check(desk)
+    return did
 
 
 def play(world, length):
-    """Prints each step, which pytest shows on a failure."""
     while world.step < length:
         desk = world.random.choice(world.desks)
         (step,) = world.random.choices(list(steps.WEIGHTS), steps.WEIGHTS.values())
-        if did := step(world, desk):
-            world.log.append(step)
-            print(f"{world.step}. {desk.name}: {step.__name__}: {did}")
-            world.check(desk)
+        take(world, desk, step)
 
 
 def test_a_short_history(tmp_path, remote):
     world = World(tmp_path, remote, seed=2)
-    play(world, 16)
-    assert {steps.capture, steps.migrate, steps.promote, steps.retract, steps.undo, steps.sync} <= set(world.log)
+    alpha, beta, _ = world.desks
+    for step in (steps.capture, steps.migrate, steps.defer, steps.promote, steps.save, steps.sync):
+        assert take(world, alpha, step)
+    for step in (steps.sync, steps.retire, steps.undo, steps.change_mind, steps.retract, steps.sync):
+        assert take(world, beta, step)
+    assert take(world, alpha, steps.sync)
 
 
 @pytest.mark.slow
@@ -39,3 +50,31 @@ def test_the_oracle_notices_a_lost_lesson_and_a_stray_one(tmp_path, remote):
     beta.known.add(told)
     with pytest.raises(AssertionError, match="beta forgot"):
         world.check(alpha)
+
+
+def test_the_oracle_notices_a_rule_that_is_missing_out_of_scope_or_retired(tmp_path, remote):
+    alpha = World(tmp_path, remote, seed=1).desks[0]
+    here, elsewhere = PROJECTS
+    rule = Wording("Heed", (), here, waits_for_files=True)
+    alpha.learn([rule_oracle.written(alpha.known, rule)])
+    with pytest.raises(AssertionError, match="alpha lacks"):
+        alpha.check_in_force({rule})
+    put(alpha.machine.config / "rules/copy.md", rule.text)
+    with pytest.raises(AssertionError, match="out of its scope"):
+        alpha.check(elsewhere, brief="")
+    with pytest.raises(AssertionError, match="wrong paths"):
+        alpha.check_paths()
+    alpha.learn([rule_oracle.removed(alpha.known, rule.name)])
+    with pytest.raises(AssertionError, match="former rule"):
+        alpha.check(here, brief="")
+
+
+def test_the_oracle_notices_a_proposal_that_was_put_off(tmp_path, remote):
+    world = World(tmp_path, remote, seed=1)
+    alpha = world.desks[0]
+    steps.capture(world, alpha)
+    (told,) = alpha.known
+    alpha.machine.capture(lesson_about(told.topic), session="another")
+    alpha.learn([oracle.Deferred(told.topic, frozenset({told.session}))])
+    with pytest.raises(AssertionError, match="which the user put off"):
+        alpha.check_ready()
