@@ -12,7 +12,7 @@ def take(world, desk, step):
     if did := step(world, desk):
         world.log.append(step)
         print(f"{world.step}. {desk.name}: {step.__name__}: {did}")
-        world.check(desk)
+        desk.check_all()  # a step changes nothing on the other machines
     return did
 
 
@@ -49,7 +49,7 @@ def test_the_oracle_notices_a_lost_lesson_and_a_stray_one(tmp_path, remote):
         alpha.check(elsewhere, alpha.brief(told.project))
     beta.known.add(told)
     with pytest.raises(AssertionError, match="beta forgot"):
-        world.check(alpha)
+        beta.check_all()
 
 
 def test_the_oracle_notices_a_rule_that_is_missing_out_of_scope_or_retired(tmp_path, remote):

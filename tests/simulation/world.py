@@ -89,6 +89,13 @@ class Desk:
     def rules_given_anywhere(self):
         return self.rules_given("".join(map(self.brief, PROJECTS)))
 
+    def check_all(self):
+        for project in PROJECTS:
+            self.check(project, self.brief(project))
+            self.check(project, self.remembered_brief(project))
+        self.check_paths()
+        self.check_ready()
+
     def check(self, project, brief):
         rules = self.rules_given(brief)
         for rule in rules:
@@ -141,16 +148,6 @@ class World:
     def some_living(self, desk, count=1):
         topics = sorted(oracle.living(desk.known))
         return sorted(self.random.sample(topics, min(count, len(topics))))
-
-    def check(self, acting):
-        for desk in self.desks:
-            for project in PROJECTS:
-                desk.check(project, desk.brief(project))
-        # Only a step on its own machine can outdate a memo.
-        for project in PROJECTS:
-            acting.check(project, acting.remembered_brief(project))
-        acting.check_paths()
-        acting.check_ready()
 
 
 def _desk(folder, name, remote):
