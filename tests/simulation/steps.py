@@ -1,4 +1,4 @@
-"""What a user may do. A step acts on one machine, tells the oracle, and says what it did, or None if it could not."""
+"""What a user may do. A step acts on one machine, tells the oracle, and says what it did, if anything."""
 
 import json
 import shutil
@@ -85,10 +85,7 @@ def retire(world, desk):
     if not (names := desk.rule_names()):
         return None
     name = world.random.choice(names)
-    reply = desk.command("rules", "retire", name, status=None)
-    if not reply["ok"]:
-        assert reply["error"] == "rule-conflict", reply
-        return f"{name}. Refused."
+    reply = desk.command("rules", "retire", name)
     desk.ran(reply, [rule_oracle.removed(desk.known, name)])
     return name
 

@@ -68,7 +68,9 @@ class Desk:
         return ids
 
     def rule_names(self):
-        return sorted(rule["name"] for rule in self.machine.quick("rules", "list")["rules"])
+        """Of the rules that its store still has."""
+        rules = self.machine.quick("rules", "list")["rules"]
+        return sorted(rule["name"] for rule in rules if rule["state"] != "retired")
 
     def loaded_rules(self):
         return sorted(self.machine.config.glob("rules/**/*.md"))
