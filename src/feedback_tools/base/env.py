@@ -57,6 +57,12 @@ class Env:
         """A path as the user typed it, made absolute."""
         return expand(typed, self.home, self.cwd)
 
+    def project_folder(self, typed: str) -> Path:
+        folder = self.path(typed)
+        if not folder.is_dir():
+            raise Problem("invalid-args", f"{folder} is not a folder.", "Give --project the project's folder.")
+        return folder
+
     def tilde(self, path: Path) -> str:
         return f"~/{path.relative_to(self.home).as_posix()}" if self.home in path.parents else str(path)
 

@@ -21,7 +21,7 @@ class Format:
 
 
 EVENT = Format("event", 1)
-MARK = Format("mark", 2)  # the kinds that format 1 has are still written as 1
+MARK = Format("mark", 1)
 RULE = Format("rule", 2)  # a rule without a scope is still written as 1
 ACCEPTED_RULE = Format("accepted rule", 1)
 PLAN = Format("plan", 1)

@@ -30,4 +30,4 @@ def export_rules(env: Env, project: str, with_lessons: bool, into: str | None) -
 
     Example: feedback-tools export --into AGENTS.md
     """
-    return export(env, env.path(project), env.path(into) if into else None, with_lessons=with_lessons)
+    return export(env, env.project_folder(project), env.path(into) if into else None, with_lessons=with_lessons)

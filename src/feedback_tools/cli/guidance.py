@@ -3,7 +3,6 @@
 import click
 
 from feedback_tools.base.env import Env
-from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
@@ -41,9 +40,7 @@ def find_guidance(env: Env, query: tuple[str, ...], project: str, all_projects: 
 
     Example: feedback-tools find-guidance 'commit message style'
     """
-    folder = env.path(project)
-    if not folder.is_dir():
-        raise Problem("invalid-args", f"{folder} is not a folder. Give --project the project's folder.")
+    folder = env.project_folder(project)
     memory_stores = (
         selection.find(env, selection.Selection()) if all_projects else memories.stores_loaded_in(env, folder)
     )

@@ -83,7 +83,7 @@ def list_lessons(
     """
     if store and all_kbs:
         raise click.UsageError("give --store or --all-kbs, not both.")
-    filters = Filters(addressed_too, ready, project_at(env, env.path(project)) if project else None)
+    filters = Filters(addressed_too, ready, project_at(env, env.project_folder(project)) if project else None)
     return ranking.rank(env, None if all_kbs else store or DEFAULT, filters, page)
 
 

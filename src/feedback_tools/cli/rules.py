@@ -3,7 +3,6 @@
 import click
 
 from feedback_tools.base.env import Env
-from feedback_tools.base.errors import Problem
 from feedback_tools.cli import options, rule_editor, rule_views
 from feedback_tools.cli.completion import rule_names
 from feedback_tools.cli.reporting import file_option, has_terminal, read_input, reports, wants_json
@@ -40,9 +39,7 @@ def list_rules(env: Env, project: str | None, store: str | None) -> Listing:
 
     Example: feedback-tools rules list --project .
     """
-    if project and not env.path(project).is_dir():
-        raise Problem("invalid-args", f"{env.path(project)} is not a folder.", "Give --project the project's folder.")
-    return listing.list_rules(env, store, project_at(env, env.path(project)) if project else None)
+    return listing.list_rules(env, store, project_at(env, env.project_folder(project)) if project else None)
 
 
 @rules.command()

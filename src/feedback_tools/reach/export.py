@@ -23,8 +23,6 @@ class Exported:
 
 
 def export(env: Env, folder: Path, into: Path | None, *, with_lessons: bool) -> Exported:
-    if not folder.is_dir():
-        raise Problem("invalid-args", f"{folder} is not a folder.", "Give the project's folder with --project.")
     project = places.project_at(env, folder)
     if into is None:
         return Exported(_markdown(env, project, with_lessons=with_lessons))

@@ -21,9 +21,9 @@ class Kind(Word):
     ADDRESSED_IN_SCOPE = "addressed-in-scope"  # by a rule with a scope, which the first release does not load
 
     @property
-    def version(self) -> int:
-        """The oldest format that has this kind."""
-        return 2 if self in (Kind.DEFERRED, Kind.ADDRESSED_IN_SCOPE) else 1
+    def is_newer(self) -> bool:
+        """The first release would report such a mark as damaged, so it is kept where that release does not look."""
+        return self in (Kind.DEFERRED, Kind.ADDRESSED_IN_SCOPE)
 
     @property
     def addresses(self) -> bool:
@@ -51,7 +51,7 @@ def new(kind: Kind, about: tuple[str, ...], by: str | None = None) -> Mark:
 def render(mark: Mark, redact: Redactor) -> str:
     return yamltext.dump(
         {
-            "format": mark.kind.version,
+            "format": formats.MARK.version,
             "id": mark.id,
             "kind": mark.kind,
             "at": mark.at,

@@ -24,7 +24,7 @@ class NewRecord:
 
     @classmethod
     def of_mark(cls, mark: Mark, redact: Redactor) -> "NewRecord":
-        return cls(mark_file(mark.id, mark.kind.version), marks.render(mark, redact))
+        return cls(mark_file(mark.id, newer=mark.kind.is_newer), marks.render(mark, redact))
 
 
 def append(store: Store, record: NewRecord, *, flush: bool = True) -> Path:

@@ -21,9 +21,9 @@ def event_file(event_id: str) -> str:
     return f"content/events/{event_id}.md"
 
 
-def mark_file(mark_id: str, version: int = 1) -> str:
+def mark_file(mark_id: str, *, newer: bool) -> str:
     """The first release would warn of a newer mark for ever, but it looks in no subfolder."""
-    return f"marks/{mark_id}.yaml" if version == 1 else f"marks/v{version}/{mark_id}.yaml"
+    return f"marks/v2/{mark_id}.yaml" if newer else f"marks/{mark_id}.yaml"
 
 
 @dataclass(frozen=True)
