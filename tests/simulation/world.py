@@ -68,9 +68,8 @@ class Desk:
         return ids
 
     def rule_names(self):
-        """Of the rules that its store still has."""
         rules = self.machine.quick("rules", "list")["rules"]
-        return sorted(rule["name"] for rule in rules if rule["state"] != "retired")
+        return sorted(rule["name"] for rule in rules)
 
     def loaded_rules(self):
         return sorted(self.machine.config.glob("rules/**/*.md"))

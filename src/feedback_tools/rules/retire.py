@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.lessons import rule_marks
 from feedback_tools.lessons.changes import Change
 from feedback_tools.records.lessons import Lesson, Status
 from feedback_tools.rules import accepted, delivery, stored
 from feedback_tools.runs.changing import changing
+from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import Store
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,9 @@ class Retired:
 
 def retire(env: Env, name: str, store_name: str | None) -> Retired:
     with changing(env) as changes:
-        store = stored.find(env, name, store_name)
+        store = _store_of(env, name, store_name)
         store.require_writable()
-        catalog, rule = Catalog(env, store), stored.read_all(env, store)[name]
+        catalog, rule = Catalog(env, store), stored.read_all(env, store).get(name)
         marked = catalog.lessons_of(lesson for mark in catalog.marks_of_rule(name) for lesson in mark.about)
         change = retirement(env, catalog, name)
         changes.make("rules retire", change.summary, change.steps(store, Redactor(env.home)))
@@ -35,6 +38,17 @@ def retire(env: Env, name: str, store_name: str | None) -> Retired:
     reopened = tuple(lesson.id for lesson in lessons if lesson.status != Status.ADDRESSED)
     also_in = tuple(each.store for each in accepted.all_of(env) if each.rule.name == name and each.store != store.name)
     return Retired(changes.run, name, store.name, rule.text if rule else None, reopened, also_in)
+
+
+def _store_of(env: Env, name: str, store_name: str | None) -> Store:
+    """A rule that has left its store loads until the next sync, so it can still be retired."""
+    try:
+        return stored.find(env, name, store_name)
+    except Problem:
+        for each in accepted.all_of(env):
+            if each.rule.name == name and store_name in (None, each.store):
+                return registry.resolve(env, each.store)
+        raise
 
 
 def retirement(env: Env, catalog: Catalog, name: str) -> Change:
