@@ -133,11 +133,12 @@ def test_a_migration_is_applied_and_its_lesson_still_reaches_the_agent(host, rem
 
 
 def test_a_promoted_rule_and_the_rulebook_are_in_the_next_request(host):
+    host.machine.project("shop", remote="https://github.com/acme/shop")  # in the scope of the skill's example
     ids = {"ID": host.machine.capture(cwd=host.shop), "OTHER_ID": host.machine.capture("Another")}
     *steps, retract = commands_of("refine-guidance", **ids)
     assert "# Refine guidance" in host.say("/refine-guidance", *steps)
     context = host.say("hello")
-    assert (context.count("the user reviews commits first"), context.count(RULEBOOK), LESSON in context) == (
+    assert (context.count("Ask before any git push."), context.count(RULEBOOK), LESSON in context) == (
         1,
         1,
         False,
@@ -145,7 +146,7 @@ def test_a_promoted_rule_and_the_rulebook_are_in_the_next_request(host):
     assert "# Retrieve events" in host.say("/kb-retrieve-events", *commands_of("kb-retrieve-events", **ids))
     assert "## Skill improvement" in host.say("/collaborate")
     host.say("/refine-guidance", retract)
-    assert "the user reviews commits first" not in host.say("hello")
+    assert "Ask before any git push." not in host.say("hello")
 
 
 @pytest.mark.parametrize("routes", [("install", "plugin"), ("plugin", "install")], ids=" then ".join)

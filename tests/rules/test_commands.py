@@ -70,7 +70,6 @@ def test_a_project_lists_and_pays_for_only_the_rules_that_apply_there(alpha):
     assert alpha.json("rules", "list", "--project", "nowhere", status=2)["error"] == "invalid-args"
 
 
-@pytest.mark.parametrize("document", [RULE, FOR_TERRAFORM, FOR_ACME], ids=["plain", "paths", "repos"])
 def test_a_rule_that_has_left_its_store_but_still_loads_can_be_retired(alpha):
     promote(alpha, alpha.capture())
     (alpha.store / "rules/ask-first.md").unlink()
@@ -79,6 +78,7 @@ def test_a_rule_that_has_left_its_store_but_still_loads_can_be_retired(alpha):
     assert (listed(alpha), loaded(alpha)) == ([], "")
 
 
+@pytest.mark.parametrize("document", [RULE, FOR_TERRAFORM, FOR_ACME], ids=["plain", "paths", "repos"])
 def test_a_rule_is_retired_from_another_machine_and_that_is_undone(alpha, beta, joined, document):
     lesson = alpha.capture()
     promote(alpha, lesson, text=document)

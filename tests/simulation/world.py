@@ -68,8 +68,9 @@ class Desk:
         return ids
 
     def rule_names(self):
+        """Of the rules that its store still has."""
         rules = self.machine.quick("rules", "list")["rules"]
-        return sorted(rule["name"] for rule in rules)
+        return sorted(rule["name"] for rule in rules if rule["state"] != "retired")
 
     def loaded_rules(self):
         return sorted(self.machine.config.glob("rules/**/*.md"))
