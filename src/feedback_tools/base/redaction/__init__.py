@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from feedback_tools.base.text import tidy
 
@@ -148,12 +149,21 @@ def _home_paths(home: Path) -> re.Pattern[str]:
     return re.compile(rf"(?<![A-Za-z0-9_~.@-])(?:{paths})(?<!\.)|/Users/[a-z][\w.-]{{0,63}}(?=/)")
 
 
+class Redaction(NamedTuple):
+    detector: str
+    context: str  # the words around it, themselves redacted, on one line
+
+
 class Redactor:
     """Cleans any number of fields, and counts the secrets that it took out."""
 
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, other_homes: Iterable[str] = ()) -> None:
         self._home = str(home)
-        self.count = 0
+        self.found: list[Redaction] = []
+
+    @property
+    def count(self) -> int:
+        return len(self.found)
 
     def __call__(self, text: str) -> str:
         return self._counted(text, unlabelled_too=True)
@@ -172,7 +182,7 @@ class Redactor:
 
     def _counted(self, text: str, *, unlabelled_too: bool) -> str:
         text, count = _cleaned(text, self._home, unlabelled_too)
-        self.count += count
+        self.found += [Redaction("secret", REDACTED)] * count
         return text
 
 
