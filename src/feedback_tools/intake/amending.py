@@ -27,6 +27,7 @@ def completed(draft: Draft, amended: Event, amended_body: str) -> Draft:
         draft,
         body=body,
         target=target,
+        skill=draft.skill or (None if draft.target else amended.skill),
         tags=draft.tags or amended.tags,
         impact=draft.impact or amended.impact,
     )

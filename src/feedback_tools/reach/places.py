@@ -23,13 +23,14 @@ def _project_started_in(env: Env, folder: Path) -> Project:
     redact, host = Redactor(env.home), hosts.default(env)
     root, remotes = checkouts.root_of(folder), checkouts.remotes_of(folder)
     folders = list(dict.fromkeys([root, checkouts.top_of(folder) or root, folder]))
+    slugs = host.slugs_loaded_in(folders)  # which the other tools record as they are
     return Project(
         machine=redact(env.machine),
         folder=redact.folder(str(root)),
         repo=remotes.repo and redact.name(remotes.repo),
         remote=remotes.own and redact.name(remotes.own),
         remotes=tuple(map(redact.name, remotes.every)),
-        memory_stores=tuple(_as_recorded(env, slug) for slug in host.slugs_loaded_in(folders)),
+        memory_stores=(*(_as_recorded(env, slug) for slug in slugs), *slugs),
         other_folders=tuple(redact.folder(str(each)) for each in folders[1:]),
     )
 

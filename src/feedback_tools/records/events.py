@@ -10,7 +10,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.frontmatter import list_of, text_of
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.states import Word
-from feedback_tools.records import inheritance
+from feedback_tools.records import foreign, inheritance, wikilinks
 from feedback_tools.records.impact import IMPACTS, Impact
 from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.origins import Origin, redacted_origin
@@ -26,7 +26,6 @@ _TARGET = "Refinement target: "
 _ORIGIN = "Origin: "
 _TRAILER = (_INDEX_ENTRY, _TARGET, _ORIGIN)
 _HEADING = re.compile(r"(?m)^#+ .*")
-_WIKILINK = re.compile(r"!?\[\[(?!:\w+:\]\])[^\[\]\n`]{1,300}\]\]")
 
 
 class SummaryFrom(Word):
@@ -49,8 +48,10 @@ class Event(NamedTuple):
     everywhere: bool = False  # the user said that it holds in every project
     not_everywhere: bool = False  # the user took that back
     index_entry: str | None = None  # of the memory that it was
-    reworded: bool = False  # a migration's review wrote the summary
+    reworded: bool = False  # a migration's review, or another tool, wrote the summary
     inherited: tuple[Inherited, ...] = ()
+    skill: str | None = None  # which need not be its target
+    stale_fingerprint: str | None = None  # of the text that it had before an edit in place
 
 
 @dataclass(frozen=True)
@@ -88,14 +89,10 @@ def checked_target(target: str) -> str:
 
 
 def fingerprint(redacted_body: str, redacted_summary: str) -> str:
-    words = text.one_line(_quote_wikilinks(redacted_body))
-    own_words = text.one_line(_quote_wikilinks(lesson_text(redacted_body)))
+    words = text.one_line(wikilinks.quoted(redacted_body))
+    own_words = text.one_line(wikilinks.quoted(lesson_text(redacted_body)))
     if len(own_words) < _STANDS_ALONE:
         words = f"{text.one_line(redacted_summary)}\n{own_words}"
-    return _digest(words)
-
-
-def _digest(words: str) -> str:
     return "sha256:" + files.digest(words.encode())
 
 
@@ -108,11 +105,13 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
     body = redact(draft.body).strip("\n")
     origin = redacted_origin(draft.origin, redact)
     target = redact.optional(draft.target)
+    trailer = _trailer(redact.optional(draft.index_entry), target, origin)
+    written = wikilinks.hidden(f"{body}\n{trailer}")
     header = {
         "recordType": "event",
         "id": event_id,
         "captured-at": clock.whole_seconds(captured_at),
-        "summary": _quote_wikilinks(summary),
+        "summary": wikilinks.quoted(summary),
         "tags": [redact(tag) for tag in draft.tags],
         "impact": draft.impact,
         "skill": redact.optional(draft.skill) or _skill_in(target),
@@ -127,12 +126,12 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "everywhere": draft.everywhere,
         "not-everywhere": draft.not_everywhere,
         "summary-from": draft.summary_from,
-        "index-entry": draft.listed_as and _quote_wikilinks(text.one_line(redact(draft.listed_as), _MAX_ENTRY)),
+        "index-entry": draft.listed_as and wikilinks.quoted(text.one_line(redact(draft.listed_as), _MAX_ENTRY)),
         "fingerprint": draft.fingerprint or fingerprint(body, summary),
+        "wording": _wording(written, wikilinks.quoted(summary)),
     }
     front = yamltext.dump(header)
-    trailer = _trailer(redact.optional(draft.index_entry), target, origin)
-    rendered = f"---\n{front}---\n\n" + _quote_wikilinks(f"{body}\n{trailer}")
+    rendered = f"---\n{front}---\n\n{written}"
     if len(front) > frontmatter.MAX_HEADER - 2 or len(rendered.encode()) > MAX_FILE_BYTES:
         raise Problem(
             "too-large", "the event is too large (the limits are 1 MB of body, 64 KB of the rest).", "Shorten it."
@@ -163,34 +162,46 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
     summary, captured_at = text_of(fields.get("summary")), clock.restamp(text_of(fields.get("captured-at")))
     if not summary or not captured_at:
         raise ValueError("it needs a `summary` and a `captured-at` time")
+    stated = text_of(fields.get("fingerprint"))
+    holding = stated if _is_as_written(fields, body, summary) else None
+    origin = Origin.from_fields(fields, captured_at)
     event = Event(
         id=text_of(fields.get("id")) or path.stem,
         captured_at=clock.whole_seconds(captured_at),
         summary=text.one_line(summary, MAX_SUMMARY),
-        fingerprint=_stated_fingerprint(fields, body) or fingerprint(redact(lesson_text(body)), summary),
+        fingerprint=holding or fingerprint(redact(lesson_text(body)), summary),
+        stale_fingerprint=None if holding else stated,
+        skill=text_of(fields.get("skill")),
         tags=list_of(fields.get("tags")),
         impact=_known_impact(fields.get("impact")),
         target=_known_target(fields, body),
         supersedes=text_of(fields.get("supersedes")),
         repeats=text_of(fields.get("repeats")),
         addressed_by=list_of(fields.get("addressed-by")),
-        origin=Origin.from_fields(fields, captured_at),
+        origin=origin if stated else foreign.origin_of(origin, body, redact),
         everywhere=bool(yamltext.flag(fields.get("everywhere"))),
         not_everywhere=bool(yamltext.flag(fields.get("not-everywhere"))),
         inherited=inheritance.parse(fields.get("also-in")),
     )
     if event.origin.memory_store:
-        reworded = fields.get("summary-from") == SummaryFrom.REVIEW
+        reworded = not holding or fields.get("summary-from") == SummaryFrom.REVIEW
         event = event._replace(index_entry=_index_entry(fields, body, summary), reworded=reworded)
     return event, body.removesuffix("\n")
 
 
-def _stated_fingerprint(fields: dict[str, Any], body: str) -> str | None:
-    """Not if it is of a few words and a target line alone, by which the first release joined unrelated lessons."""
-    stated = text_of(fields.get("fingerprint"))
-    if len(text.one_line(lesson_text(body))) < _STANDS_ALONE and stated == _digest(text.one_line(body)):
-        return None
-    return stated
+def _is_as_written(fields: dict[str, Any], body: str, summary: str) -> bool:
+    """Whether its fingerprint still stands for its text. The other tools amend the one and leave the other."""
+    if "wording" in fields:
+        return bool(fields["wording"] == _wording(body, summary))
+    # The first release wrote no `wording`. A memory's text may have given way to a lesson, so only the trailer tells.
+    if "memory-store" in fields:
+        return body.rstrip().rpartition("\n")[2].startswith(_ORIGIN)
+    texts = (lesson_text(body), without_target(body), body)
+    return any(fields.get("fingerprint") == fingerprint(each, summary) for each in texts)
+
+
+def _wording(body: str, summary: str) -> str:
+    return fingerprint(lesson_text(body), summary)
 
 
 def _index_entry(fields: dict[str, Any], body: str, summary: str) -> str | None:
@@ -216,8 +227,6 @@ def _fields_and_body(path: Path, data: bytes) -> tuple[dict[str, Any], str]:
     if fields is None or fields.get("recordtype") != "event":
         raise ValueError("it has no frontmatter with `recordType: event`")
     formats.EVENT.require_known(fields.get("format") or 1, path)
-    if fields.get("fingerprint") and not body.strip():
-        raise ValueError("its body is missing")
     return fields, body
 
 
@@ -242,22 +251,16 @@ def _known_impact(written: object) -> Impact | None:
 
 
 def _known_target(fields: dict[str, Any], body: str) -> str | None:
-    if skill := text_of(fields.get("skill")):
-        return f"skill:{skill}"
     try:
         target = checked_target(text_of(fields.get("target")) or _target_in_trailer(body))
     except Problem:
-        return None
+        target = UNDETERMINED
+    skill = text_of(fields.get("skill"))
+    if skill and (target in (UNDETERMINED, "skill") or "target" not in fields):
+        return f"skill:{skill}"
     return None if target == UNDETERMINED else target
 
 
 def _target_in_trailer(body: str) -> str:
     line = re.search(rf"(?m)^{_TARGET}(.{{1,200}})", body)
     return line[1].rstrip(".") if line else UNDETERMINED
-
-
-def _quote_wikilinks(source: str) -> str:
-    """The other tools refuse a wikilink that does not resolve, and in a store none does."""
-    if "[[" not in source:
-        return source
-    return markdown.change_prose(source, lambda prose: _WIKILINK.sub(r"`\g<0>`", prose).replace("]]``[[", "]][["))

@@ -90,7 +90,8 @@ class Lesson(NamedTuple):
     @property
     def fingerprints(self) -> set[str]:
         seen = {sighting.fingerprint for sighting in self.sightings if sighting.fingerprint}
-        return seen | {event.fingerprint for event in self.events}
+        stale = {event.stale_fingerprint for event in self.events}
+        return (seen - stale) | {event.fingerprint for event in self.events}
 
     @property
     def everywhere(self) -> bool:

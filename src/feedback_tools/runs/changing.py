@@ -83,25 +83,25 @@ def _finish_stopped_runs(env: Env) -> Changes:
             else:
                 _finish_run(env, run, changes)
         except (OSError, Problem) as error:
-            env.warn(f"cannot finish run {_short_id(env, run)}: {env.explain(error)}")
+            env.warn(f"cannot finish run {short_id(env, run)}: {env.explain(error)}")
     # What those runs left alone, the command may decide afresh.
     left_alone = (Fate.STALE, Fate.GONE)
     changes.outcomes = {path: each for path, each in changes.outcomes.items() if each.status not in left_alone}
     return changes
 
 
-def _short_id(env: Env, run: Run) -> str:
+def short_id(env: Env, run: Run) -> str:
     return ShortIds(journal.ids(env)).short(run.id)
 
 
 def _finish_undo(env: Env, run: Run) -> None:
-    env.warn(f"finishing the stopped undo of run {_short_id(env, run)}")
+    env.warn(f"finishing the stopped undo of run {short_id(env, run)}")
     for conflict in take_back(env, run).conflicts:
         env.warn(f"{conflict.path}: {conflict.reason}")
 
 
 def _finish_run(env: Env, run: Run, changes: Changes) -> None:
-    short = _short_id(env, run)
+    short = short_id(env, run)
     env.warn(f"finishing the stopped run {short} ({run.summary})")
     steps = journal.steps_of(env, run)
     held = Outcome(Fate.FAILED, f"it belongs to the unfinished run {short}. To drop that: feedback-tools undo {short}")

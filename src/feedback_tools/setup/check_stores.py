@@ -10,7 +10,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.rules import arrivals, copies, stored
 from feedback_tools.runs import journal
 from feedback_tools.setup.checks import Check, failed, passed, warning
-from feedback_tools.store import registry, remote
+from feedback_tools.store import edits, registry, remote
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
@@ -53,7 +53,13 @@ def _remote(env: Env, store: Store) -> Iterator[Check]:
     yield passed("store", f"{store.name} is in {env.tilde(store.path)}, and has a remote")
     waiting = remote.unsynced(git)
     message = f"{store.name} has {counted(waiting, 'unsynced record')}"
-    yield warning("unsynced", message, _SYNC) if waiting else passed("unsynced", message)
+    edited = edits.uncommitted(git)
+    if waiting:
+        yield warning("unsynced", message, _SYNC)
+    if edited:
+        yield warning("unsynced", f"{store.name} has {edits.finding(edited)}", edits.next_step(git))
+    if not waiting and not edited:
+        yield passed("unsynced", message)
 
 
 def runs(env: Env) -> list[Check]:

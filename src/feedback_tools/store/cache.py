@@ -24,7 +24,7 @@ from feedback_tools.records.marks import Mark
 from feedback_tools.store import facets, stamps
 from feedback_tools.store.folder import Store
 
-_VERSION = 5  # raise it when the schema, a record's fields, or what is derived changes
+_VERSION = 6  # raise it when the schema, a record's fields, or what is derived changes
 _RECORD_TYPES: dict[str, type[Record]] = {"Event": Event, "Mark": Mark}  # by the `kind` column
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (

@@ -34,6 +34,8 @@ def of_lesson(lesson: Lesson) -> set[Facet]:
         found.add(Facet(By.EVENT, event.id))
         if event.target and event.id in lesson.current:
             found.add(Facet(By.TARGET, event.target))
+        if event.skill and event.id in lesson.current:
+            found.add(Facet(By.TARGET, f"skill:{event.skill}"))
     for sighting in lesson.sightings:
         found.update(Facet(By.PLACE, key) for key in keys_of(sighting.origin))
     found.update(Facet(By.INHERITED, json.dumps(each.fields())) for each in lesson.inherited)

@@ -61,7 +61,8 @@ def make_plan(env: Env, request: Request) -> Plan:
     warnings = update_store(env, request)
     with state.locked(env):
         for run in changing.unfinished(env):
-            warnings += (f"run {run.id} was stopped, and will be finished first. To drop it: feedback-tools undo",)
+            short = changing.short_id(env, run)
+            warnings += (f"run {short} was stopped, and will be finished first. To drop it: feedback-tools undo",)
         catalog = Catalog(env, registry.resolve(env, request.store))
         made = draft(env, request, catalog, warnings)
         made = replace(made, items=matches.attach(env, catalog, tuple(_with_entry_secrets(env, made.items))))
