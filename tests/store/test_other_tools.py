@@ -32,12 +32,12 @@ def migrate(machine, project="-src-shop", **decision):
     item = machine.plan()["push"]
     if decision:
         machine.decide({"id": item["id"], "route": "capture", **decision})
-    machine.run("migrate", "apply", "--yes")
+    machine.run("migrate", "apply")
 
 
 def route_of_a_copy(machine):
     machine.memory("copy", LESSON, project="-src-third")
-    return machine.plan()["copy"]["proposal"]["route"]
+    return machine.plan()["copy"]["route"]
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_origins_are_counted_by_the_memories_sessions(alpha, shop, sessions, ori
 )
 def test_what_addressed_an_event_is_read_as_written(alpha, shop, written, read):
     theirs(alpha, shop, more=f"addressed-by: {written}\n")
-    (lesson,) = alpha.lessons("--status", "addressed")
+    (lesson,) = alpha.lessons("--all")
     assert lesson["addressedBy"] == read
 
 

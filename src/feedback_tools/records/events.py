@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from feedback_tools.base import clock, files, formats, frontmatter, markdown, text, yamltext
+from feedback_tools.base import clock, files, formats, frontmatter, text, yamltext
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.frontmatter import list_of, text_of
 from feedback_tools.base.redaction import Redactor

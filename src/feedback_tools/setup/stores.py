@@ -12,7 +12,7 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.lessons import rule_marks
 from feedback_tools.rules import arrivals, delivery, stored
 from feedback_tools.rules.arrivals import Arrival
-from feedback_tools.store import registry, remote
+from feedback_tools.store import edits, registry, remote
 from feedback_tools.store.append import NewRecord, append
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
@@ -56,6 +56,7 @@ class StoreSynced:
     sent: int = 0
     error: str | None = None
     message: str | None = None
+    edited: tuple[str, ...] = ()  # unsynced until the user commits them
 
     def failed(self, problem: Problem) -> "StoreSynced":
         return replace(self, error=problem.code, message=str(problem))
@@ -158,7 +159,7 @@ def describe(env: Env) -> Stores:
         try:
             store.require_present()
             events, git = sum(1 for _ in store.events.glob("[!.]*.md")), Git(env, store.path)
-            url, unsynced = _shown_url(git), remote.unsynced(git)
+            url, unsynced = _shown_url(git), remote.unsynced(git) + len(edits.uncommitted(git))
         except (OSError, Problem) as error:
             env.warn(env.explain(error))
         flags = (store.readonly, store.auto_sync, store.team)
@@ -202,6 +203,9 @@ def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced | None:
             return result
         if not (git.is_repository or named or store.name == DEFAULT):
             return None
+        if edited := edits.uncommitted(git):
+            env.warn(f"{store.name} has {edits.finding(edited)}.\nTo send that, {edits.next_step(git)}")
+            result = replace(result, edited=tuple(edited))
         if not store.readonly:
             _mark_rules_scoped_by_hand(env, store)
         return replace(result, **vars(remote.sync(git, readonly=store.readonly)), remote=_shown_url(git))

@@ -21,4 +21,4 @@ def finding(paths: list[str]) -> str:
 
 
 def next_step(git: Git) -> str:
-    return f"commit that with git in {git.env.tilde(git.folder)}, then run: feedback-tools store sync"
+    return f"commit it with git in {git.env.tilde(git.folder)}, then run: feedback-tools store sync"
