@@ -12,7 +12,7 @@ from feedback_tools.base.text import one_line, tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, read_input, reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.cli.views import show_redacted, show_run
+from feedback_tools.cli.views import show_redacted, show_redactions, show_run
 from feedback_tools.intake.audience import Audience, Obstacle
 from feedback_tools.intake.capture import Captured, Replaced, capture
 from feedback_tools.reach.places import origin_here
@@ -40,6 +40,7 @@ def _show(out: Screen, captured: Captured) -> None:
     out.line((out.path(captured.path), "dim"))
     _show_audience(out, captured.briefed)
     show_redacted(out, captured.redacted)
+    show_redactions(out, captured.redactions)
     if captured.replaced:
         _show_replaced(out, captured.replaced)
         show_run(out, captured.run)

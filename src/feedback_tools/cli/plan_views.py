@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from feedback_tools.base.text import counted
 from feedback_tools.cli.screen import Screen, clipped
-from feedback_tools.cli.views import memories, show_mentions, show_redacted, show_run, show_skipped
+from feedback_tools.cli.views import memories, show_mentions, show_redacted, show_redactions, show_run, show_skipped
 from feedback_tools.intake.migration.apply import Applied, Ending
 from feedback_tools.intake.migration.decide import Decided
 from feedback_tools.intake.migration.items import MatchKind, Route
@@ -40,7 +40,7 @@ def show_counts(out: Screen, plan: Overview) -> None:
     for warning in plan.warnings:
         out.line(("Warning: ", "yellow"), warning, hang=2)
     if plan.redacted:
-        out.line((f"{counted(plan.redacted, 'secret')} will be redacted. The trash keeps the originals.", "yellow"))
+        _show_secrets(out, plan)
     if plan.retained_before:
         out.line(f"Left out {plan.retained_before} retained earlier. To see them again: --include-retained")
     out.line(
@@ -48,6 +48,14 @@ def show_counts(out: Screen, plan: Overview) -> None:
     )
     _show_unbriefed(out, plan)
     out.line((f"{memories(len(plan.items))}: {_counts(plan.counts)}.", "bold"))
+
+
+def _show_secrets(out: Screen, plan: Overview) -> None:
+    out.line((f"{counted(plan.redacted, 'secret')} will be redacted. The trash keeps the originals.", "yellow"))
+    for line in plan.items:
+        if line.route is Route.CAPTURE and line.redactions:
+            out.line((f"{line.id}  ", "dim"), line.name, indent=2, cut=True)
+            show_redactions(out, line.redactions, indent=4)
 
 
 def _show_unbriefed(out: Screen, plan: Overview) -> None:

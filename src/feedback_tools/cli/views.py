@@ -11,6 +11,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.cli.screen import Screen
 
 if TYPE_CHECKING:
+    from feedback_tools.base.redaction import Redaction
     from feedback_tools.memories.memory import Skipped
     from feedback_tools.runs.indexes import Mention
 
@@ -52,3 +53,8 @@ def show_run(out: Screen, run: str | None) -> None:
 def show_redacted(out: Screen, count: int) -> None:
     if count:
         out.line((f"Redacted {counted(count, 'secret')}.", "yellow"))
+
+
+def show_redactions(out: Screen, redactions: Sequence["Redaction"], indent: int = 2) -> None:
+    for each in dict.fromkeys(redactions):
+        out.line((f"{each.detector}: ", "dim"), each.context, indent=indent, hang=indent + 2)

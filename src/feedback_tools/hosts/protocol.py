@@ -132,6 +132,12 @@ class MemoryHost(Host, Protocol):
     def portable_slug(self, slug: str) -> str:
         """The slug as a store holds it: naming no user, and the same on every machine."""
 
+    def other_homes(self) -> set[str]:
+        """The user's home folders on other machines, going by the projects that it keeps sessions of."""
+
+    def homes_behind(self, store: MemoryStore) -> set[str]:
+        """The same, going by the projects of one memory store, which may be a copy."""
+
     def slugs_loaded_in(self, folders: list[Path]) -> list[str]:
         """Of the memory stores that a session may load, given its project's root, working tree and own folder."""
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from feedback_tools import hosts
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.redaction import Redactor
+from feedback_tools.base.redaction import Redaction, Redactor
 from feedback_tools.intake import amending, audience
 from feedback_tools.intake.audience import Audience
 from feedback_tools.records import events
@@ -38,6 +39,7 @@ class Captured:
     store: str
     redacted: int
     briefed: Audience
+    redactions: tuple[Redaction, ...] = ()
     retried: bool = False  # this session had captured the same already
     synced: bool | None = None  # None unless the store syncs by itself
     replaced: Replaced | None = None
@@ -49,19 +51,21 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
     store.require_writable()
     draft = _linked(env, store, draft)
     event_id = _new_id(env, draft)
-    redact = Redactor(env.home)
+    redact = Redactor(env.home, hosts.other_homes(env))
     text = events.render(draft, event_id, draft.origin.at, redact)
+    found = tuple(redact.found)
     store = registry.ready_to_write(env, store)
     if store.from_project:
         env.warn(f"this project's .agents/kb.yaml sends store '{store.name}' to {store.path}")
     if env.session and (first_try := _first_try(env, store, event_id)):
-        return replace(first_try, redacted=redact.count, synced=sync_after_writing(env, store))
+        return replace(first_try, redacted=redact.count, redactions=found, synced=sync_after_writing(env, store))
     if draft.replaces:
         return _capture_replacing(env, store, draft, draft.replaces)
     path = append(store, NewRecord.of_event(event_id, text))
     at = clock.whole_seconds(draft.origin.at)
     briefed = _audience(env, store, draft, event_id)
-    return Captured(event_id, at, str(path), store.name, redact.count, briefed, synced=sync_after_writing(env, store))
+    synced = sync_after_writing(env, store)
+    return Captured(event_id, at, str(path), store.name, redact.count, briefed, found, synced=synced)
 
 
 def _capture_replacing(env: Env, store: Store, draft: Draft, typed: str) -> Captured:
@@ -69,7 +73,7 @@ def _capture_replacing(env: Env, store: Store, draft: Draft, typed: str) -> Capt
     from feedback_tools.intake import replacing  # slow to load, and most captures replace nothing
     from feedback_tools.runs.changing import changing
 
-    redact = Redactor(env.home)
+    redact = Redactor(env.home, hosts.other_homes(env))
     with changing(env) as changes:
         catalog = _catalog(env, store)
         outdated = replacing.find(env, catalog, typed)
@@ -88,6 +92,7 @@ def _capture_replacing(env: Env, store: Store, draft: Draft, typed: str) -> Capt
         store=store.name,
         redacted=redact.count,
         briefed=_audience(env, store, draft, event_id),
+        redactions=tuple(redact.found),
         synced=changes.synced,
         replaced=Replaced(withdrawn, tuple(outdated.retiring), tuple(outdated.staying)),
         run=changes.run,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from feedback_tools import hosts
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
@@ -29,7 +30,7 @@ class Shared:
 
 
 def share(env: Env, name: str, to: str, store_name: str | None) -> Shared:
-    redact = Redactor(env.home)
+    redact = Redactor(env.home, hosts.other_homes(env))
     with changing(env) as changes:
         rule = _to_share(stored.find(env, name, store_name), name, to, redact)
         target = registry.ready_to_write(env, registry.resolve(env, to))

@@ -5,7 +5,16 @@ import shlex
 from pathlib import Path
 
 from feedback_tools.base import files
-from feedback_tools.hosts.claude import folders, hook_replies, hook_settings, memory_stores, projects, settings, slugs
+from feedback_tools.hosts.claude import (
+    folders,
+    homes,
+    hook_replies,
+    hook_settings,
+    memory_stores,
+    projects,
+    settings,
+    slugs,
+)
 from feedback_tools.hosts.protocol import GuidancePlaces, IndexLimit, MemoryHost
 from feedback_tools.memories.stores import MemoryStore
 
@@ -106,6 +115,12 @@ class ClaudeCode(MemoryHost):
 
     def portable_slug(self, slug: str) -> str:
         return slugs.portable_slug(slug, self.env.home)
+
+    def other_homes(self) -> set[str]:
+        return homes.in_config(self.env)
+
+    def homes_behind(self, store: MemoryStore) -> set[str]:
+        return homes.behind(store)
 
     def slugs_loaded_in(self, folders: list[Path]) -> list[str]:
         return memory_stores.slugs_loaded_in(self.env, folders)

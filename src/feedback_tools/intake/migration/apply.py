@@ -109,7 +109,7 @@ def _close_pending_plan(env: Env, applied: Applied) -> None:
 
 def _apply(env: Env, changes: Changes, pending: Plan, catalog: Catalog) -> Applied:
     catalog.store.require_writable()
-    builder = StepBuilder(env, catalog, dict(changes.outcomes), {item.id: item.path for item in pending.items})
+    builder = StepBuilder(env, catalog, dict(changes.outcomes), pending.items)
     routes = _check(env, pending, builder)
     steps = _steps(env, catalog.store, builder)
     retains = sorted(builder.retains - journal.retained(env), key=lambda retain: retain.path)

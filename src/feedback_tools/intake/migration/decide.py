@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from feedback_tools import hosts
 from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
@@ -32,9 +33,9 @@ class Decided:
 def decide(env: Env, source: str, *, edited: Plan | None = None) -> Decided:
     """`edited` is the plan from which `editable` made the source. What was left as proposed there stays a proposal."""
     entries = decision_text.parse(source)
-    redact = Redactor(env.home)
     with state.locked(env):
         pending = plan.load(env)
+        redact = Redactor(env.home, hosts.other_homes(env, (item.source for item in pending.items)))
         decisions, faults = _read(entries, pending, redact, ShortIds.of_events(env))
         if edited:
             plan.require_digest(pending, edited.digest)

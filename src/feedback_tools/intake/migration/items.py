@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from feedback_tools.base.redaction import Redaction
 from feedback_tools.base.states import Word
 from feedback_tools.memories.stores import MemoryStore
 from feedback_tools.records.impact import Impact
@@ -65,6 +66,7 @@ class Item:
     decision: Decision | None = None
     similar: tuple[Match, ...] = ()
     entry_secrets: int = 0  # in its entry in the index
+    redactions: tuple[Redaction, ...] = ()  # of both; an older plan has only the counts
 
     @property
     def chosen(self) -> Decision:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
+from feedback_tools.base.redaction import Redaction
 from feedback_tools.base.text import one_line
 from feedback_tools.intake.migration import plan
 from feedback_tools.intake.migration.items import Decision, Item, Match, Route
@@ -35,6 +36,7 @@ class Line:
     duplicate_of: str | None
     duplicate_summary: str | None
     redacted: int
+    redactions: tuple[Redaction, ...]
     similar: tuple[Match, ...]
 
 
@@ -127,5 +129,6 @@ def _line(env: Env, item: Item, decision: Decision, reason: str, summaries: dict
         duplicate_of=original,
         duplicate_summary=summaries.get(original or ""),
         redacted=item.all_secrets,
+        redactions=item.redactions,
         similar=item.similar,
     )

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from feedback_tools import hosts
 from feedback_tools.base import clock, files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
@@ -129,10 +130,11 @@ def _proposed(env: Env, found: list[_StoredMemory], catalog: Catalog, staying: d
     event_ids = ShortIds.of_events(env)
     loaded_rules = {events.fingerprint(text, "") for text in delivery.loaded_texts(env)}
     ids = _ids([each.memory for each in found])
+    homes = hosts.other_homes(env, (each.store for each in found))
     items: list[Item] = []
     for item_id, each in zip(ids, found, strict=True):
         env.progress(f"Proposing routes: {len(items)} of {len(found)}")
-        item = _item(env, item_id, each.store, each.memory)
+        item = _item(item_id, each.store, each.memory, Redactor(env.home, homes))
         proposal = staying.get(each.memory.path) or _proposal(item, catalog, loaded_rules, event_ids)
         items.append(replace(item, proposal=proposal))
     return items
@@ -148,8 +150,7 @@ def _ids(memories: list[Memory]) -> list[str]:
     return ids
 
 
-def _item(env: Env, item_id: str, store: MemoryStore, found: Memory) -> Item:
-    redact = Redactor(env.home)
+def _item(item_id: str, store: MemoryStore, found: Memory, redact: Redactor) -> Item:
     body = redact(found.body)
     description = redact(found.description or "")
     name = one_line(redact(found.name or found.path.stem), 200)
@@ -168,6 +169,7 @@ def _item(env: Env, item_id: str, store: MemoryStore, found: Memory) -> Item:
         body=body,
         fingerprint=events.fingerprint(body, summary),
         secrets=redact.count,
+        redactions=tuple(redact.found),
         proposal=Decision(Route.CAPTURE),
     )
 
@@ -229,8 +231,9 @@ def _set_aside(items: list[Item], earlier: dict[str, Decision]) -> dict[str, Dec
 
 def _with_entry_secrets(env: Env, items: tuple[Item, ...]) -> Iterator[Item]:
     entries_in = cache(indexes.entries_in)
+    homes = hosts.other_homes(env, (item.source for item in items))
     for item in items:
-        folder, redact = Path(item.source.folder), Redactor(env.home)
+        folder, redact = Path(item.source.folder), Redactor(env.home, homes)
         with suppress(OSError):  # `apply` reports an index that cannot be read
             redact(records.entry_of(item, entries_in(folder)) or "")
-        yield replace(item, entry_secrets=redact.count)
+        yield replace(item, entry_secrets=redact.count, redactions=(*item.redactions, *redact.found))

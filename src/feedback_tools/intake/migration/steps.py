@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from feedback_tools import hosts
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
@@ -23,11 +24,12 @@ from feedback_tools.store.catalog import Catalog
 class StepBuilder:
     """Checks each item against its file and the store as they are now, and gives it a step or an outcome."""
 
-    def __init__(self, env: Env, catalog: Catalog, outcomes: dict[str, Outcome], paths: dict[str, str]) -> None:
-        self.env, self.catalog, self.outcomes, self.paths = env, catalog, outcomes, paths
+    def __init__(self, env: Env, catalog: Catalog, outcomes: dict[str, Outcome], items: tuple[Item, ...]) -> None:
+        self.env, self.catalog, self.outcomes = env, catalog, outcomes
+        self.paths = {item.id: item.path for item in items}
         self.removals: dict[str, Removal] = {}
         self.retains: set[Retain] = set()
-        self.redact = Redactor(env.home)
+        self.redact = Redactor(env.home, hosts.other_homes(env, (item.source for item in items)))
         self._origins_of = cache(lambda source: places.origins_of(env, source))
         self._entries_in = cache(indexes.entries_in)
         self._require_editable = cache(carry_out.require_editable)

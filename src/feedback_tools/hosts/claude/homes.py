@@ -1,0 +1,36 @@
+"""The user's home folders on other machines, as told by the projects in which they have had sessions there."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from feedback_tools.base.env import Env
+from feedback_tools.hosts.claude import folders, projects
+from feedback_tools.hosts.claude.slugs import slug_of
+from feedback_tools.memories.stores import MemoryStore
+
+_HOME = re.compile(r"/home/[^/]+")  # one under /Users is recognised without being known
+
+
+def in_config(env: Env) -> set[str]:
+    """From the folders' names and transcripts, since the history is too long to read for every capture."""
+    own = f"{slug_of(str(env.home))}-"
+    homes: set[str] = set()
+    for folder in (folders.config(env) / "projects").glob("-home-*"):
+        if not folder.name.startswith(own):
+            homes |= _elsewhere(projects.paths_in_transcripts(folder) or [_guessed_path(folder.name)])
+    return homes
+
+
+def behind(store: MemoryStore) -> set[str]:
+    return _elsewhere(store.projects or map(_guessed_path, store.slugs))
+
+
+def _elsewhere(paths: Iterable[str]) -> set[str]:
+    """A home that exists on this machine is the one that we know already, or someone else's."""
+    return {found[0] for found in map(_HOME.match, paths) if found and not os.path.isdir(found[0])}
+
+
+def _guessed_path(slug: str) -> str:
+    """Right as far as the home folder, if the user's name has only letters and digits."""
+    return slug.replace("-", "/")
