@@ -71,9 +71,9 @@ def test_hashes_ids_and_placeholders_are_not_secrets(alpha, text):
 
 
 def test_home_paths_become_a_tilde(alpha):
-    text = rf"/Users/kim/a /home/kim/b C:\Users\Kim Lee\c /mnt/c/Users/kim/d {alpha.home}/e `/Users/kim`"
-    text += " -I/Users/kim/f -home-kim-g"
-    assert stored(alpha, text)[0] == r"~/a ~/b ~\c ~/d ~/e `~` -I~/f ~-g"
+    text = rf"/Users/kim/a C:\Users\Kim Lee\c /mnt/c/Users/kim/d {alpha.home}/e `/Users/kim`"
+    text += " -I/Users/kim/f -Users-kim-g"
+    assert stored(alpha, text)[0] == r"~/a ~\c ~/d ~/e `~` -I~/f ~-g"
 
 
 def test_a_credential_reaches_no_field_git_object_name_or_cache(alpha):

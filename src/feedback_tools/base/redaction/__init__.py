@@ -1,152 +1,16 @@
 """Keeping secrets and home paths out of text that will leave the machine."""
 
-import os
-import re
-from collections.abc import Callable, Iterable
-from functools import cache, lru_cache, partial
-from itertools import pairwise
+from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from feedback_tools.base.text import tidy
+from feedback_tools.base.redaction import homes
+from feedback_tools.base.redaction.detectors import DETECTORS, UNLABELLED, Detector, Span
+from feedback_tools.base.text import one_line, tidy
 
 REDACTED = "[REDACTED]"
-
-_TOKEN_SHAPES = (
-    r"gh[pousr]_[A-Za-z0-9]{20,}",
-    r"github_pat_\w{22,}",
-    r"gl(?:pat|rt|dt|ptt)-[\w-]{16,}",
-    r"sk-[\w-]{20,}",
-    r"[sr]k_(?:live|test)_\w{12,}",
-    r"xox[a-z]-[\w-]{10,}|xapp-[\w-]{10,}",
-    r"A[KS]IA[A-Z0-9]{16}",
-    r"AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}",
-    r"(?:npm|hf|gsk|whsec|shpat|shpss|sbp|lin_api|ntn|r8|dop_v1|figd|sntry[su]|secret)_[A-Za-z0-9]{24,}[\w=-]*",
-    r"(?:pypi-AgE|dckr_pat_|hv[sb]\.|xai-|tskey-|AGE-SECRET-KEY-|ATATT|dapi)[\w=-]{24,}",
-    r"SG\.[\w-]{16,}\.[\w-]{16,}",
-    r"key-[0-9a-f]{32}|[0-9a-f]{32}-us\d{1,2}|dp\.[a-z]{2}\.\w{30,}|sq0[a-z]{3}-[\w-]{20,}",
-    r"[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}",
-    r"(?<!_)eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*",
-    r"\d{8,10}:AA[\w-]{30,}",
-)
-_NOT_A_VALUE = (
-    r"^(?:\$[({]|\$[A-Z_][A-Z\d_]*(?![a-z])|\$[a-z_]+$|\$env:|%[(s]|%\w+%|[<{\[(*…]|[~.]*/[a-z.]|[A-Z]+(?:_[A-Z]+)+$)"
-    r"|(?i:[>}\]]$|\.\.\.|xxx|\*\*\*|redacted|changeme|placeholder|^(?:your|my|some|the)[-_ ][a-z_ -]*$|[-_]here$"
-    r"|^(?:pass(?:word|wd)?|pwd?|secret|token|none|null|true|false|str|string|required|optional|example)$)"
-)
-_CODE = r"[a-z_][\w.]*[(\[]|[A-Z]{3,}[.\[]|[a-z_]+(?:\.[A-Za-z_]+)+$|\w+://"
-_TOKEN = rf"(?a)(?:(?<![A-Za-z0-9-])|(?<=/bot))(?P<a>{'|'.join(_TOKEN_SHAPES)})"
-_UNLABELLED = r"(?<![A-Za-z0-9_+/=.,:~-])(?!sha\d|/)(?P<a>[A-Za-z0-9_+/-]{32,}={0,2})"
-_VALUE = (
-    r"""(?:"(?P<a>[^"\n]{1,256})"|'(?P<b>[^'\n]{1,256})'|`(?P<c>[^`\n]{1,256})`"""
-    r"""|(?P<d>(?:(?!</)[^\s"'`。、，]){1,4096}))"""
-)
-_ASSIGNED = r"""["'`*]{0,3}[ \t]{0,8}(?:=>|:=|[:=：])\**[ \t]{0,8}"""
-# What else may stand between a label and its value: "for staging is", a dash, a table's bar, a tag's end, a line break.
-_INTRODUCED = (
-    r"""\**(?: for [^\n]{1,40}?| \([^)\n]{1,30}\))?(?:["']?[:=>：是为は]| (?:is|was|to):? | [—–|-] | )\**\s{0,12}"""
-)
-_QUALIFIER = r"(?-i:(?:_(?!FILE|PATH|URL|NAME|ID|TYPE|LENGTH)[A-Z\d]{1,20}){0,3})"
-_PASSWORD = (
-    r"(?:pass(?:word|wd|phrase|wort)|(?<![a-z$])(?-i:[Pp]wd)|(?<=_)pwd|senha|contraseña|mot de passe|пароль|密[码碼]"
-    rf"|パスワード|비밀번호){_QUALIFIER}"
-)
-_KEY = (
-    r"(?:secret|token|credentials?|(?:api|access|secret|private|account|auth|signing|encryption|master)[ _-]?key)"
-    + _QUALIFIER
-)
-
-
-def _is_value(value: str) -> bool:
-    return not re.search(_NOT_A_VALUE, value)
-
-
-def _is_literal(value: str) -> bool:
-    return _is_value(value) and not re.match(_CODE, value)
-
-
-def _is_no_word(value: str) -> bool:
-    return len(value) >= 6 and _is_literal(value) and bool(re.search(r"[\d!@#$%^&*+]|[a-z][A-Z].*[a-z][A-Z]", value))
-
-
-def _is_key(value: str) -> bool:
-    return len(value) >= 12 and " " not in value and value.isascii() and _is_no_word(value)
-
-
-def _is_long_key(value: str) -> bool:
-    """After a loose label, only what is unlike any name, path or id."""
-    return bool(re.fullmatch(r"(?=.*\d.*\d)[\w+/=-]*[A-Za-z0-9]{16}[\w+/=-]*", value[:200])) and _is_key(value)
-
-
-def _is_issued(value: str) -> bool:
-    """A token of a known shape, unless it is a row of x or a hyphenated name."""
-    return not re.search(r"(?i)x{6}|0{12}|your", value) and bool(re.search(r"[A-Z\d]", value[3:]))
-
-
-def _is_random(value: str) -> bool:
-    """Base 64 changes between capitals, small letters and digits at every other step; names and paths do not."""
-    kinds = [0 if char.isupper() else 1 if char.islower() else 2 for char in value if char.isalnum()]
-    return len(set(kinds)) == 3 and sum(a != b for a, b in pairwise(kinds)) > len(value) / 2
-
-
-_FLAGS = r"[^\n]{0,200}? -"
-_BEGIN = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-_PASSWORD_CUES = ("pass", "pwd", "senha", "contraseña", "пароль", "密", "パスワード", "비밀번호")
-_KEY_CUES = ("secret", "token", "credential", "key")
-# Each has its cues, a pattern whose last named group is the candidate, and a test that the candidate must pass.
-# A pattern is compiled and tried only when the text, in small letters, holds one of its cues.
-_DETECTORS: list[tuple[tuple[str, ...], str, Callable[[str], bool]]] = [
-    (("private key",), rf"(?s)(?P<a>{_BEGIN}(?:(?!-----BEGIN).){{1,20000}}?-----END [A-Z ]{{1,50}}-----)", bool),
-    (("private key",), rf"(?P<a>{_BEGIN}(?:(?:[\s>]|\\n){{1,20}}[A-Za-z0-9+/=]{{16,}})+)", bool),
-    (("hooks",), r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<a>[\w/-]{20,})", _is_issued),
-    (
-        ("@",),
-        r"://[^\s:/@]{0,128}:(?!\d{1,5}[/?#\"'`,)])(?P<a>[^\s@]{1,256}(?:@[^\s@/]{1,128}){0,9})@(?=[\w\[$<{])",
-        _is_value,
-    ),
-    (("@",), r"://(?P<a>[\w-]{20,256})@", _is_key),
-    (("@tcp(",), r"\w:(?P<a>[^\s@:]{1,256})@tcp\(", _is_value),
-    (
-        ("bearer ", "basic ", ": token ", '"auth"', "session"),
-        r"""(?i)(?:bearer |basic |: token |"auth": ?"|cookie: [^\n]{0,99}?session\w{0,9}=)(?P<a>[\w.~+/=-]{12,})""",
-        _is_key,
-    ),
-    (("key=", "sig"), r"[?&](?:key|sig|signature|X-Amz-Signature)=(?P<a>[\w%+/=-]{16,})", _is_key),
-    (("curl ",), r"curl [^\n]{0,200}?(?:-u|--user)[ =]['\"]?[^\s:]{1,64}:(?P<a>[^\s'\"`]{1,256})", _is_literal),
-    (
-        ("sshpass", "mysql", " login ", "redis-cli"),
-        rf"(?:sshpass -p ?|(?:mysql\w{{0,5}}\b{_FLAGS}p|docker login{_FLAGS}p |redis-cli{_FLAGS}a )){_VALUE}",
-        _is_literal,
-    ),
-    (
-        _PASSWORD_CUES,
-        rf"(?i){_PASSWORD}(?:=|(?:{_ASSIGNED}| is )(?=[\"'`])|(?<=--password) (?!-)){_VALUE}",
-        _is_literal,
-    ),
-    (_PASSWORD_CUES, rf"(?im){_PASSWORD}{_ASSIGNED}(?P<a>[!#-&(-_a-~]{{6,256}})[ \t]*$", _is_literal),
-    (_PASSWORD_CUES, rf"(?i){_PASSWORD}(?:{_ASSIGNED}|{_INTRODUCED}){_VALUE}", _is_no_word),
-    (("pass", "pw"), rf"(?i)(?<![a-z])(?:pass|pw){_ASSIGNED}{_VALUE}", _is_no_word),
-    (_KEY_CUES, rf"(?i){_KEY}{_ASSIGNED}{_VALUE}", _is_key),
-    (_KEY_CUES, rf"(?i){_KEY}{_INTRODUCED}{_VALUE}", _is_long_key),
-    (("secret",), rf"SECRET{_QUALIFIER}={_VALUE}", _is_literal),
-    (("_key",), rf"_KEY{_ASSIGNED}{_VALUE}", _is_long_key),
-]
-_CUES = {cue for cues, _, _ in _DETECTORS for cue in cues}
-
-
-@cache
-def _home_paths(home: Path) -> re.Pattern[str]:
-    own = [re.escape(str(home)), re.escape(home.as_posix())] if home.name else []
-    name = r"[^\s/\\:;,`'\"<>|*?$(){}\[\]]{1,64}"
-    spaced = rf"{name}(?: [A-Z]\w{{0,30}}(?=[/\\]))?"
-    others = [
-        rf"(?:/mnt/[a-z]|/[a-z]|/?[A-Za-z]:|/System/Volumes/Data|/Volumes/{name})?/Users/{spaced}",
-        rf"(?<!route )(?<!GET )(?<!POST )(?:/var)?/home/(?!\w+\.(?:html?|[jt]sx?|php|vue)\b){name}",
-        r"(?:[A-Z]-)?-(?:Users|home)-[a-z]\w{0,63}(?=-)",  # in the host's name for a project
-        rf"[A-Za-z]:[/\\]{{1,2}}[Uu]sers[/\\]{{1,2}}{spaced}",
-    ]
-    paths = "|".join([*(rf"{path}(?![\w-])" for path in own), *others])
-    return re.compile(rf"(?<![A-Za-z0-9_~.@-])(?:{paths})(?<!\.)|/Users/[a-z][\w.-]{{0,63}}(?=/)")
+_AROUND = 28  # characters on either side of a redaction, so that its context fits a line
 
 
 class Redaction(NamedTuple):
@@ -155,10 +19,10 @@ class Redaction(NamedTuple):
 
 
 class Redactor:
-    """Cleans any number of fields, and counts the secrets that it took out."""
+    """Cleans any number of fields, and lists the secrets that it took out."""
 
     def __init__(self, home: Path, other_homes: Iterable[str] = ()) -> None:
-        self._home = str(home)
+        self._homes = (str(home), home.as_posix(), *other_homes)
         self.found: list[Redaction] = []
 
     @property
@@ -166,11 +30,11 @@ class Redactor:
         return len(self.found)
 
     def __call__(self, text: str) -> str:
-        return self._counted(text, unlabelled_too=True)
+        return self._without_secrets(homes.in_text(tidy(text), self._homes), unlabelled_too=True)
 
     def name(self, text: str) -> str:
         """For a path or other name that is matched on later, and that may look random without being a secret."""
-        return self._counted(text, unlabelled_too=False)
+        return self._without_secrets(homes.in_name(tidy(text), self._homes), unlabelled_too=False)
 
     def folder(self, path: str) -> str:
         """A project's path, spelt alike on every system when it is under the home folder."""
@@ -180,32 +44,38 @@ class Redactor:
     def optional(self, text: str | None) -> str | None:
         return self(text) if text else None
 
-    def _counted(self, text: str, *, unlabelled_too: bool) -> str:
-        text, count = _cleaned(text, self._home, unlabelled_too)
-        self.found += [Redaction("secret", REDACTED)] * count
+    def _without_secrets(self, text: str, *, unlabelled_too: bool) -> str:
+        text, found = _cleaned(text, unlabelled_too)
+        self.found += found
         return text
 
 
 @lru_cache(maxsize=4096)  # a migration cleans each text for the plan, and again for the event
-def _cleaned(text: str, home: str, unlabelled_too: bool) -> tuple[str, int]:
-    text = tidy(text)
-    lowered, longest = text.lower(), max(map(len, text.split()), default=0)
-    if any(cue in lowered for cue in ("/home/", "-home-", "users", os.path.basename(home).lower())):
-        text = _home_paths(Path(home)).sub("~", text)
-    present = {cue for cue in _CUES if cue in lowered}
-    tried = [(pattern, test) for cues, pattern, test in _DETECTORS if not present.isdisjoint(cues)]
-    tried += [(_TOKEN, _is_issued)] if longest >= 15 else []
-    tried += [(_UNLABELLED, _is_random)] if longest >= 32 and unlabelled_too else []
-    marks_before = text.count(REDACTED)
-    for pattern, is_secret in tried:
-        text = re.sub(pattern, partial(_hidden, is_secret), text)
-    return text, text.count(REDACTED) - marks_before
+def _cleaned(text: str, unlabelled_too: bool) -> tuple[str, tuple[Redaction, ...]]:
+    spans = _secrets_in(text, (*DETECTORS, UNLABELLED) if unlabelled_too else DETECTORS)
+    starts = [0, *(span.end for span in spans)]
+    ends = [*(span.start for span in spans), len(text)]
+    kept = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+    found = [Redaction(span.detector, _context(kept[at], kept[at + 1])) for at, span in enumerate(spans)]
+    return REDACTED.join(kept), tuple(found)
 
 
-def _hidden(is_secret: Callable[[str], bool], found: re.Match[str]) -> str:
-    group = found.lastgroup or 0
-    value = found[group].rstrip(".,;)") if group == "d" else found[group]
-    if not value or REDACTED in value or found[group].endswith("...") or not is_secret(value):
-        return found[0]
-    start = found.start(group) - found.start()
-    return found[0][:start] + REDACTED + found[0][start + len(value) :]
+def _secrets_in(text: str, detectors: Iterable[Detector]) -> list[Span]:
+    """In order. What several detectors find in one place is one secret."""
+    lowered = text.lower()
+    spans = [span for detector in detectors if detector.is_cued_by(lowered) for span in detector.spans(text)]
+    merged: list[Span] = []
+    for span in sorted(spans, key=lambda span: span.start):
+        if merged and span.start <= merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(span.end, merged[-1].end))
+        else:
+            merged.append(span)
+    return merged
+
+
+def _context(before: str, after: str) -> str:
+    if len(before) > _AROUND:
+        before = "…" + before[-_AROUND:].split(" ", 1)[-1]
+    if len(after) > _AROUND:
+        after = after[:_AROUND].rsplit(" ", 1)[0] + "…"
+    return one_line(before + REDACTED + after)
