@@ -3,7 +3,7 @@
 To add a host, write a module with a subclass of `protocol.Host`, and name that in `_HOSTS`.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from feedback_tools.base.env import Env
 from feedback_tools.hosts.agents import Agents
 from feedback_tools.hosts.claude.host import ClaudeCode
 from feedback_tools.hosts.protocol import Host, MemoryHost
-from feedback_tools.memories.stores import MemoryStore
 
 _HOSTS: tuple[type[Host], ...] = (ClaudeCode, Agents)
 NAMES = tuple(host.name for host in _HOSTS)
@@ -29,12 +28,6 @@ def every(env: Env) -> list[Host]:
 
 def named(env: Env, name: str) -> Host:
     return _HOSTS[NAMES.index(name)](env)
-
-
-def other_homes(env: Env, stores: Iterable[MemoryStore] = ()) -> list[str]:
-    """The user's home folders on the other machines that the host, or one of these memory stores, tells of."""
-    host = default(env)
-    return sorted(host.other_homes().union(*map(host.homes_behind, set(stores))))
 
 
 def environment(

@@ -1,5 +1,6 @@
 """What the rest of the program may ask of a host."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -132,11 +133,8 @@ class MemoryHost(Host, Protocol):
     def portable_slug(self, slug: str) -> str:
         """The slug as a store holds it: naming no user, and the same on every machine."""
 
-    def other_homes(self) -> set[str]:
-        """The user's home folders on other machines, going by the projects that it keeps sessions of."""
-
-    def homes_behind(self, store: MemoryStore) -> set[str]:
-        """The same, going by the projects of one memory store, which may be a copy."""
+    def other_homes(self, stores: Iterable[MemoryStore] = ()) -> list[str]:
+        """The user's home folders on other machines, going by its own projects and by those of these memory stores."""
 
     def slugs_loaded_in(self, folders: list[Path]) -> list[str]:
         """Of the memory stores that a session may load, given its project's root, working tree and own folder."""

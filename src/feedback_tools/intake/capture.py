@@ -51,7 +51,7 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
     store.require_writable()
     draft = _linked(env, store, draft)
     event_id = _new_id(env, draft)
-    redact = Redactor(env.home, hosts.other_homes(env))
+    redact = Redactor(env.home, hosts.default(env).other_homes())
     text = events.render(draft, event_id, draft.origin.at, redact)
     found = tuple(redact.found)
     store = registry.ready_to_write(env, store)
@@ -73,7 +73,7 @@ def _capture_replacing(env: Env, store: Store, draft: Draft, typed: str) -> Capt
     from feedback_tools.intake import replacing  # slow to load, and most captures replace nothing
     from feedback_tools.runs.changing import changing
 
-    redact = Redactor(env.home, hosts.other_homes(env))
+    redact = Redactor(env.home, hosts.default(env).other_homes())
     with changing(env) as changes:
         catalog = _catalog(env, store)
         outdated = replacing.find(env, catalog, typed)

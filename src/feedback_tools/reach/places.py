@@ -62,7 +62,7 @@ def _projects_loading(env: Env, source: MemoryStore, slug: str) -> list[Project]
         if checkouts.is_here(path):
             projects.append(_project_started_in(env, files.real(Path(path))))
         else:
-            projects.append(unplaced._replace(folder=_redactor_for(env, source).folder(path)))
+            projects.append(unplaced._replace(folder=Redactor(env.home).folder(path)))
     return projects or [unplaced]
 
 
@@ -95,12 +95,7 @@ def _origin(env: Env, source: MemoryStore, slug: str | None) -> Origin:
         if (own_slug := host.slug_of(source.folder)) in host.slugs_loaded_in([Path(project)]):
             name = own_slug
     origin = Origin("", env.machine, None, project, remotes.repo, host.portable_slug(name), remote=remotes.own)
-    return redacted_origin(origin, _redactor_for(env, source))
-
-
-def _redactor_for(env: Env, source: MemoryStore) -> Redactor:
-    """A project on another machine is spelt as that machine spells it, with `~` for its home."""
-    return Redactor(env.home, hosts.default(env).homes_behind(source))
+    return redacted_origin(origin, Redactor(env.home))
 
 
 def _paths_using(env: Env, source: MemoryStore, slug: str | None) -> list[str]:

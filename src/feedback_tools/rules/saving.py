@@ -61,7 +61,7 @@ def store_for(env: Env, name: str, store_name: str | None) -> Store:
 
 def save(env: Env, store: Store, name: str, document: str, file: str | None = None) -> Saved:
     """The document is the whole rule: without frontmatter, it has no scope."""
-    redact = Redactor(env.home, hosts.other_homes(env))
+    redact = Redactor(env.home, hosts.default(env).other_homes())
     wanted = _parsed(name, document, file, redact)
     with changing(env) as changes:
         catalog = Catalog(env, registry.ready_to_write(env, store))
@@ -77,7 +77,7 @@ def promote(
     stored.require_valid_name(env, name)
     if not document.strip():
         raise Problem("invalid-args", "the rule's text is empty. Give it on stdin or with --file.")
-    redact = Redactor(env.home, hosts.other_homes(env))
+    redact = Redactor(env.home, hosts.default(env).other_homes())
     wanted = _parsed(name, document, file, redact)
     with changing(env) as changes:
         catalog, lessons = lookup.find(env, ids, store_name)

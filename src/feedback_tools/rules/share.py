@@ -30,7 +30,7 @@ class Shared:
 
 
 def share(env: Env, name: str, to: str, store_name: str | None) -> Shared:
-    redact = Redactor(env.home, hosts.other_homes(env))
+    redact = Redactor(env.home, hosts.default(env).other_homes())
     with changing(env) as changes:
         rule = _to_share(stored.find(env, name, store_name), name, to, redact)
         target = registry.ready_to_write(env, registry.resolve(env, to))

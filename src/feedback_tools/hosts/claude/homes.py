@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from feedback_tools.base.env import Env
 from feedback_tools.hosts.claude import folders, projects
@@ -12,23 +12,21 @@ from feedback_tools.memories.stores import MemoryStore
 _HOME = re.compile(r"/home/[^/]+")  # one under /Users is recognised without being known
 
 
-def in_config(env: Env) -> set[str]:
+def elsewhere(env: Env, stores: Iterable[MemoryStore]) -> list[str]:
+    """A home that exists on this machine is the one that we know already, or someone else's."""
+    paths = set(_paths_in_config(env))
+    for store in stores:
+        paths.update(store.projects or map(_guessed_path, store.slugs))
+    homes = {found[0] for found in map(_HOME.match, paths) if found}
+    return sorted(home for home in homes if not os.path.isdir(home))
+
+
+def _paths_in_config(env: Env) -> Iterator[str]:
     """From the folders' names and transcripts, since the history is too long to read for every capture."""
     own = f"{slug_of(str(env.home))}-"
-    homes: set[str] = set()
     for folder in (folders.config(env) / "projects").glob("-home-*"):
         if not folder.name.startswith(own):
-            homes |= _elsewhere(projects.paths_in_transcripts(folder) or [_guessed_path(folder.name)])
-    return homes
-
-
-def behind(store: MemoryStore) -> set[str]:
-    return _elsewhere(store.projects or map(_guessed_path, store.slugs))
-
-
-def _elsewhere(paths: Iterable[str]) -> set[str]:
-    """A home that exists on this machine is the one that we know already, or someone else's."""
-    return {found[0] for found in map(_HOME.match, paths) if found and not os.path.isdir(found[0])}
+            yield from projects.paths_in_transcripts(folder) or [_guessed_path(folder.name)]
 
 
 def _guessed_path(slug: str) -> str:

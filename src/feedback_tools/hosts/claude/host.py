@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 
 from feedback_tools.base import files
@@ -116,11 +117,8 @@ class ClaudeCode(MemoryHost):
     def portable_slug(self, slug: str) -> str:
         return slugs.portable_slug(slug, self.env.home)
 
-    def other_homes(self) -> set[str]:
-        return homes.in_config(self.env)
-
-    def homes_behind(self, store: MemoryStore) -> set[str]:
-        return homes.behind(store)
+    def other_homes(self, stores: Iterable[MemoryStore] = ()) -> list[str]:
+        return homes.elsewhere(self.env, stores)
 
     def slugs_loaded_in(self, folders: list[Path]) -> list[str]:
         return memory_stores.slugs_loaded_in(self.env, folders)

@@ -35,7 +35,7 @@ def decide(env: Env, source: str, *, edited: Plan | None = None) -> Decided:
     entries = decision_text.parse(source)
     with state.locked(env):
         pending = plan.load(env)
-        redact = Redactor(env.home, hosts.other_homes(env, (item.source for item in pending.items)))
+        redact = Redactor(env.home, hosts.default(env).other_homes(item.source for item in pending.items))
         decisions, faults = _read(entries, pending, redact, ShortIds.of_events(env))
         if edited:
             plan.require_digest(pending, edited.digest)

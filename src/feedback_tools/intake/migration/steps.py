@@ -29,7 +29,7 @@ class StepBuilder:
         self.paths = {item.id: item.path for item in items}
         self.removals: dict[str, Removal] = {}
         self.retains: set[Retain] = set()
-        self.redact = Redactor(env.home, hosts.other_homes(env, (item.source for item in items)))
+        self.redact = Redactor(env.home, hosts.default(env).other_homes(item.source for item in items))
         self._origins_of = cache(lambda source: places.origins_of(env, source))
         self._entries_in = cache(indexes.entries_in)
         self._require_editable = cache(carry_out.require_editable)
