@@ -10,7 +10,7 @@ installed_rulebook=$config/rules/feedback-tools/feedback-routing.md
 
 # `install` registers two: for sessions and for subagents. The first release registered only the former.
 installed_hooks() {
-    grep -Eos "feedback-tools(\.exe)?'? brief --hook" "$config/settings.json" | grep -c .
+    grep -Eos "feedback[-_]tools(\.exe)?[\\\\\"']* +brief [^\"]*--hook" "$config/settings.json" | grep -c .
 }
 
 # A subagent takes text only as JSON.

@@ -175,5 +175,5 @@ def test_install_and_demo_work_outside_the_checkout(alpha, checkout, source):
     checkout.rename(checkout.with_name("gone"))
     program = [shutil.which("feedback-tools", path=str(venv / ("Scripts" if os.name == "nt" else "bin")))]
     assert set(statuses(alpha.json("install", program=program))) > SKILLS
-    assert "venv" in text_of(alpha.config / "settings.json")
+    assert "venv" in text_of(alpha.config / "settings.json") + str(tree(alpha.home / ".local/bin"))
     assert "relapsed: came up" in alpha.run("demo", program=program).stdout

@@ -14,18 +14,32 @@ from feedback_tools.setup.install import Installed
 from feedback_tools.setup.placement import InstallStatus
 from feedback_tools.setup.uninstall import Uninstalled
 
+_WHY_KEPT = {
+    InstallStatus.EDITED: "you have edited it",
+    InstallStatus.FOREIGN: "install did not put it there",
+    InstallStatus.MANUAL: "yours to change: see below",
+}
+
+
+def _show_notes(out: Screen, notes: tuple[str, ...]) -> None:
+    for note in notes:
+        for line in note.split("\n"):
+            if line.startswith(("{", '"')):  # JSON to paste, which wrapping would break
+                click.echo(line)
+            else:
+                out.line(line)
+
 
 def _show_deployed(out: Screen, result: Installed) -> None:
     for each in result.installed:
         colour = "dim" if each.status is InstallStatus.CURRENT else "green"
         out.line((f"{each.status:10}", colour), f"{each.type:9}{out.path(each.path)}", hang=19)
     for each in result.kept:
-        why = "you have edited it" if each.status is InstallStatus.EDITED else "install did not put it there"
+        why = _WHY_KEPT[each.status]
         out.line((f"{'kept':10}", "yellow"), f"{each.type:9}{out.path(each.path)} ({why})", hang=19)
     for path in result.removed:
         out.line((f"{'removed':19}", "yellow"), out.path(path), hang=19)
-    for note in result.notes:
-        out.line(note)
+    _show_notes(out, result.notes)
 
 
 def _show_installed(out: Screen, result: Installed) -> None:
@@ -77,6 +91,7 @@ def _show_uninstalled(out: Screen, result: Uninstalled) -> None:
         out.line(("removed  ", "green"), out.path(path), hang=9)
     for path in result.kept:
         out.line(("kept     ", "yellow"), f"{out.path(path)} (you have edited it)", hang=9)
+    _show_notes(out, result.notes)
     out.line("Your stores, promoted rules and trash are as they were." if result.removed else "Nothing to remove.")
     if result.unbriefed:
         loss = f"{counted(result.unbriefed, 'lesson')} will stop reaching the agent."

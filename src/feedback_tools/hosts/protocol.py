@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from feedback_tools.base.env import Env
+from feedback_tools.hosts.hook_lines import Hook
 from feedback_tools.memories.stores import MemoryStore
 
 
@@ -34,6 +35,7 @@ class Host(Protocol):
     explanation: str | None = None  # for that option's help, if the name does not say enough
     no_rules_note: str = "This host has no rules folder."
     enable_hooks_step: str = "switch hooks on in the host's settings"
+    hooks: tuple[Hook, ...] = ()  # what `install` registers in its settings file
     env: Env
 
     def __init__(self, env: Env) -> None:
@@ -85,9 +87,9 @@ class Host(Protocol):
     def plugin_enabled(self) -> bool:
         return False
 
-    def registered_hook(self) -> str | None:
-        """The command of our start-up hook, if its settings have one."""
-        return None
+    def registered_hooks(self) -> list[str]:
+        """The command lines in its settings that run one of our hooks."""
+        return []
 
     def briefs(self) -> bool:
         """Whether its agent gets the brief at start."""
@@ -102,10 +104,6 @@ class Host(Protocol):
 
     def require_valid_settings(self) -> None:
         return
-
-    def settings_with_hook(self, command: str | None) -> bytes | None:
-        """Its settings with our hook set to a command, or removed. None if that is no change."""
-        return None
 
 
 class MemoryHost(Host, Protocol):

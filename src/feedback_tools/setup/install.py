@@ -1,6 +1,7 @@
 """Deploying a collection to a host: first a plan, which is all of a dry run, then the writes."""
 
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from feedback_tools.base import state
@@ -9,9 +10,10 @@ from feedback_tools.base.states import Word
 from feedback_tools.base.text import counted
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.rules import delivery
-from feedback_tools.setup import collections, deployment, manifest, placement, program
+from feedback_tools.setup import collections, deployment, manifest, placement, program, shipped
 from feedback_tools.setup.collections import Member, MemberType
 from feedback_tools.setup.deployment import Writes
+from feedback_tools.setup.hook_setup import HookChange, Outcome
 from feedback_tools.setup.manifest import Manifest
 from feedback_tools.setup.placement import InstallStatus
 
@@ -47,6 +49,7 @@ class _InstallPlan:
     deployed: list[Deployed] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     writes: Writes = field(default_factory=Writes)
+    bundle: list[bytes] = field(default_factory=list)  # the members' files, written or not
     obsolete: list[Path] = field(default_factory=list)
 
     def report(self, *, dry_run: bool) -> Installed:
@@ -57,16 +60,34 @@ class _InstallPlan:
 
 def install(env: Env, collection: str, host: Host, *, brief: bool, dry_run: bool) -> Installed:
     members = collections.closure(collection)
-    if dry_run:
-        return _plan(env, members, host, brief=brief).report(dry_run=True)
-    with state.locked(env):
-        plan = _plan(env, members, host, brief=brief)
-        deployment.write(env, plan.writes)
-        deployment.remove(env, plan.obsolete)
-    return plan.report(dry_run=False)
+    hooks = _hook_change(env, host, brief=brief)
+    with nullcontext() if dry_run else state.locked(env):
+        plan = _plan(env, members, host)
+        outcome = hooks.preview() if hooks else None  # damaged settings stop us before any write
+        if not dry_run:
+            deployment.write(env, plan.writes)
+            shipped.remember(env, plan.bundle)
+            deployment.remove(env, plan.obsolete)
+            outcome = hooks.apply() if hooks else None
+    if outcome:
+        _report_hook(plan, env, host, outcome, brief=brief)
+    return plan.report(dry_run=dry_run)
 
 
-def _plan(env: Env, members: list[Member], host: Host, *, brief: bool) -> _InstallPlan:
+def _hook_change(env: Env, host: Host, *, brief: bool) -> HookChange | None:
+    """Without the brief, a hook that is there is taken out."""
+    if host.settings_file is None:
+        return None
+    if not brief:
+        return HookChange(env, host.settings_file, unwanted=host.hooks)
+    link = placement.link_status(env, manifest.load(env))
+    if (link and link.needs_writing) or program.for_hooks(env):
+        return HookChange(env, host.settings_file, wanted=host.hooks)
+    path = program.executable(env).as_posix()
+    return HookChange(env, host.settings_file, wanted=[replace(hook, program=path) for hook in host.hooks])
+
+
+def _plan(env: Env, members: list[Member], host: Host) -> _InstallPlan:
     known = manifest.load(env)
     plan = _InstallPlan(obsolete=_obsolete(host, known))
     if host.plugin_enabled():
@@ -77,7 +98,6 @@ def _plan(env: Env, members: list[Member], host: Host, *, brief: bool) -> _Insta
     link = placement.link_status(env, known)
     if link:
         _plan_link(plan, env, link)
-    _plan_hook(plan, env, host, brief=brief)
     if not program.on_path(env):
         command = program.link(env) if link else program.executable(env)
         plan.notes.append(f"{env.tilde(command.parent)} is not on your PATH. Add it, to run feedback-tools by name.")
@@ -89,10 +109,14 @@ def _plan_member(plan: _InstallPlan, member: Member, host: Host, known: Manifest
     if place is None:
         plan.notes.append(f"{host.no_rules_note} Add the text of {member.source} to your host's own guidance file.")
         return
-    status = placement.status_of(member, place, known)
+    status = placement.status_of(host.env, member, place, known)
     plan.deployed.append(Deployed(member.name, member.type, str(place), status))
+    contents = placement.files_of(member, place)
+    plan.bundle += contents.values()
     if status.needs_writing:
-        plan.writes.contents |= placement.files_of(member, place)
+        plan.writes.contents |= contents
+    if not status.is_the_users and placement.is_ours(member, place, known):
+        plan.writes.claimed |= contents
 
 
 def _plan_link(plan: _InstallPlan, env: Env, status: InstallStatus) -> None:
@@ -102,17 +126,10 @@ def _plan_link(plan: _InstallPlan, env: Env, status: InstallStatus) -> None:
         plan.writes.links[link] = program.executable(env)
 
 
-def _plan_hook(plan: _InstallPlan, env: Env, host: Host, *, brief: bool) -> None:
-    """Without the brief, a hook that is there is taken out."""
-    if host.settings_file is None:
-        return
-    settings = host.settings_with_hook(program.hook_command(env) if brief else None)
-    status = InstallStatus.CURRENT
-    if settings is not None:
-        plan.writes.settings[host.settings_file] = settings
-        status = InstallStatus.REFRESHED if host.registered_hook() else InstallStatus.NEW
+def _report_hook(plan: _InstallPlan, env: Env, host: Host, outcome: Outcome, *, brief: bool) -> None:
+    plan.notes += outcome.notes
     if brief:
-        plan.deployed.append(Deployed("brief", Fitting.HOOK, str(host.settings_file), status))
+        plan.deployed.append(Deployed("brief", Fitting.HOOK, str(host.settings_file), outcome.status))
         plan.notes.append(_HOOK_NOTE)
     elif not host.plugin_enabled() and (waiting := delivery.needing_the_brief(env)):
         plan.notes.append(f"Without the hook, {counted(len(waiting), 'rule')} for some repositories will not load.")

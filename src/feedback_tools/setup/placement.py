@@ -1,13 +1,14 @@
 """Where each thing that we deploy goes, and what `install` finds there."""
 
 import os
+import stat
 from pathlib import Path
 
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.states import Word
 from feedback_tools.hosts.protocol import Host
-from feedback_tools.setup import manifest, program
+from feedback_tools.setup import manifest, program, shipped
 from feedback_tools.setup.collections import Member, MemberType
 from feedback_tools.setup.manifest import Manifest
 
@@ -18,6 +19,7 @@ class InstallStatus(Word):
     CURRENT = "current"
     EDITED = "edited"  # ours, but changed since
     FOREIGN = "foreign"  # install did not put it there
+    MANUAL = "manual"  # we cannot write there, so the user must
 
     @property
     def needs_writing(self) -> bool:
@@ -25,7 +27,7 @@ class InstallStatus(Word):
 
     @property
     def is_the_users(self) -> bool:
-        return self in (InstallStatus.EDITED, InstallStatus.FOREIGN)
+        return self in (InstallStatus.EDITED, InstallStatus.FOREIGN, InstallStatus.MANUAL)
 
 
 def place_of(member: Member, host: Host) -> Path | None:
@@ -46,30 +48,57 @@ def files_of(member: Member, place: Path) -> dict[Path, bytes]:
     return {place / path.relative_to(folder): files.read(path) for path in sources}
 
 
-def status_of(member: Member, place: Path, known: Manifest) -> InstallStatus:
-    wanted = files_of(member, place)
+def is_ours(member: Member, place: Path, known: Manifest) -> bool:
+    """Whether `install` put it there, or is about to. Only then may `uninstall` remove it."""
+    paths = files_of(member, place)
+    if any(path.is_symlink() for path in (place, *paths)):
+        return False
+    return not place.exists() or any(map(known.owns, paths))
+
+
+def status_of(env: Env, member: Member, place: Path, known: Manifest) -> InstallStatus:
+    """A copy that is ours byte for byte is refreshed, however it came: through dotfiles, say."""
     if not os.path.lexists(place):
         return InstallStatus.NEW
-    if place.is_symlink() or not any(map(known.owns, wanted)):
+    wanted = files_of(member, place)
+    differing = [path for path, data in wanted.items() if _digest(path) != files.digest(data)]
+    if not differing:
+        return InstallStatus.CURRENT
+    versions = shipped.digests(env)
+    changed = [path for path in differing if known.is_edited(path)]
+    edited = any(_digest(path) not in versions for path in changed)
+    if is_ours(member, place, known):
+        return InstallStatus.EDITED if edited else InstallStatus.REFRESHED
+    copies = [path for path in wanted if path.exists()]
+    if edited or not copies or any(map(is_read_only, copies)) or _is_in_a_clone(place):
         return InstallStatus.FOREIGN
-    differing = [path for path, data in wanted.items() if manifest.content_digest(path) != files.digest(data)]
-    if any(map(known.is_edited, differing)):
-        return InstallStatus.EDITED
-    return InstallStatus.REFRESHED if differing else InstallStatus.CURRENT
+    return InstallStatus.REFRESHED
+
+
+def _digest(path: Path) -> str | None:
+    return manifest.content_digest(files.real(path))
+
+
+def _is_in_a_clone(place: Path) -> bool:
+    """Of this project, where git does the upgrading."""
+    return (files.real(place).parent.parent / "src" / "feedback_tools").is_dir()
+
+
+def is_read_only(path: Path) -> bool:
+    """A rename would replace such a file all the same, against its owner's wish."""
+    target = files.real(path)
+    allowed = os.access(target, os.W_OK) and os.access(target.parent, os.W_OK)
+    return not (allowed and target.stat().st_mode & stat.S_IWUSR)
 
 
 def link_status(env: Env, known: Manifest) -> InstallStatus | None:
-    """Of the link to our program. None when no link is needed, or, on Windows, to be had."""
+    """Of the link by which the hooks find our program. None when no link is needed, or to be had."""
     link = program.link(env)
-    target = files.real(program.executable(env))
-    leads_to_us = files.real(link) == target
+    leads_to_us = files.real(link) == files.real(program.executable(env))
     if known.is_untouched(link):
         return InstallStatus.CURRENT if leads_to_us else InstallStatus.REFRESHED
-    if os.name == "nt" or leads_to_us or _path_leads_to(env, target):
+    if os.name == "nt" or leads_to_us:
         return None
-    return InstallStatus.FOREIGN if os.path.lexists(link) else InstallStatus.NEW
-
-
-def _path_leads_to(env: Env, target: Path) -> bool:
-    found = program.on_path(env)
-    return found is not None and files.real(Path(found)) == target
+    if os.path.lexists(link):
+        return InstallStatus.FOREIGN
+    return None if link.parent.exists() and is_read_only(link.parent) else InstallStatus.NEW

@@ -1,7 +1,6 @@
 """How a host finds this program."""
 
 import os
-import shlex
 import shutil
 import sys
 import sysconfig
@@ -34,5 +33,6 @@ def on_path(env: Env) -> str | None:
     return shutil.which(NAME, path=env.variables.get("PATH", ""))
 
 
-def hook_command(env: Env) -> str:
-    return f"{shlex.quote(executable(env).as_posix())} brief --hook"
+def for_hooks(env: Env) -> str | None:
+    """What the line that `install` writes would run: the link, or else the program on PATH."""
+    return shutil.which(NAME, path=str(link(env).parent)) or on_path(env)

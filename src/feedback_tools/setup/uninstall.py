@@ -10,6 +10,7 @@ from feedback_tools.hosts.protocol import Host
 from feedback_tools.reach import reach
 from feedback_tools.rules import delivery
 from feedback_tools.setup import deployment, manifest, program
+from feedback_tools.setup.hook_setup import HookChange, Outcome
 from feedback_tools.setup.manifest import Manifest
 
 
@@ -19,23 +20,23 @@ class Uninstalled:
     kept: tuple[str, ...]
     unbriefed: int  # lessons that stop reaching the agent
     unbriefed_rules: int  # likewise; only those for some repositories rely on the hook
+    notes: tuple[str, ...]  # what is left for the user to do
 
 
 def uninstall(env: Env) -> Uninstalled:
     with state.locked(env):
         known = manifest.load(env)
         briefing = [host for host in hosts.every(env) if host.briefs()]
-        settings = _settings_without_hook(env)
+        outcomes = _remove_hooks(env)
         ours = _deployed_here(env, known)
         kept = list(filter(known.is_edited, ours))
         removed = [str(path) for path in ours if known.is_untouched(path)]
-        for path, data in settings.items():
-            deployment.save_settings(env, path, data)
-            removed.append(f"{path} (the start-up hook)")
+        removed += [f"{path} (the start-up hook)" for path, outcome in outcomes.items() if outcome.status.needs_writing]
         deployment.remove(env, [path for path in ours if path not in kept])
-    silenced = [host for host in briefing if not host.briefs()]  # a plugin goes on briefing
+    silenced = [host for host in briefing if not host.plugin_enabled()]  # a plugin goes on briefing
     rules = delivery.needing_the_brief(env) if silenced else []
-    return Uninstalled(tuple(removed), tuple(map(str, kept)), len(_lessons_briefed(env, silenced)), len(rules))
+    notes = tuple(note for outcome in outcomes.values() for note in outcome.notes)
+    return Uninstalled(tuple(removed), tuple(map(str, kept)), len(_lessons_briefed(env, silenced)), len(rules), notes)
 
 
 def _lessons_briefed(env: Env, by: list[Host]) -> set[str]:
@@ -48,13 +49,12 @@ def _lessons_briefed(env: Env, by: list[Host]) -> set[str]:
     return lessons
 
 
-def _settings_without_hook(env: Env) -> dict[Path, bytes]:
-    settings = {}
-    for host in hosts.every(env):
-        data = host.settings_with_hook(None)
-        if host.settings_file and data is not None:
-            settings[host.settings_file] = data
-    return settings
+def _remove_hooks(env: Env) -> dict[Path, Outcome]:
+    return {
+        host.settings_file: HookChange(env, host.settings_file, unwanted=host.hooks).apply()
+        for host in hosts.every(env)
+        if host.settings_file
+    }
 
 
 def _deployed_here(env: Env, known: Manifest) -> list[Path]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from feedback_tools.base import files
+from feedback_tools.hosts import json_file
 from feedback_tools.hosts.claude import (
     folders,
     homes,
@@ -31,6 +32,7 @@ class ClaudeCode(MemoryHost):
     name = "claude"
     title = "Claude Code"
     index_limit = IndexLimit(lines=200, size=25_000)
+    hooks = (hook_settings.SESSION_BRIEF, hook_settings.SUBAGENT_BRIEF)
     enable_hooks_step = "remove disableAllHooks from settings.json"
     separate_stores_step = "give one of them its own autoMemoryDirectory"
 
@@ -80,23 +82,20 @@ class ClaudeCode(MemoryHost):
     def plugin_enabled(self) -> bool:
         return hook_settings.plugin_enabled(self.env)
 
-    def registered_hook(self) -> str | None:
-        return hook_settings.registered(self.env)
+    def registered_hooks(self) -> list[str]:
+        return [line for hook in self.hooks for line in hook_settings.registered(self.env, hook)]
 
     def briefs(self) -> bool:
-        return hook_settings.briefs(self.env)
+        return hook_settings.runs(self.env, hook_settings.SESSION_BRIEF)
 
     def briefs_subagents(self) -> bool:
-        return hook_settings.briefs_subagents(self.env)
+        return hook_settings.runs(self.env, hook_settings.SUBAGENT_BRIEF)
 
     def context_reply(self, event: str | None, text: str) -> str:
         return hook_replies.context(event, text)
 
     def require_valid_settings(self) -> None:
-        settings.read(self.settings_file)
-
-    def settings_with_hook(self, command: str | None) -> bytes | None:
-        return hook_settings.settings_with(self.env, command)
+        json_file.read(self.settings_file)
 
     @property
     def projects_root(self) -> Path:

@@ -1,35 +1,20 @@
 """The host's JSON files."""
 
-import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.text import decode
+from feedback_tools.hosts import json_file
 from feedback_tools.hosts.claude import folders
-
-_MAX_BYTES = 64 << 20
-
-
-def read(path: Path) -> dict[str, Any]:
-    """The file's object; empty when there is no file."""
-    try:
-        value = json.loads(decode(files.read_if_present(path, _MAX_BYTES) or b"").strip() or "{}")
-    except (ValueError, RecursionError) as error:
-        raise Problem("invalid-settings", f"{path} is not valid JSON: {error}.", "Mend it, then try again.") from None
-    if not isinstance(value, dict):
-        raise Problem("invalid-settings", f"{path} should hold a JSON object.", "Mend it, then try again.")
-    return value
 
 
 def peek(env: Env, path: Path, key: str) -> Any:
     """One setting, or None. A damaged file costs a warning, since the work can go on without it."""
     try:
-        return read(path).get(key)
+        return json_file.read(path).get(key)
     except (OSError, Problem) as error:
         env.warn(env.explain(error))
         return None
