@@ -134,10 +134,11 @@ def test_a_push_that_hangs_is_ended_and_the_capture_is_saved(alpha, remote):
 
 @posix_only
 def test_git_is_given_no_way_to_prompt(alpha):
-    ssh = script(alpha.home / "ssh", 'echo "prompt=$GIT_TERMINAL_PROMPT ask=$GIT_ASKPASS." >&2; exit 1')
-    env = {"GIT_SSH_COMMAND": str(ssh), "GIT_ASKPASS": "dialog"}
+    ssh = script(alpha.home / "ssh", 'echo "prompt=$GIT_TERMINAL_PROMPT ask=$SSH_ASKPASS_REQUIRE." >&2; exit 1')
+    env = {"GIT_SSH_COMMAND": str(ssh)}
     assert (
-        "prompt=0 ask=." in alpha.json("store", "add", "s", "--remote", "kb.invalid:kb", env=env, status=1)["message"]
+        "prompt=0 ask=never."
+        in alpha.json("store", "add", "s", "--remote", "kb.invalid:kb", env=env, status=1)["message"]
     )
     assert alpha.json("store", "add", "s", "--remote=--upload-pack=touch x", status=2)["error"] == "invalid-args"
 

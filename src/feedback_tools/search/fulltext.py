@@ -52,6 +52,7 @@ class Hits(NamedTuple):
 
 def search(catalog: Catalog, query: str, filters: Filters, limit: int) -> Hits:
     """Without a query, the best are the newest."""
+    words.require_full_text()
     where, values = _condition(filters)
     if not query.strip():
         scored = _BY_DATE.format(where=where)

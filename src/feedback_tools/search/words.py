@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import closing
 from itertools import pairwise
 
+from feedback_tools.base.errors import Problem
+
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 _UNSPACED = "[\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+"
 _MOST_QUERY_WORDS = 200
@@ -51,8 +53,22 @@ def _term(word: str) -> str:
     return f'"{word}"'
 
 
+def require_full_text() -> None:
+    """Python's SQLite may be built without FTS5, or be too old for our tokenizer."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        try:
+            database.execute(f"CREATE VIRTUAL TABLE trial USING fts5(word, tokenize='{TOKENIZER}')")
+        except sqlite3.OperationalError as error:
+            raise Problem(
+                "sqlite-unsupported",
+                f"searching needs SQLite 3.27 or later with FTS5, and Python's is {sqlite3.sqlite_version}: {error}.",
+                "Install feedback-tools with another Python, such as one from `uv python install`.",
+            ) from None
+
+
 def stems(vocabulary: Iterable[str]) -> dict[str, str]:
     """The stem of every word, from SQLite's stemmer, in one pass."""
+    require_full_text()
     listed = list(vocabulary)
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE VIRTUAL TABLE words USING fts5(word, content='', tokenize='{TOKENIZER}')")

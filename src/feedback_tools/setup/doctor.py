@@ -11,11 +11,13 @@ from feedback_tools.base.text import counted
 from feedback_tools.runs import carry_out
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Steps
-from feedback_tools.setup import check_install, check_memories, check_reach, check_stores
+from feedback_tools.setup import check_install, check_memories, check_reach, check_stores, check_tools
 from feedback_tools.setup.checks import Check, failed
 
 _CHECKS: dict[str, Callable[[Env], Iterable[Check]]] = {
     "cli": check_install.cli,
+    "git": check_tools.git,
+    "sqlite": check_tools.sqlite,
     "skills": check_install.bundle,
     "hook": check_install.start_up_hook,
     "reach": check_reach.this_project,

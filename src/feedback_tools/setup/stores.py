@@ -12,7 +12,7 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.lessons import rule_marks
 from feedback_tools.rules import arrivals, delivery, stored
 from feedback_tools.rules.arrivals import Arrival
-from feedback_tools.store import edits, registry, remote
+from feedback_tools.store import edits, object_format, registry, remote
 from feedback_tools.store.append import NewRecord, append
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
@@ -138,9 +138,11 @@ def _join(git: Git, store: Store, url: str) -> int:
     url = str(env.path(url)) if os.path.exists(env.path(url)) else url
     # Asked from outside, so that a wrong address changes nothing.
     existing_folder = store.path if store.path.is_dir() else Path(store.path.anchor)
-    Git(env, existing_folder, remote.SYNC_SECONDS).run("ls-remote", "--", url)
+    hashed_with = object_format.of_remote(Git(env, existing_folder, remote.SYNC_SECONDS), url)
     files.make_folder(store.path)
-    git.init()
+    git.init(hashed_with)
+    if hashed_with:
+        object_format.adopt(git, hashed_with)
     if (name := remote.name_of(git)) is None:
         git.run("remote", "add", "--", "origin", url)
     elif remote.url_of(git) != url:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.store import commits
+from feedback_tools.store import commits, merging
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git, LostRace
 from feedback_tools.store.refiling import refile_rules
@@ -63,7 +63,7 @@ def pull(git: Git) -> int:
             forget_upstream(git)
             remote, branch = _upstream(git)
         theirs = git.ask("rev-parse", "--quiet", "--verify", f"refs/remotes/{remote}/{branch}")
-        return commits.merge(git, theirs) if theirs else 0
+        return merging.merge(git, theirs) if theirs else 0
 
 
 def commit(git: Git) -> int:
@@ -95,7 +95,7 @@ def auto_sync(env: Env, store: Store) -> bool | None:
     if not store.auto_sync:
         return None
     try:
-        sync(Git(env, store.path, AUTO_SYNC_SECONDS))
+        sync(Git(env, store.path, AUTO_SYNC_SECONDS), readonly=store.readonly)
     except (OSError, Problem) as error:
         env.warn(f"saved, but unsynced: {env.explain(error)}\nLater, run: feedback-tools store sync")
         return False
@@ -110,7 +110,8 @@ def forget_upstream(git: Git) -> None:
 
 
 def _push(git: Git) -> int:
-    remote, branch = _upstream(git)
+    upstream, branch = _upstream(git)
+    remote = git.ask("for-each-ref", "--format=%(push:remotename)", f"refs/heads/{commits.branch(git)}") or upstream
     ours, theirs = commits.head(git), git.ask("rev-parse", "--quiet", "--verify", f"refs/remotes/{remote}/{branch}")
     if ours is None or ours == theirs:
         return 0
