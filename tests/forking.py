@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent / "src"
@@ -23,6 +24,7 @@ TIMEOUT_SECONDS = 300
 # The CLI imports these only when it needs them. One that is left out here costs time, and nothing else.
 LIBRARIES = ("charset_normalizer", "chardet", "filelock", "frontmatter", "msgspec", "rich.console", "ruamel.yaml")
 READ_AT_STARTUP = ("LANG", "LC_", "PYTHON", "TZ")
+MINUTES_AHEAD = "TEST_MINUTES_AHEAD"  # a variable that sets a machine's clock; files keep their real times
 STREAMS = ("stdin", "stdout", "stderr")
 
 
@@ -89,6 +91,9 @@ def _become_the_cli(job):
     os.environ.update(job["variables"])
     os.chdir(job["cwd"])
     tempfile.tempdir = None
+    if MINUTES_AHEAD in os.environ:
+        lead = timedelta(minutes=int(os.environ[MINUTES_AHEAD]))
+        sys.modules["feedback_tools.base.clock"].now = lambda: datetime.now(timezone.utc) + lead
     sys.argv = [str(SOURCE), *job["arguments"]]
     signal.alarm(TIMEOUT_SECONDS)
     runpy.run_path(str(SOURCE / "__main__.py"), run_name="__main__")

@@ -67,6 +67,11 @@ class Machine:
         self.registry = self.home / ".agents/kb.yaml"
         self.store = self.home / ".agents/kb/codeassembly"
 
+    def set_clock(self, minutes_ahead):
+        if not forking.can_run(self.variables):
+            pytest.skip("only a forked command's clock can be set")
+        self.variables[forking.MINUTES_AHEAD] = str(minutes_ahead)
+
     def start(self, *arguments, cwd=None, env=None, program=CLI):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         command = [*map(str, program), *map(str, arguments)]

@@ -101,6 +101,15 @@ def test_a_later_memory_in_other_words_is_a_relapse():
     assert only(*FIXED, memory_seen(3, "wait", session="s1")).status is Status.RELAPSED
 
 
+def test_a_copy_of_a_memory_that_the_fix_knew_is_no_relapse_though_dated_between_them():
+    original = event(1, origin=Origin(on(9), memory_store="shop"))
+    assert only(original, mark(2, Kind.ADDRESSED, 1, known=("1",)), memory_seen(3)).status is Status.ADDRESSED
+
+
+def test_what_a_fix_knew_defers_nothing():
+    assert not only(event(1), mark(2, Kind.ADDRESSED, 1, known=("1",))).deferred
+
+
 def test_a_relapse_outranks_any_impact():
     assert only(*FIXED, event(3)).rank > only(event(1, impact=Impact.CRITICAL), event(2)).rank
 

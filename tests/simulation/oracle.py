@@ -15,7 +15,8 @@ class Told:
     topic: str
     project: str
     session: str
-    step: int
+    at: tuple  # by its machine's clock
+    seen: frozenset  # the facts that its machine knew
     inherits: frozenset = frozenset()  # the projects that what it replaced had reached
     may_inherit: frozenset = frozenset()  # those of a replaced rule that may have been gone already
 
@@ -25,7 +26,8 @@ class Addressed:
     """The user dealt with a lesson by something other than a rule."""
 
     topic: str
-    step: int
+    at: tuple
+    seen: frozenset
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +83,19 @@ def furthest_reach(known, topic):
 
 def is_settled(known, topic):
     """Addressed, and not told again since."""
-    last_told = max(told.step for told in about(known, topic, Told))
-    return any(fix.step > last_told for fix in about(known, topic, Addressed))
+    tellings = about(known, topic, Told)
+    return any(not any(follows(told, fix) for told in tellings) for fix in about(known, topic, Addressed))
+
+
+def follows(told, fix):
+    """Where neither machine knew of the other's deed, there are only the clocks to go by."""
+    return told not in fix.seen and (fix in told.seen or told.at > fix.at)
+
+
+def closed(known):
+    """The topics that were addressed in the knowledge of all their corrections."""
+    fixes = [fact for fact in standing(known) if isinstance(fact, Addressed)]
+    return {fix.topic for fix in fixes if fix.seen.issuperset(about(known, fix.topic, Told))}
 
 
 def owed(known, project):

@@ -1,7 +1,9 @@
 """What a user may do. A step acts on one machine, tells the oracle, and says what it did, if anything."""
 
 import json
+import os
 import shutil
+import time
 from dataclasses import replace
 
 from machine import text_of
@@ -24,7 +26,7 @@ def step(weight):
 @step(3)
 def capture(world, desk, everywhere=False):
     topic, project = world.random.choice(TOPICS), world.random.choice(PROJECTS)
-    told = Told(topic, EVERYWHERE if everywhere else project, f"session-{world.step}", world.step)
+    told = Told(topic, EVERYWHERE if everywhere else project, f"session-{world.step}", *world.moment(desk))
     options = ["--everywhere"] if everywhere else []
     session = {"CLAUDE_CODE_SESSION_ID": told.session}
     desk.command("capture-feedback", lesson_about(topic), *options, cwd=desk.folders[project], env=session)
@@ -44,7 +46,8 @@ def migrate(world, desk):
     session, folder = f"session-{world.step}", desk.folders[project]
     lesson = lesson_about(topic)
     path = desk.machine.memory(f"note{world.step}", lesson, folder, description=lesson, session=session)
-    desk.memories[path] = Told(topic, project, session, world.step)
+    os.utime(path, (time.time() + 60 * desk.minutes_ahead,) * 2)
+    desk.memories[path] = Told(topic, project, session, *world.moment(desk))
     offline = world.random.random() < 0.3
     reply = desk.command("migrate", "--auto", *(["--offline"] if offline else []))
     if not offline:
@@ -101,7 +104,7 @@ def change_mind(world, desk):
         inherits, may_inherit = oracle.reach(desk.known, old) | sure, oracle.furthest_reach(desk.known, old) | unsure
         arguments = ("capture-feedback", lesson_about(new), "--replaces", desk.lesson_ids(old)[0])
         reply = desk.command(*arguments, cwd=desk.folders[project], env={"CLAUDE_CODE_SESSION_ID": session})
-        told = Told(new, project, session, world.step, inherits, may_inherit)
+        told = Told(new, project, session, *world.moment(desk), inherits, may_inherit)
         desk.ran(reply, [told, *_withdrawal(world, desk, old)])
         return f"from {old} to {new} in {project}"
     return None
@@ -121,7 +124,7 @@ def defer(world, desk):
 def address(world, desk):
     for topic in world.some_living(desk):
         reply = desk.command("lessons", "address", *desk.lesson_ids(topic), "--by", f"commit:{world.step}")
-        desk.ran(reply, [Addressed(topic, world.step)])
+        desk.ran(reply, [Addressed(topic, *world.moment(desk))])
         return topic
     return None
 

@@ -1,4 +1,4 @@
-"""Three machines with one remote, and what the agent is given on each."""
+"""Three machines with one remote and three clocks, and what the agent is given on each."""
 
 import random
 import re
@@ -17,6 +17,7 @@ REMOTES = {
     "beta": "https://git.example/{}/backend/api",
     "gamma": "ssh://git@git.example/{}/backend/api.git",
 }
+MINUTES_AHEAD = (0, 30, 60)  # further apart than any history lasts
 
 
 def lesson_about(topic):
@@ -43,6 +44,7 @@ class Desk:
     name: str
     machine: Machine
     folders: dict[str, Path]
+    minutes_ahead: int
     known: set = field(default_factory=set)
     shown: set = field(default_factory=set)  # the edits of rules that it made itself, or that a sync has met
     memories: dict = field(default_factory=dict)  # what each memory on the disk tells, by its path
@@ -131,6 +133,8 @@ class Desk:
         ready = topics_in(" ".join(lesson["summary"] for lesson in lessons))
         nagging = ready & oracle.put_off(self.known)
         assert not nagging, f"{self.name} proposes {sorted(nagging)}, which the user put off"
+        reopened = ready & oracle.closed(self.known)
+        assert not reopened, f"{self.name} proposes {sorted(reopened)}, which nobody has told again"
         ruled = topics_in(" ".join(rule_oracle.not_surely_gone(self.known)))
         overlooked = oracle.due(self.known) - ruled - ready
         assert not overlooked, f"{self.name} does not propose {sorted(overlooked)}"
@@ -139,7 +143,8 @@ class Desk:
 class World:
     def __init__(self, folder, remote, seed):
         self.random = random.Random(seed)
-        self.desks = [_desk(folder, name, remote) for name in REMOTES]
+        clocks = random.Random(seed).sample(MINUTES_AHEAD, len(REMOTES))
+        self.desks = [_desk(folder, name, remote, ahead) for name, ahead in zip(REMOTES, clocks, strict=True)]
         self.pushed = set()  # the facts that the remote has
         self.log = []
 
@@ -147,13 +152,18 @@ class World:
     def step(self):
         return len(self.log)
 
+    def moment(self, desk):
+        """The time by its clock, and what it knows."""
+        return (desk.minutes_ahead, self.step), frozenset(desk.known)
+
     def some_living(self, desk, count=1):
         topics = sorted(oracle.living(desk.known))
         return sorted(self.random.sample(topics, min(count, len(topics))))
 
 
-def _desk(folder, name, remote):
+def _desk(folder, name, remote, minutes_ahead):
     machine = Machine(folder / name, name)
+    machine.set_clock(minutes_ahead)
     machine.run("store", "add", "codeassembly", "--remote", remote)
     folders = {each: machine.project(f"{name}-work/{each}", REMOTES[name].format(each)) for each in PROJECTS}
-    return Desk(name, machine, folders)
+    return Desk(name, machine, folders, minutes_ahead)

@@ -28,10 +28,19 @@ def restamp(written: str | None) -> str | None:
         return None
 
 
+def stamp_of_file(modified_ns: int) -> str:
+    return stamp(datetime.fromtimestamp(max(modified_ns, 0) / 1e9, timezone.utc))
+
+
+def is_ahead(record_id: str) -> bool:
+    """Whether this clock has yet to pass the time in a ULID."""
+    return ULID.from_str(record_id).datetime >= now()
+
+
 def new_id(seed: str | None = None, after: str | None = None) -> str:
     """A ULID. With a seed its last 16 characters depend on that alone, which lets a retry find the first try.
 
-    It sorts later than `after`, even if the clock has been set back.
+    It sorts later than `after`, whichever clock dated that.
     """
     milliseconds = int(now().timestamp() * 1000)
     if after:

@@ -50,7 +50,10 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
     store = registry.resolve(env, store_name, with_project=True)
     store.require_writable()
     draft = _linked(env, store, draft)
-    event_id = _new_id(env, draft)
+    newest = store.newest_id()
+    if newest and clock.is_ahead(newest):  # else the clocks tell the order, and nothing need be read
+        draft = replace(draft, after_fixes=_catalog(env, store).fixes_dated_after(draft.origin.at))
+    event_id = _new_id(env, draft, after=newest)
     redact = Redactor(env.home, hosts.default(env).other_homes())
     text = events.render(draft, event_id, draft.origin.at, redact)
     found = tuple(redact.found)
@@ -79,7 +82,7 @@ def _capture_replacing(env: Env, store: Store, draft: Draft, typed: str) -> Capt
         outdated = replacing.find(env, catalog, typed)
         change = outdated.withdrawal(env, catalog)
         # Later than the retractions, which also cover earlier copies of the same words.
-        event_id = _new_id(env, draft, after=max((mark.id for mark in change.marks), default=None))
+        event_id = _new_id(env, draft, after=max((mark.id for mark in change.marks), default=catalog.newest_id))
         draft = outdated.passed_on_to(draft)
         event = NewRecord.of_event(event_id, events.render(draft, event_id, draft.origin.at, redact))
         steps = change.steps(store, redact)
@@ -105,11 +108,11 @@ def _audience(env: Env, store: Store, draft: Draft, event_id: str) -> Audience:
     return audience.of_new_event(env, store, draft)
 
 
-def _new_id(env: Env, draft: Draft, after: str | None = None) -> str:
+def _new_id(env: Env, draft: Draft, after: str | None) -> str:
     """In a session, its tail is a digest of the session and the redacted content, so a file's name shows a retry."""
     if not env.session:
         return clock.new_id(after=after)
-    timeless = replace(draft, origin=draft.origin._replace(at=""))
+    timeless = replace(draft, origin=draft.origin._replace(at=""), after_fixes=())
     return clock.new_id(seed=events.render(timeless, "", "", Redactor(env.home)), after=after)
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.lessons.changes import Change
-from feedback_tools.records import marks
 from feedback_tools.records.events import Draft
 from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.lessons import Lesson
+from feedback_tools.records.marks import Kind
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import stored
 from feedback_tools.rules.retire import resting_only_on, retirement
@@ -26,7 +26,7 @@ class Outdated:
     rules: list[Rule]  # of both kinds
 
     def withdrawal(self, env: Env, catalog: Catalog) -> Change:
-        retractions = [marks.new(marks.Kind.RETRACTED, lesson.records) for lesson in self.lessons]
+        retractions = [catalog.new_mark(Kind.RETRACTED, lesson.records) for lesson in self.lessons]
         change = Change(f"replaced {self.name}", retractions)
         for name in self.retiring:
             change = change.and_then(retirement(env, catalog, name))

@@ -8,9 +8,8 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted, one_line
 from feedback_tools.lessons import lookup
-from feedback_tools.records import marks
 from feedback_tools.records.lessons import Lesson, Status
-from feedback_tools.records.marks import Mark
+from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Rewrite, Steps
 from feedback_tools.store.append import NewRecord
@@ -42,11 +41,11 @@ class Change:
 
 
 def merge(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:
-    def decide(_: Catalog, lessons: list[Lesson]) -> Change:
+    def decide(catalog: Catalog, lessons: list[Lesson]) -> Change:
         if len(lessons) < 2:
             return Change("these are one lesson already")
         about = tuple(sorted(lesson.id for lesson in lessons))
-        return Change(f"merged {len(about)} lessons into {about[0]}", [marks.new(marks.Kind.MERGED, about)])
+        return Change(f"merged {len(about)} lessons into {about[0]}", [catalog.new_mark(Kind.MERGED, about)])
 
     return run(env, "merge", ids, store_name, Redactor(env.home), decide)[0]
 
@@ -58,29 +57,31 @@ def address(env: Env, ids: tuple[str, ...], by: str, store_name: str | None) -> 
     def decide(catalog: Catalog, lessons: list[Lesson]) -> Change:
         if by.startswith("rule:") and by.removeprefix("rule:") not in catalog.rule_names:
             env.warn(f"store '{catalog.store.name}' has no {by}, so the lessons stay open. Name a file or commit.")
-        new = addressed(lessons, by)
+        new = addressed(catalog, lessons, by)
         return Change(f"marked {counted(len(new), 'lesson')} addressed", new)
 
     return run(env, "address", ids, store_name, Redactor(env.home), decide)[0]
 
 
 def defer(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:
-    def decide(_: Catalog, lessons: list[Lesson]) -> Change:
+    def decide(catalog: Catalog, lessons: list[Lesson]) -> Change:
         waiting = [lesson for lesson in lessons if lesson.status != Status.ADDRESSED and not lesson.deferred]
-        return Change(f"deferred {counted(len(waiting), 'lesson')}", [_deferral(lesson) for lesson in waiting])
+        deferrals = [_mark_knowing(catalog, lesson, Kind.DEFERRED) for lesson in waiting]
+        return Change(f"deferred {counted(len(waiting), 'lesson')}", deferrals)
 
     return run(env, "defer", ids, store_name, Redactor(env.home), decide)[0]
 
 
-def _deferral(lesson: Lesson) -> Mark:
+def _mark_knowing(catalog: Catalog, lesson: Lesson, kind: Kind, by: str | None = None) -> Mark:
+    """It names the origins that the lesson has, so that none of them is later taken for news."""
     known = tuple(sighting.record for sighting in lesson.sightings)
-    return marks.new(marks.Kind.DEFERRED, (lesson.id,))._replace(known=known)
+    return catalog.new_mark(kind, (lesson.id,), by)._replace(known=known)
 
 
-def addressed(lessons: Sequence[Lesson], by: str, kind: marks.Kind = marks.Kind.ADDRESSED) -> list[Mark]:
+def addressed(catalog: Catalog, lessons: Sequence[Lesson], by: str, kind: Kind = Kind.ADDRESSED) -> list[Mark]:
     """A mark a lesson: one mark about several would make them one lesson."""
     fresh = [lesson for lesson in lessons if lesson.status != Status.ADDRESSED or by not in lesson.addressed_by]
-    return [marks.new(kind, (lesson.id,), by) for lesson in fresh]
+    return [_mark_knowing(catalog, lesson, kind, by) for lesson in fresh]
 
 
 def run(

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from feedback_tools.base import clock
 from feedback_tools.lessons.changes import addressed
-from feedback_tools.records import marks
 from feedback_tools.records.lessons import Lesson, Status
 from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.rules import Rule
@@ -19,24 +18,24 @@ def for_writing(catalog: Catalog, rule: Rule, promoted: Sequence[Lesson] = ()) -
     kind = Kind.ADDRESSED_IN_SCOPE if rule.scope else Kind.ADDRESSED
     behind = catalog.lessons_of(rule.lessons)
     fresh = {lesson.id: lesson for lesson in [*promoted, *_newly_reached(catalog, rule)]}
-    new = addressed(list(fresh.values()), f"rule:{rule.name}", kind)
+    new = addressed(catalog, list(fresh.values()), f"rule:{rule.name}", kind)
     for mark in catalog.marks_of_rule(rule.name):
         if not behind & catalog.lessons_of(mark.about):  # left by a lost rule of the same name
-            new.append(_retraction(mark))
+            new.append(_retraction(catalog, mark))
         elif mark.kind != kind:
-            new += _remade(mark, kind)
+            new += _remade(catalog, mark, kind)
     return new
 
 
 def for_scoping_by_hand(catalog: Catalog, rule: Rule) -> list[Mark]:
     """What `for_writing` would have made of the marks that the first release reads."""
     outdated = [mark for mark in catalog.marks_of_rule(rule.name) if rule.scope and mark.kind == Kind.ADDRESSED]
-    return [new for mark in outdated for new in _remade(mark, Kind.ADDRESSED_IN_SCOPE)]
+    return [new for mark in outdated for new in _remade(catalog, mark, Kind.ADDRESSED_IN_SCOPE)]
 
 
 def for_retiring(catalog: Catalog, name: str) -> list[Mark]:
     """Its lessons are open again, in the first release too."""
-    return [_retraction(mark) for mark in catalog.marks_of_rule(name)]
+    return [_retraction(catalog, mark) for mark in catalog.marks_of_rule(name)]
 
 
 def _newly_reached(catalog: Catalog, rule: Rule) -> list[Lesson]:
@@ -45,9 +44,10 @@ def _newly_reached(catalog: Catalog, rule: Rule) -> list[Lesson]:
     return [lesson for lesson in reopened if lesson.with_scopes({rule.name: rule.scope}).status == Status.RELAPSED]
 
 
-def _remade(mark: Mark, kind: Kind) -> list[Mark]:
-    return [mark._replace(id=clock.new_id(), kind=kind), _retraction(mark)]
+def _remade(catalog: Catalog, mark: Mark, kind: Kind) -> list[Mark]:
+    renewed = mark._replace(id=clock.new_id(after=catalog.newest_id), kind=kind, renews=mark.first_id)
+    return [renewed, _retraction(catalog, mark)]
 
 
-def _retraction(mark: Mark) -> Mark:
-    return marks.new(Kind.RETRACTED, (mark.id,), mark.by)
+def _retraction(catalog: Catalog, mark: Mark) -> Mark:
+    return catalog.new_mark(Kind.RETRACTED, (mark.id,), mark.by)

@@ -52,6 +52,7 @@ class Event(NamedTuple):
     inherited: tuple[Inherited, ...] = ()
     skill: str | None = None  # which need not be its target
     stale_fingerprint: str | None = None  # of the text that it had before an edit in place
+    after_fixes: tuple[str, ...] = ()  # marks that were here when the correction was made, though dated later
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Draft:
     summary_from: SummaryFrom | None = None
     replaces: str | None = None  # a lesson's id or a rule's name
     inherited: tuple[Inherited, ...] = ()  # from stored records, and so redacted already
+    after_fixes: tuple[str, ...] = ()
 
 
 def checked_target(target: str) -> str:
@@ -121,6 +123,7 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "target": target,
         "supersedes": draft.supersedes,
         "repeats": draft.repeats,
+        "after-fixes": draft.after_fixes,
         "replaces": draft.replaces and redact.name(draft.replaces),
         "also-in": [each.fields() for each in draft.inherited],
         "everywhere": draft.everywhere,
@@ -182,6 +185,7 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
         everywhere=bool(yamltext.flag(fields.get("everywhere"))),
         not_everywhere=bool(yamltext.flag(fields.get("not-everywhere"))),
         inherited=inheritance.parse(fields.get("also-in")),
+        after_fixes=list_of(fields.get("after-fixes")),
     )
     if event.origin.memory_store:
         reworded = not holding or fields.get("summary-from") == SummaryFrom.REVIEW

@@ -41,6 +41,17 @@ class Fix(NamedTuple):
         kind, _, name = (self.reference or "").partition(":")
         return name if kind == "rule" else None
 
+    def came_before(self, occasion: Occasion) -> bool:
+        return any(self._precedes(correction, occasion.records_of(correction)) for correction in occasion.corrections)
+
+    def _precedes(self, correction: Sighting, its_records: set[str]) -> bool:
+        """Clocks differ, so they decide only where neither record names the other."""
+        if self.mark and its_records.intersection(self.mark.known):
+            return False
+        if self.mark and self.mark.first_id in correction.after_fixes:
+            return True
+        return self.at < correction.origin.at
+
     def reached(self, occasion: Occasion) -> bool:
         """Whether it was in force there. A rule that gains a scope is marked anew, and until then held everywhere."""
         latest = occasion.sightings[-1]
@@ -153,7 +164,7 @@ def relapses_among(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> int:
 
 
 def _repeats(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> list[Occasion]:
-    return [occasion for occasion in occasions if all(occasion.last_corrected_at > fix.at for fix in fixes)]
+    return [occasion for occasion in occasions if all(fix.came_before(occasion) for fix in fixes)]
 
 
 def _joins(record: Record, retracted: set[str]) -> bool:
@@ -202,10 +213,15 @@ def _events(group: list[Record]) -> list[Event]:
 
 
 def _sightings(live: list[Event], marks: list[Mark], known: set[str]) -> list[Sighting]:
-    sightings = [Sighting(mark.id, mark.fingerprint, mark.mistake, mark.origin) for mark in marks if mark.origin]
+    sightings = [
+        Sighting(mark.id, mark.fingerprint, mark.mistake, mark.origin, mark.after_fixes)
+        for mark in marks
+        if mark.origin
+    ]
     for event in live:
         if event.supersedes not in known:  # an amendment is no new occasion
-            sightings.append(Sighting(event.id, event.fingerprint, "mistake" in event.tags, event.origin))
+            mistake = "mistake" in event.tags
+            sightings.append(Sighting(event.id, event.fingerprint, mistake, event.origin, event.after_fixes))
     return oldest_first(sightings)
 
 
@@ -228,7 +244,7 @@ def _fixes(live: list[Event], marks: list[Mark]) -> list[Fix]:
 
 def _is_deferred(occasions: list[Occasion], marks: list[Mark]) -> bool:
     """Until it has an origin that no deferral knew of, whatever the clocks say."""
-    known = {record for mark in marks for record in mark.known}
+    known = {record for mark in marks if mark.kind == Kind.DEFERRED for record in mark.known}
     return all(known.intersection(each.record for each in occasion.sightings) for occasion in occasions)
 
 

@@ -41,11 +41,17 @@ class Mark(NamedTuple):
     summary: str | None = None
     index_entry: str | None = None
     origin: Origin | None = None
-    known: tuple[str, ...] = ()  # for a deferral, the records of the origins that the lesson had then
+    known: tuple[str, ...] = ()  # for a deferral or a fix, the records of the origins that the lesson had then
+    after_fixes: tuple[str, ...] = ()  # as an event's
+    renews: str | None = None  # the first mark of a fix that was marked anew
+
+    @property
+    def first_id(self) -> str:
+        return self.renews or self.id
 
 
-def new(kind: Kind, about: tuple[str, ...], by: str | None = None) -> Mark:
-    return Mark(clock.new_id(), kind, clock.stamp(clock.now()), about, by)
+def new(kind: Kind, about: tuple[str, ...], by: str | None = None, *, after: str | None = None) -> Mark:
+    return Mark(clock.new_id(after=after), kind, clock.stamp(clock.now()), about, by)
 
 
 def render(mark: Mark, redact: Redactor) -> str:
@@ -58,6 +64,8 @@ def render(mark: Mark, redact: Redactor) -> str:
             "about": mark.about,
             "by": mark.by and redact.name(mark.by),
             "known": mark.known,
+            "after-fixes": mark.after_fixes,
+            "renews": mark.renews,
             "fingerprint": mark.fingerprint,
             "mistake": mark.mistake,
             "summary": redact.optional(mark.summary),
@@ -91,6 +99,8 @@ def parse(path: Path, data: bytes) -> Mark:
         index_entry=text_of(fields.get("index-entry")),
         origin=Origin.from_fields(fields, at) if kind == Kind.SEEN_AGAIN else None,
         known=list_of(fields.get("known")),
+        after_fixes=list_of(fields.get("after-fixes")),
+        renews=text_of(fields.get("renews")),
     )
 
 

@@ -13,6 +13,7 @@ class Sighting(NamedTuple):
     fingerprint: str | None
     mistake: bool
     origin: Origin
+    after_fixes: tuple[str, ...] = ()
 
 
 class Occasion(NamedTuple):
@@ -29,10 +30,16 @@ class Occasion(NamedTuple):
         return any(sighting.mistake for sighting in self.sightings)
 
     @property
-    def last_corrected_at(self) -> str:
+    def corrections(self) -> list[Sighting]:
+        """Without the copies."""
         first = self.sightings[0]
-        dates = [sighting.origin.at for sighting in self.sightings if _has_its_own_date(sighting, first)]
-        return max(dates, default=first.origin.at)
+        return [sighting for sighting in self.sightings if _has_its_own_date(sighting, first)] or [first]
+
+    def records_of(self, correction: Sighting) -> set[str]:
+        """Its own, and for a memory those of its copies."""
+        if not correction.origin.memory_store:
+            return {correction.record}
+        return {sighting.record for sighting in self.sightings if sighting.fingerprint == correction.fingerprint}
 
 
 def oldest_first(sightings: Iterable[Sighting]) -> list[Sighting]:

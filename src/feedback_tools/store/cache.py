@@ -24,7 +24,7 @@ from feedback_tools.records.marks import Mark
 from feedback_tools.store import facets, stamps
 from feedback_tools.store.folder import Store
 
-_VERSION = 6  # raise it when the schema, a record's fields, or what is derived changes
+_VERSION = 7  # raise it when the schema, a record's fields, or what is derived changes
 _RECORD_TYPES: dict[str, type[Record]] = {"Event": Event, "Mark": Mark}  # by the `kind` column
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
@@ -89,6 +89,13 @@ def linked(database: sqlite3.Connection, key: str, visited: set[str]) -> dict[in
                 found[number] = _record_from(kind, stored)
                 keys += lessons.links(found[number])
     return found
+
+
+def fixes(database: sqlite3.Connection) -> dict[str, Mark]:
+    """By file name, the marks that addressed a lesson."""
+    rows = database.execute("SELECT name, record FROM files WHERE kind = 'Mark' AND record LIKE '%\"addressed%'")
+    found = {os.fsdecode(name): _record_from("Mark", stored) for name, stored in rows}
+    return {name: mark for name, mark in found.items() if isinstance(mark, Mark) and mark.kind.addresses}
 
 
 def impact_level(impact: str | None) -> int:

@@ -10,14 +10,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from feedback_tools.base import files, text
+from feedback_tools.base import clock, files, text
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records import events, lessons, lines, retractions, rule_document
+from feedback_tools.records import events, lessons, lines, marks, retractions, rule_document
 from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.lessons import Lesson, Record, Status
-from feedback_tools.records.marks import Mark
+from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.origins import Origin
 from feedback_tools.records.project import Project
 from feedback_tools.records.rules import Rule
@@ -125,6 +125,27 @@ class Catalog:
         """Those in force that say that this rule addressed a lesson."""
         marked = [self._as_marked(lesson_id) for (lesson_id,) in self._rows(facets.LESSONS_WITH, By.RULE, name)]
         return [fix.mark for lesson in marked if lesson for fix in lesson.fixes if fix.mark and fix.rule == name]
+
+    @cached_property
+    def newest_id(self) -> str | None:
+        return self.store.newest_id()
+
+    def new_mark(self, kind: Kind, about: tuple[str, ...], by: str | None = None) -> Mark:
+        return marks.new(kind, about, by, after=self.newest_id)
+
+    def fixes_dated_after(self, at: str, arrived_by: str | None = None) -> tuple[str, ...]:
+        """Those that a correction made `at` must name, since the clocks would put it before them."""
+        ahead = [(mark, arrived) for mark, arrived in self._fixes if mark.at >= at]
+        return tuple(sorted({mark.first_id for mark, arrived in ahead if not arrived_by or arrived < arrived_by}))
+
+    @cached_property
+    def _fixes(self) -> list[tuple[Mark, str]]:
+        """Each with the time at which it reached this machine, by this machine's clock."""
+        found = []
+        for name, mark in self.ask(cache.fixes).items():
+            with suppress(OSError):  # an undo has just removed it
+                found.append((mark, clock.stamp_of_file(cache.path_in(self.store, name).stat().st_mtime_ns)))
+        return found
 
     def lessons_behind(self, rule: Rule) -> list[Lesson]:
         """The living lessons that the rule rests on, each once."""

@@ -1,5 +1,6 @@
 """A store's folder."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from feedback_tools.base.errors import Problem
 DEFAULT = "codeassembly"
 ULID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
 RECORD_PATH = re.compile(rf"content/events/{ULID}\.md|marks/(?:v2/)?{ULID}\.yaml")
+_DATED_RECORD = re.compile(rf"(?=0){ULID}\.(?:md|yaml)")  # no clock says that it is past the year 3000
 _CONFLICT = ".conflict-"
 SEEDS = {
     ".kb/config.yaml": "# Settings for the kb tools. The defaults apply.\n{}\n",
@@ -86,6 +88,13 @@ class Store:
         for name, text in SEEDS.items():
             if not (self.path / name).exists():
                 files.write(self.path / name, text.encode())
+
+    def newest_id(self) -> str | None:
+        """A new record's id must sort after this, so that ids follow what each machine had seen."""
+        folders = filter(os.path.isdir, (self.events, self.marks, self.newer_marks))
+        names = [name for folder in folders for name in os.listdir(folder)]
+        newest = max(filter(_DATED_RECORD.fullmatch, names), default=None)
+        return newest and Path(newest).stem
 
     def rule_files(self) -> dict[str, list[Path]]:
         """By name: the rule's file, and then any others that claim the name."""

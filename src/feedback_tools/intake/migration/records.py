@@ -1,7 +1,7 @@
 """What a migrated memory leaves in the store: an event, or a seen-again mark."""
 
-from datetime import datetime, timezone
 from pathlib import Path
+from typing import NamedTuple
 
 from feedback_tools.base import clock
 from feedback_tools.base.redaction import Redactor
@@ -13,13 +13,25 @@ from feedback_tools.records.events import Draft, SummaryFrom
 from feedback_tools.records.origins import Origin
 from feedback_tools.search import words
 from feedback_tools.store.append import NewRecord
+from feedback_tools.store.catalog import Catalog
 
 
-def dated(origins: list[Origin], memory: Memory, modified_ns: int) -> list[Origin]:
+class Dated(NamedTuple):
+    """An origin, and its place among the store's records."""
+
+    origin: Origin
+    after_fixes: tuple[str, ...]
+    newest_id: str | None
+
+
+def dated(catalog: Catalog, origins: list[Origin], memory: Memory, modified_ns: int) -> list[Dated]:
+    """A memory follows the fixes that had reached this machine when it was written."""
     stated = clock.restamp(memory.modified)
-    at = stated or clock.stamp(datetime.fromtimestamp(max(modified_ns, 0) / 1e9, timezone.utc))
-    at = min(at, clock.stamp(clock.now()))  # a date in the future would be a relapse for ever
-    return [origin._replace(at=at, estimated=not stated, session=memory.session) for origin in origins]
+    written = stated or clock.stamp_of_file(modified_ns)
+    at = min(written, clock.stamp(clock.now()))  # a date in the future would be a relapse for ever
+    after_fixes = catalog.fixes_dated_after(at, arrived_by=written)
+    origins = [origin._replace(at=at, estimated=not stated, session=memory.session) for origin in origins]
+    return [Dated(origin, after_fixes, catalog.newest_id) for origin in origins]
 
 
 def entry_of(item: Item, entries_by_file: dict[str, list[str]]) -> str | None:
@@ -32,12 +44,13 @@ def _adds_words(entry: str, item: Item) -> bool:
     return not known.issuperset(words.words(entry))
 
 
-def event(item: Item, decision: Decision, origin: Origin, entry: str | None, redact: Redactor) -> tuple[str, NewRecord]:
+def event(item: Item, decision: Decision, when: Dated, entry: str | None, redact: Redactor) -> tuple[str, NewRecord]:
     reworded = decision.summary not in (None, "", item.summary)
     draft = Draft(
         summary=decision.summary or item.summary,
         body=decision.lesson or item.body,
-        origin=origin,
+        origin=when.origin,
+        after_fixes=when.after_fixes,
         tags=("feedback", "mistake") if decision.mistake else ("feedback",),
         impact=decision.impact,
         target=decision.target or events.UNDETERMINED,
@@ -46,14 +59,19 @@ def event(item: Item, decision: Decision, origin: Origin, entry: str | None, red
         listed_as=entry,
         summary_from=SummaryFrom.REVIEW if reworded else SummaryFrom.MEMORY,
     )
-    event_id = clock.new_id()
+    event_id = clock.new_id(after=when.newest_id)
     return event_id, NewRecord.of_event(event_id, events.render(draft, event_id, clock.stamp(clock.now()), redact))
 
 
 def seen_again(
-    event_id: str, item: Item, decision: Decision, origin: Origin, entry: str | None, redact: Redactor
+    event_id: str, item: Item, decision: Decision, when: Dated, entry: str | None, redact: Redactor
 ) -> NewRecord:
-    mark = marks.new(marks.Kind.SEEN_AGAIN, (event_id,))._replace(
-        fingerprint=item.fingerprint, mistake=decision.mistake, summary=item.summary, index_entry=entry, origin=origin
+    mark = marks.new(marks.Kind.SEEN_AGAIN, (event_id,), after=when.newest_id)._replace(
+        fingerprint=item.fingerprint,
+        mistake=decision.mistake,
+        summary=item.summary,
+        index_entry=entry,
+        origin=when.origin,
+        after_fixes=when.after_fixes,
     )
     return NewRecord.of_mark(mark, redact)

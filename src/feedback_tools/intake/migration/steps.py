@@ -75,7 +75,7 @@ class StepBuilder:
 
     def _with_records(self, removal: Removal, item: Item, decision: Decision, found: Memory) -> Removal | Outcome:
         """A capture's first origin goes into its event. Every other origin is a seen-again mark."""
-        origins = records.dated(self._origins_of(item.source), found, removal.modified_ns)
+        origins = records.dated(self.catalog, self._origins_of(item.source), found, removal.modified_ns)
         entry = records.entry_of(item, self._entries_in(Path(item.source.folder)))
         written = []
         if decision.duplicate_of:
