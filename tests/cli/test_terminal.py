@@ -1,7 +1,11 @@
 """What a person at an 80-column terminal sees."""
 
+import os
 import re
+import select
+import subprocess
 import sys
+import time
 
 import pytest
 from machine import CLI, LESSON, posix_only, put
@@ -72,3 +76,25 @@ def test_slow_work_shows_progress(alpha, remote):
     alpha.capture()
     put(remote / "hooks/pre-receive", "#!/bin/sh\nsleep 1.5\n").chmod(0o755)
     assert "Pushing to the remote…" in session(alpha, "store", "sync")
+
+
+def test_no_progress_is_drawn_over_the_question_after_a_bad_edit(alpha):
+    alpha.memory("a")
+    edit = "import sys, pathlib\nf = pathlib.Path(sys.argv[1])\n"
+    edit += "f.write_text(f.read_text().replace('route: capture', 'route: nowhere'))"
+    env = alpha.variables | {"EDITOR": f"{sys.executable} {put(alpha.home / 'edit.py', edit)}"}
+    ours, theirs = os.openpty()
+    with subprocess.Popen(
+        [*CLI, "migrate"], env=env, cwd=alpha.home, stdin=theirs, stdout=theirs, stderr=theirs
+    ) as cli:
+        os.close(theirs)
+        os.write(ours, b"n\ne\n")
+        shown = b""
+        while b"Edit again?" not in shown and select.select([ours], [], [], 30)[0]:
+            shown += os.read(ours, 4096)
+        time.sleep(1.5)  # longer than progress takes to appear
+        if select.select([ours], [], [], 0)[0]:
+            shown += os.read(ours, 4096)
+        cli.kill()
+    os.close(ours)
+    assert shown.endswith(b"Edit again? [Y/n]: ")

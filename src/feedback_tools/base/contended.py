@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from io import FileIO
 from pathlib import Path
 
@@ -33,9 +34,8 @@ def update(path: Path, change: Callable[[bytes], tuple[bytes, int | None]]) -> N
             if after == before:
                 return
             with files.drafted(path, after, files.mode_of(path), modified_ns) as draft:
-                if not _may_replace(path, replaced, before, attempt):
+                if not files.patiently(partial(_replace, draft, path, replaced, before, attempt)):
                     continue
-                os.replace(draft, path)
                 _carry_over(replaced, before, path)
             files.flush_folder(path.parent)
             if replaced:
@@ -43,6 +43,14 @@ def update(path: Path, change: Callable[[bytes], tuple[bytes, int | None]]) -> N
                 _carry_over(replaced, before, path)
             return
     raise Problem("busy", f"{path} keeps changing. Run the command again when its writer is done.")
+
+
+def _replace(draft: Path, path: Path, held: FileIO | None, before: bytes, attempt: int) -> bool:
+    """The check is part of each try, since whoever made the last one fail may have been writing."""
+    if not _may_replace(path, held, before, attempt):
+        return False
+    os.replace(draft, path)
+    return True
 
 
 def _may_replace(path: Path, held: FileIO | None, before: bytes, attempt: int) -> bool:

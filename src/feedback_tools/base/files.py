@@ -4,12 +4,19 @@ import errno
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
+from typing import TypeVar
 
 MAX_BYTES = 1 << 20
+_IN_USE = (5, 32)  # Windows's "access denied" and "sharing violation"
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6, 1.0)  # in seconds
+
+_Result = TypeVar("_Result")
 
 
 def digest(data: bytes) -> str:
@@ -59,12 +66,38 @@ def make_folder(folder: Path, mode: int = 0o777) -> None:
 
 
 def flush_folder(folder: Path) -> None:
+    _flush(folder, os.fsync)
+
+
+def flush_drives(folders: Iterable[Path]) -> None:
+    """On macOS a flush reaches only the drive's cache. Emptying that is slow, so it is done once for each drive."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        by_drive = {folder.stat().st_dev: folder for folder in folders if os.path.isdir(folder)}
+        for folder in by_drive.values():
+            _flush(folder, lambda descriptor: fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC))
+
+
+def _flush(folder: Path, flush: Callable[[int], object]) -> None:
     with suppress(OSError):  # Windows and some network drives cannot flush a folder
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            flush(descriptor)
         finally:
             os.close(descriptor)
+
+
+def patiently(action: Callable[[], _Result]) -> _Result:
+    """Windows refuses to replace or remove a file that is open elsewhere, as it briefly is in a virus scanner."""
+    for pause in _PAUSES:
+        try:
+            return action()
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _IN_USE:
+                raise
+        time.sleep(pause)
+    return action()
 
 
 def draft_of(path: Path) -> Path:
@@ -75,7 +108,7 @@ def draft_of(path: Path) -> Path:
 def remove(path: Path) -> None:
     for file in (draft_of(path), path):
         if os.path.lexists(file):
-            file.unlink()
+            patiently(file.unlink)
             flush_folder(path.parent)
 
 
@@ -100,7 +133,7 @@ def drafted(path: Path, data: bytes, mode: int | None, modified_ns: int | None) 
 
 def _clear(draft: Path) -> None:
     if os.path.lexists(draft):
-        draft.unlink()
+        patiently(draft.unlink)
 
 
 def _write_new(path: Path, data: bytes, mode: int | None) -> None:
@@ -121,7 +154,7 @@ def write(path: Path, data: bytes, mode: int | None = None, *, flush: bool = Tru
     path = real(path) if path.is_symlink() else path
     make_folder(path.parent)
     with drafted(path, data, mode or mode_of(path), None) as draft:
-        os.replace(draft, path)
+        patiently(lambda: os.replace(draft, path))
     if flush:
         flush_folder(path.parent)
 
@@ -135,5 +168,5 @@ def create(path: Path, data: bytes, mode: int, modified_ns: int | None = None) -
         except OSError:
             if os.path.lexists(path):
                 raise FileExistsError(errno.EEXIST, "already exists") from None
-            os.replace(draft, path)  # a drive without hard links
+            patiently(lambda: os.replace(draft, path))  # a drive without hard links
     flush_folder(path.parent)

@@ -12,7 +12,6 @@ from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories import index, memory
 from feedback_tools.memories.entries import Entry
-from feedback_tools.memories.references import Names
 from feedback_tools.memories.stores import INDEX
 from feedback_tools.runs import carry_out, indexes, journal
 from feedback_tools.runs.changing import Changes, changing
@@ -106,7 +105,7 @@ def _memory_store_of(path: Path, folders: set[Path]) -> Path:
 
 
 def _is_still_listed(env: Env, path: Path, folder: Path) -> bool:
-    entries = _entries_for(index.key_of(path, folder), folder)
+    entries = _entries_for(path, folder)
     if not entries:
         return False
     if any(entry.certain for entry in entries):
@@ -115,11 +114,12 @@ def _is_still_listed(env: Env, path: Path, folder: Path) -> bool:
     return not journal.has_removed(env, path)
 
 
-def _entries_for(missing_file: str, folder: Path) -> list[Entry]:
-    data = files.read_if_present(folder / INDEX) or b""
-    names = Names(folder, {**index.titles_in(indexes.survivors_in(folder)), missing_file: None})
-    entries = index.parsed(data, names).entries
-    return [entry for entry in entries if missing_file in {part.file for part in entry.parts}]
+def _entries_for(missing: Path, memory_store: Path) -> list[Entry]:
+    entries = []
+    for folder, parsed in index.read_all(indexes.survivors_in(memory_store), {str(missing): None}).items():
+        file = index.key_of(missing, folder)
+        entries += [entry for entry in parsed.entries if file in entry.files]
+    return entries
 
 
 def _removal_of_feedback(path: Path, folder: Path) -> Removal:

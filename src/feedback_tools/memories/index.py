@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from feedback_tools.base import markdown
+from feedback_tools.base import files, markdown
 from feedback_tools.base.text import Encoding, one_line, split_lines, tidy
 from feedback_tools.memories import references
 from feedback_tools.memories.entries import Entry, Index
@@ -14,17 +14,38 @@ from feedback_tools.memories.memory import Contents
 from feedback_tools.memories.outline import is_table_row
 from feedback_tools.memories.references import Names
 from feedback_tools.memories.revert import revert as revert
+from feedback_tools.memories.stores import INDEX
 
 
-def key_of(path: Path, folder: Path) -> str:
-    return references.key(str(path)[len(str(folder)) + 1 :].replace(os.sep, "/"))
+def key_of(path: Path | str, folder: Path) -> str:
+    """How the index in this folder names a file."""
+    return references.key(os.path.relpath(path, folder).replace(os.sep, "/"))
 
 
-def titles_in(contents: Contents) -> dict[str, str | None]:
-    """Every file that an entry could name, with its frontmatter `name`."""
-    folder = contents.store.path
-    skipped = {key_of(Path(file.path), folder): None for file in contents.skipped}
-    return {**skipped, **{key_of(memory.path, folder): memory.name for memory in contents.memories}}
+def names_in(contents: Contents, folder: Path, gone: Mapping[str, str | None] | None = None) -> Names:
+    """Every file that the index in this folder could name. `gone` adds paths, each with its frontmatter `name`."""
+    titles = dict(gone or {})
+    titles.update((file.path, None) for file in contents.skipped)
+    titles.update((str(memory.path), memory.name) for memory in contents.memories)
+    return Names(folder, {key_of(path, folder): title for path, title in titles.items()})
+
+
+def read_all(contents: Contents, gone: Mapping[str, str | None] | None = None) -> dict[Path, Index]:
+    """A memory store's indexes, by folder."""
+    found = {}
+    for folder in contents.index_folders:
+        if data := files.read_if_present(folder / INDEX):
+            found[folder] = parsed(data, names_in(contents, folder, gone))
+    return found
+
+
+def words_in(indexes: Mapping[Path, Index], root: Path) -> dict[str, list[str]]:
+    """What all these indexes say of each file, by its key from the root."""
+    words: dict[str, list[str]] = {}
+    for folder, index in indexes.items():
+        for file, said in entry_words(index).items():
+            words.setdefault(key_of(folder / file, root), []).extend(said)
+    return words
 
 
 def parsed(data: bytes, names: Names) -> Index:
@@ -139,5 +160,5 @@ def mentions(text: str, names: Names, gone: Collection[str]) -> list[tuple[int, 
 def _files_named(line: str, names: Names) -> list[str]:
     if "[" not in line and ".md" not in line.lower():  # most lines, which are spared the slower search
         return []
-    files = [reference.file for reference in names.references(line) if reference.file is not None]
-    return list(dict.fromkeys(files))
+    named = [reference.file for reference in names.references(line) if reference.file is not None]
+    return list(dict.fromkeys(named))

@@ -59,10 +59,19 @@ class Contents:
     memories: list[Memory] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     readable: bool = True
+    indexed_subfolders: list[Path] = field(default_factory=list)  # those with an index of their own
 
     @property
     def feedback(self) -> list[Memory]:
         return [memory for memory in self.memories if memory.type == "feedback"]
+
+    @property
+    def index_folders(self) -> list[Path]:
+        return [self.store.path, *self.indexed_subfolders]
+
+    def index_folder_of(self, path: Path) -> Path:
+        """The nearest one above a file."""
+        return next((folder for folder in path.parents if folder in self.indexed_subfolders), self.store.path)
 
 
 def parse(path: Path, data: bytes) -> Memory:
@@ -130,7 +139,11 @@ def read_store(store: MemoryStore, all_stores: set[Path]) -> Contents:
     contents = Contents(store)
     for path in _markdown_files(contents, store.path, all_stores, 0):
         try:
-            contents.memories.append(parse(path, files.read(path)))
+            data = files.read(path)
+            if path.name == INDEX:
+                contents.indexed_subfolders.append(path.parent)
+            else:
+                contents.memories.append(parse(path, data))
         except OSError as error:
             contents.skipped.append(Skipped.because(path, cause(error)))
         except Unreadable as error:
@@ -156,7 +169,7 @@ def _markdown_files(contents: Contents, folder: Path, all_stores: set[Path], dep
         return
     for entry in entries:
         path = folder / entry.name
-        if entry.name.startswith(".") or entry.name == INDEX:
+        if entry.name.startswith(".") or (entry.name == INDEX and depth == 0):
             continue
         is_folder = os.path.isdir(path) if entry.is_symlink() else entry.is_dir()
         if is_folder:

@@ -11,6 +11,8 @@ HOOK_START = re.compile(r"\)?\s*(?:[—–:：(（→|]|--? )")
 _NO_HOOK = re.compile(r"\s*(?:\([^()]*\))?\s*")
 _STRONG_SEPARATOR = re.compile(r"\s?(?:[·•]|\s\||<br ?/?>)\s*$")
 _WEAK_SEPARATOR = re.compile(r"(?:,? (?:and|or|&|\+|/)\s|[,;，、；]|\.\s)\s*$")
+_LIST_JOINT = re.compile(r"\s*(?:[,，、]|,? ?(?:and|or|[&+/]))\s*")
+_ABOUT_ALL = re.compile(r"(?i)[)\]*_]|\W*(?:$|(?:both|these|all (?:of these|three|four))\b)")
 _LONGEST_SEPARATOR = 40
 
 
@@ -53,9 +55,24 @@ def divide(text: str, references: list[Reference]) -> tuple[Share, ...]:
         if _starts_share(text, owner, gap, reference):
             shares.append(Share(owner, gap.words_end))
             owner = reference
-    # Where no earlier share has a hook of its own, what follows the last is about them all.
-    tail_is_common = bool(shares) and not any(share.has_hook for share in shares)
+    tail_is_common = bool(shares) and _tail_is_common(text, shares, owner)
     return (*shares, Share(owner, owner.end if tail_is_common else len(text)))
+
+
+def _tail_is_common(text: str, earlier: list[Share], last: Reference) -> bool:
+    """Whether what follows the last reference is about them all, as in "A and B — for releases"."""
+    tail = text[last.end :]
+    if any(share.has_hook for share in earlier):
+        return False
+    if _ABOUT_ALL.match(tail):  # it says so, says nothing, or closes a bracket around them
+        return True
+    if _NO_HOOK.fullmatch(tail) or not _LIST_JOINT.fullmatch(text, earlier[-1].end, last.start):
+        return False
+    return not _is_named(last, tail) or any(_is_named(share.reference, tail) for share in earlier)
+
+
+def _is_named(reference: Reference, words: str) -> bool:
+    return bool(reference.title and re.search(rf"(?<!\w){re.escape(reference.title)}(?!\w)", words))
 
 
 def _gap_between(text: str, previous: Reference, reference: Reference) -> _Gap:

@@ -38,13 +38,15 @@ class Report:
 def removal_of(path: Path, folder: Path, sha256: str, name: str | None) -> Removal:
     """The step that removes a memory. Raises now if it is bound to fail."""
     files.require_writable(path.parent)
+    for subfolder in path.relative_to(folder).parents[:-1]:
+        require_editable(folder / subfolder)
     status = path.stat()
     link = os.readlink(path) if path.is_symlink() else None
     return Removal(str(path), str(folder), sha256, name, link, stat.S_IMODE(status.st_mode), status.st_mtime_ns)
 
 
 def require_editable(folder: Path) -> None:
-    """Raises now if an edit of this memory store's index is bound to fail."""
+    """Raises now if an edit of the index in this folder is bound to fail."""
     if (folder / INDEX).exists():
         data = files.read(folder / INDEX)
         if max(data.count(b"\n"), data.count(b"\r")) > MAX_INDEX_LINES:
@@ -113,19 +115,16 @@ def _update_indexes(env: Env, report: Report, steps: Steps) -> None:
         if report.outcomes[removal.path].status in (Fate.REMOVED, Fate.GONE):
             removed_from.setdefault(removal.folder, []).append(removal)
     for folder, removals in removed_from.items():
-        listings = [listing for listing in steps.listings if listing.folder == folder]
-        _update_index(env, report, edits, Path(folder), removals, listings)
+        _update_index(env, report, edits, Path(folder), removals, steps.listings)
 
 
 def _update_index(
-    env: Env, report: Report, edits: list[Edit], folder: Path, removals: list[Removal], listings: list[Listing]
+    env: Env, report: Report, edits: list[Edit], folder: Path, removals: list[Removal], listings: tuple[Listing, ...]
 ) -> None:
     env.progress(f"Updating the index in {folder}")
     survivors = indexes.survivors_in(folder)
-    names = indexes.names_in(survivors, removals)
-    gone = {indexes.key_of(removal) for removal in removals}
     try:
-        unlisted = indexes.reconcile(env, report.run, edits, folder, names, gone, listings)
+        unlisted = indexes.reconcile(env, report.run, edits, survivors, removals, listings)
     except (OSError, Problem) as error:
         if not removals:
             raise
@@ -133,6 +132,6 @@ def _update_index(
         report.outcomes.update((removal.path, failure) for removal in removals)
         return
     for removal in removals:
-        updated = indexes.key_of(removal) in unlisted
+        updated = removal.path in unlisted
         report.outcomes[removal.path] = replace(report.outcomes[removal.path], index_updated=updated)
-    report.mentions += indexes.mentions(survivors, names, gone)
+    report.mentions += indexes.mentions(survivors, removals)

@@ -1,6 +1,7 @@
 """A run's changes to indexes, journalled before each is made."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,29 +24,36 @@ class Mention:
     memory: str
 
 
-def key_of(removal: Removal) -> str:
-    return index.key_of(Path(removal.path), Path(removal.folder))
-
-
 def survivors_in(folder: Path) -> Contents:
     return memory.read_store(MemoryStore(folder.name, str(folder)), set())
 
 
-def names_in(contents: Contents, removals: Iterable[Removal]) -> Names:
-    """The files that are there now, and those that the run removed."""
-    return Names(contents.store.path, {**{key_of(r): r.name for r in removals}, **index.titles_in(contents)})
+def names_in(contents: Contents, folder: Path, removals: Iterable[Removal]) -> Names:
+    """The files that are there now, and those that the run removed, as the index in this folder names them."""
+    return index.names_in(contents, folder, {removal.path: removal.name for removal in removals})
 
 
 def entries_in(folder: Path) -> dict[str, list[str]]:
-    """What a memory store's index says of each file."""
-    data = files.read_if_present(folder / INDEX)
-    return index.entry_words(index.parsed(data, names_in(survivors_in(folder), ()))) if data else {}
+    """What a memory store's indexes say of each file."""
+    return index.words_in(index.read_all(survivors_in(folder)), folder)
 
 
 def reconcile(
+    env: Env, run: Run, edits: list[Edit], survivors: Contents, removals: list[Removal], listings: Collection[Listing]
+) -> set[str]:
+    """Remove and add entries, and give the paths whose entries went. `edits` is the run's list so far, and grows."""
+    unlisted: set[str] = set()
+    for folder in survivors.index_folders:
+        gone = {index.key_of(removal.path, folder): removal.path for removal in removals}
+        added = [listing for listing in listings if listing.folder == str(folder)]
+        went = _reconcile_one(env, run, edits, folder, names_in(survivors, folder, removals), gone, added)
+        unlisted.update(path for file, path in gone.items() if file in went)
+    return unlisted
+
+
+def _reconcile_one(
     env: Env, run: Run, edits: list[Edit], folder: Path, names: Names, gone: Collection[str], listings: list[Listing]
 ) -> set[str]:
-    """Remove and add entries, and give the files whose entries went. `edits` is the run's list so far, and grows."""
     path = folder / INDEX
     if not path.exists():
         return set()
@@ -84,14 +92,19 @@ def _was_made(edit: Edit, current: bytes) -> bool:
     return current.startswith(unpacked(edit.after)) and not current.startswith(unpacked(edit.before))
 
 
-def mentions(contents: Contents, names: Names, gone: Collection[str]) -> list[Mention]:
+def mentions(survivors: Contents, removals: list[Removal]) -> list[Mention]:
+    """A file's links are read as the nearest index would mean them."""
+    paths_by_folder = {folder: [folder / INDEX] for folder in survivors.index_folders}
+    for survivor in survivors.memories:
+        paths_by_folder[survivors.index_folder_of(survivor.path)].append(survivor.path)
     found = []
-    for path in (contents.store.index, *(survivor.path for survivor in contents.memories)):
-        try:
-            content = text.decode(files.read(path))
-        except OSError:
-            continue
-        found += [Mention(str(path), line, file) for line, file in index.mentions(content, names, gone)]
+    for folder, paths in paths_by_folder.items():
+        names = names_in(survivors, folder, removals)
+        gone = {index.key_of(each.path, folder): index.key_of(each.path, survivors.store.path) for each in removals}
+        for path in paths:
+            with suppress(OSError):
+                content = text.decode(files.read(path))
+                found += [Mention(str(path), line, gone[file]) for line, file in index.mentions(content, names, gone)]
     return found
 
 

@@ -47,7 +47,7 @@ class Removal:
 class Listing:
     """An entry to add."""
 
-    folder: str
+    folder: str  # of the index
     file: str
     entry: str
 
@@ -80,7 +80,7 @@ class Steps:
 
 @dataclass(frozen=True)
 class Edit:
-    folder: str
+    folder: str  # of the index
     files: tuple[str, ...]  # whose entries went
     before: str
     after: str

@@ -25,7 +25,9 @@ class Remover:
     def remove(self, removals: list[Removal]) -> None:
         """All are on the disk in their new places before any is removed, so each folder is flushed only once."""
         self._each("Saving", removals, self._make_safe)
-        flush_folders_of(self._new_places(removals))
+        places = self._new_places(removals)
+        flush_folders_of(places)
+        files.flush_drives(place.parent for place in places)
         self._each("Removing", removals, _unlink)
         flush_folders_of(removal.path for removal in removals)
 
@@ -106,6 +108,6 @@ def _unlink(removal: Removal) -> Outcome:
     path = Path(removal.path)
     if removal.link and path.is_symlink():
         files.remove(path)
-    elif not contended.remove_unchanged(path, removal.sha256 or ""):
+    elif not files.patiently(lambda: contended.remove_unchanged(path, removal.sha256 or "")):
         return Outcome(Fate.STALE, CHANGED_NOTE)
     return Outcome(Fate.REMOVED, event=removal.event)

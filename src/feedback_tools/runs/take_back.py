@@ -7,6 +7,7 @@ from pathlib import Path
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
+from feedback_tools.memories import index
 from feedback_tools.memories.stores import INDEX
 from feedback_tools.runs import indexes, journal
 from feedback_tools.runs.carry_out import apply_rewrite, store_of
@@ -106,9 +107,10 @@ def _revert_index(env: Env, run: Run, steps: Steps, edit: Edit, missing: set[str
         record = journal.folder_of(env, run.id) / "edits"
         return [Conflict(str(path), f"it has been removed since; its old text is recorded in {record}")]
     files.remove(files.draft_of(files.real(path)))
-    removals = [removal for removal in steps.removals if removal.folder == edit.folder]
-    names = indexes.names_in(indexes.survivors_in(path.parent), removals)
-    not_restored = [indexes.key_of(removal) for removal in removals if removal.path in missing]
+    removals = [removal for removal in steps.removals if path.is_relative_to(removal.folder)]
+    memory_store = Path(removals[0].folder) if removals else path.parent
+    names = indexes.names_in(indexes.survivors_in(memory_store), path.parent, removals)
+    not_restored = [index.key_of(removal.path, path.parent) for removal in removals if removal.path in missing]
     lines = indexes.revert(edit, names, not_restored)
     return [Conflict(str(path), f"this line has been edited since, and was not put back: {line}") for line in lines]
 

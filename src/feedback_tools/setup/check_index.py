@@ -1,20 +1,21 @@
-"""Checks of one memory store's index."""
+"""Checks of one memory store's indexes."""
 
 import os
 import re
+from pathlib import Path
 
 from feedback_tools.base import files
-from feedback_tools.base.text import one_line, tidy
+from feedback_tools.base.text import decode, one_line, split_lines, tidy
 from feedback_tools.hosts.protocol import IndexLimit
 from feedback_tools.memories import index
 from feedback_tools.memories.entries import Index
 from feedback_tools.memories.memory import Contents, Memory
-from feedback_tools.memories.references import Names
 from feedback_tools.memories.stores import INDEX, MemoryStore
 from feedback_tools.runs.journal import Listing, Removal
 from feedback_tools.setup.findings import Findings, some
 
 _FIX = "feedback-tools doctor --fix"
+_MAKE_ROOM = "migrate its feedback memories, and shorten its entries"
 _COMMANDS = re.compile(r"(?i)\b(?:never|always|don['’]?t|do not|avoid|prefer|must)\b")
 _INSTRUCTS = re.compile(rf"{_COMMANDS.pattern}|\b(?:should|instead|before|ask)\b")
 _FEEDBACK_HEADING = re.compile(r"(?i)feedback|preference|correction|lesson|rule")
@@ -23,26 +24,35 @@ _QUOTED_LENGTH = 60
 
 def examine(contents: Contents, label: str, limit: IndexLimit, found: Findings) -> None:
     store = contents.store
-    titles = index.titles_in(contents)
-    saved = files.read_if_present(store.index)
-    data = saved or b""
-    parsed = index.parsed(data, Names(store.path, titles))
-    missing = [file for file in _listed_files(parsed) if file not in titles and not _exists(store, file)]
-    last_words = _last_words(parsed, missing)
+    indexes = index.read_all(contents)
+    missing = _missing_files(store, indexes)
+    last_words = _last_words(index.words_in(indexes, store.path), missing)
+    dangling = [file for file in missing if file not in last_words]
 
-    _report_length(len(parsed.lines), len(data), limit, label, found)
-    _report_dangling(store, [file for file in missing if file not in last_words], label, found)
-    _report_unlisted(store, _unlisted(contents, parsed), label, found, has_index=saved is not None)
-    _report_lessons(parsed, last_words, label, found)
+    _report_length(files.read_if_present(store.index) or b"", limit, label, found)
+    _report_dangling(store, dangling, label, found)
+    for folder, unlisted in _unlisted(contents, indexes).items():
+        fix = _plan_listings(contents, folder, unlisted, dangling, limit, found)
+        names = [index.key_of(memory.path, store.path) for memory in unlisted]
+        found.warn("unlisted-memories", f"{label} has memories that no entry lists: {some(names)}", fix)
+    _report_lessons(store, indexes, last_words, label, found)
 
 
-def _report_length(lines: int, size: int, limit: IndexLimit, label: str, found: Findings) -> None:
-    if lines > limit.lines or size > limit.size:
+def _line_count(data: bytes) -> int:
+    return len(split_lines(decode(data)))
+
+
+def _fits(data: bytes, limit: IndexLimit) -> bool:
+    return len(data) <= limit.size and _line_count(data) <= limit.lines
+
+
+def _report_length(data: bytes, limit: IndexLimit, label: str, found: Findings) -> None:
+    if not _fits(data, limit):
         message = (
-            f"{label} has an index of {lines} lines and {size:,} bytes, past the host's "
+            f"{label} has an index of {_line_count(data)} lines and {len(data):,} bytes, past the host's "
             f"limit of {limit.lines} lines or {limit.size:,} bytes"
         )
-        found.warn("index-too-long", message, "migrate its feedback memories, and shorten its entries")
+        found.warn("index-too-long", message, _MAKE_ROOM)
 
 
 def _report_dangling(store: MemoryStore, dangling: list[str], label: str, found: Findings) -> None:
@@ -51,57 +61,81 @@ def _report_dangling(store: MemoryStore, dangling: list[str], label: str, found:
         found.removals += [Removal(str(store.path / file), str(store.path)) for file in dangling]
 
 
-def _report_unlisted(
-    store: MemoryStore, unlisted: dict[str, Memory], label: str, found: Findings, *, has_index: bool
-) -> None:
-    if not unlisted:
-        return
-    message = f"{label} has memories that no entry lists: {some(list(unlisted))}"
-    if not has_index:
-        found.warn("unlisted-memories", message, f"create an empty {INDEX} there, then run {_FIX}")
-        return
-    found.warn("unlisted-memories", message, _FIX)
-    for key, memory in unlisted.items():
+def _plan_listings(
+    contents: Contents, folder: Path, unlisted: list[Memory], dangling: list[str], limit: IndexLimit, found: Findings
+) -> str:
+    """Plan the entries that fit in this folder's index once the dangling ones have gone, and give the next step."""
+    saved = files.read_if_present(folder / INDEX)
+    if saved is None:
+        return f"create an empty {INDEX} there, then run {_FIX}"
+    gone = {index.key_of(contents.store.path / file, folder) for file in dangling}
+    data, _ = index.without(saved, index.names_in(contents, folder), gone)
+    fix = _FIX
+    for memory in unlisted:
+        key = index.key_of(memory.path, folder)
         entry = index.entry_for(key, memory.name or key, memory.description)
-        found.listings.append(Listing(str(store.path), key, entry))
+        longer = index.with_entries(data, [entry])
+        if _fits(longer, limit):
+            data = longer
+            found.listings.append(Listing(str(folder), key, entry))
+        else:
+            fix = f"the index has no room for them all: {_MAKE_ROOM}, then run {_FIX}"
+    return fix
 
 
-def _report_lessons(parsed: Index, last_words: dict[str, str], label: str, found: Findings) -> None:
+def _report_lessons(
+    store: MemoryStore, indexes: dict[Path, Index], last_words: dict[str, str], label: str, found: Findings
+) -> None:
     lessons = [f'"{one_line(said, _QUOTED_LENGTH)}", whose {file} is gone' for file, said in last_words.items()]
-    lessons += _lessons_without_a_file(parsed)
+    for folder, parsed in indexes.items():
+        place = "" if folder == store.path else f"{index.key_of(folder / INDEX, store.path)}, "
+        lessons += [place + lesson for lesson in _lessons_without_a_file(parsed)]
     if lessons:
         message = f"{label} has lessons that live only in its index: {some(lessons)}"
         found.warn("index-only-lessons", message, "record those that generalize with /capture-feedback")
 
 
+def _missing_files(store: MemoryStore, indexes: dict[Path, Index]) -> list[str]:
+    """Each once, from the entries that are surely entries. A link may also be written from the project's root."""
+    missing = []
+    for folder, parsed in indexes.items():
+        starts = (folder, store.folder, *store.projects)
+        for file in _listed_files(parsed):
+            if not parsed.names.exists(file) and not any(os.path.lexists(Path(start, file)) for start in starts):
+                missing.append(index.key_of(folder / file, store.path))
+    return list(dict.fromkeys(missing))
+
+
 def _listed_files(parsed: Index) -> list[str]:
-    """Each once, from the entries that are surely entries."""
-    listed = []
-    for entry in parsed.entries:
-        if entry.certain:
-            listed += [part.file for part in entry.parts if part.file]
-    return list(dict.fromkeys(listed))
+    return [part.file for entry in parsed.entries if entry.certain for part in entry.parts if part.file]
 
 
-def _exists(store: MemoryStore, file: str) -> bool:
-    """A link may also be written from the project's root, as to its docs."""
-    return any(os.path.lexists(os.path.join(start, file)) for start in (store.folder, *store.projects))
-
-
-def _last_words(parsed: Index, missing: list[str]) -> dict[str, str]:
+def _last_words(words: dict[str, list[str]], missing: list[str]) -> dict[str, str]:
     """By file. Without its file, an entry that instructs is all that is left of a lesson."""
-    words = index.entry_words(parsed)
     said_of = {file: " ".join(words[file]) for file in missing}
     return {file: said for file, said in said_of.items() if _COMMANDS.search(said)}
 
 
-def _unlisted(contents: Contents, parsed: Index) -> dict[str, Memory]:
-    """The typed memories that no line names, by the key that an entry would use."""
-    named: set[str | None] = set()
-    for number in range(len(parsed.lines)):
-        named.update(reference.file for reference in parsed.references_on(number))
-    typed = {index.key_of(memory.path, contents.store.path): memory for memory in contents.memories if memory.type}
-    return {key: memory for key, memory in typed.items() if key not in named}
+def _unlisted(contents: Contents, indexes: dict[Path, Index]) -> dict[Path, list[Memory]]:
+    """The typed memories that no index names, nor any plain page that an index names, by their nearest index."""
+    root = contents.store.path
+    named: set[str] = set()
+    for folder, parsed in indexes.items():
+        named |= _named_in(parsed, folder, root)
+    pages = [page for page in contents.memories if not page.type and index.key_of(page.path, root) in named]
+    for page in pages:
+        folder = page.path.parent
+        named |= _named_in(Index(page.body, index.names_in(contents, folder)), folder, root)
+    unlisted: dict[Path, list[Memory]] = {}
+    for memory in contents.memories:
+        if memory.type and index.key_of(memory.path, root) not in named:
+            unlisted.setdefault(contents.index_folder_of(memory.path), []).append(memory)
+    return unlisted
+
+
+def _named_in(parsed: Index, folder: Path, root: Path) -> set[str]:
+    references = [each for number in range(len(parsed.lines)) for each in parsed.references_on(number)]
+    return {index.key_of(folder / reference.file, root) for reference in references if reference.file}
 
 
 def _lessons_without_a_file(parsed: Index) -> list[str]:

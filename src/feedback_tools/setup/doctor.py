@@ -56,13 +56,13 @@ def doctor(env: Env, *, fix: bool) -> Diagnosis:
 def _mend(env: Env) -> _Mended:
     with changing(env) as changes:
         found = check_memories.examine(env)
-        folders = {step.folder for step in found.removals} | {step.folder for step in found.listings}
-        editable = _editable(env, folders)
-        removals = tuple(step for step in found.removals if step.folder in editable)
+        folders_of = {step: {step.folder, str(Path(step.path).parent)} for step in found.removals}
+        editable = _editable(env, {step.folder for step in found.listings}.union(*folders_of.values()))
+        removals = tuple(step for step, folders in folders_of.items() if folders <= editable)
         listings = tuple(step for step in found.listings if step.folder in editable)
         summary = f"removed {counted(len(removals), 'entry', 'entries')}, added {len(listings)}"
         changes.make("doctor --fix", summary, Steps(removals=removals, listings=listings))
-    return _Mended(changes.run, summary if editable else None)
+    return _Mended(changes.run, summary if removals or listings else None)
 
 
 def _editable(env: Env, folders: set[str]) -> set[str]:
