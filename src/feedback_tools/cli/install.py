@@ -5,6 +5,7 @@ import click
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
+from feedback_tools.cli import screen
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.setup import check_install, collections
@@ -81,7 +82,7 @@ def offer_install(env: Env, out: Screen) -> None:
         out.line(("No start-up hook runs, so the agent would no longer see the migrated lessons.", "yellow"))
     if check_install.hooks_are_off(host):
         out.line(f"To keep them in view, {host.enable_hooks_step}.")
-    elif click.confirm("Install the hook, the skills and the rulebook first?", default=True, err=True):
+    elif screen.confirm("Install the hook, the skills and the rulebook first?", default=True):
         _show_deployed(out, deploying.install(env, collections.RECOMMENDED, host, brief=True, dry_run=False))
     out.line()
 

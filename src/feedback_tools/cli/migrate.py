@@ -122,7 +122,7 @@ def _edited(env: Env, pending: Plan) -> Plan:
             if problem.code != "invalid-decision":
                 raise
             screen.error(str(problem))
-            if not click.confirm("Edit again?", default=True, err=True):
+            if not screen.confirm("Edit again?", default=True):
                 break
     return pending
 

@@ -15,7 +15,7 @@ from feedback_tools.store.folder import Store
 def edit(env: Env, store: Store, name: str) -> Saved | None:
     """None if the user changed nothing."""
     draft = drafts.start(env, store, name)
-    if draft.resumed and not click.confirm("Go on with the text that you did not save?", default=True, err=True):
+    if draft.resumed and not screen.confirm("Go on with the text that you did not save?", default=True):
         files.write(draft.path, draft.original.encode())
     try:
         saved = _until_valid(env, store, name, draft)
@@ -31,6 +31,7 @@ def edit(env: Env, store: Store, name: str) -> Saved | None:
 
 def _until_valid(env: Env, store: Store, name: str, draft: Draft) -> Saved | None:
     while True:
+        screen.PROGRESS.stop()
         click.edit(filename=str(draft.path))
         if not (document := draft.edited()):
             return None
@@ -40,5 +41,5 @@ def _until_valid(env: Env, store: Store, name: str, draft: Draft) -> Saved | Non
             if problem.code != "invalid-rule":
                 raise
             screen.error(str(problem))
-            if not click.confirm("Edit again?", default=True, err=True):
+            if not screen.confirm("Edit again?", default=True):
                 raise Problem(problem.code, "the rule was not saved.") from None

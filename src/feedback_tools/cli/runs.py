@@ -7,7 +7,7 @@ import click
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
-from feedback_tools.cli import options
+from feedback_tools.cli import options, screen
 from feedback_tools.cli.reporting import file_option, has_terminal, read_input, reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_mentions, show_run, with_short_ids
@@ -156,4 +156,4 @@ def undo(env: Env, run: str | None, yes: bool) -> Undone:
 def _confirmed(env: Env, run: Run) -> bool:
     out = Screen(env, sys.stderr)
     out.line(f"{out.run_id(run.id)}  {run.command}: {with_short_ids(out, run.summary)}", hang=2)
-    return click.confirm("Undo it?", err=True)
+    return screen.confirm("Undo it?", default=False)

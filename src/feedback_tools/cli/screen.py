@@ -84,7 +84,13 @@ def warn(message: str) -> None:
 
 
 def error(message: str) -> None:
+    PROGRESS.stop()
     Screen(None, sys.stderr).line(("error: ", "red"), message, hang=0)
+
+
+def confirm(question: str, *, default: bool) -> bool:
+    PROGRESS.stop()  # or it would be drawn over the question
+    return click.confirm(question, default=default, err=True)
 
 
 def print_json(value: dict[str, Any]) -> None:

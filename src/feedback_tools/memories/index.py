@@ -22,6 +22,11 @@ def key_of(path: Path | str, folder: Path) -> str:
     return references.key(os.path.relpath(path, folder).replace(os.sep, "/"))
 
 
+def rekeyed(file: str, folder: Path, other: Path) -> str:
+    """How the other folder's index names a file of this one's."""
+    return key_of(f"{folder}/{file}", other)
+
+
 def names_in(contents: Contents, folder: Path, gone: Mapping[str, str | None] | None = None) -> Names:
     """Every file that the index in this folder could name. `gone` adds paths, each with its frontmatter `name`."""
     titles = dict(gone or {})
@@ -44,7 +49,7 @@ def words_in(indexes: Mapping[Path, Index], root: Path) -> dict[str, list[str]]:
     words: dict[str, list[str]] = {}
     for folder, index in indexes.items():
         for file, said in entry_words(index).items():
-            words.setdefault(key_of(folder / file, root), []).extend(said)
+            words.setdefault(rekeyed(file, folder, root), []).extend(said)
     return words
 
 

@@ -48,7 +48,8 @@ class Names:
 
     def __init__(self, folder: Path, titles: Mapping[str, str | None]) -> None:
         """`titles` gives each file, by its path from the folder, with its frontmatter `name`."""
-        self._prefixes = tuple(f"{start}/" for start in (folder.as_posix(), f"../{folder.name}", folder.name))
+        starts = (folder.as_posix(), f"../{folder.name}", f"{folder.parent.name}/{folder.name}", folder.name)
+        self._prefixes = tuple(f"{start}/" for start in starts)
         self._tail = f"/{folder.parent.name}/{folder.name}/"
         self._files = {key(file) for file in titles}
         self._folded = _unique((file.casefold(), file) for file in self._files)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache, partial
 from pathlib import Path
 
 from feedback_tools.base import files
@@ -68,7 +69,7 @@ def _plan_listings(
     saved = files.read_if_present(folder / INDEX)
     if saved is None:
         return f"create an empty {INDEX} there, then run {_FIX}"
-    gone = {index.key_of(contents.store.path / file, folder) for file in dangling}
+    gone = {index.rekeyed(file, contents.store.path, folder) for file in dangling}
     data, _ = index.without(saved, index.names_in(contents, folder), gone)
     fix = _FIX
     for memory in unlisted:
@@ -99,10 +100,10 @@ def _missing_files(store: MemoryStore, indexes: dict[Path, Index]) -> list[str]:
     """Each once, from the entries that are surely entries. A link may also be written from the project's root."""
     missing = []
     for folder, parsed in indexes.items():
-        starts = (folder, store.folder, *store.projects)
+        starts = (str(folder), store.folder, *store.projects)
         for file in _listed_files(parsed):
             if not parsed.names.exists(file) and not any(os.path.lexists(Path(start, file)) for start in starts):
-                missing.append(index.key_of(folder / file, store.path))
+                missing.append(index.rekeyed(file, folder, store.path))
     return list(dict.fromkeys(missing))
 
 
@@ -117,25 +118,32 @@ def _last_words(words: dict[str, list[str]], missing: list[str]) -> dict[str, st
 
 
 def _unlisted(contents: Contents, indexes: dict[Path, Index]) -> dict[Path, list[Memory]]:
-    """The typed memories that no index names, nor any plain page that an index names, by their nearest index."""
+    """The typed memories that no line names, by the folder of their nearest index."""
+    named = _named_files(contents, indexes)
+    unlisted: dict[Path, list[Memory]] = {}
+    for memory in contents.memories:
+        if memory.type and index.key_of(memory.path, contents.store.path) not in named:
+            unlisted.setdefault(contents.index_folder_of(memory.path), []).append(memory)
+    return unlisted
+
+
+def _named_files(contents: Contents, indexes: dict[Path, Index]) -> set[str]:
+    """What an index names, directly or through a plain page such as a subfolder's README."""
     root = contents.store.path
     named: set[str] = set()
     for folder, parsed in indexes.items():
         named |= _named_in(parsed, folder, root)
     pages = [page for page in contents.memories if not page.type and index.key_of(page.path, root) in named]
+    names_in = cache(partial(index.names_in, contents))
     for page in pages:
         folder = page.path.parent
-        named |= _named_in(Index(page.body, index.names_in(contents, folder)), folder, root)
-    unlisted: dict[Path, list[Memory]] = {}
-    for memory in contents.memories:
-        if memory.type and index.key_of(memory.path, root) not in named:
-            unlisted.setdefault(contents.index_folder_of(memory.path), []).append(memory)
-    return unlisted
+        named |= _named_in(Index(page.body, names_in(folder)), folder, root)
+    return named
 
 
 def _named_in(parsed: Index, folder: Path, root: Path) -> set[str]:
     references = [each for number in range(len(parsed.lines)) for each in parsed.references_on(number)]
-    return {index.key_of(folder / reference.file, root) for reference in references if reference.file}
+    return {index.rekeyed(reference.file, folder, root) for reference in references if reference.file}
 
 
 def _lessons_without_a_file(parsed: Index) -> list[str]:
