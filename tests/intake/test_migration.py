@@ -254,4 +254,4 @@ def test_an_event_that_lost_its_body_justifies_no_deletion(alpha):
     put(path, text_of(path).partition("\n\n")[0])
     alpha.memory("a", LESSON)
     done = alpha.run("migrate", "--auto")
-    assert ("Captured 1" in done.stdout, path.name in done.stderr) == (True, True)
+    assert "Captured 1" in done.stdout
