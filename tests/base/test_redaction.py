@@ -36,6 +36,10 @@ SECRETS = [
     *((form, "Plum-42x") for form in ("docker login -u kim -p {}", "redis-cli -a {}", "root:{}@tcp(db)/x")),
     *(("postgres://app:{}@db/x", secret) for secret in ("%40bc123Zz", "my-S3cret9", "$ecr3tP4ss")),
     ("The password is `{}`.", "sunshine"),
+    ("APP_KEY={}", f"base64:{RANDOM}Hs5Jd8B="),
+    *(("password: {}", secret) for secret in ("k7(Qw]2z", "[x9Lm2$p]", "<7uP{a4", "Summer(2024)", "$(aB3!x9")),
+    ("Secret key:\n```\n{}\n```\n", "0a1b2c3d4e5f60718293a4b5c6d7e8f9"),
+    ("sessionid={}", "0a1b2c3d4e5f60718293a4b5c6d7e8f9"),
 ]
 HARMLESS = [
     "Broke in 3c9e1f7a5b2d8046e9a1c3f5b7d90248e6a1c3f5 and 3c9e1f7",
@@ -50,6 +54,9 @@ HARMLESS = [
     "IDEMPOTENCY_KEY=7b1e9c42-6d3a-4f58-9a07-c2e5d8b1f634 TESTS_PASS=1 first_pass=lint TOKEN_FILE=/run/s3cret-file",
     "Fixed the token bug in 3c9e1f7a5b2d8046e9a1c3f5b7d90248e6a1c3f5; test the route /home/billing, @/home/Hero.tsx",
     "See https://example.com/home/about and src/Users/list.ts, or run pwd: it prints the folder",
+    "When mysql is down, use `find . -print0`. After docker login, docker run -p 8080:80 app",
+    "password: String!\ntoken: process.env.API_TOKEN\npassword = users[0].password",
+    "Use /home/runner/work in CI, not /home/node/work",
 ]
 
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from feedback_tools.base.redaction import values
 
+_LONGEST_LABEL = 32
+
 
 class Span(NamedTuple):
     start: int
@@ -25,11 +27,15 @@ class Detector(NamedTuple):
         return not self.cues or any(cue in lowered for cue in self.cues)
 
     def spans(self, text: str) -> Iterator[Span]:
-        for found in re.finditer(self.pattern, text):
+        pattern, position = re.compile(self.pattern), 0
+        while found := pattern.search(text, position):
             group = found.lastgroup or 0
             value = _without_punctuation(found[group]) if group == "bare" else found[group]
             if value and self.is_secret(value):
                 yield Span(found.start(group), found.start(group) + len(value), self.name)
+                position = found.end()
+            else:  # the candidate may end in the next label, as in "secret key: …"
+                position = max(found.start(group), found.start() + 1, found.end() - _LONGEST_LABEL)
 
 
 def _without_punctuation(value: str) -> str:
@@ -71,13 +77,15 @@ _ASSIGNED = r"""\\?["'`*]{0,3}\]?[ \t]{0,24}(?:=>|:=|=(?![=~])|:(?!:)|：)(?:\*\
 # What else may lead from a label to its value: "for staging is", a dash, a table's bar, a tag's end, a code fence.
 _INTRODUCED = (
     r"[*`]{0,2}(?: (?:for|on|of|to) [^\n.,;]{1,40}?| \([^)\n]{1,30}\))?"
-    r"""(?:["']?[:=>：是为は]| (?:is|was|to)(?: now| set to)?:? ?| {1,24}(?:[—–|→-]|->) |\s)"""
+    r"""(?:["']?[:=：是为は]|>(?=[^\n]{1,256}</)| (?:is|was|to)(?: now| set to)?:? ?| {1,24}(?:[—–|→-]|->) """
+    r"|\s(?![})\]>]))"
     r"(?:\*\*)?\s{0,24}(?:(?:```|~~~)\w{0,12}\n\s{0,12})?"
 )
 _QUALIFIER = r"(?-i:(?:_(?!FILE|PATH|DIR|UR[LI]|NAME|ID|TYPE|LEN|MIN|MAX|TTL|EXP|RE[SQG]|POL)[A-Z\d]{1,20}){0,3})"
 _PASSWORD = (
     r"(?:pass(?:word|wd|phrase|wort|code)|(?<![a-z$])(?-i:[Pp]wd)|(?<=_)pwd|senha|contraseña|mot de passe|пароль|密[码碼]"
-    rf"|パスワード|비밀번호){_QUALIFIER}"
+    r"|パスワード|비밀번호|(?:db|smtp|mail|ftp|ssh|vpn|wifi|admin|root|user|auth|proxy|redis|mysql)[ _-]?pass)"
+    + _QUALIFIER
 )
 _PASSWORD_CUES = ("pass", "pwd", "senha", "contraseña", "пароль", "密", "パスワード", "비밀번호")
 _KEY = (
@@ -206,7 +214,7 @@ DETECTORS = (
     Detector(
         "labelled password",
         (*_PASSWORD_CUES, "pw"),
-        rf"(?i)(?:{_PASSWORD}(?:{_ASSIGNED}|{_INTRODUCED})|(?<![a-z])(?:pass|pw){_ASSIGNED}){_VALUE}",
+        rf"(?i)(?:{_PASSWORD}(?:{_ASSIGNED}|{_INTRODUCED})|(?:(?<![a-z])(?:pass|pw)|(?-i:Pass)){_ASSIGNED}){_VALUE}",
         values.is_password,
         takes=("The password is «k7(Qw]2z».", "| Password | «Summer(2024)» |", "pw: «{x9$Lm2}» for now"),
         leaves=("The password is required", "The password is base64-encoded", "password: z.string().min(8),"),
@@ -230,10 +238,18 @@ DETECTORS = (
     Detector(
         "labelled key",
         _KEY_CUES,
-        rf"(?i)(?:{_KEY}{_INTRODUCED}|(?<!PUBLIC)(?<!CACHE)(?-i:_KEY){_ASSIGNED}){_VALUE}",
+        rf"(?i){_KEY}{_INTRODUCED}{_VALUE}",
         values.is_long_key,
-        takes=(f"The token for staging is «{_HEX}»", f"Deploy token:\n\n```text\n«{_HEX}»\n```", f"MAPS_KEY=«{_HEX}»"),
-        leaves=(f"Fixed the token bug in {_HEX}", f"IDEMPOTENCY_KEY={_UUID}"),
+        takes=(f"The token for staging is «{_HEX}»", f"Deploy token:\n\n```text\n«{_HEX}»\n```", f"--token «{_UUID}»"),
+        leaves=(f"Fixed the token bug in {_HEX}", "The secret is projects/app2/versions/3"),
+    ),
+    Detector(
+        "key variable",
+        ("_key",),
+        rf"(?<!PUBLIC)(?<!CACHE)(?<!IDEMPOTENCY)(?<!PARTITION)_KEY{_ASSIGNED}{_VALUE}",
+        values.is_long_key,
+        takes=(f"MAPS_KEY=«{_HEX}»",),
+        leaves=(f"IDEMPOTENCY_KEY={_UUID}", "STORAGE_KEY=app:settings:2"),
     ),
 )
 
