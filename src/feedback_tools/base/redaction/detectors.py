@@ -71,7 +71,10 @@ _BEGIN = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
 # A bare value ends at a space, a closing quote or tag, Chinese or Japanese text, or the next `name=` of a list.
 _NEXT_FIELD = r"</[a-z]{2}|\\n[A-Z_]{3}|[;&,](?-i:[A-Z]?[a-z_]{3,20} ?(?:[A-Z][A-Za-z]{1,20})?)="
 _BARE = rf"""(?P<bare>(?:(?!{_NEXT_FIELD})[^\s"'`\u3000-\u9fff，]|(?<=[^\s(\[])["'](?=\w)){{1,4096}})"""
-_QUOTED = r"""\\?"(?P<double>[^"\n]{1,256}?)\\?"|'(?P<single>[^'\n]{1,256})'|`(?P<ticked>[^`\n]{1,256})`"""
+# What starts with a space is the text between two quotations.
+_QUOTED = (
+    r"""\\?"(?P<double>(?! )[^"\n]{1,256}?)\\?"|'(?P<single>(?! )[^'\n]{1,256})'|`(?P<ticked>(?! )[^`\n]{1,256})`"""
+)
 _VALUE = rf"(?:{_QUOTED}|{_BARE})"
 _ASSIGNED = r"""\\?["'`*]{0,3}\]?[ \t]{0,24}(?:=>|:=|=(?![=~])|:(?!:)|：)(?:\*\*(?=\s))?[ \t]{0,24}"""
 # What else may lead from a label to its value: "for staging is", a dash, a table's bar, a tag's end, a code fence.
@@ -83,14 +86,14 @@ _INTRODUCED = (
 )
 _QUALIFIER = r"(?-i:(?:_(?!FILE|PATH|DIR|UR[LI]|NAME|ID|TYPE|LEN|MIN|MAX|TTL|EXP|RE[SQG]|POL)[A-Z\d]{1,20}){0,3})"
 _PASSWORD = (
-    r"(?:pass(?:word|wd|phrase|wort|code)|(?<![a-z$])(?-i:[Pp]wd)|(?<=_)pwd|senha|contraseña|mot de passe|пароль|密[码碼]"
-    r"|パスワード|비밀번호|(?:db|smtp|mail|ftp|ssh|vpn|wifi|admin|root|user|auth|proxy|redis|mysql)[ _-]?pass)"
+    r"(?:pass(?:word|wd|phrase|wort|code)|(?<![a-z$])(?-i:[Pp]wd)|(?<=_)pwd|senha|contraseña|mot de passe|пароль"
+    r"|密[码碼]|パスワード|비밀번호|(?:db|smtp|mail|ftp|ssh|vpn|wifi|admin|root|user|auth|proxy|redis)[ _-]?pass)"
     + _QUALIFIER
 )
 _PASSWORD_CUES = ("pass", "pwd", "senha", "contraseña", "пароль", "密", "パスワード", "비밀번호")
 _KEY = (
-    r"(?:secret|token|credentials?|(?:api|app|access|secret|private|account|auth|signing|encryption|master|licen[cs]e)"
-    rf"[ _-]?key){_QUALIFIER}"
+    r"(?:(?:api|app|access|secret|private|account|auth|signing|encryption|master|licen[cs]e)"
+    rf"[ _-]?key|secret|token|credentials?){_QUALIFIER}"
 )
 _KEY_CUES = ("secret", "token", "credential", "key")
 # A command's own arguments: options with a word or two each, and nothing that starts a sentence or another command.
@@ -209,7 +212,13 @@ DETECTORS = (
         rf"|{_ASSIGNED}(?=\S{{5,256}}[^\s.,;][ \t]*(?:\n|$))){_VALUE}",
         values.is_literal,
         takes=("Password=«plum»;Database=app", '"password": "«two words»"', "password: «marmalade»"),
-        leaves=("password: String!", "login(password=hashed_password)", "password = getpass()", "password=<yours>"),
+        leaves=(
+            "password: String!",
+            "login(password=hashed_password)",
+            "password = getpass()",
+            "password=<yours>",
+            "Set `password=` and `user=`",
+        ),
     ),
     Detector(
         "labelled password",

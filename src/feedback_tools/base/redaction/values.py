@@ -21,7 +21,7 @@ class Kind(Enum):
 _VARIABLE = r"(?:[A-Z_][A-Z\d_]*|[a-z_][A-Za-z_]*|\d)"
 _PLACEHOLDER = "|".join(
     (
-        rf"\\?\$(?:env:)?{_VARIABLE}(?:[/:@].*)?",
+        rf"\\?\$(?:env:)?{_VARIABLE}(?:[/:@][\w${{}}./:@-]*)?",
         rf"\\?[$#]?\{{+(?:\.?{_VARIABLE}(?:\.\w+)*(?:(?:\}}|:[-?=]|\[| ).*)?| .*)?",
         r"\\?\$\((?:[a-z<][a-z_-]*|[A-Z_]+)?(?:\)| .*)?",
         r"%[A-Z_]+%|%(?:\([a-z_]+\))?[sv]|<%=?.*|\?|![A-Za-z][a-z]+",
@@ -32,7 +32,8 @@ _PLACEHOLDER = "|".join(
     )
 )
 _TYPE = (
-    r"(?i)[&*\[]{0,2}(?:str|string|text|(?:n?var)?char|bytes?|u?int(?:eger)?\d{0,2}|number|bool(?:ean)?|any|unknown"
+    r"(?i)[&*\[]{0,2}(?:str|string|text|(?:n?var)?char|bytes?|u?int(?:eger|\d{1,2}(?:array)?)?"
+    r"|number|bool(?:ean)?|any|unknown|await|new|lambda|function"
     r"|none|null|nil|undefined|true|false|yes|no|required|optional|example|hidden|masked|hashed|encrypted|empty|unset)"
     r"(?:\(\d*\)?|\[\d*\]?|\|[a-z|]+)?[!?\]]{0,3}"
 )
@@ -46,7 +47,7 @@ _LABEL = r"(?i)pass(?:word|wd|phrase)?|pwd?|secret|token"
 # These hold a digit, and are words all the same.
 _TERM = (
     r"(?i)(?:sha|aes|rsa|utf|[hre]s)-?(?:1|8|16|128|256|384|512|2048|4096)|md5|b(?:ase)?(?:32|64)|argon2(?:id)?|pbkdf2"
-    r"|oauth2|auth0|1password|uuid_?v?[47]|\b(?:v\d|s3|2fa|u8)\b|^\d{1,3}\+?-(?=[a-z]{3,}\b)"
+    r"|oauth2|auth0|1password|uuid_?v?[47]|\b(?:v\d|s3|2fa|u8|e2e|k8s|i18n)\b|^\d{1,3}\+?-(?=[a-z]{3,}\b)"
 )
 
 
@@ -67,7 +68,7 @@ def kind_of(value: str) -> Kind:
 
 def _is_expression(value: str) -> bool:
     """`args[1]` and `vault.read(`, but not `Summer(2024)` or `k7(Qw2)`."""
-    found = re.fullmatch(_EXPRESSION, value)
+    found = re.fullmatch(_EXPRESSION, re.sub(r"\[\d\](?=[?!]?\.)", "", value))
     if not found or not _reads_as_words(value):
         return False
     head, members, rest = found["head"], found["members"], found["rest"] or ""
@@ -81,8 +82,13 @@ def _is_expression(value: str) -> bool:
 
 
 def _reads_as_words(value: str) -> bool:
-    """Most of its letters stand in runs such as words have."""
-    in_words = sum(map(len, re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|\b[a-z]{1,2}\b", value)))
+    """Its long parts are judged on their own too, as a key may have words for a prefix."""
+    return all(map(_is_mostly_words, [value, *re.findall(r"[A-Za-z\d]{16,}", value)]))
+
+
+def _is_mostly_words(value: str) -> bool:
+    runs = re.findall(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}(?![a-z])|\b[a-z]{1,2}\b", value)
+    in_words = sum(len(run) for run in runs if not re.search(r"(?i)[^aeiouy]{6}", run))
     return in_words >= 0.7 * len(re.findall("[A-Za-z]", value))
 
 
@@ -111,11 +117,9 @@ def is_key(value: str) -> bool:
 
 def is_long_key(value: str) -> bool:
     """After a loose label, only what is unlike any name, path or id."""
-    return is_key(value) and any(not _is_name(run) for run in re.findall(r"[A-Za-z0-9+]{16,}", value))
-
-
-def _is_name(run: str) -> bool:
-    return len(re.findall(r"\d", run)) < 2 and _reads_as_words(run)
+    if len(value) < 16 or not re.fullmatch(r"(?:base64:)?[\w+/=.~|-]+", value) or not is_key(value):
+        return False
+    return not _reads_as_words(value) or len(re.findall(r"[A-Za-z]\d", value)) > 1
 
 
 def is_issued(value: str) -> bool:

@@ -1,10 +1,10 @@
 """Making a plan from the memories on this machine."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from feedback_tools import hosts
 from feedback_tools.base import clock, files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.redaction import Redactor
+from feedback_tools.base.redaction import Redactor, first_release
 from feedback_tools.base.text import one_line
 from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
@@ -135,6 +135,7 @@ def _proposed(env: Env, found: list[_StoredMemory], catalog: Catalog, staying: d
     for item_id, each in zip(ids, found, strict=True):
         env.progress(f"Proposing routes: {len(items)} of {len(found)}")
         item = _item(item_id, each.store, each.memory, Redactor(env.home, homes))
+        item = replace(item, fingerprint=_known_fingerprint(env, each.memory, item.fingerprint, catalog))
         proposal = staying.get(each.memory.path) or _proposal(item, catalog, loaded_rules, event_ids)
         items.append(replace(item, proposal=proposal))
     return items
@@ -150,7 +151,8 @@ def _ids(memories: list[Memory]) -> list[str]:
     return ids
 
 
-def _item(item_id: str, store: MemoryStore, found: Memory, redact: Redactor) -> Item:
+def _wording(found: Memory, redact: Callable[[str], str]) -> tuple[str, str, str]:
+    """Its name, summary and body."""
     body = redact(found.body)
     description = redact(found.description or "")
     name = one_line(redact(found.name or found.path.stem), 200)
@@ -158,7 +160,20 @@ def _item(item_id: str, store: MemoryStore, found: Memory, redact: Redactor) -> 
     if len(summary) > events.MAX_SUMMARY:  # what is cut from a description lives on in the body
         summary = one_line(summary, events.MAX_SUMMARY)
         body = f"{description}\n\n{body}".lstrip("\n")
-    body = body or summary
+    return name, summary, body or summary
+
+
+def _known_fingerprint(env: Env, found: Memory, current: str, catalog: Catalog) -> str:
+    """The first release redacted differently, so the store may know this memory by the fingerprint that it gave."""
+    _, summary, body = _wording(found, partial(first_release.redacted, home=env.home))
+    former = events.fingerprint(body, summary)
+    if former != current and catalog.linked(former) and not catalog.linked(current):
+        return former
+    return current
+
+
+def _item(item_id: str, store: MemoryStore, found: Memory, redact: Redactor) -> Item:
+    name, summary, body = _wording(found, redact)
     return Item(
         id=item_id,
         path=str(found.path),
