@@ -19,6 +19,7 @@ class Told:
     seen: frozenset  # the facts that its machine knew
     inherits: frozenset = frozenset()  # the projects that what it replaced had reached
     may_inherit: frozenset = frozenset()  # those of a replaced rule that may have been gone already
+    migrated_knowing: frozenset = frozenset()  # the facts that its machine knew when it recorded a memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +45,26 @@ class Withdrawn:
 
     facts: frozenset
     step: int
+    sessions: frozenset = frozenset()  # of the corrections that the user took back
 
 
 def standing(known):
+    return _not_withdrawn(known) - in_doubt(known)
+
+
+def in_doubt(known):
+    """Copies of a retracted memory, where neither machine knew of the other's deed. Either outcome is accepted."""
+    facts = _not_withdrawn(known)
+    withdrawals = [fact for fact in facts if isinstance(fact, Withdrawn)]
+    return {
+        told
+        for told in facts
+        if isinstance(told, Told)
+        and any(told.session in each.sessions and each not in told.migrated_knowing for each in withdrawals)
+    }
+
+
+def _not_withdrawn(known):
     """The facts that no standing withdrawal names. A withdrawal names only what came before it."""
     facts = set(known)
     withdrawals = [fact for fact in known if isinstance(fact, Withdrawn)]
@@ -64,6 +82,10 @@ def living(known):
     return {fact.topic for fact in standing(known) if isinstance(fact, Told)}
 
 
+def doubted(known):
+    return {told.topic for told in in_doubt(known)}
+
+
 def ever_withdrawn(known):
     withdrawn = [fact for each in known if isinstance(each, Withdrawn) for fact in each.facts]
     return {fact.topic for fact in withdrawn if isinstance(fact, Told)}
@@ -78,7 +100,8 @@ def reach(known, topic):
 
 
 def furthest_reach(known, topic):
-    return reach(known, topic).union(*(told.may_inherit for told in about(known, topic, Told)))
+    doubtful = {told.project for told in in_doubt(known) if told.topic == topic}
+    return reach(known, topic).union(doubtful, *(told.may_inherit for told in about(known, topic, Told)))
 
 
 def is_settled(known, topic):
@@ -95,7 +118,7 @@ def follows(told, fix):
 def closed(known):
     """The topics that were addressed in the knowledge of all their corrections."""
     fixes = [fact for fact in standing(known) if isinstance(fact, Addressed)]
-    return {fix.topic for fix in fixes if fix.seen.issuperset(about(known, fix.topic, Told))}
+    return {fix.topic for fix in fixes if fix.seen.issuperset(about(known, fix.topic, Told))} - doubted(known)
 
 
 def owed(known, project):
@@ -106,13 +129,13 @@ def owed(known, project):
 
 def allowed(known, project):
     """The topics that the brief may hold in this project."""
-    return {topic for topic in living(known) if furthest_reach(known, topic) & {project, EVERYWHERE}}
+    return {topic for topic in living(known) | doubted(known) if furthest_reach(known, topic) & {project, EVERYWHERE}}
 
 
 def put_off(known):
     """The topics that were deferred, and not told again since."""
     deferrals = [fact for fact in standing(known) if isinstance(fact, Deferred)]
-    return {each.topic for each in deferrals if sessions_of(known, each.topic) <= each.sessions}
+    return {each.topic for each in deferrals if sessions_of(known, each.topic) <= each.sessions} - doubted(known)
 
 
 def due(known):

@@ -55,7 +55,7 @@ def migrate(world, desk):
     moved = {path: told for path, told in desk.memories.items() if not path.exists()}
     assert path in moved or topic in oracle.ever_withdrawn(desk.known), reply
     desk.memories = {path: told for path, told in desk.memories.items() if path not in moved}
-    desk.ran(reply, [Told(**vars(told)) for told in moved.values()], moved)
+    desk.ran(reply, [replace(told, migrated_knowing=frozenset(desk.known)) for told in moved.values()], moved)
     return f"{topic} in {project}, of {len(moved)}{', offline' if offline else ''}"
 
 
@@ -211,14 +211,14 @@ def _write_rule(desk, wording, *arguments):
 def _withdrawal(world, desk, topic):
     """The lesson goes, and so does a rule that rests on it alone."""
     sessions = oracle.sessions_of(desk.known, topic)
-    # A memory that was migrated, put back and migrated again is one correction, wherever its copies lie.
-    tellings = [fact for each in world.desks for fact in each.known if isinstance(fact, Told)]
-    copies = [told for told in tellings if told.session in sessions]
+    # A memory that was migrated, put back and migrated again is one correction.
+    copies = [fact for fact in desk.known if isinstance(fact, Told) and fact.session in sessions]
+    sessions |= {told.session for told in oracle.in_doubt(desk.known) if told.topic == topic}
     marks = oracle.about(desk.known, topic, (Addressed, Deferred))
     sure = {rule.name for rule in rule_oracle.certain(desk.known) if rule.topics == (topic,)}
     names = [name for name in rule_oracle.not_surely_gone(desk.known) if topic in name]
     removals = [rule_oracle.removed(desk.known, name, surely=name in sure) for name in names]
-    return [Withdrawn(frozenset(copies + marks), world.step), *removals]
+    return [Withdrawn(frozenset(copies + marks), world.step, sessions), *removals]
 
 
 def _delete_one(world, paths):
