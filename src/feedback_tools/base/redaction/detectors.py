@@ -93,9 +93,9 @@ _PASSWORD = (
 _PASSWORD_CUES = ("pass", "pwd", "senha", "contraseña", "пароль", "密", "パスワード", "비밀번호")
 _KEY = (
     r"(?:(?:api|app|access|secret|private|account|auth|signing|encryption|master|licen[cs]e)"
-    rf"[ _-]?key|secret|token|credentials?){_QUALIFIER}"
+    rf"[ _-]?key|secret|token|credentials?|(?-i:sessionid)){_QUALIFIER}"
 )
-_KEY_CUES = ("secret", "token", "credential", "key")
+_KEY_CUES = ("secret", "token", "credential", "key", "sessionid")
 # A command's own arguments: options with a word or two each, and nothing that starts a sentence or another command.
 _WORD = r"""(?:"[^"\n]{0,99}"|'[^'\n]{0,99}'|[^\s`|;&,"'-][^\s`|;&,]{0,99})"""
 _GAP = r" {1,8}(?:\\\n {0,16})?"
@@ -241,15 +241,25 @@ DETECTORS = (
         _KEY_CUES,
         rf"(?i){_KEY}{_ASSIGNED}{_VALUE}",
         values.is_key,
-        takes=(f"api_key: «{_UUID}»", f"APP_KEY=«base64:{_MIXED}=»"),
+        takes=(
+            f"api_key: «{_UUID}»",
+            f"APP_KEY=«base64:{_MIXED}=»",
+            "**token:** «DswpBcrQbvZjpTif»",
+            "sessionid: «k7(Qw]2z9»",
+        ),
         leaves=("token: process.env.API_TOKEN", "secret: prod-creds-2024", "TOKEN_FILE=/run/s3cret-file"),
     ),
     Detector(
         "labelled key",
         _KEY_CUES,
         rf"(?i){_KEY}{_INTRODUCED}{_VALUE}",
-        values.is_long_key,
-        takes=(f"The token for staging is «{_HEX}»", f"Deploy token:\n\n```text\n«{_HEX}»\n```", f"--token «{_UUID}»"),
+        values.is_introduced_key,
+        takes=(
+            f"The token for staging is «{_HEX}»",
+            f"Deploy token:\n\n```text\n«{_HEX}»\n```",
+            f"--token «{_UUID}»",
+            "The secret is `«Tr0ub4dor(1)»`.",
+        ),
         leaves=(f"Fixed the token bug in {_HEX}", "The secret is projects/app2/versions/3"),
     ),
     Detector(

@@ -44,6 +44,7 @@ _EXPRESSION = (
 )
 _SUBJECT = r"(?i)pass|pwd|secret|token|key|cred|auth|env|config|settings"
 _LABEL = r"(?i)pass(?:word|wd|phrase)?|pwd?|secret|token"
+_UNSPEAKABLE = r"(?i:[^aeiouy]{6})|^(?![AEIOUY]|Str|Ht|Pwd|Cfg|Jwt)[A-Z][^aeiouyA-Z]+$"
 # These hold a digit, and are words all the same.
 _TERM = (
     r"(?i)(?:sha|aes|rsa|utf|[hre]s)-?(?:1|8|16|128|256|384|512|2048|4096)|md5|b(?:ase)?(?:32|64)|argon2(?:id)?|pbkdf2"
@@ -88,7 +89,7 @@ def _reads_as_words(value: str) -> bool:
 
 def _is_mostly_words(value: str) -> bool:
     runs = re.findall(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}(?![a-z])|\b[a-z]{1,2}\b", value)
-    in_words = sum(len(run) for run in runs if not re.search(r"(?i)[^aeiouy]{6}", run))
+    in_words = sum(len(run) for run in runs if not re.search(_UNSPEAKABLE, run))
     return in_words >= 0.7 * len(re.findall("[A-Za-z]", value))
 
 
@@ -110,9 +111,15 @@ def is_password(value: str) -> bool:
 
 
 def is_key(value: str) -> bool:
-    """Keys are long, and are not hyphenated names such as `prod-creds-2024`."""
+    """Keys are longer than passwords, and are not hyphenated names such as `prod-creds-2024`."""
     is_name = re.fullmatch(r"[a-z]{2,}(?:[-_/.](?:[a-z]+\d?|\d{1,4}))+", value)
-    return len(value) >= 12 and value.isascii() and " " not in value and not is_name and is_password(value)
+    return len(value) >= 8 and value.isascii() and " " not in value and not is_name and is_password(value)
+
+
+def is_introduced_key(value: str) -> bool:
+    """After a label in a sentence: a long key, or what mixes letters with digits or symbols as a password does."""
+    kinds = sum(bool(re.search(kind, value)) for kind in ("[a-z]", "[A-Z]", r"\d", r"[^\w\s./:|,=-]"))
+    return is_long_key(value) or (is_key(value) and (kinds >= 3))
 
 
 def is_long_key(value: str) -> bool:
