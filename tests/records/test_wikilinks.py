@@ -40,9 +40,7 @@ def test_what_is_no_link_stays(body):
     assert wikilinks.hidden(body) == body
 
 
-@given(
-    st.lists(st.sampled_from(["[[a]]", "[[:b:]]", "[[", "]]", "[", "`", "```", "~~~", "\n", "    ", "\\", "c"]))
-)
+@given(st.lists(st.sampled_from(["[[a]]", "[[:b:]]", "[[", "]]", "[", "`", "```", "~~~", "\n", "    ", "\\", "c"])))
 def test_no_link_is_left_and_no_word_is_lost(parts):
     body = "".join(parts)
     written = wikilinks.hidden(body)

@@ -27,7 +27,7 @@ def show_listing(out: Screen, listing: Listing) -> None:
         out.line("No rules. To write one: feedback-tools rules save NAME")
         return
     size = f"{listing.loaded_size:,} characters, of a budget of {listing.budget:,}"
-    out.line(f"{counted(len(listing.rules), 'rule')}. Loaded at start, with your other rule files: {size}.")
+    out.line(f"{counted(len(listing.rules), 'rule')}. All loaded at start: {size}.")
 
 
 def _show_listed(out: Screen, rule: Listed) -> None:

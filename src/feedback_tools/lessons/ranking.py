@@ -101,10 +101,7 @@ class Shown:
 
 def rank(env: Env, store_name: str | None, filters: Filters, page: int | None) -> Ranking:
     """Without a store's name, the lessons of every store in one order."""
-    if store_name:
-        catalogs = [Catalog(env, registry.resolve(env, store_name))]
-    else:
-        catalogs = list(_readable_catalogs(env))
+    catalogs = [Catalog(env, registry.resolve(env, store_name))] if store_name else list(_readable_catalogs(env))
     listed = [_Listed(catalog, standing) for catalog in catalogs for standing in filters.passing(catalog)]
     listed.sort(key=lambda each: -each.standing.rank)
     wanted, pages = _page_of(listed, page) if page else (listed, 1)

@@ -1,7 +1,7 @@
 """A rule, and its place in a store."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from feedback_tools.records.scope import Scope
 
@@ -14,7 +14,7 @@ class Rule:
     name: str
     text: str
     lessons: tuple[str, ...] = ()
-    scope: Scope = Scope()
+    scope: Scope = field(default_factory=Scope)
     since: str | None = None  # when it was made; a rule of the first release does not say
 
     def says_the_same_as(self, other: "Rule") -> bool:

@@ -93,7 +93,7 @@ def ready_to_write(env: Env, store: Store) -> Store:
 
 def register(env: Env, store: Store) -> None:
     """Add a store, or set its flags, keeping all else that the file says. The caller holds the lock."""
-    path, folder = user_file(env), env.tilde(store.path)
+    path = user_file(env)
     saved = files.read_if_present(path) or b""
     try:
         edited = registry_edit.with_store(
