@@ -84,6 +84,6 @@ class HookChange:
                 target.unlink()
                 manifest.save(self.env, created_settings=tuple(each for each in created if each != name))
             else:
-                os.replace(draft, target)
+                files.patiently(lambda: os.replace(draft, target))
         files.flush_folder(target.parent)
         return True
