@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from feedback_tools.base import files
@@ -41,7 +42,7 @@ class HookChange:
             edit = hook_file.edit(self.path, self.wanted, self.unwanted)
             obstacle = self._obstacle(edit)
             try:
-                if edit.after is None or obstacle or self._save(edit.before, edit.after):
+                if edit.after is None or obstacle or files.patiently(partial(self._save, edit.before, edit.after)):
                     return self._outcome(edit, obstacle)
             except OSError as error:  # such as a bind mount, which shows only when it is replaced
                 return self._outcome(edit, f"cannot be replaced ({cause(error)})")
@@ -84,6 +85,6 @@ class HookChange:
                 target.unlink()
                 manifest.save(self.env, created_settings=tuple(each for each in created if each != name))
             else:
-                files.patiently(lambda: os.replace(draft, target))
+                os.replace(draft, target)
         files.flush_folder(target.parent)
         return True
