@@ -1,0 +1,1 @@
+"""Mining: finding in transcripts the corrections that nobody captured."""

@@ -1,0 +1,48 @@
+"""What a mining plan is made of: turns, and what is to become of each. A field's name is its key in the stored plan."""
+
+from dataclasses import dataclass
+
+from feedback_tools.base.states import Word
+from feedback_tools.records.impact import Impact
+
+
+class Route(Word):
+    CAPTURE = "capture"
+    SKIP = "skip"
+
+
+@dataclass(frozen=True)
+class Decision:
+    route: Route
+    reason: str | None = None
+    impact: Impact | None = None
+    mistake: bool = False
+    target: str | None = None
+    summary: str | None = None
+    lesson: str | None = None
+    duplicate_of: str | None = None  # an item's id or an event's
+    everywhere: bool = False
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """One turn in which an item's words were typed."""
+
+    key: str  # the same in every transcript that repeats the turn; a judged turn is remembered by it
+    path: str
+    line: int
+    host: str
+    session: str | None
+    at: str
+    project: str | None  # the folder that the session was in
+
+
+@dataclass(frozen=True)
+class Item:
+    """Words that a person typed, once or many times, redacted."""
+
+    id: str
+    text: str
+    before: str  # the end of what the agent had said before the first turn
+    turns: tuple[Occurrence, ...]  # oldest first
+    decision: Decision | None = None
