@@ -26,6 +26,10 @@ def every(env: Env) -> list[Host]:
     return [host(env) for host in _HOSTS]
 
 
+def with_transcripts(env: Env) -> list[Host]:
+    return [ClaudeCode(env)]
+
+
 def named(env: Env, name: str) -> Host:
     return _HOSTS[NAMES.index(name)](env)
 

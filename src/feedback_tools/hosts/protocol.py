@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from feedback_tools.base.env import Env
 from feedback_tools.hosts.hook_lines import Hook
 from feedback_tools.memories.stores import MemoryStore
+
+if TYPE_CHECKING:  # a hook has no time to load what it does not use
+    from feedback_tools.hosts.transcripts import Activity, Turn
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,20 @@ class Host(Protocol):
     def extend_session_path(self, folder: Path) -> None:
         """From the start-up hook: let the agent's commands find the programs in this folder."""
         return
+
+    # Transcripts. Reading one raises OSError if the file cannot be read, and passes over any line that cannot.
+
+    def transcripts(self) -> list[Path]:
+        """Subagents' too."""
+        return []
+
+    def turns(self, path: Path) -> Iterable["Turn"]:
+        """What a person typed, in order."""
+        return ()
+
+    def calls(self, path: Path) -> Iterable["Activity"]:
+        """The agents' calls, in order, with the ends of their turns and the compactions between them."""
+        return ()
 
     # Hooks
 
