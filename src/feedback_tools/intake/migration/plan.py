@@ -5,14 +5,11 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
-from feedback_tools.base import files, formats, state
-from feedback_tools.base.env import Env
-from feedback_tools.base.errors import Problem
+from feedback_tools.base import files
+from feedback_tools.intake.batch.pending import PlanFile
 from feedback_tools.intake.migration.items import Decision, Excerpt, Item, Route
 from feedback_tools.intake.migration.routes import Routes, settle
 from feedback_tools.memories.memory import Skipped
-
-_MAKE_ANOTHER = "Make a new one: feedback-tools migrate plan"
 
 
 @dataclass(frozen=True)
@@ -57,30 +54,6 @@ def _digested(decision: Decision | None) -> str:
     )
 
 
-def path_of(env: Env) -> Path:
-    return env.state / "plan.json"
-
-
-def save(env: Env, plan: Plan) -> None:
-    state.save(path_of(env), plan, formats.PLAN)
-
-
-def load(env: Env, *, applied_too: bool = False) -> Plan:
-    path = path_of(env)
-    if not path.exists():
-        raise _no_plan()
-    plan = state.load(path, Plan, formats.PLAN, _MAKE_ANOTHER)
-    if plan.applied and not applied_too:
-        raise _no_plan()
-    if not _is_sound(plan):
-        raise Problem("damaged-file", f"cannot read {path}: it is damaged.", _MAKE_ANOTHER)
-    return plan
-
-
-def _no_plan() -> Problem:
-    return Problem("no-plan", "there is no pending plan.", "To make one: feedback-tools migrate plan")
-
-
 def _is_sound(plan: Plan) -> bool:
     ids = {item.id for item in plan.items}
     paged = {excerpt.item for excerpt in chain.from_iterable(plan.pages)}
@@ -91,10 +64,5 @@ def _lies_in_its_store(item: Item) -> bool:
     return Path(item.path).is_relative_to(item.source.folder) and "\0" not in item.path
 
 
-def require_digest(plan: Plan, approved: str | None) -> None:
-    if approved is not None and approved.strip() != plan.digest:
-        raise Problem(
-            "plan-changed",
-            "the pending plan is not the one that was approved, so nothing was changed.",
-            "Look at it again: feedback-tools migrate show",
-        )
+_FILE = PlanFile("migrate", "plan.json", Plan, _is_sound)
+path_of, save, load, require_digest = _FILE.path_of, _FILE.save, _FILE.load, _FILE.require_digest
