@@ -15,5 +15,6 @@ recommended:
   skills:
     - capture-feedback
     - migrate-feedback-memories
+    - mine-corrections
     - refine-guidance
     - collaborate
