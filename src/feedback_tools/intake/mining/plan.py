@@ -1,7 +1,11 @@
 """The mining plan: the turns that wait to be judged, likeliest lesson first, and the decisions made since."""
 
+import json
 from dataclasses import dataclass
+from itertools import chain
 
+from feedback_tools.base import files
+from feedback_tools.intake.batch.pending import PlanFile
 from feedback_tools.intake.mining.items import Item
 from feedback_tools.memories.memory import Skipped
 
@@ -16,3 +20,20 @@ class Plan:
     transcripts: int = 0
     skipped: tuple[Skipped, ...] = ()  # transcripts that could not be read
     applied: bool = False
+
+    @property
+    def digest(self) -> str:
+        """Changes with any decision, with each page that is first shown, and with every new plan."""
+        decided = {item.id: vars(item.decision) for item in self.items if item.decision}
+        return files.digest(json.dumps([self.id, self.reviewed, decided]).encode())[:12]
+
+
+def _is_sound(plan: Plan) -> bool:
+    return (
+        set(chain.from_iterable(plan.pages)) <= {item.id for item in plan.items}
+        and all(1 <= number <= len(plan.pages) for number in plan.reviewed)
+        and all(item.turns for item in plan.items)
+    )
+
+
+PENDING = PlanFile("mine", "mining-plan.json", Plan, _is_sound)
