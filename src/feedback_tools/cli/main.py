@@ -28,6 +28,7 @@ _SECTIONS = {
         "find-guidance": "guidance",
     },
     "Migrate": {"list": "inventory", "enumerate": "inventory", "migrate": "migrate", "delete": "runs"},
+    "Mine": {"mine": "mine"},
     "Refine": {"lessons": "lessons", "rules": "rules", "brief": "brief", "export": "export"},
     "Take back": {"history": "runs", "undo": "runs"},
     "Set up": {"install": "install", "uninstall": "install", "store": "store", "doctor": "doctor", "demo": "demo"},

@@ -42,10 +42,10 @@ class Screen:
         whole = "".join(text for text, _ in styled).replace("\n", "\n" + " " * margin)
         click.echo((" " * indent + whole).rstrip(" "), file=self._stream)
 
-    def quote(self, text: str) -> None:
+    def quote(self, text: str, speaker: str = "") -> None:
         """Someone's words, set off so that no line of them can pass for ours."""
         for line in text.split("\n"):
-            self.line(("> ", "dim"), line, hang=2)
+            self.line((f"{speaker}> ", "dim"), line, hang=2)
 
     def path(self, path: str) -> str:
         return self.env.tilde(Path(path)) if self.env else path

@@ -1,0 +1,100 @@
+"""Making a plan from the turns that were not yet judged."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from feedback_tools.base import clock, files, state
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.intake.mining import judged, reading, review
+from feedback_tools.intake.mining.items import Item
+from feedback_tools.intake.mining.plan import PENDING, Plan
+from feedback_tools.intake.mining.reading import ScoredTurn, Transcript
+from feedback_tools.store import checkouts, registry
+
+_SHORT_ID = 7
+_LONG_ID = 14  # for items whose short ids would be the same
+
+
+@dataclass(frozen=True)
+class Request:
+    store: str
+    since: str | None = None  # a stamp
+    project: str | None = None  # a folder, as it was typed
+
+
+def make_plan(env: Env, request: Request) -> Plan:
+    """Write the pending plan. Decisions that wait in the one before it are kept."""
+    store = registry.resolve(env, request.store)
+    read = reading.read_all(env)
+    turns = _each_once(read.transcripts)
+    if request.project:
+        turns = _in_project(env, turns, request.project)
+    if request.since:
+        turns = [turn for turn in turns if turn.occurrence.at >= request.since]
+    with state.locked(env):
+        done = judged.keys(env)
+        items = _ranked_items(turn for turn in turns if turn.occurrence.key not in done)
+        made = Plan(
+            id=clock.new_id(),
+            store=store.name,
+            items=_with_earlier_decisions(env, store.name, items),
+            pages=review.paginate(items),
+            transcripts=len(read.transcripts),
+            skipped=read.skipped,
+        )
+        PENDING.save(env, made)
+    return made
+
+
+def _each_once(transcripts: list[Transcript]) -> list[ScoredTurn]:
+    """Oldest first. A resumed or forked session repeats turns, which belong to the transcript that ended first."""
+    by_key: dict[str, ScoredTurn] = {}
+    for transcript in sorted(transcripts, key=lambda transcript: transcript.modified_ns):
+        for turn in transcript.turns:
+            by_key.setdefault(turn.occurrence.key, turn)
+    return sorted(by_key.values(), key=lambda turn: turn.occurrence.at)
+
+
+def _in_project(env: Env, turns: list[ScoredTurn], typed: str) -> list[ScoredTurn]:
+    """Its subfolders and worktrees count. A folder that is gone can still be named, if turns were typed there."""
+    root = checkouts.root_of(env.path(typed))
+    folders = {turn.occurrence.project for turn in turns}
+    inside = {folder for folder in folders if folder and _lies_in(Path(folder), root)}
+    if not inside:
+        env.project_folder(typed)  # refuses a mistyped name
+    return [turn for turn in turns if turn.occurrence.project in inside]
+
+
+def _lies_in(folder: Path, root: Path) -> bool:
+    return folder.is_absolute() and (files.real(folder).is_relative_to(root) or checkouts.root_of(folder) == root)
+
+
+def _ranked_items(turns: Iterable[ScoredTurn]) -> tuple[Item, ...]:
+    """One for each wording, likeliest lesson first; among equals, the latest."""
+    by_words: dict[str, list[ScoredTurn]] = defaultdict(list)
+    for turn in turns:
+        by_words[turn.words].append(turn)
+    ranked = sorted(by_words.values(), key=lambda same: (same[0].score, same[-1].occurrence.at), reverse=True)
+    sharing = Counter(words[:_SHORT_ID] for words in by_words)
+    items = []
+    for same in ranked:
+        first = same[0]
+        length = _SHORT_ID if sharing[first.words[:_SHORT_ID]] == 1 else _LONG_ID
+        items.append(Item(f"t{first.words[:length]}", first.text, first.before, tuple(t.occurrence for t in same)))
+    return tuple(items)
+
+
+def _with_earlier_decisions(env: Env, store: str, items: tuple[Item, ...]) -> tuple[Item, ...]:
+    """But for a link to an item that is no longer in the plan."""
+    try:
+        earlier = PENDING.load(env)
+    except Problem:
+        return items
+    if earlier.store != store:
+        return items
+    gone = {item.id for item in earlier.items} - {item.id for item in items}
+    kept = {item.id: item.decision for item in earlier.items if item.decision and item.decision.duplicate_of not in gone}
+    return tuple(replace(item, decision=kept[item.id]) if item.id in kept else item for item in items)
