@@ -96,5 +96,6 @@ def _with_earlier_decisions(env: Env, store: str, items: tuple[Item, ...]) -> tu
     if earlier.store != store:
         return items
     gone = {item.id for item in earlier.items} - {item.id for item in items}
-    kept = {item.id: item.decision for item in earlier.items if item.decision and item.decision.duplicate_of not in gone}
+    decisions = {item.id: item.decision for item in earlier.items if item.decision}
+    kept = {item_id: decision for item_id, decision in decisions.items() if decision.duplicate_of not in gone}
     return tuple(replace(item, decision=kept[item.id]) if item.id in kept else item for item in items)
