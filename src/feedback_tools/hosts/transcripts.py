@@ -1,11 +1,13 @@
 """What a transcript tells, in terms that are the same for every host. Times are stamps, as `clock` makes them."""
 
+import string
 from dataclasses import dataclass
 from typing import Any
 
 from feedback_tools.base.states import Word
 
 CONTEXT_CHARS = 1500  # how much of the agent's words a turn keeps, on either side
+_WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,15 @@ class Turn:
     text: str
     before: str = ""  # the end of what the agent had said, asked or tried
     after: str = ""  # the start of its answer
+
+
+def start_of(said: str, most: int = CONTEXT_CHARS) -> str:
+    """A word that the cut would split goes whole, since redaction would not know half a secret."""
+    return said.strip() if len(said) <= most else said[:most].rstrip(_WORD_CHARACTERS).strip()
+
+
+def end_of(said: str) -> str:
+    return said.strip() if len(said) <= CONTEXT_CHARS else said[-CONTEXT_CHARS:].lstrip(_WORD_CHARACTERS).strip()
 
 
 class Outcome(Word):

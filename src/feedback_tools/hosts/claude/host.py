@@ -4,6 +4,7 @@ import json
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from feedback_tools.base import files
 from feedback_tools.hosts import json_file
@@ -19,6 +20,9 @@ from feedback_tools.hosts.claude import (
 )
 from feedback_tools.hosts.protocol import GuidancePlaces, IndexLimit, MemoryHost
 from feedback_tools.memories.stores import MemoryStore
+
+if TYPE_CHECKING:
+    from feedback_tools.hosts.transcripts import Activity, Turn
 
 _PROJECT_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 _SANDBOX_STEP = (
@@ -74,6 +78,20 @@ class ClaudeCode(MemoryHost):
         if script := self.env.variables.get("CLAUDE_ENV_FILE"):  # sourced before each command
             with open(script, "a", encoding="utf-8") as file:
                 file.write(f'export PATH="$PATH":{shlex.quote(folder.as_posix())}\n')
+
+    def transcripts(self) -> list[Path]:
+        root = self.projects_root
+        return sorted([*root.glob("*/*.jsonl"), *root.glob("*/*/subagents/**/agent-*.jsonl")])
+
+    def turns(self, path: Path) -> Iterable["Turn"]:
+        from feedback_tools.hosts.claude.transcript import turns
+
+        return turns.read(path)
+
+    def calls(self, path: Path) -> Iterable["Activity"]:
+        from feedback_tools.hosts.claude.transcript import calls
+
+        return calls.read(path)
 
     @property
     def settings_file(self) -> Path:
