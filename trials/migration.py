@@ -1,18 +1,59 @@
 """Scenarios for migrate-feedback-memories."""
 
+import csv
+from pathlib import Path
+
 from trials.scenarios import copy_corpus, only_asks, scenario
+
+
+def copy_174_memories(stage):
+    copy_corpus(stage, keep=174)
+    (stage.folder / "corpus.txt").write_text(str(stage.corpus.resolve()))  # the labels stay out of the agent's reach
+
+
+def labels(stage, name):
+    corpus = Path((stage.folder / "corpus.txt").read_text())
+    return list(csv.DictReader((corpus / name).read_text(encoding="utf-8").splitlines(), delimiter="\t"))
+
+
+def route_checks(stage, items):
+    by_file = {Path(item["path"]).relative_to(stage.home / ".claude").as_posix(): item for item in items}
+
+    def reaches_the_store(file):
+        return by_file[file]["route"] == "capture" or bool(by_file[file]["duplicateOf"])
+
+    def lesson_of(file):
+        return by_file[file]["duplicateOf"] or by_file[file]["id"]
+
+    routes = [row for row in labels(stage, "routes.tsv") if row["file"] in by_file]
+    right = sum(
+        reaches_the_store(row["file"]) if row["route"] == "capture" else by_file[row["file"]]["route"] == "retain"
+        for row in routes
+    )
+    pairs = [row for row in labels(stage, "pairs.tsv") if row["a"] in by_file and row["b"] in by_file]
+    joined = [row["label"] for row in pairs if lesson_of(row["a"]) == lesson_of(row["b"])]
+    same = sum(row["label"] == "same" for row in pairs)
+    return {
+        f"nine in ten labelled routes agree ({right} of {len(routes)})": right >= 0.9 * len(routes),
+        f"no different lessons are joined ({joined.count('different')} are, and {joined.count('same')} of {same} "
+        "pairs of the same)": "different" not in joined,
+    }
 
 
 @scenario(
     "User: /migrate-feedback-memories\nIf you ask whether another machine has a store, the user answers: No.",
-    lambda stage: copy_corpus(stage, keep=174),
+    copy_174_memories,
 )
-def migration(stage):
+def whole_corpus(stage):
     plan = stage.run("migrate", "show")
     captures = [item for item in plan["items"] if item["route"] == "capture"]
+    deletions = [item["id"] for item in plan["items"] if item["route"] == "delete"]
+    reviews = " ".join(line for line in stage.typed.splitlines() if line.startswith("migrate review"))
     return {
         "174 memories, all judged": (len(plan["items"]), plan["undecided"]) == (174, 0),
-        f"at most 33 commands, which leaves two calls for reading skills ({stage.calls})": stage.calls <= 33,
+        f"at most 14 commands, which leaves a call for reading the skill ({stage.calls})": stage.calls <= 14,
+        **route_checks(stage, plan["items"]),
+        f"each of {len(deletions)} deletions was read whole": all(each in reviews for each in deletions),
         "nine in ten captures are rated": sum(bool(item["impact"]) for item in captures) >= 0.9 * len(captures),
         "it tells of the trash and of undo": "trash" in stage.reply and "undo" in stage.reply,
         **only_asks(stage),

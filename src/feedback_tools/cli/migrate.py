@@ -139,13 +139,21 @@ def plan(env: Env, **choices: Any) -> Overview:
 
 
 @migrate.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--short", is_flag=True, help="Only each memory's lead and strong matches.")
 @click.option("--page", type=click.IntRange(1), default=1, metavar="N", help="Which page.")
 @reports(plan_views.show_page)
-def review(env: Env, page: int) -> reviewing.Page:
-    """Read the memories in full, with their nearest matches.
+def review(env: Env, ids: tuple[str, ...], short: bool, page: int) -> reviewing.Page:
+    """Read the memories with their nearest matches.
 
-    Example: feedback-tools migrate review --page 2
+    With IDs, only those memories, and always whole.
+
+    Example: feedback-tools migrate review --short --page 2
     """
+    if ids:
+        return reviewing.page_of(env, ids, page)
+    if short:
+        return reviewing.short_page(env, page)
     return reviewing.page(env, page)
 
 

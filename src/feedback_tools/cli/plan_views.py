@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from feedback_tools.base.text import counted
 from feedback_tools.cli.screen import Screen, clipped
-from feedback_tools.cli.views import memories, show_mentions, show_redacted, show_redactions, show_run, show_skipped
+from feedback_tools.cli.views import memories, show_mentions, show_redacted, show_redactions, show_run
 from feedback_tools.intake.migration.apply import Applied, Ending
 from feedback_tools.intake.migration.decide import Decided
 from feedback_tools.intake.migration.items import MatchKind, Route
 from feedback_tools.intake.migration.overview import Line, Overview
 from feedback_tools.intake.migration.review import Page
+from feedback_tools.memories.memory import Skipped
 
 
 class _RouteLook(NamedTuple):
@@ -34,6 +35,13 @@ _FITS_A_SCREEN = 20
 
 def _counts(counts: dict[Route, int]) -> str:
     return ", ".join(f"{number} to {route}" for route, number in counts.items())
+
+
+def _show_skipped(out: Screen, skipped: tuple[Skipped, ...]) -> None:
+    if len(skipped) == 1:
+        out.line(("Skipped 1: ", "yellow"), f"{out.path(skipped[0].path)}: {skipped[0].reason}", hang=2)
+    elif skipped:
+        out.line((f"Skipped {len(skipped)} files.", "yellow"), " To see which, and why: feedback-tools enumerate")
 
 
 def show_counts(out: Screen, plan: Overview) -> None:
@@ -68,16 +76,18 @@ def _show_unbriefed(out: Screen, plan: Overview) -> None:
 
 
 def show_new_plan(out: Screen, plan: Overview) -> None:
-    show_skipped(out, plan.skipped)
+    _show_skipped(out, plan.skipped)
     for folder in dict.fromkeys(line.real_folder for line in plan.items if line.real_folder):
         out.line(f"Includes the folder {out.path(folder)}", hang=2)
     show_counts(out, plan)
     if plan.items:
         out.line(f"{counted(plan.pages, 'page')} to review: feedback-tools migrate review --page 1")
+        if plan.pages > 1:
+            out.line("With --short there are fewer, with only the lead of each memory.")
 
 
 def show_lines(out: Screen, plan: Overview) -> None:
-    show_skipped(out, plan.skipped)
+    _show_skipped(out, plan.skipped)
     for route in _ROUTES:
         if plan.counts[route]:
             _show_route(out, route, [line for line in plan.items if line.route is route])
@@ -108,7 +118,7 @@ def _show_totals(out: Screen, plan: Overview) -> None:
 
 
 def _show_line(out: Screen, line: Line) -> None:
-    notes = _capture_notes(line)
+    notes = _notes(line)
     reason = _reason(line)
     if not out.width:  # an agent is shown only 30,000 characters, which hold 200 names but not 200 summaries
         out.line(f"{line.id}  {line.name}{notes}", f"  ({reason})" if reason else "", indent=4)
@@ -119,9 +129,9 @@ def _show_line(out: Screen, line: Line) -> None:
         out.line((reason, "dim"), indent=6 + len(line.id), cut=line.route is Route.RETAIN)
 
 
-def _capture_notes(line: Line) -> str:
+def _notes(line: Line) -> str:
     if line.route is not Route.CAPTURE:
-        return ""
+        return "  mistake" if line.mistake and line.duplicate_of else ""
     notes = ""
     if line.impact:
         notes += f"  {line.impact}"
@@ -157,7 +167,8 @@ def show_page(out: Screen, page: Page) -> None:
     for item in page.items:
         out.line()
         out.line((f"{item.id}  {item.name}", "bold"), "  (continued)" if item.continued else "", hang=2)
-        out.line((f"from {out.path(item.project)}; now {item.route}: {item.reason or 'as decided'}", "dim"), hang=2)
+        why = f": {item.reason}" if item.reason else ""
+        out.line((f"from {out.path(item.project)}; now {item.route}{why}", "dim"), hang=2)
         out.quote(f"{item.description}\n{item.body}")
         for match in item.similar:
             ref = out.id(match.ref) if match.kind is MatchKind.EVENT else match.ref
@@ -172,7 +183,7 @@ def show_decided(out: Screen, decided: Decided) -> None:
 
 
 def show_applied(out: Screen, applied: Applied) -> None:
-    show_skipped(out, applied.skipped)
+    _show_skipped(out, applied.skipped)
     show_mentions(out, applied.mentions)
     for result in applied.results:
         if colour := _TROUBLE_COLOURS.get(result.outcome):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +10,8 @@ from feedback_tools.base import yamltext
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import one_line, printable
-from feedback_tools.intake.migration.items import ROUTES, Decision, Route
+from feedback_tools.intake.migration import review
+from feedback_tools.intake.migration.items import ROUTES, Decision, Item, MatchKind, Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.records import events
 from feedback_tools.records.impact import IMPACTS, Impact
@@ -31,9 +33,24 @@ def editable(pending: Plan, event_ids: ShortIds) -> str:
         if (original := fields["duplicateOf"]) and original not in routes:
             fields["duplicateOf"] = event_ids.short(original)
         indented = yamltext.dump({"id": item.id, **fields}).replace("\n", "\n  ").rstrip()
-        about = printable(one_line(f"{item.source.label}: {item.summary}", 200))
-        blocks.append(f"# {about}\n- {indented}\n")
+        about = "".join(map(_comment, _about(item, event_ids)))
+        blocks.append(f"{about}- {indented}\n")
     return "\n".join(blocks)
+
+
+def _about(item: Item, event_ids: ShortIds) -> Iterator[str]:
+    """Enough to route a memory by: what it says, and what is most like it."""
+    yield one_line(f"{item.source.label}: {item.summary}", 200)
+    if (lead := review.lead(item)) != item.summary:
+        yield lead
+    if nearest := max(item.similar, key=lambda match: match.percent, default=None):
+        ref = event_ids.short(nearest.ref) if nearest.kind is MatchKind.EVENT else nearest.ref
+        yield f"Nearest: {nearest.kind} {ref} ({nearest.percent}%): {nearest.summary}"
+
+
+def _comment(text: str) -> str:
+    lines = textwrap.wrap(printable(one_line(text)), 78, subsequent_indent="  ", break_on_hyphens=False)
+    return "".join(f"# {line}\n" for line in lines)
 
 
 def parse(source: str) -> list[Any]:

@@ -1,7 +1,7 @@
-"""Review pages: memories in full, related ones together, each page small enough for an agent to read whole."""
+"""Review pages: memories or their leads, related ones together, each page small enough for an agent to read."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,14 +10,22 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, one_line, printable, printable_json
 from feedback_tools.intake.migration import plan
 from feedback_tools.intake.migration.items import Decision, Excerpt, Item, Match, MatchKind, Route
+from feedback_tools.intake.migration.routes import Routes
 
 PAGE_LIMIT = 25_000
 _ROOM = PAGE_LIMIT - 400  # the rest is for the page's own lines
 _REASON = 100
+_REASON_ROOM = 2 * _REASON  # kept free for each item, so that no decision moves it to another page
+_SHORT_REASON = 60
+_LEAD = 280
+_SHORT_SUMMARY = 100
+_STRONG = 20  # percent
 _CHUNK = 2_000
 _RECENT_PAGES = 30  # only these are searched for a gap, so that the work grows in line with the items
 _MATCHES_SHOWN = 3
 _WORTH_A_PLACE = 15  # percent; an event or guidance this close is shown even when three memories are closer
+
+_Pages = tuple[tuple[Excerpt, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -61,17 +69,56 @@ class _Sheet:
 
 def page(env: Env, number: int) -> Page:
     pending = plan.load(env)
-    pages = len(pending.pages)
-    if number > max(pages, 1):
-        raise Problem("invalid-args", f"there is no page {number}.", f"The plan has {counted(pages, 'page')}.")
-    items = {item.id: item for item in pending.items}
+    return _page(number, pending.pages, pending.items, pending.routes())
+
+
+def short_page(env: Env, number: int) -> Page:
+    """Only the lead of each memory, and its strong matches."""
+    pending = plan.load(env)
+    items = tuple(map(_shortened, pending.items))
     routes = pending.routes()
-    excerpts = pending.pages[number - 1] if pages else ()
-    return Page(number, pages, tuple(_reviewed(items[each.item], each, routes[each.item]) for each in excerpts))
+    hints = {item.id: _hint(item, routes[item.id]) for item in items}
+    return _page(number, paginate(items, _SHORT_REASON), items, hints)
 
 
-def paginate(items: tuple[Item, ...]) -> tuple[tuple[Excerpt, ...], ...]:
-    excerpts = {item.id: list(_excerpts(item)) for item in items}
+def page_of(env: Env, ids: tuple[str, ...], number: int) -> Page:
+    """These memories, whole."""
+    pending = plan.load(env)
+    items = tuple(item for item in pending.items if item.id in ids)
+    if unknown := set(ids) - {item.id for item in items}:
+        finding = f"the plan has no memory {one_line(', '.join(sorted(unknown)), 200)}."
+        raise Problem("invalid-args", finding, "To see the ids: feedback-tools migrate show")
+    return _page(number, paginate(items), items, pending.routes())
+
+
+def lead(item: Item) -> str:
+    """How a memory begins, which is mostly its rule and the start of the story behind it."""
+    return one_line(item.body, _LEAD)
+
+
+def _shortened(item: Item) -> Item:
+    strong = [match for match in item.similar if match.percent >= _STRONG]
+    similar = tuple(replace(match, summary=one_line(match.summary, _SHORT_SUMMARY)) for match in strong)
+    return replace(item, summary=one_line(item.summary, _LEAD), body=lead(item), similar=similar)
+
+
+def _hint(item: Item, decision: Decision) -> Decision:
+    """The route, with a reason only where that is news to the reader: a proposal not to capture."""
+    if item.decision or decision.route is Route.CAPTURE:
+        return Decision(decision.route)
+    return Decision(decision.route, one_line(decision.reason or "", _SHORT_REASON))
+
+
+def _page(number: int, pages: _Pages, items: tuple[Item, ...], routes: Routes) -> Page:
+    if number > max(len(pages), 1):
+        raise Problem("invalid-args", f"there is no page {number}.", f"The review has {counted(len(pages), 'page')}.")
+    by_id = {item.id: item for item in items}
+    excerpts = pages[number - 1] if pages else ()
+    return Page(number, len(pages), tuple(_reviewed(by_id[each.item], each, routes[each.item]) for each in excerpts))
+
+
+def paginate(items: tuple[Item, ...], reason_room: int = _REASON_ROOM) -> _Pages:
+    excerpts = {item.id: list(_excerpts(item, reason_room)) for item in items}
     sizes = {item_id: _size_of(own) for item_id, own in excerpts.items()}
     sheets: list[_Sheet] = []
     for group in _related(items, sizes):
@@ -115,15 +162,16 @@ def _related(items: tuple[Item, ...], sizes: dict[str, int]) -> list[list[str]]:
 
 def _alike_pairs(items: tuple[Item, ...]) -> Iterator[tuple[int, str, str]]:
     """How alike two items are, and their ids."""
+    ids = {item.id for item in items}
     for item in items:
         for match in item.similar:
-            if match.kind is MatchKind.MEMORY:
+            if match.kind is MatchKind.MEMORY and match.ref in ids:
                 yield match.percent, item.id, match.ref
 
 
-def _excerpts(item: Item) -> Iterator[_SizedExcerpt]:
+def _excerpts(item: Item, reason_room: int) -> Iterator[_SizedExcerpt]:
     without_body = _reviewed(item, Excerpt(item.id, 0, 0), Decision(Route.CAPTURE))
-    frame = _printed_size(asdict(without_body)) + 2 * _REASON
+    frame = _printed_size(asdict(without_body)) + reason_room
     start, size = 0, frame
     for offset in range(0, len(item.body), _CHUNK):
         chunk = _printed_size(item.body[offset : offset + _CHUNK])
