@@ -101,7 +101,7 @@ def trials():
 @trials.command()
 @click.argument("name", type=click.Choice(list(SCENARIOS)))
 @click.argument("folder", type=click.Path(path_type=Path))
-@click.option("--corpus", type=click.Path(exists=True, path_type=Path), help="For `migration` and `refinement`.")
+@click.option("--corpus", type=click.Path(exists=True, path_type=Path), help="For `whole-corpus` and `refinement`.")
 def arrange(name, folder, corpus):
     """Set up a new FOLDER, and print the agent's brief."""
     stage = Stage(folder, corpus)

@@ -17,7 +17,7 @@ def pages(machine, *options):
 
 
 def test_a_short_page_has_leads_and_strong_matches_and_a_capture_keeps_the_whole(alpha):
-    alpha.memory("long", f"{RULE}\n\n" + "It went wrong once. " * 30 + "The end.", description=RULE)
+    alpha.memory("long", f"{RULE}\n\n" + "And so it was. " * 30 + "The end.", description=RULE)
     alpha.memory("twin", RULE, project="-src-blog")
     alpha.memory("faint", "Water the office plants weekly, and request seeds when spring arrives in the garden.")
     alpha.plan()
