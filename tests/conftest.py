@@ -24,6 +24,7 @@ def no_real_home(tmp_path, monkeypatch):
     """Whatever forgets to use a Machine still finds only scratch folders."""
     for name in ("HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(name, str(tmp_path / "stray"))
+    monkeypatch.delenv("CODEX_HOME", raising=False)
 
 
 @pytest.fixture

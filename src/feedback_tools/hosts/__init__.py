@@ -10,6 +10,7 @@ from pathlib import Path
 from feedback_tools.base.env import Env
 from feedback_tools.hosts.agents import Agents
 from feedback_tools.hosts.claude.host import ClaudeCode
+from feedback_tools.hosts.codex.host import Codex
 from feedback_tools.hosts.protocol import Host, MemoryHost
 
 _HOSTS: tuple[type[Host], ...] = (ClaudeCode, Agents)
@@ -27,7 +28,7 @@ def every(env: Env) -> list[Host]:
 
 
 def with_transcripts(env: Env) -> list[Host]:
-    return [ClaudeCode(env)]
+    return [ClaudeCode(env), Codex(env)]
 
 
 def named(env: Env, name: str) -> Host:

@@ -106,7 +106,8 @@ DUTY = Cue(
 IRRITATION = Cue(
     1,
     words="""again, still, ugh, wtf, ffs, damn, fuck, fucking, shit, seriously, come on, annoying, stupid, lazy,
-        otra vez, joder, mierda, de novo, porra, encore, putain, merde, verdammt, scheiße, ancora, cazzo, снова, блин""",
+        otra vez, joder, mierda, de novo, porra,
+        encore, putain, merde, verdammt, scheiße, ancora, cazzo, снова, блин""",
     fragments="!!, ??, ?!, いい加減, ふざけ, また, 搞什么, 妈的, 자꾸, 제발, 짜증, फिर से",
 )
 

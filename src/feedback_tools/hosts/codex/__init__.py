@@ -1,0 +1,1 @@
+"""Codex. We only read its transcripts: its skills are those of `agents`."""
