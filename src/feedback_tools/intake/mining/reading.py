@@ -48,7 +48,7 @@ class Reading(NamedTuple):
 def read_all(env: Env) -> Reading:
     """The cache is left with only the transcripts that exist, so it keeps no words longer than their host does."""
     cached = _load_cache(env)
-    found = [(host, path) for host in hosts.every(env) for path in host.transcripts()]
+    found = [(host, path) for host in hosts.with_transcripts(env) for path in host.transcripts()]
     transcripts: dict[str, Transcript] = {}
     skipped = []
     for count, (host, path) in enumerate(found, 1):
