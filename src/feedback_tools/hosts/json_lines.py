@@ -1,6 +1,7 @@
 """Streaming a JSON Lines file that another program is writing."""
 
 import codecs
+import errno
 import io
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,6 +34,12 @@ def decoded(line: bytes | msgspec.Raw, decoder: msgspec.json.Decoder[Shape]) -> 
 def read(path: Path, shape: type[Shape]) -> Iterator[tuple[int, Shape]]:
     """The lines of this shape, numbered. Fields that the shape does not name cost next to nothing."""
     decoder = msgspec.json.Decoder(shape)
+    understood = broken = False
     for number, line in numbered(path):
         if (value := decoded(line, decoder)) is not None:
+            understood = True
             yield number, value
+        elif line.endswith(b"\n") and not line.isspace():
+            broken = True
+    if broken and not understood:
+        raise OSError(errno.EINVAL, "none of its lines is a transcript's JSON, in UTF-8", str(path))

@@ -54,6 +54,12 @@ def session_folder(env: Env) -> Path | None:
     return files.real(Path(path)) if path and checkouts.is_here(path) else None
 
 
+def folder_worked_on(cwd: str, started_in: str) -> str:
+    """Without git, a folder that a past session moved into belongs to the one where it started."""
+    moved_down = started_in in _folders_above(cwd)
+    return started_in if moved_down and not (checkouts.is_here(cwd) and checkouts.top_of(Path(cwd))) else cwd
+
+
 def paths_in_transcripts(folder: Path) -> set[str]:
     transcripts = islice(folder.glob("*.jsonl"), _TRANSCRIPTS_READ)
     started_in = set(filter(None, map(_first_folder_in, transcripts)))

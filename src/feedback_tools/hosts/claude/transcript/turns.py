@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from feedback_tools.hosts.claude.projects import folder_worked_on
 from feedback_tools.hosts.claude.transcript import entries, words
 from feedback_tools.hosts.claude.transcript.entries import Block, Entry, text_of
 from feedback_tools.hosts.claude.transcript.outcomes import outcome_of
@@ -28,10 +29,12 @@ class _Conversation:
         self.unanswered: list[str] = []  # keys
         self.open_calls: dict[str, Block] = {}
         self.said = ""  # by the agent, last
+        self.started_in: str | None = None
         self.cwd: str | None = None
         self.headless = False
 
     def follow(self, line: int, entry: Entry) -> None:
+        self.started_in = self.started_in or entry.cwd
         self.cwd = entry.cwd or self.cwd
         if entry.entrypoint:
             self.headless = words.is_headless(entry)
@@ -48,7 +51,8 @@ class _Conversation:
 
     def finished(self) -> list[Turn]:
         """The queue's lines name no folder, and may come before any line that does."""
-        return [replace(turn, cwd=turn.cwd or self.cwd) for turn in self.turns.values()]
+        start, turns = self.started_in, self.turns.values()
+        return [replace(turn, cwd=start and folder_worked_on(turn.cwd or start, start)) for turn in turns]
 
     def _agent_spoke(self, entry: Entry) -> None:
         self.open_calls.update((call.id, call) for call in entry.blocks("tool_use"))
