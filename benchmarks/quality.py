@@ -1,7 +1,8 @@
-"""Recall, route agreement and what the brief keeps, on a labelled corpus: python -m benchmarks.quality CORPUS
+"""How well labelled data is matched, routed, briefed and mined: python -m benchmarks.quality CORPUS [TRANSCRIPTS]
 
 CORPUS is a config folder (projects/*/memory) with pairs.tsv (a, b, label: same or different) and routes.tsv (file,
-route), whose paths start at that folder. It is copied, never changed.
+route), whose paths start at that folder. TRANSCRIPTS holds claude/ and codex/, a config folder each, and turns.tsv
+(file, line, label: lesson, oneoff, none or empty), which lists the typed turns. Both are copied, never changed.
 """
 
 import csv
@@ -37,6 +38,16 @@ class Kept:
     size_after: int = 0  # of the indexes and the briefs
     projects: int = 0
     grown: int = 0
+
+
+@dataclass(frozen=True)
+class Mined:
+    found: int
+    corrections: int  # turns labelled as a lesson or a one-off
+    unlisted: int  # items with no turn in turns.tsv
+    items: int
+    near_top: int  # in the first 30% of the items
+    lessons: int
 
 
 def rows(path):
@@ -123,8 +134,41 @@ def count_project(found, before, after, brief):
     found.grown += len(after) + len(brief) > len(before)
 
 
+def mined_places(transcripts):
+    """For each item, in the plan's order, the file and line of each of its turns."""
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder).resolve()
+        for host in ("claude", "codex"):
+            copy_writable(transcripts / host, home / f".{host}")
+        printed = subprocess.check_output([*CLI, "mine", "plan", "--json"], env=variables(home), cwd=home)
+
+    def place(turn):
+        return Path(turn["path"]).relative_to(home).as_posix().removeprefix("."), turn["line"]
+
+    return [set(map(place, [item, *item["repeats"]])) for item in json.loads(printed)["items"]]
+
+
+def measure_mining(transcripts):
+    items = mined_places(transcripts)
+    labels = {(row["file"], int(row["line"])): row["label"] for row in rows(transcripts / "turns.tsv")}
+    lessons = {place for place, label in labels.items() if label == "lesson"}
+    corrections = lessons | {place for place, label in labels.items() if label == "oneoff"}
+    return Mined(
+        found=len(corrections & set().union(*items)),
+        corrections=len(corrections),
+        unlisted=sum(places.isdisjoint(labels) for places in items),
+        items=len(items),
+        near_top=len(lessons & set().union(*items[: int(0.3 * len(items))])),
+        lessons=len(lessons),
+    )
+
+
+def print_share(label, part, whole):
+    print(f"{label}: {part} of {whole} ({part / whole:.0%})")
+
+
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
     found, brief = measure(Path(sys.argv[1])), measure_brief(Path(sys.argv[1]))
     for label, part, whole in (
@@ -135,5 +179,10 @@ if __name__ == "__main__":
         ("Characters in indexes and briefs, against the indexes before", brief.size_after, brief.size_before),
         ("Projects in which that is more than before", brief.grown, brief.projects),
     ):
-        print(f"{label}: {part} of {whole} ({part / whole:.0%})")
+        print_share(label, part, whole)
     print(f"Memories in a `different` pair proposed for deletion: {found.different_deleted}")
+    if len(sys.argv) == 3:
+        mined = measure_mining(Path(sys.argv[2]))
+        print_share("Labelled corrections that are found", mined.found, mined.corrections)
+        print_share("Items that are not listed as a person's words", mined.unlisted, mined.items)
+        print_share("Lessons in the top 30% of the items", mined.near_top, mined.lessons)

@@ -75,3 +75,11 @@ def test_reference_cases_for_secrets(alpha):
         stored = text_of(alpha.quick("capture-feedback", case["text"].replace("|", ""))["path"])
         assert case["kept"] in stored
         assert case.get("hidden", "\0") not in stored
+
+
+@pytest.mark.skipif(not (SHARED / "transcripts").is_dir(), reason="the real transcripts are absent")
+def test_mining_finds_the_labelled_corrections_and_puts_lessons_first():
+    mined = quality.measure_mining(SHARED / "transcripts")
+    assert mined.found / mined.corrections >= 0.97
+    assert mined.unlisted / mined.items <= 0.05
+    assert mined.near_top / mined.lessons >= 0.7
