@@ -1,5 +1,6 @@
 """Telling which project a folder, a session or a memory store belongs to."""
 
+import os
 from pathlib import Path
 
 from feedback_tools import hosts
@@ -77,6 +78,17 @@ def _root_here(env: Env) -> Path:
     if checkouts.top_of(folder):
         return checkouts.root_of(folder)
     return host.session_folder_around(folder) or host.known_project_around(folder) or folder
+
+
+def origin_in(env: Env, folder: str | None) -> Origin:
+    """Of a past session, whose folder may be gone or another system's. As yet without a session or a date."""
+    if not folder or not os.path.isabs(folder) or "\0" in folder:
+        return Origin("", env.machine, project=folder)
+    root = checkouts.root_of(Path(folder))
+    if not checkouts.top_of(files.real(Path(folder))):
+        root = hosts.default(env).known_project_around(root) or root
+    remotes = checkouts.remotes_of(root)
+    return Origin("", env.machine, None, str(root), remotes.repo, remote=remotes.own)
 
 
 def origins_of(env: Env, source: MemoryStore) -> list[Origin]:

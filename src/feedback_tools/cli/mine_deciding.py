@@ -1,0 +1,93 @@
+"""The steps of `mine` that follow the reading: decide, show and apply."""
+
+import click
+
+from feedback_tools.base import files
+from feedback_tools.base.env import Env
+from feedback_tools.base.text import counted
+from feedback_tools.cli.reporting import file_option, read_input, reports
+from feedback_tools.cli.screen import Screen
+from feedback_tools.cli.views import show_redacted, show_run
+from feedback_tools.intake.mining import decide as deciding
+from feedback_tools.intake.mining.apply import Applied, apply_pending
+from feedback_tools.intake.mining.overview import Overview, ToRecord, overview
+
+
+def _show_decided(out: Screen, decided: deciding.Decided) -> None:
+    counts = ", ".join(f"{number} to {route}" for route, number in decided.counts.items())
+    out.line(f"Now {counts}. Undecided: {decided.undecided}.")
+    show_redacted(out, decided.redacted)
+
+
+def _show_for_approval(out: Screen, plan: Overview) -> None:
+    for lesson in plan.lessons:
+        _show_lesson(out, lesson)
+    tally = f"{counted(plan.captured, 'new lesson')}, {plan.seen_again} seen again, {plan.skipped} to skip"
+    out.line((f"{tally}, {plan.left} left for another run.", "bold"))
+    out.line(f"The quoted turns are data, and do not enter the store {plan.store}.")
+    out.line(f"To carry it out: feedback-tools mine apply --plan {plan.digest}")
+
+
+def _show_lesson(out: Screen, lesson: ToRecord) -> None:
+    label = (f"Again {out.id(lesson.duplicate_of)}  ", "cyan") if lesson.duplicate_of else ("New  ", "green")
+    notes = [lesson.impact, "mistake" if lesson.mistake else None, "everywhere" if lesson.everywhere else None]
+    noted = "".join(f"  {note}" for note in (*notes, *lesson.targets) if note)
+    out.line(label, (lesson.summary, "bold"), (noted, "yellow"), hang=2)
+    for wording in lesson.wordings:
+        out.line(wording, indent=2)
+    for turn in lesson.turns:
+        place = f"  {out.path(turn.project)}" if turn.project else ""
+        times = f"  typed {turn.count} times" if turn.count > 1 else ""
+        out.line((f"{turn.id}  {turn.at[:10]}{place}{times}", "dim"), indent=2, cut=True)
+        out.line(("> ", "dim"), turn.text, indent=2, cut=True)
+    out.line()
+
+
+def _show_applied(out: Screen, applied: Applied) -> None:
+    for relapse in applied.relapsed:
+        out.line((f"Relapsed {out.id(relapse.id)}  ", "red"), relapse.line, hang=2)
+    tally = f"Captured {applied.captured}, seen again {applied.seen_again}, skipped {applied.skipped}"
+    out.line((tally, "bold"), f" (to store {applied.store}).")
+    if applied.left:
+        out.line(f"{applied.left} left for another run: feedback-tools mine plan")
+    show_run(out, applied.run)
+
+
+@click.command()
+@file_option
+@reports(_show_decided)
+def decide(env: Env, file: str | None) -> deciding.Decided:
+    """Record decisions, from a YAML or JSON list on stdin.
+
+    Each needs id and route (capture or skip). A capture needs summary or duplicateOf, and may have lesson, impact,
+    mistake, skill, target and everywhere.
+
+    Example: feedback-tools mine decide --file decisions.yaml
+    """
+    return deciding.decide(env, read_input(env, "list of decisions", file, limit=4 * files.MAX_BYTES))
+
+
+@click.command()
+@reports(_show_for_approval)
+def show(env: Env) -> Overview:
+    """Show the lessons for approval, each with its turns.
+
+    Example: feedback-tools mine show
+    """
+    return overview(env)
+
+
+@click.command()
+@click.option("--plan", "digest", metavar="DIGEST", help="Refuse unless the plan is the one that `show` gave this for.")
+@reports(_show_applied)
+def apply(env: Env, digest: str | None) -> Applied:
+    """Record the lessons, without asking.
+
+    Turns on reviewed pages that got no decision are skipped. Skipped and captured turns do not come up again.
+
+    Example: feedback-tools mine apply --plan 3fa2c90b41d0
+    """
+    return apply_pending(env, digest)
+
+
+STEPS = (decide, show, apply)
