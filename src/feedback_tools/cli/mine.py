@@ -5,7 +5,7 @@ import click
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
-from feedback_tools.cli import options
+from feedback_tools.cli import mine_deciding, options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_skipped
@@ -89,3 +89,7 @@ def review(env: Env, ids: tuple[str, ...], page: int | None) -> Page:
     if ids and page:
         raise click.UsageError("give --page or ids, not both.")
     return reviewing.in_context(env, ids) if ids else reviewing.page(env, page or 1)
+
+
+for step in mine_deciding.STEPS:
+    mine.add_command(step)

@@ -1,4 +1,9 @@
-"""The steps of `mine` that follow the reading: decide, show and apply."""
+"""The steps of `mine` that follow the reading: decide, show and apply.
+
+Each imports its own work, which is slow to load, and which `mine plan` does without.
+"""
+
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,18 +13,20 @@ from feedback_tools.base.text import counted
 from feedback_tools.cli.reporting import file_option, read_input, reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_redacted, show_run
-from feedback_tools.intake.mining import decide as deciding
-from feedback_tools.intake.mining.apply import Applied, apply_pending
-from feedback_tools.intake.mining.overview import Overview, ToRecord, overview
+
+if TYPE_CHECKING:
+    from feedback_tools.intake.mining.apply import Applied
+    from feedback_tools.intake.mining.decide import Decided
+    from feedback_tools.intake.mining.overview import Overview, ToRecord
 
 
-def _show_decided(out: Screen, decided: deciding.Decided) -> None:
+def _show_decided(out: Screen, decided: "Decided") -> None:
     counts = ", ".join(f"{number} to {route}" for route, number in decided.counts.items())
     out.line(f"Now {counts}. Undecided: {decided.undecided}.")
     show_redacted(out, decided.redacted)
 
 
-def _show_for_approval(out: Screen, plan: Overview) -> None:
+def _show_for_approval(out: Screen, plan: "Overview") -> None:
     for lesson in plan.lessons:
         _show_lesson(out, lesson)
     tally = f"{counted(plan.captured, 'new lesson')}, {plan.seen_again} seen again, {plan.skipped} to skip"
@@ -28,7 +35,7 @@ def _show_for_approval(out: Screen, plan: Overview) -> None:
     out.line(f"To carry it out: feedback-tools mine apply --plan {plan.digest}")
 
 
-def _show_lesson(out: Screen, lesson: ToRecord) -> None:
+def _show_lesson(out: Screen, lesson: "ToRecord") -> None:
     label = (f"Again {out.id(lesson.duplicate_of)}  ", "cyan") if lesson.duplicate_of else ("New  ", "green")
     notes = [lesson.impact, "mistake" if lesson.mistake else None, "everywhere" if lesson.everywhere else None]
     noted = "".join(f"  {note}" for note in (*notes, *lesson.targets) if note)
@@ -43,7 +50,7 @@ def _show_lesson(out: Screen, lesson: ToRecord) -> None:
     out.line()
 
 
-def _show_applied(out: Screen, applied: Applied) -> None:
+def _show_applied(out: Screen, applied: "Applied") -> None:
     for relapse in applied.relapsed:
         out.line((f"Relapsed {out.id(relapse.id)}  ", "red"), relapse.line, hang=2)
     tally = f"Captured {applied.captured}, seen again {applied.seen_again}, skipped {applied.skipped}"
@@ -56,7 +63,7 @@ def _show_applied(out: Screen, applied: Applied) -> None:
 @click.command()
 @file_option
 @reports(_show_decided)
-def decide(env: Env, file: str | None) -> deciding.Decided:
+def decide(env: Env, file: str | None) -> "Decided":
     """Record decisions, from a YAML or JSON list on stdin.
 
     Each needs id and route (capture or skip). A capture needs summary or duplicateOf, and may have lesson, impact,
@@ -64,29 +71,35 @@ def decide(env: Env, file: str | None) -> deciding.Decided:
 
     Example: feedback-tools mine decide --file decisions.yaml
     """
+    from feedback_tools.intake.mining import decide as deciding
+
     return deciding.decide(env, read_input(env, "list of decisions", file, limit=4 * files.MAX_BYTES))
 
 
 @click.command()
 @reports(_show_for_approval)
-def show(env: Env) -> Overview:
+def show(env: Env) -> "Overview":
     """Show the lessons for approval, each with its turns.
 
     Example: feedback-tools mine show
     """
+    from feedback_tools.intake.mining.overview import overview
+
     return overview(env)
 
 
 @click.command()
 @click.option("--plan", "digest", metavar="DIGEST", help="Refuse unless the plan is the one that `show` gave this for.")
 @reports(_show_applied)
-def apply(env: Env, digest: str | None) -> Applied:
+def apply(env: Env, digest: str | None) -> "Applied":
     """Record the lessons, without asking.
 
     Turns on reviewed pages that got no decision are skipped. Skipped and captured turns do not come up again.
 
     Example: feedback-tools mine apply --plan 3fa2c90b41d0
     """
+    from feedback_tools.intake.mining.apply import apply_pending
+
     return apply_pending(env, digest)
 
 
