@@ -256,3 +256,26 @@ def test_a_rule_for_one_owner_reaches_the_agent_and_a_subagent_there_alone(host)
     assert [context.count(rule) for context in host.starting_contexts()] == [1, 1]
     host.shop = host.machine.project("blog", "git@example.com:me/blog.git")
     assert [context.count(rule) for context in host.starting_contexts()] == [0, 0]
+
+
+def test_a_transcript_that_the_client_has_just_written_is_mined(tmp_path):
+    host, correction = Host(tmp_path), "Never deploy on a Friday."
+    host.machine.capture(cwd=host.shop)
+    host.install("install")  # so the transcripts also hold our brief, rulebook and skill
+    host.say("A script's prompt, which nobody typed.")
+    host.env["CLAUDE_CODE_ENTRYPOINT"] = "claude-desktop"  # which drives the client just so, for a person
+    task = {"description": "Look", "prompt": "The delegated task.", "subagent_type": "general-purpose"}
+    session = json.loads(host.client("-p", "/collaborate", "--output-format=json", calls=[("Agent", task)])["stdout"])
+    host.client("-p", correction, "--resume", session["session_id"])
+    host.client("-p", "/collaborate", "--resume", session["session_id"], "--fork-session")
+    plan = host.machine.json("mine", "plan")
+    (item,) = plan["items"]
+    assert (plan["transcripts"], item["text"], item["before"]) == (4, correction, "Finished.")
+    host.machine.run("mine", "review")
+    decision = {"id": item["id"], "route": "capture", "summary": "Deploy from Monday to Thursday only"}
+    host.machine.run("mine", "decide", stdin=json.dumps([decision]))
+    assert host.machine.json("mine", "apply")["captured"] == 1
+    (event,) = (event for event in host.machine.events() if event["summary"] == decision["summary"])
+    assert (event["cwd"], event["session"]) == ("~/shop", session["session_id"])
+    assert host.machine.json("mine", "plan")["items"] == []
+    assert decision["summary"] in host.say("hello")

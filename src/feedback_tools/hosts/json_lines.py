@@ -15,7 +15,7 @@ Shape = TypeVar("Shape")
 _BUFFER_BYTES = 1 << 20
 
 
-def numbered(path: Path) -> Iterator[tuple[int, bytes]]:
+def _numbered(path: Path) -> Iterator[tuple[int, bytes]]:
     """Each line, undecoded, with its number from 1. Raises OSError."""
     with io.BufferedReader(files.open_regular(path), _BUFFER_BYTES) as file:
         if file.peek().startswith(codecs.BOM_UTF8):
@@ -35,7 +35,7 @@ def read(path: Path, shape: type[Shape]) -> Iterator[tuple[int, Shape]]:
     """The lines of this shape, numbered. Fields that the shape does not name cost next to nothing."""
     decoder = msgspec.json.Decoder(shape)
     understood = broken = False
-    for number, line in numbered(path):
+    for number, line in _numbered(path):
         if (value := decoded(line, decoder)) is not None:
             understood = True
             yield number, value
