@@ -36,12 +36,13 @@ def make_plan(env: Env, request: Request) -> Plan:
         turns = [turn for turn in turns if turn.occurrence.at >= request.since]
     with state.locked(env):
         done = judged.keys(env)
-        items = _ranked_items(turn for turn in turns if turn.occurrence.key not in done)
+        wordings = _ranked_wordings(turn for turn in turns if turn.occurrence.key not in done)
+        items = tuple(_item(item_id, same) for item_id, same in wordings.items())
         made = Plan(
             id=clock.new_id(),
             store=store.name,
             items=_with_earlier_decisions(env, store.name, items),
-            pages=review.paginate(items),
+            pages=review.paginate({item_id: same[0].size_on_a_page for item_id, same in wordings.items()}),
             transcripts=len(read.transcripts),
             skipped=read.skipped,
         )
@@ -72,19 +73,22 @@ def _lies_in(folder: Path, root: Path) -> bool:
     return folder.is_absolute() and (files.real(folder).is_relative_to(root) or checkouts.root_of(folder) == root)
 
 
-def _ranked_items(turns: Iterable[ScoredTurn]) -> tuple[Item, ...]:
-    """One for each wording, likeliest lesson first; among equals, the latest."""
+def _ranked_wordings(turns: Iterable[ScoredTurn]) -> dict[str, list[ScoredTurn]]:
+    """The turns of each wording, by its id. The likeliest lesson comes first; among equals, the latest."""
     by_words: dict[str, list[ScoredTurn]] = defaultdict(list)
     for turn in turns:
         by_words[turn.words].append(turn)
-    ranked = sorted(by_words.values(), key=lambda same: (same[0].score, same[-1].occurrence.at), reverse=True)
     sharing = Counter(words[:_SHORT_ID] for words in by_words)
-    items = []
-    for same in ranked:
-        first = same[0]
-        length = _SHORT_ID if sharing[first.words[:_SHORT_ID]] == 1 else _LONG_ID
-        items.append(Item(f"t{first.words[:length]}", first.text, first.before, tuple(t.occurrence for t in same)))
-    return tuple(items)
+
+    def id_of(words: str) -> str:
+        return "t" + words[: _SHORT_ID if sharing[words[:_SHORT_ID]] == 1 else _LONG_ID]
+
+    ranked = sorted(by_words.values(), key=lambda same: (same[0].score, same[-1].occurrence.at), reverse=True)
+    return {id_of(same[0].words): same for same in ranked}
+
+
+def _item(item_id: str, same: list[ScoredTurn]) -> Item:
+    return Item(item_id, same[0].text, same[0].before, tuple(turn.occurrence for turn in same))
 
 
 def _with_earlier_decisions(env: Env, store: str, items: tuple[Item, ...]) -> tuple[Item, ...]:

@@ -15,6 +15,7 @@ from feedback_tools.base.text import one_line
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.intake.mining.excerpts import BEFORE_CHARS, TEXT_CHARS, end_of, ends_of
 from feedback_tools.intake.mining.items import Occurrence
+from feedback_tools.intake.mining.review import size_on_a_page
 from feedback_tools.memories.memory import Skipped
 
 _CACHE = "turns.json"
@@ -26,6 +27,7 @@ class ScoredTurn(msgspec.Struct):
     text: str
     before: str
     score: float
+    size_on_a_page: int
     occurrence: Occurrence
 
 
@@ -76,12 +78,14 @@ def _scored_turns(env: Env, host: Host, path: Path) -> Iterator[ScoredTurn]:
 
     redact = Redactor(env.home)
     for turn in host.turns(path):
-        text = redact(turn.text)
+        whole = redact(turn.text)
+        text, before = ends_of(whole, TEXT_CHARS), end_of(redact(turn.before), BEFORE_CHARS)
         yield ScoredTurn(
-            words=files.digest(one_line(text).encode()),
-            text=ends_of(text, TEXT_CHARS),
-            before=end_of(redact(turn.before), BEFORE_CHARS),
-            score=score(text),
+            words=files.digest(one_line(whole).encode()),
+            text=text,
+            before=before,
+            score=score(whole),
+            size_on_a_page=size_on_a_page(text, before, turn.cwd),
             occurrence=Occurrence(turn.key, str(path), turn.line, host.name, turn.session, turn.at, turn.cwd),
         )
 

@@ -16,6 +16,7 @@ from feedback_tools.intake.mining.plan import PENDING, Plan
 
 PAGE_LIMIT = 25_000
 _ROOM = PAGE_LIMIT - 400  # the rest is for the page's own lines
+_FRAME = 110  # an item's keys, id, time and count
 _TEXT_ON_A_PAGE = 600  # longer turns hold almost no lessons
 
 
@@ -42,15 +43,20 @@ class Page:
     items: tuple[Reviewed, ...]
 
 
-def paginate(items: tuple[Item, ...]) -> tuple[tuple[str, ...], ...]:
+def size_on_a_page(text: str, before: str, project: str | None) -> int:
+    """In characters of JSON. As text it takes less."""
+    return _FRAME + len(printable_json([_paged(text), before, project]))
+
+
+def paginate(sizes: dict[str, int]) -> tuple[tuple[str, ...], ...]:
+    """Deal out the items' ids, in order."""
     pages: list[list[str]] = []
     room = 0
-    for item in items:
-        size = len(printable_json(vars(_on_a_page(item)))) + len(", ")  # as text it takes less
+    for item_id, size in sizes.items():
         if size > room:
             pages.append([])
             room = _ROOM
-        pages[-1].append(item.id)
+        pages[-1].append(item_id)
         room -= size
     return tuple(map(tuple, pages))
 
@@ -84,8 +90,11 @@ def _items_named(pending: Plan, ids: Sequence[str]) -> list[Item]:
 
 def _on_a_page(item: Item) -> Reviewed:
     first = item.turns[0]
-    text = ends_of(one_line(item.text), _TEXT_ON_A_PAGE)
-    return Reviewed(item.id, first.at, first.project, len(item.turns), item.before, text)
+    return Reviewed(item.id, first.at, first.project, len(item.turns), item.before, _paged(item.text))
+
+
+def _paged(text: str) -> str:
+    return ends_of(one_line(text), _TEXT_ON_A_PAGE)
 
 
 def _in_context(env: Env, item: Item) -> InContext:
