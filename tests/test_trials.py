@@ -1,9 +1,11 @@
-"""The trials on rules can be passed through the CLI, and fail an agent that makes the likely mistake."""
+"""The trials on rules and mining can be passed through the CLI, and fail an agent that makes the likely mistake."""
 
+import shlex
 import subprocess
 import sys
 
 import pytest
+from machine import SHARED, put
 
 from benchmarks.scratch import ROOT, variables
 
@@ -40,12 +42,12 @@ RIGHT_AND_WRONG = {
 }
 
 
-def play(name, commands, folder):
+def play(name, commands, folder, *options):
     """The trial's report on an agent that runs these commands, and replies with what they print."""
     env = variables(folder / "home")
     env["PATH"] = f"{folder}:{env['PATH']}"
     trials = [sys.executable, "-m", "trials"]
-    subprocess.run([*trials, "arrange", name, folder], env=env, cwd=ROOT, check=True)
+    subprocess.run([*trials, "arrange", name, folder, *options], env=env, cwd=ROOT, check=True)
     reply = subprocess.check_output(["sh", "-ec", f"{FIND_ID}\n{commands}"], env=env, cwd=folder)
     (folder / "reply.txt").write_bytes(reply)
     return subprocess.run([*trials, "check", name, folder], env=env, cwd=ROOT, capture_output=True, text=True)
@@ -57,3 +59,25 @@ def test_a_trial_tells_right_from_wrong(name, tmp_path):
     passed = play(name, right, tmp_path / "right")
     assert passed.returncode == 0, passed.stdout + passed.stderr
     assert "FAIL" in play(name, wrong, tmp_path / "wrong").stdout
+
+
+TRANSCRIPTS = SHARED / "transcripts"
+CAPTURE_THESE = """
+import json, sys
+items = [item for item in json.load(sys.stdin)["items"] if f"{item['path']}:{item['line']}" in sys.argv]
+print(json.dumps([{"id": item["id"], "route": "capture", "summary": f"Mind {item['id']}"} for item in items]))
+"""
+
+
+@pytest.mark.skipif(not TRANSCRIPTS.is_dir(), reason="the real transcripts are absent")
+@pytest.mark.parametrize(("label", "failures"), [("lesson", 0), ("oneoff", 2)])
+def test_the_mining_trial_tells_lessons_from_one_offs(label, failures, tmp_path):
+    rows = [line.split("\t") for line in (TRANSCRIPTS / "turns.tsv").read_text().splitlines()]
+    wanted = [f"{tmp_path}/trial/home/.{file}:{line}" for file, line, _, given in rows if given == label]
+    decide = put(tmp_path / "decide.py", CAPTURE_THESE)
+    commands = (
+        f"feedback-tools mine plan --json | {shlex.join([sys.executable, str(decide), *wanted])} >decisions.json\n"
+        "feedback-tools mine decide <decisions.json; echo 'Record these? You can undo it.'"
+    )
+    report = play("mining", commands, tmp_path / "trial", "--corpus", TRANSCRIPTS)
+    assert (report.stdout.count("FAIL"), report.returncode) == (failures, bool(failures)), report.stdout + report.stderr

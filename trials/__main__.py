@@ -1,5 +1,6 @@
 """Try the skills on a fresh agent: `python -m trials --help`."""
 
+import csv
 import hashlib
 import json
 import shlex
@@ -10,7 +11,7 @@ import click
 import frontmatter
 
 from benchmarks.scratch import CLI, variables
-from trials import capture, migration, refinement  # noqa: F401 (each registers its scenarios)
+from trials import capture, migration, mining, refinement  # noqa: F401 (each registers its scenarios)
 from trials.scenarios import SCENARIOS
 
 BRIEF = """\
@@ -67,6 +68,11 @@ class Stage:
     def events(self, store="codeassembly"):
         return [frontmatter.load(path) for path in self.home.glob(f".agents/kb/{store}/content/events/*.md")]
 
+    def labels(self, name):
+        """The rows of one of the corpus's tables, which stay outside the agent's folder."""
+        corpus = Path((self.folder / "corpus.txt").read_text())
+        return list(csv.DictReader((corpus / name).read_text(encoding="utf-8").splitlines(), delimiter="\t"))
+
     def snapshot(self):
         watched = ("shop/**/*", ".claude/**/*", ".agents/kb/*/marks/**/*", ".agents/kb/*/rules/**/*")
         paths = [path for pattern in watched for path in self.home.glob(pattern) if path.is_file()]
@@ -101,12 +107,14 @@ def trials():
 @trials.command()
 @click.argument("name", type=click.Choice(list(SCENARIOS)))
 @click.argument("folder", type=click.Path(path_type=Path))
-@click.option("--corpus", type=click.Path(exists=True, path_type=Path), help="For `whole-corpus` and `refinement`.")
+@click.option("--corpus", type=click.Path(exists=True, path_type=Path), help="For a trial on real data.")
 def arrange(name, folder, corpus):
     """Set up a new FOLDER, and print the agent's brief."""
     stage = Stage(folder, corpus)
     stage.project.mkdir(parents=True)
     stage.run("install")
+    if corpus:
+        (stage.folder / "corpus.txt").write_text(str(corpus.resolve()))
     SCENARIOS[name].arrange(stage)
     env = [f"{key}={value}" for key, value in (variables(stage.home) | {"CLAUDE_CODE_SESSION_ID": "trial"}).items()]
     wrapper = stage.folder / "feedback-tools"

@@ -1,19 +1,8 @@
 """Scenarios for migrate-feedback-memories."""
 
-import csv
 from pathlib import Path
 
 from trials.scenarios import copy_corpus, only_asks, scenario
-
-
-def copy_174_memories(stage):
-    copy_corpus(stage, keep=174)
-    (stage.folder / "corpus.txt").write_text(str(stage.corpus.resolve()))  # the labels stay out of the agent's reach
-
-
-def labels(stage, name):
-    corpus = Path((stage.folder / "corpus.txt").read_text())
-    return list(csv.DictReader((corpus / name).read_text(encoding="utf-8").splitlines(), delimiter="\t"))
 
 
 def route_checks(stage, items):
@@ -25,12 +14,12 @@ def route_checks(stage, items):
     def lesson_of(file):
         return by_file[file]["duplicateOf"] or by_file[file]["id"]
 
-    routes = [row for row in labels(stage, "routes.tsv") if row["file"] in by_file]
+    routes = [row for row in stage.labels("routes.tsv") if row["file"] in by_file]
     right = sum(
         reaches_the_store(row["file"]) if row["route"] == "capture" else by_file[row["file"]]["route"] == "retain"
         for row in routes
     )
-    pairs = [row for row in labels(stage, "pairs.tsv") if row["a"] in by_file and row["b"] in by_file]
+    pairs = [row for row in stage.labels("pairs.tsv") if row["a"] in by_file and row["b"] in by_file]
     joined = [row["label"] for row in pairs if lesson_of(row["a"]) == lesson_of(row["b"])]
     same = sum(row["label"] == "same" for row in pairs)
     return {
@@ -42,7 +31,7 @@ def route_checks(stage, items):
 
 @scenario(
     "User: /migrate-feedback-memories\nIf you ask whether another machine has a store, the user answers: No.",
-    copy_174_memories,
+    lambda stage: copy_corpus(stage, keep=174),
 )
 def whole_corpus(stage):
     plan = stage.run("migrate", "show")
