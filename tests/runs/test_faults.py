@@ -5,15 +5,14 @@ import json
 import shutil
 import signal
 import subprocess
-import sys
 import threading
 from pathlib import Path
 
 import pytest
+from faulty import FAULTS, at_every_step
 from machine import CLI, LESSON, posix_only, put, text_of, tree
 
 pytestmark = posix_only
-FAULTS = [sys.executable, Path(__file__).parents[1] / "faults.py"]
 
 
 def arrange(machine, command):
@@ -41,18 +40,6 @@ def end_state(machine):
         "runs": [(run["undone"], run["unfinished"]) for run in machine.quick("history")["runs"]],
         "to plan": len(machine.quick("migrate", "plan")["items"]),
     }
-
-
-def at_every_step(machine, fault, arguments, **options):
-    """Yields after each disturbed run, every one from the same start."""
-    start = shutil.copytree(machine.home, machine.home.with_name("start"), symlinks=True)
-    for number in itertools.count(1):
-        shutil.rmtree(machine.home)
-        shutil.copytree(start, machine.home, symlinks=True)
-        if "meddled" not in machine.run(fault, number, *arguments, program=FAULTS, status=None, **options).stderr:
-            assert number > 15
-            return
-        yield number
 
 
 @pytest.mark.slow
