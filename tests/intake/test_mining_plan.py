@@ -152,3 +152,22 @@ def test_an_unreadable_transcript_is_named_and_the_rest_are_read(alpha):
     os.mkfifo(broken)
     plan = alpha.quick("mine", "plan")
     assert ([each["path"] for each in plan["skipped"]], len(plan["items"])) == ([str(broken)], 1)
+
+
+def test_decisions_outlast_a_new_plan_and_a_narrower_one(alpha):
+    transcript(alpha, "one", typed(LESSON, "a", 1), typed("ask first", "b", 9))
+    first, second = (item["id"] for item in planned(alpha))
+    decisions = [{"id": first, "summary": "Ask before a push"}, {"id": second, "duplicateOf": first}]
+    alpha.json("mine", "decide", stdin=json.dumps([each | {"route": "capture"} for each in decisions]))
+    assert alpha.quick("mine", "plan", "--since", "2026-03-09")["decided"] == 0
+    assert alpha.quick("mine", "plan")["decided"] == 2
+
+
+def test_a_reviewed_turn_comes_up_again_only_when_it_is_typed_again(alpha):
+    transcript(alpha, "one", typed(LESSON, "a"))
+    planned(alpha)
+    alpha.quick("mine", "review")
+    alpha.quick("mine", "apply")
+    assert planned(alpha) == []
+    transcript(alpha, "later", typed(LESSON, "b", 5, session="later"))
+    assert [(item["session"], item["count"]) for item in planned(alpha)] == [("later", 1)]

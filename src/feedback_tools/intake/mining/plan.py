@@ -1,12 +1,12 @@
 """The mining plan: the turns that wait to be judged, likeliest lesson first, and the decisions made since."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 
 from feedback_tools.base import files
 from feedback_tools.intake.batch.pending import PlanFile
-from feedback_tools.intake.mining.items import Item
+from feedback_tools.intake.mining.items import Decision, Item
 from feedback_tools.memories.memory import Skipped
 
 
@@ -19,6 +19,7 @@ class Plan:
     reviewed: tuple[int, ...] = ()  # the numbers of the pages that were shown, from 1
     transcripts: int = 0
     skipped: tuple[Skipped, ...] = ()  # transcripts that could not be read
+    set_aside: dict[str, Decision] = field(default_factory=dict)  # for items outside this plan's scope
     applied: bool = False
 
     @property

@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from feedback_tools.base import clock, files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.intake.mining import judged, reading, review
-from feedback_tools.intake.mining.items import Item
+from feedback_tools.intake.mining.items import Decision, Item
 from feedback_tools.intake.mining.plan import PENDING, Plan
 from feedback_tools.intake.mining.reading import ScoredTurn, Transcript
 from feedback_tools.store import checkouts, registry
@@ -37,14 +37,15 @@ def make_plan(env: Env, request: Request) -> Plan:
     with state.locked(env):
         done = judged.keys(env)
         wordings = _ranked_wordings(turn for turn in turns if turn.occurrence.key not in done)
-        items = tuple(_item(item_id, same) for item_id, same in wordings.items())
+        kept, set_aside = _earlier_decisions(env, store.name, set(wordings))
         made = Plan(
             id=clock.new_id(),
             store=store.name,
-            items=_with_earlier_decisions(env, store.name, items),
+            items=tuple(_item(item_id, same, kept.get(item_id)) for item_id, same in wordings.items()),
             pages=review.paginate({item_id: same[0].size_on_a_page for item_id, same in wordings.items()}),
             transcripts=len(read.transcripts),
             skipped=read.skipped,
+            set_aside=set_aside,
         )
         PENDING.save(env, made)
     return made
@@ -87,19 +88,24 @@ def _ranked_wordings(turns: Iterable[ScoredTurn]) -> dict[str, list[ScoredTurn]]
     return {id_of(same[0].words): same for same in ranked}
 
 
-def _item(item_id: str, same: list[ScoredTurn]) -> Item:
-    return Item(item_id, same[0].text, same[0].before, tuple(turn.occurrence for turn in same))
+def _item(item_id: str, same: list[ScoredTurn], decision: Decision | None) -> Item:
+    return Item(item_id, same[0].text, same[0].before, tuple(turn.occurrence for turn in same), decision)
 
 
-def _with_earlier_decisions(env: Env, store: str, items: tuple[Item, ...]) -> tuple[Item, ...]:
-    """But for a link to an item that is no longer in the plan."""
+def _earlier_decisions(env: Env, store: str, ids: set[str]) -> tuple[dict[str, Decision], dict[str, Decision]]:
+    """Those that hold for these items, and those that wait for a plan with their item and the one that it repeats."""
     try:
         earlier = PENDING.load(env)
     except Problem:
-        return items
+        return {}, {}
     if earlier.store != store:
-        return items
-    gone = {item.id for item in earlier.items} - {item.id for item in items}
-    decisions = {item.id: item.decision for item in earlier.items if item.decision}
-    kept = {item_id: decision for item_id, decision in decisions.items() if decision.duplicate_of not in gone}
-    return tuple(replace(item, decision=kept[item.id]) if item.id in kept else item for item in items)
+        return {}, {}
+    decisions = earlier.set_aside | {item.id: item.decision for item in earlier.items if item.decision}
+    absent = decisions.keys() - ids
+    kept, set_aside = {}, {}
+    for item_id, decision in decisions.items():
+        if item_id in absent or decision.duplicate_of in absent:
+            set_aside[item_id] = decision
+        else:
+            kept[item_id] = decision
+    return kept, set_aside
