@@ -19,8 +19,7 @@ class Source:
     def __init__(self):
         writer = Writer(3)
         self.random, self.sentence = writer.random, writer.sentence
-        lines = (f'{number:6}→\tsay("{writer.sentence(3)}")  # {writer.sentence(5)}\n' for number in range(20_000))
-        self.text = "".join(lines)
+        self.text = "".join(f'    say("{writer.sentence(3)}")  # {writer.sentence(5)}\n' for _ in range(20_000))
 
     def id(self):
         return str(uuid.UUID(int=self.random.getrandbits(128), version=4))
@@ -55,7 +54,8 @@ def call(source):
             ("Edit", {"file_path": "src/shop.py", "old_string": source.code(100), "new_string": source.code(200)}),
         ]
     )
-    result = {"tool_use_id": call_id, "type": "tool_result", "content": output, "is_error": False}
+    shown = output.replace("\n", "\n    12→") if name == "Read" else output  # as with line numbers
+    result = {"tool_use_id": call_id, "type": "tool_result", "content": shown, "is_error": False}
     yield said(source, {"type": "tool_use", "id": call_id, "name": name, "input": given})
     yield {"type": "progress", "data": {"type": "hook_progress", "hookEvent": "PostToolUse"}, "toolUseID": call_id}
     yield {"type": "user", "message": {"role": "user", "content": [result]}, "toolUseResult": {"stdout": output}}

@@ -126,7 +126,10 @@ def _spelt_out(character: str) -> str:
 
 def printable_json(value: object) -> str:
     """The same characters in JSON's own escapes, so that a program reads back the very text."""
-    return re.sub(_UNSEEN, lambda unseen: json.dumps(unseen[0])[1:-1], json.dumps(value, ensure_ascii=False))
+    text = json.dumps(value, ensure_ascii=False)
+    if text.isascii() and text.isprintable():
+        return text
+    return re.sub(_UNSEEN, lambda unseen: json.dumps(unseen[0])[1:-1], text)
 
 
 def counted(number: int, singular: str, plural: str | None = None) -> str:

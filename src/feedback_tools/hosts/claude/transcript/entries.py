@@ -35,7 +35,7 @@ _CONTENT: json.Decoder[str | list[Block]] = json.Decoder(str | list[Block])
 
 
 def text_of(content: str | list[Block]) -> str:
-    return content if isinstance(content, str) else "\n".join(block.text for block in content if block.text)
+    return content if isinstance(content, str) else "\n".join([block.text for block in content if block.text])
 
 
 class Message(Struct):

@@ -55,7 +55,8 @@ class _Conversation:
         return [replace(turn, cwd=start and folder_worked_on(turn.cwd or start, start)) for turn in turns]
 
     def _agent_spoke(self, entry: Entry) -> None:
-        self.open_calls.update((call.id, call) for call in entry.blocks("tool_use"))
+        for call in entry.blocks("tool_use"):
+            self.open_calls[call.id] = call
         text = entry.text().strip()
         if not text or entry.is_sidechain or entry.is_api_error_message:
             return
@@ -76,7 +77,7 @@ class _Conversation:
                 self._add(line, entry, answer)
 
     def _prompted(self, line: int, entry: Entry, prompt: str) -> None:
-        if text := words.typed(prompt):
+        if text := prompt and words.typed(prompt):
             self._unqueue(text)
             if words.is_from_person(entry):
                 self._add(line, entry, text)
