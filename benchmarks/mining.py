@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.scratch import CLI
-from benchmarks.speed import FLOOR, Samples, row, timed
+from benchmarks.speed import FLOOR, ROUNDS, Samples, row, timed
 
 PLAIN = """
 import json, pathlib, sys
@@ -21,7 +21,7 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
         json.loads(line)
 """
 PLAN = [*CLI, "mine", "plan"]
-ROUNDS = 3
+FIRST_ROUNDS = 5  # fewer, since each reads every byte twice
 
 
 def fill(home, megabytes):
@@ -42,11 +42,12 @@ def make_home(home, megabytes):
 def measure(home):
     """Samples of a first run, which has no cache and no pending plan, and of a second."""
     first, second = Samples(), Samples()
-    for _ in range(ROUNDS):
+    for _ in range(FIRST_ROUNDS):
         for kept in (".cache", ".local"):
             shutil.rmtree(home / kept, ignore_errors=True)
         first.plains.append(timed([sys.executable, "-c", PLAIN, str(home / ".claude")], home).seconds)
         first.own.append(timed(PLAN, home))
+    for _ in range(ROUNDS):
         second.floors.append(timed(FLOOR, home).seconds)
         second.own.append(timed(PLAN, home))
     return first, second

@@ -171,3 +171,14 @@ def test_a_reviewed_turn_comes_up_again_only_when_it_is_typed_again(alpha):
     assert planned(alpha) == []
     transcript(alpha, "later", typed(LESSON, "b", 5, session="later"))
     assert [(item["session"], item["count"]) for item in planned(alpha)] == [("later", 1)]
+
+
+def test_transcripts_large_enough_for_several_processes_give_the_same_plan(alpha):
+    paths = [transcript(alpha, f"s{day}", typed(f"{LESSON} {day}", f"u{day}", day)) for day in range(1, 10)]
+    broken = put(alpha.projects / "-src-shop" / "broken.jsonl", "not JSON\n")
+    small = alpha.quick("mine", "plan")
+    for path in paths:
+        with path.open("a") as file:
+            print(json.dumps({"type": "snapshot", "files": "x" * (6 << 20)}), file=file)
+    assert alpha.json("mine", "plan") == small
+    assert (len(small["items"]), [each["path"] for each in small["skipped"]]) == (9, [str(broken)])

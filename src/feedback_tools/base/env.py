@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from feedback_tools.base.errors import Problem, as_problem
@@ -47,6 +47,10 @@ class Env:
         """Where each project's last brief is kept."""
         return self.cache / "briefs"
 
+    def detached(self) -> "Env":
+        """One that tells nobody anything, and so can be sent to another process."""
+        return replace(self, variables=dict(self.variables), warn=_ignore, progress=_ignore)
+
     def problem(self, error: OSError | Problem) -> Problem:
         return as_problem(error, self.sandbox_step)
 
@@ -79,3 +83,7 @@ def _host_name() -> str:
     import socket
 
     return socket.gethostname()
+
+
+def _ignore(_message: str) -> None:
+    pass

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from feedback_tools import __version__, hosts
-from feedback_tools.base import files
+from feedback_tools.base import files, parallel
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import cause
 from feedback_tools.base.text import one_line
@@ -20,6 +20,7 @@ from feedback_tools.memories.memory import Skipped
 
 _CACHE = "turns.json"
 _MAX_CACHE_BYTES = 256 << 20
+_BYTES_WORTH_SPREADING = 50 << 20
 
 
 class ScoredTurn(msgspec.Struct):
@@ -47,36 +48,65 @@ class Reading(NamedTuple):
     skipped: tuple[Skipped, ...]
 
 
+class _Unread(NamedTuple):
+    host: Host
+    path: Path
+    size: int
+    modified_ns: int  # from before the reading, so that a line which is added meanwhile is found next time
+
+
 def read_all(env: Env) -> Reading:
     """The cache is left with only the transcripts that exist, so it keeps no words longer than their host does."""
     cached = _load_cache(env)
-    found = [(host, path) for host in hosts.with_transcripts(env) for path in host.transcripts()]
-    transcripts: dict[str, Transcript] = {}
-    skipped = []
-    for count, (host, path) in enumerate(found, 1):
-        env.progress(f"Reading transcript {count} of {len(found)}")
-        try:
-            transcripts[str(path)] = _current(env, host, path, cached.get(str(path)))
-        except OSError as error:
-            skipped.append(Skipped.because(path, f"cannot be read: {cause(error)}"))
-    if transcripts != cached:
-        _save_cache(env, transcripts)
-    return Reading(list(transcripts.values()), tuple(skipped))
+    found: dict[str, Transcript | Skipped] = {}
+    unread = []
+    for host in hosts.with_transcripts(env.detached()):
+        for path in host.transcripts():
+            try:
+                status = path.stat()
+            except OSError as error:
+                found[str(path)] = _unreadable(path, error)
+                continue
+            known = cached.get(str(path))
+            if known and (known.size, known.modified_ns) == (status.st_size, status.st_mtime_ns):
+                found[str(path)] = known
+            else:
+                unread.append(_Unread(host, path, status.st_size, status.st_mtime_ns))
+    found |= _read_each(env, unread)
+    transcripts = {path: found[path] for path in sorted(found)}
+    readable = {path: each for path, each in transcripts.items() if isinstance(each, Transcript)}
+    if readable != cached:
+        _save_cache(env, readable)
+    return Reading(list(readable.values()), tuple(each for each in transcripts.values() if isinstance(each, Skipped)))
 
 
-def _current(env: Env, host: Host, path: Path, cached: Transcript | None) -> Transcript:
-    status = path.stat()  # before the reading, so that a line which is added meanwhile is found next time
-    if cached and (cached.size, cached.modified_ns) == (status.st_size, status.st_mtime_ns):
-        return cached
-    return Transcript(status.st_size, status.st_mtime_ns, list(_scored_turns(env, host, path)))
+def _read_each(env: Env, unread: list[_Unread]) -> dict[str, Transcript | Skipped]:
+    is_much = sum(each.size for each in unread) > _BYTES_WORTH_SPREADING
+    results = parallel.spread(_read, unread) if is_much else map(_read, unread)
+    by_path = {}
+    for count, (each, result) in enumerate(zip(unread, results, strict=True), 1):
+        env.progress(f"Reading transcript {count} of {len(unread)}")
+        by_path[str(each.path)] = result
+    return by_path
 
 
-def _scored_turns(env: Env, host: Host, path: Path) -> Iterator[ScoredTurn]:
+def _read(unread: _Unread) -> Transcript | Skipped:
+    try:
+        return Transcript(unread.size, unread.modified_ns, list(_scored_turns(unread.host, unread.path)))
+    except OSError as error:
+        return _unreadable(unread.path, error)
+
+
+def _unreadable(path: Path, error: OSError) -> Skipped:
+    return Skipped.because(path, f"cannot be read: {cause(error)}")
+
+
+def _scored_turns(host: Host, path: Path) -> Iterator[ScoredTurn]:
     # Both are slow to load, and a run with nothing new needs neither.
     from feedback_tools.base.redaction import Redactor
     from feedback_tools.intake.mining.cues import score
 
-    redact = Redactor(env.home)
+    redact = Redactor(host.env.home)
     for turn in host.turns(path):
         whole = redact(turn.text)
         text, before = ends_of(whole, TEXT_CHARS), end_of(redact(turn.before), BEFORE_CHARS)
