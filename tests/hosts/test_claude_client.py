@@ -279,3 +279,16 @@ def test_a_transcript_that_the_client_has_just_written_is_mined(tmp_path):
     assert (event["cwd"], event["session"]) == ("~/shop", session["session_id"])
     assert host.machine.json("mine", "plan")["items"] == []
     assert decision["summary"] in host.say("hello")
+
+
+def test_the_mining_skill_runs_without_a_prompt(host):
+    for number, words in enumerate(("You never ran the tests.", "Again: tests first.")):
+        turn = {"type": "user", "uuid": f"u{number}", "cwd": str(host.shop), "message": {"content": words}}
+        put(host.machine.projects / "-shop" / f"s{number}.jsonl", json.dumps(turn) + "\n")
+    first, second = (item["id"] for item in host.machine.json("mine", "plan")["items"])
+    *steps, _ = commands_of("mine-corrections", t3fa2c10=first, tb41d0e2=second)
+    assert "# Mine corrections" in host.say("/mine-corrections", *steps)
+    assert not host.machine.events()
+    digest = host.machine.json("mine", "show")["digest"]
+    host.say("/mine-corrections --auto", commands_of("mine-corrections", DIGEST=digest)[-1])
+    assert "- Run the tests before saying that a change is done [" in host.say("hello")
