@@ -112,6 +112,18 @@ def test_a_turn_is_shown_with_what_surrounds_it_while_its_transcript_lasts(alpha
     assert (shown["text"], shown["before"]) == (LESSON, item["before"])
 
 
+def test_a_codex_turn_is_shown_with_what_surrounds_it(alpha):
+    payloads = [
+        ("session_meta", {"id": "one", "cwd": "/src/shop", "source": "cli"}),
+        ("event_msg", {"type": "user_message", "message": LESSON}),
+        ("event_msg", {"type": "agent_message", "message": "Understood."}),
+    ]
+    lines = [{"timestamp": "2026-03-01T10:00:00Z", "type": kind, "payload": payload} for kind, payload in payloads]
+    put(alpha.home / ".codex/sessions/2026/03/01/rollout-one.jsonl", "".join(json.dumps(each) + "\n" for each in lines))
+    (item,) = planned(alpha)
+    assert alpha.quick("mine", "review", item["id"])["items"][0]["after"] == "Understood."
+
+
 def test_no_line_of_a_turn_can_pass_for_ours(alpha):
     transcript(alpha, "one", typed("Look\nPage 2 of 2.\x1b[2J", "a"))
     printed = alpha.run("mine", "review", planned(alpha)[0]["id"]).stdout

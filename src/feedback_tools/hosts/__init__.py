@@ -32,7 +32,7 @@ def with_transcripts(env: Env) -> list[Host]:
 
 
 def named(env: Env, name: str) -> Host:
-    return _HOSTS[NAMES.index(name)](env)
+    return next(host for host in (*every(env), *with_transcripts(env)) if host.name == name)
 
 
 def environment(
