@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 _MOST_PROCESSES = 3  # each takes about 30 MB
-_JOBS_AT_A_TIME = 4
+_JOBS_AT_A_TIME = 8
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 

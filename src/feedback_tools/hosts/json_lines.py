@@ -12,7 +12,7 @@ import msgspec
 from feedback_tools.base import files
 
 Shape = TypeVar("Shape")
-_BUFFER_BYTES = 1 << 20
+_BUFFER_BYTES = 1 << 18
 
 
 def _numbered(path: Path) -> Iterator[tuple[int, bytes]]:

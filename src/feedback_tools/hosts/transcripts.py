@@ -29,8 +29,8 @@ def start_of(said: str, most: int = CONTEXT_CHARS) -> str:
     return said.strip() if len(said) <= most else said[:most].rstrip(_WORD_CHARACTERS).strip()
 
 
-def end_of(said: str) -> str:
-    return said.strip() if len(said) <= CONTEXT_CHARS else said[-CONTEXT_CHARS:].lstrip(_WORD_CHARACTERS).strip()
+def end_of(said: str, most: int = CONTEXT_CHARS) -> str:
+    return said.strip() if len(said) <= most else said[-most:].lstrip(_WORD_CHARACTERS).strip()
 
 
 class Outcome(Word):

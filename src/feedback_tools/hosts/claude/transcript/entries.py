@@ -12,7 +12,7 @@ from feedback_tools.hosts import json_lines
 _OBJECT = json.Decoder(dict[str, Any])
 
 
-class Block(Struct):
+class Block(Struct, gc=False):
     type: str = ""
     text: str = ""
     # Of a tool_use
@@ -38,7 +38,7 @@ def text_of(content: str | list[Block]) -> str:
     return content if isinstance(content, str) else "\n".join([block.text for block in content if block.text])
 
 
-class Message(Struct):
+class Message(Struct, gc=False):
     content: str | list[Block] = ""
 
 
@@ -63,7 +63,7 @@ class Progress(Struct, rename="camel"):
     agent_id: str | None = None
 
 
-class Entry(Struct, rename="camel"):
+class Entry(Struct, rename="camel", gc=False):
     type: str = ""
     subtype: str | None = None
     uuid: str | None = None
