@@ -1,0 +1,42 @@
+"""A guard: the part of a rule that a program can check.
+
+The values of this package are plain classes, since importing dataclasses or typing would slow every call.
+"""
+
+from collections.abc import Mapping, Sequence
+
+TRIGGERS = ("command", "edit", "tool", "stop")
+CONDITIONS = ("with", "without", "matches", "lacks", "branch", "unless-ran", "after")
+WATCH, REMIND, ASK, DENY = ACTIONS = ("watch", "remind", "ask", "deny")  # gentlest first
+
+
+class Guard:
+    def __init__(
+        self,
+        written: Mapping[str, object],
+        rule: str = "",
+        says: str = "",
+        repos: Sequence[str] = (),
+        paths: Sequence[str] = (),
+    ) -> None:
+        """`written` is a valid entry of a document's `guards`. The rest are its rule's name, text and scope."""
+        self.rule = rule
+        self.says = says
+        self.repos = tuple(repos)
+        self.paths = tuple(paths)
+        self.action = str(written["action"])
+        self.trigger = next(trigger for trigger in TRIGGERS if trigger in written)
+        self.targets = _listed(written[self.trigger])
+        self.with_ = _listed(written.get("with"))
+        self.without = _listed(written.get("without"))
+        self.matches = _listed(written.get("matches"))
+        self.lacks = _listed(written.get("lacks"))
+        self.branch = _listed(written.get("branch"))
+        self.unless_ran = _listed(written.get("unless-ran"))
+        self.after = _listed(written.get("after"))
+
+
+def _listed(value: object) -> tuple[str, ...]:
+    if value is None:
+        return ()
+    return tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),)
