@@ -1,0 +1,151 @@
+"""One program that a shell would run, and what its arguments mean."""
+
+from __future__ import annotations
+
+import posixpath
+from fnmatch import fnmatchcase
+
+# Options whose value is the next word. Any other is taken to stand alone.
+_TAKE_A_VALUE = {
+    "aws": "--profile --region --output --endpoint-url",
+    "bash": "-o -O --rcfile",
+    "bun": "--cwd --filter",
+    "cargo": "-C -Z --config --color --manifest-path",
+    "conda": "-n --name -p --prefix --cwd",
+    "docker": "-c --context -H --host -f --file -p --project-name --env-file --profile --project-directory",
+    "docker-compose": "-f --file -p --project-name --env-file --profile --project-directory",
+    "env": "-u --unset -C --chdir",
+    "exec": "-a",
+    "gh": "-R --repo -t --title -b --body -X --method",
+    "git": "-C -c --git-dir --work-tree --namespace",
+    "git commit": "-m --message -F --file",
+    "git merge": "-m --message",
+    "git stash": "-m --message",
+    "git tag": "-m --message",
+    "go": "-C",
+    "helm": "-n --namespace --kube-context --kubeconfig",
+    "kubectl": "-n --namespace --context --kubeconfig --cluster",
+    "make": "-C --directory -f --file",
+    "nice": "-n --adjustment",
+    "npm": "--prefix -w --workspace --registry --loglevel --package",
+    "npx": "-p --package -w --workspace --prefix",
+    "pipx": "--spec --python",
+    "pnpm": "-C --dir -F --filter --package",
+    "poetry": "-C --directory -P --project",
+    "python": "-W -X",
+    "stdbuf": "-i -o -e",
+    "sudo": "-u --user -g --group -p --prompt -D --chdir",
+    "time": "-f --format -o --output",
+    "timeout": "-k --kill-after -s --signal",
+    "uv": "--directory --project -p --python --with --with-editable --with-requirements --extra --group --package"
+    " --env-file --from --index",
+    "uvx": "--from --with -p --python --index",
+    "xargs": "-I -n -P -L -d -a -s -E --max-args --max-procs --delimiter --arg-file",
+    "yarn": "--cwd",
+}
+_READ_ALIKE = {"python3": "python", "sh": "bash", "zsh": "bash", "dash": "bash"}
+# These spell long options with one dash, so `-name` does not hold `-n`.
+_NO_CLUSTERS = {"ffmpeg", "find", "go", "java", "openssl", "terraform", "xcodebuild"}
+_FOLDER_OPTIONS = {"-C", "--chdir", "--cwd", "--dir", "--directory"}
+_MESSAGE_OPTIONS = {"-m", "--message", "-t", "--title", "-b", "--body"}
+
+
+class Command:
+    """`words` are unquoted, and an expansion such as `$x` stands as it was written.
+
+    `folder` is where it works: absolute, from `~`, or relative to where the call began. None if that cannot be told.
+    `follows` has the commands earlier in its `&&` chain, and `heredocs` what it is given to read.
+    """
+
+    def __init__(self, words: list[str], heredocs: list[str], folder: str | None, follows: list[Command]) -> None:
+        self.path, *self.arguments = words
+        self.program = posixpath.basename(self.path)
+        unversioned = self.program.partition(".")[0]
+        self.family = _READ_ALIKE.get(unversioned, self.program)
+        self.heredocs = heredocs
+        self.folder = folder
+        self.follows = follows
+        self.options: list[tuple[str, str]] = []  # each with its value, or ""
+        self.operands: list[str] = []
+        self.operand_places: list[int] = []  # in `arguments`
+        self._sort_arguments()
+
+    @property
+    def text(self) -> str:
+        """What `matches` and `lacks` search."""
+        return "\n".join([" ".join(self.arguments), *self.heredocs])
+
+    def runs(self, phrase: str) -> bool:
+        """Whether this is the phrase's program, with its leading operands and any options that it names."""
+        path, *words = phrase.split()
+        if posixpath.basename(path) != self.program:
+            return False
+        # `scripts/test` is not the `test` of `test -f`.
+        own_path = "/" + posixpath.normpath(posixpath.join(self.folder or "", self.path))
+        if "/" in path.lstrip("~/") and not own_path.endswith("/" + posixpath.normpath(path).lstrip("~/")):
+            return False
+        wanted = Command([path, *words], [], None, [])
+        return (
+            len(self.operands) >= len(wanted.operands)
+            and all(map(fnmatchcase, self.operands, wanted.operands))
+            and all(self.has(name) and (not value or (name, value) in self.options) for name, value in wanted.options)
+        )
+
+    def has(self, pattern: str) -> bool:
+        """Whether such an argument is given. `-Av` has `-A`, `--tag=x` has `--tag`, and `-f -r` has `-rf`."""
+        names = [name for name, _ in self.options]
+        if self._is_cluster(pattern) and pattern[1:].isalpha() and all(f"-{flag}" in names for flag in pattern[1:]):
+            return True
+        if pattern.startswith("-"):
+            given = names + [name + joint + value for name, value in self.options if value for joint in ("=", " ", "")]
+        else:
+            # The `.` of `git -C . add a.py` is not added, and a message only mentions things.
+            values = [value for name, value in self.options if value and name not in _FOLDER_OPTIONS | _MESSAGE_OPTIONS]
+            given = self.operands + [posixpath.normpath(operand) for operand in self.operands if operand] + values
+        return any(argument == pattern or fnmatchcase(argument, pattern) for argument in given)
+
+    def _sort_arguments(self) -> None:
+        options_ended = False
+        remaining = enumerate(self.arguments)
+        for place, word in remaining:
+            if options_ended or word == "-" or not word.startswith("-"):
+                self.operands.append(word)
+                self.operand_places.append(place)
+            elif word == "--":
+                options_ended = True
+            else:
+                *flags, (name, value) = self._options_in(word)
+                if self._takes_a_value(name) and not value and "=" not in word:
+                    _, value = next(remaining, (0, ""))
+                self.options += [*flags, (name, value)]
+                # After an operand it belongs to something else, as in `git commit -C HEAD`.
+                if name in _FOLDER_OPTIONS and self._takes_a_value(name) and (name != "-C" or not self.operands):
+                    self.folder = moved(self.folder, value)
+
+    def _options_in(self, word: str) -> list[tuple[str, str]]:
+        if not self._is_cluster(word):
+            name, _, value = word.partition("=")
+            return [(name, value)]
+        options = []
+        for end, letter in enumerate(word[1:], start=2):
+            if self._takes_a_value(f"-{letter}") or not word[end : end + 1].isalpha():
+                return [*options, (f"-{letter}", word[end:].removeprefix("="))]
+            options.append((f"-{letter}", ""))
+        return options
+
+    def _is_cluster(self, word: str) -> bool:
+        return word.startswith("-") and word[1:2].isalpha() and self.program not in _NO_CLUSTERS
+
+    def _takes_a_value(self, option: str) -> bool:
+        # git's own options end at its subcommand: `git branch -c` is not `git -c`.
+        owner = f"git {self.operands[0]}" if self.program == "git" and self.operands else self.family
+        return option in _TAKE_A_VALUE.get(owner, "").split()
+
+
+def moved(folder: str | None, target: str) -> str | None:
+    """Where `cd target` leads, if the target is literal."""
+    if target == "-" or any(sign in target for sign in "$`*?{"):
+        return None
+    if target.startswith(("/", "~")):
+        return target
+    return None if folder is None else posixpath.normpath(posixpath.join(folder, target))

@@ -1,0 +1,120 @@
+"""The commands that a shell would run for a script. Nothing is run or expanded."""
+
+from __future__ import annotations
+
+from feedback_tools.guards.command import Command, moved
+from feedback_tools.guards.syntax import Script
+from feedback_tools.guards.wrappers import script_of, wrapped_by
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+LONGEST_SCRIPT = 200_000  # characters
+
+_SUBSHELLS = {"subshell", "command_substitution", "process_substitution"}
+_SEQUENCES = {"program", "compound_statement", "do_group", "case_item", *_SUBSHELLS}
+_BRANCHING = {"if_statement", "case_statement"}
+_DECLARATIONS = {"declaration_command", "unset_command"}
+# The grammar hangs the redirects of `a && b >file` on the whole, where a shell gives them to `b`.
+_PASS_REDIRECTS_ON = {"list", "pipeline", "negated_command"}
+
+
+def commands_in(script: str) -> list[Command]:
+    """In the order in which they start, each wrapper before what it wraps.
+
+    Reading ends where the grammar fails, since a heredoc's text may look like commands from there on.
+    """
+    if len(script) > LONGEST_SCRIPT:
+        return []
+    found: list[Command] = []
+    try:
+        _Reader(script, found, folder=".", chain=[]).read_all()
+    except (_Unreadable, RecursionError):
+        return found
+    return found
+
+
+class _Unreadable(Exception):
+    pass
+
+
+class _Reader:
+    """One shell, going through its script from left to right."""
+
+    def __init__(self, script: str, found: list[Command], folder: str | None, chain: list[Command]) -> None:
+        self.script = Script(script)
+        self.found = found
+        self.folder = folder
+        self.chain = chain  # replaced and never changed, since commands keep it
+        self.functions: dict[str, Node] = {}
+
+    def read_all(self) -> None:
+        self.read(self.script.root, [])
+
+    def read(self, node: Node, redirects: list[Node]) -> None:
+        if node.is_error:
+            raise _Unreadable
+        if node.type == "command" or node.type in _DECLARATIONS:
+            self.read_command(node, redirects)
+        elif node.type == "redirected_statement" and (body := node.child_by_field_name("body")):
+            own = [child for child in node.named_children if child != body]
+            self.read(body, own + redirects)
+            for redirect in own:
+                self.read(redirect, [])
+        elif node.type == "function_definition":
+            self.functions[self.script.written(node.named_children[0])] = node.named_children[-1]
+        else:
+            self.read_parts(node, redirects)
+
+    def read_parts(self, node: Node, redirects: list[Node]) -> None:
+        folder, chain = self.folder, self.chain
+        parts = node.children
+        for part in parts:
+            if part.type == "||" or (node.type in _SEQUENCES and part.is_named and part.type != "comment"):
+                self.chain = chain
+            self.read(part, redirects if node.type in _PASS_REDIRECTS_ON and part == parts[-1] else [])
+        if node.type in _SUBSHELLS:
+            self.folder = folder
+        elif node.type in _BRANCHING and self.folder != folder:
+            self.folder = None
+
+    def read_command(self, node: Node, redirects: list[Node]) -> None:
+        for part in node.named_children:  # substitutions run first
+            self.read(part, [])
+        if node.type in _DECLARATIONS:
+            word_nodes = node.children
+        else:
+            word_nodes = node.children_by_field_name("name") + node.children_by_field_name("argument")
+        heredocs = []
+        for redirect in node.children_by_field_name("redirect") + redirects:
+            # The grammar takes the `push` of `git 2>&1 push` for a second destination.
+            word_nodes += redirect.children_by_field_name("destination")[1:]
+            heredocs += self.input_of(redirect)
+        words = [self.script.unquoted(word) for word in word_nodes]
+        if not words:
+            return
+        if function := self.functions.pop(words[0], None):  # read once, so that recursion ends
+            self.read(function, [])
+        else:
+            self.start(words, heredocs, self.folder)
+
+    def input_of(self, redirect: Node) -> list[str]:
+        if redirect.type == "herestring_redirect":
+            return [self.script.unquoted(redirect.children[-1])]
+        return [self.script.written(part) for part in redirect.children if part.type == "heredoc_body"]
+
+    def start(self, words: list[str], heredocs: list[str], folder: str | None) -> None:
+        command = Command(words, heredocs, folder, self.chain)
+        self.found.append(command)
+        self.chain = [*self.chain, command]
+        if command.program in ("cd", "pushd"):
+            self.folder = moved(folder, command.operands[0] if command.operands else "~")
+        elif command.program == "popd":
+            self.folder = None
+        for wrapped in wrapped_by(command):
+            self.start(wrapped, heredocs, command.folder)
+        if script := script_of(command):
+            inner = _Reader(script, self.found, command.folder, self.chain)
+            inner.read_all()
+            self.chain = inner.chain
