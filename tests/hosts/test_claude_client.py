@@ -1,74 +1,14 @@
 """The skills, rules and hooks inside the real Claude Code client, by both install routes."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from machine import LESSON, ROOT, Machine, copy_checkout, memory_text, put, text_of
+from claude_client import Host, bash
+from machine import LESSON, ROOT, memory_text, put, text_of
 
 pytestmark = pytest.mark.slow
-CLIENT = ROOT / ".client/node_modules/.bin/claude"
 RULEBOOK = "Do not save it as a feedback memory"
-ISOLATED = ["unshare", "--map-root-user", "--net"]
-
-
-@pytest.fixture(autouse=True)
-def client_is_there():
-    isolable = shutil.which("unshare") and not subprocess.run([*ISOLATED, "true"], capture_output=True).returncode
-    if not (CLIENT.exists() and isolable):
-        give_up = pytest.fail if os.environ.get("FEEDBACK_TOOLS_REQUIRE_CLIENT") else pytest.skip
-        give_up("the Claude Code client is absent (scripts/install-client gets it), or `unshare` cannot isolate it")
-
-
-class Host:
-    """The client on a scratch machine, with spaces in the paths of its home folder and of the clone."""
-
-    def __init__(self, folder):
-        self.machine = Machine(folder / "a home")
-        self.clone = copy_checkout(folder / "a clone")
-        self.shop = self.machine.project("shop")
-        # The namespace has no network, so the launcher is given the environment that these tests run in.
-        self.env = {"FEEDBACK_TOOLS_VENV": sys.prefix, "PATH": "/usr/bin:/bin", "SHELL": "/bin/bash"}
-
-    def client(self, *arguments, calls=()):
-        env = self.machine.variables | self.env | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-        job = json.dumps({"command": [str(CLIENT), *map(str, arguments)], "env": env, "calls": calls})
-        program = [*ISOLATED, sys.executable, Path(__file__).parents[1] / "scripted_model.py"]
-        done = json.loads(self.machine.run(program=program, stdin=job, cwd=self.shop).stdout)
-        assert done["status"] == 0, done["stdout"] + done["stderr"]
-        return done
-
-    def say(self, prompt, *calls, denied=0):
-        """All that the model was last sent. No call may have needed a prompt, or failed."""
-        done = self.client("-p", prompt, "--output-format", "json", "--permission-mode", "default", calls=calls)
-        assert len(denials := json.loads(done["stdout"])["permission_denials"]) == denied, denials
-        last = done["requests"][-1]
-        blocks = [b for message in last["messages"] if isinstance(message["content"], list) for b in message["content"]]
-        results = [block for block in blocks if block["type"] == "tool_result"]
-        assert (len(results), sum(bool(result.get("is_error")) for result in results)) == (len(calls), denied), results
-        return json.dumps([last["system"], last["messages"]], ensure_ascii=False)
-
-    def starting_contexts(self):
-        """What the agent is first sent, and what its subagent is."""
-        task = {"description": "Look", "prompt": "The delegated task.", "subagent_type": "general-purpose"}
-        done = self.client("-p", "hello", calls=[("Agent", task)])
-        openings = [each for each in done["requests"] if all(said["role"] != "assistant" for said in each["messages"])]
-        agent, subagent = (json.dumps([each["system"], each["messages"]], ensure_ascii=False) for each in openings)
-        assert task["prompt"] in subagent
-        return agent, subagent
-
-    def install(self, route):
-        if route == "plugin":
-            self.client("plugin", "marketplace", "add", self.clone)
-            self.client("plugin", "install", "feedback-tools@feedback-tools")
-        else:
-            self.machine.run("install", program=[self.clone / "bin/feedback-tools"], env=self.env)
-        self.prefix = "feedback-tools:" if route == "plugin" else ""
 
 
 @pytest.fixture(params=["install", "plugin"])
@@ -83,10 +23,6 @@ def commands_of(skill, **replacements):
     blocks = re.findall(r"(?s)```sh\n(.*?)```", text_of(ROOT / "skills" / skill / "SKILL.md"))
     text = re.sub(r"\w+", lambda word: str(replacements.get(word[0], word[0])), "".join(blocks))
     return [bash(command.strip()) for command in re.split(r"(?m)^(?=feedback-tools )", text) if command]
-
-
-def bash(command):
-    return "Bash", {"command": command}
 
 
 def test_the_repository_is_a_valid_plugin_and_marketplace(tmp_path):
@@ -123,7 +59,8 @@ def test_a_migration_is_applied_and_its_lesson_still_reaches_the_agent(host, rem
         zip(("m3fa2c10", "m90c2a77", "mb41d0e2"), (item["id"] for item in host.machine.plan().values()), strict=True)
     )
     *steps, _ = commands_of("migrate-feedback-memories", URL=remote, **ids)
-    assert "# Migrate feedback memories" in host.say("/migrate-feedback-memories", *steps)
+    # `store add` is for the user to approve: what it pulls could retire a guard at the next sync.
+    assert "# Migrate feedback memories" in host.say("/migrate-feedback-memories", *steps, denied=1)
     assert all(path.exists() for path in paths)
     digest = host.machine.json("migrate", "show")["digest"]
     context = host.say("/migrate-feedback-memories --auto", commands_of("migrate-feedback-memories", DIGEST=digest)[-1])

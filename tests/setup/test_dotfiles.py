@@ -11,6 +11,7 @@ from machine import CLI, ROOT, copy_checkout, posix_only, put, text_of, tree
 
 from feedback_tools.base import files
 from feedback_tools.hosts import hook_file
+from feedback_tools.hosts.claude.hook_settings import GUARDS
 from feedback_tools.hosts.hook_lines import Hook
 
 pytestmark = posix_only
@@ -27,6 +28,11 @@ def settings(machine):
 def with_hook(machine, **entry):
     hooks = {event: [{"hooks": [{"type": "command", **entry}]}] for event in EVENTS}
     return put(settings(machine), json.dumps({"hooks": hooks}))
+
+
+def brief_hooks(machine):
+    hooks = json.loads(text_of(settings(machine)))["hooks"]
+    return {event: hooks[event] for event in EVENTS}
 
 
 def statuses(reply):
@@ -46,7 +52,7 @@ def test_two_machines_write_the_same_line(alpha, beta):
     alpha.run("install")
     beta.run("install", env={"PATH": f"{ROOT / 'bin'}:{beta.variables['PATH']}"})
     assert text_of(settings(alpha)) == text_of(settings(beta))
-    assert json.loads(text_of(settings(beta))) == {"hooks": {event: [GROUP] for event in EVENTS}}
+    assert brief_hooks(beta) == {event: [GROUP] for event in EVENTS}
     assert hook_check(beta, env={"PATH": "/usr/bin:/bin"}) == "ok"
 
 
@@ -101,8 +107,8 @@ def test_the_first_release_knows_the_line(alpha, released):
     ids=lambda entry: entry["command"][-40:],
 )
 def test_our_hook_is_recognised_however_it_is_spelt(alpha, entry):
-    before = text_of(with_hook(alpha, **entry))
-    assert (statuses(alpha.json("install"))["brief"], text_of(settings(alpha))) == ("current", before)
+    before = json.loads(text_of(with_hook(alpha, **entry)))["hooks"]
+    assert (statuses(alpha.json("install"))["brief"], brief_hooks(alpha)) == ("current", before)
     assert hook_check(alpha, env={"PATH": f"{ROOT / 'bin'}:{alpha.variables['PATH']}"}) == "ok"
     alpha.run("uninstall")
     assert text_of(settings(alpha)) == "{}"
@@ -168,7 +174,9 @@ def test_where_we_cannot_write_the_rest_is_installed_and_the_lines_are_printed(a
     assert statuses(alpha.json("install", "--dry-run"))["brief"] == "manual"
     said = alpha.run("install").stdout
     assert obstacle in said
-    assert [json.loads(line) for line in said.splitlines() if line.startswith("{")] == [GROUP, GROUP]
+    groups = [json.loads(line) for line in said.splitlines() if line.startswith("{")]
+    assert groups[:2] == [GROUP, GROUP]
+    assert [group["hooks"][0]["command"] for group in groups[2:]] == [hook.line for hook in GUARDS]
     assert ((alpha.config / SKILL).exists(), text_of(settings(alpha))) == (True, before)
 
 

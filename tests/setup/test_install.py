@@ -11,7 +11,7 @@ import pytest
 from machine import ROOT, copy_checkout, posix_only, put, text_of, tree
 
 SKILLS = {path.name for path in (ROOT / "skills").iterdir()}
-SETTINGS = '{\n    "model": "é",\n    "hooks": {\n        "Stop": []\n    }\n}\n'
+SETTINGS = '{\n    "model": "é",\n    "hooks": {\n        "Notification": []\n    }\n}\n'
 
 
 def statuses(reply):
@@ -41,8 +41,9 @@ def test_install_deploys_verbatim_repeats_safely_and_uninstall_leaves_no_trace(a
     assert {name: file[0] for name, file in tree(alpha.config / "skills").items()} == {
         name: file[0] for name, file in tree(ROOT / "skills").items()
     }
-    assert json.loads(text_of(alpha.config / "settings.json"))["hooks"].keys() == {
-        "Stop",
+    assert json.loads(text_of(alpha.config / "settings.json"))["hooks"].keys() >= {
+        "PreToolUse",
+        "Notification",
         "SessionStart",
         "SubagentStart",
     }

@@ -8,7 +8,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.cli import screen
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.setup import check_install, collections
+from feedback_tools.setup import check_hooks, collections
 from feedback_tools.setup import install as deploying
 from feedback_tools.setup import uninstall as removing
 from feedback_tools.setup.install import Installed
@@ -58,11 +58,11 @@ def _show_installed(out: Screen, result: Installed) -> None:
     show_default=True,
     help=" ".join(f"{name}: {explanation}." for name, explanation in hosts.EXPLAINED.items()),
 )
-@click.option("--no-brief", is_flag=True, help="Do without the start-up hook.")
+@click.option("--no-brief", is_flag=True, help="Do without hooks: no brief at start, and no guard is enforced.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be done.")
 @reports(_show_installed)
 def install(env: Env, collection: str, host: str, no_brief: bool, dry_run: bool) -> Installed:
-    """Deploy the skills, the rulebook and the start-up hook.
+    """Deploy the skills, the rulebook and the hooks.
 
     Run it again after an upgrade. What you have edited is kept.
 
@@ -80,7 +80,7 @@ def offer_install(env: Env, out: Screen) -> None:
         out.line(("Subagents get no brief, so they would no longer see the migrated lessons.", "yellow"))
     else:
         out.line(("No start-up hook runs, so the agent would no longer see the migrated lessons.", "yellow"))
-    if check_install.hooks_are_off(host):
+    if check_hooks.hooks_are_off(host):
         out.line(f"To keep them in view, {host.enable_hooks_step}.")
     elif screen.confirm("Install the hook, the skills and the rulebook first?", default=True):
         _show_deployed(out, deploying.install(env, collections.RECOMMENDED, host, brief=True, dry_run=False))

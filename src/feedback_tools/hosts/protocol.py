@@ -38,7 +38,8 @@ class Host(Protocol):
     explanation: str | None = None  # for that option's help, if the name does not say enough
     no_rules_note: str = "This host has no rules folder."
     enable_hooks_step: str = "switch hooks on in the host's settings"
-    hooks: tuple[Hook, ...] = ()  # what `install` registers in its settings file
+    brief_hooks: tuple[Hook, ...] = ()  # `install` registers these two sets in its settings file
+    guard_hooks: tuple[Hook, ...] = ()
     env: Env
 
     def __init__(self, env: Env) -> None:
@@ -101,12 +102,23 @@ class Host(Protocol):
         """Where its hooks are registered."""
         return None
 
+    @property
+    def hooks(self) -> tuple[Hook, ...]:
+        return self.brief_hooks + self.guard_hooks
+
     def plugin_enabled(self) -> bool:
         return False
 
-    def registered_hooks(self) -> list[str]:
-        """The command lines in its settings that run one of our hooks."""
+    def registered(self, hooks: Iterable[Hook]) -> list[str]:
+        """The command lines in its settings that run one of these."""
         return []
+
+    def hooks_are_off(self) -> bool:
+        """Whether its settings keep every hook from running."""
+        return False
+
+    def enforces_guards(self) -> bool:
+        return False
 
     def briefs(self) -> bool:
         """Whether its agent gets the brief at start."""

@@ -11,7 +11,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.runs import carry_out
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Steps
-from feedback_tools.setup import check_install, check_memories, check_reach, check_stores, check_tools
+from feedback_tools.setup import check_hooks, check_install, check_memories, check_reach, check_stores, check_tools
 from feedback_tools.setup.checks import Check, failed
 
 _CHECKS: dict[str, Callable[[Env], Iterable[Check]]] = {
@@ -19,7 +19,7 @@ _CHECKS: dict[str, Callable[[Env], Iterable[Check]]] = {
     "git": check_tools.git,
     "sqlite": check_tools.sqlite,
     "skills": check_install.bundle,
-    "hook": check_install.start_up_hook,
+    "hook": check_hooks.start_up_hook,
     "reach": check_reach.this_project,
     "registry": check_stores.stores,
     "runs": check_stores.runs,

@@ -17,7 +17,10 @@ from feedback_tools.setup.hook_setup import HookChange, Outcome
 from feedback_tools.setup.manifest import Manifest
 from feedback_tools.setup.placement import InstallStatus
 
-_HOOK_NOTE = "At start-up, a hook shows the agent this project's open lessons. To opt out: --no-brief."
+_HOOK_NOTE = (
+    "At start-up, a hook shows the agent this project's open lessons. Others check its calls against your rules' "
+    "guards. To do without them: --no-brief."
+)
 
 
 class Fitting(Word):
@@ -60,31 +63,41 @@ class _InstallPlan:
 
 def install(env: Env, collection: str, host: Host, *, brief: bool, dry_run: bool) -> Installed:
     members = collections.closure(collection)
-    hooks = _hook_change(env, host, brief=brief)
+    changes = _hook_changes(env, host, wanted=brief)
     with nullcontext() if dry_run else state.locked(env):
         plan = _plan(env, members, host)
-        outcome = hooks.preview() if hooks else None  # damaged settings stop us before any write
+        # Damaged settings stop us here, before any write.
+        outcomes = {name: change.preview() for name, change in changes.items()}
         if not dry_run:
             deployment.write(env, plan.writes)
             shipped.remember(env, plan.bundle)
             deployment.remove(env, plan.obsolete)
-            outcome = hooks.apply() if hooks else None
-    if outcome:
-        _report_hook(plan, env, host, outcome, brief=brief)
+            outcomes = {name: change.apply() for name, change in changes.items()}
+    if outcomes:
+        _report_hooks(plan, host, outcomes, wanted=brief)
     return plan.report(dry_run=dry_run)
 
 
-def _hook_change(env: Env, host: Host, *, brief: bool) -> HookChange | None:
-    """Without the brief, a hook that is there is taken out."""
+def _hook_changes(env: Env, host: Host, *, wanted: bool) -> dict[str, HookChange]:
+    """By what the hooks are for. Those that are there and not wanted are taken out."""
     if host.settings_file is None:
-        return None
-    if not brief:
-        return HookChange(env, host.settings_file, unwanted=host.hooks)
+        return {}
+    sets = {"brief": host.brief_hooks, "guards": host.guard_hooks}
+    if not wanted:
+        return {name: HookChange(env, host.settings_file, unwanted=hooks) for name, hooks in sets.items()}
+    command = _program_for_hooks(env)
+    return {
+        name: HookChange(env, host.settings_file, wanted=[replace(hook, program=command) for hook in hooks])
+        for name, hooks in sets.items()
+    }
+
+
+def _program_for_hooks(env: Env) -> str:
+    """Its name, unless that would find nothing."""
     link = placement.link_status(env, manifest.load(env))
     if (link and link.needs_writing) or program.for_hooks(env):
-        return HookChange(env, host.settings_file, wanted=host.hooks)
-    path = program.executable(env).as_posix()
-    return HookChange(env, host.settings_file, wanted=[replace(hook, program=path) for hook in host.hooks])
+        return program.NAME
+    return program.executable(env).as_posix()
 
 
 def _plan(env: Env, members: list[Member], host: Host) -> _InstallPlan:
@@ -126,12 +139,14 @@ def _plan_link(plan: _InstallPlan, env: Env, status: InstallStatus) -> None:
         plan.writes.links[link] = program.executable(env)
 
 
-def _report_hook(plan: _InstallPlan, env: Env, host: Host, outcome: Outcome, *, brief: bool) -> None:
-    plan.notes += outcome.notes
-    if brief:
-        plan.deployed.append(Deployed("brief", Fitting.HOOK, str(host.settings_file), outcome.status))
+def _report_hooks(plan: _InstallPlan, host: Host, outcomes: dict[str, Outcome], *, wanted: bool) -> None:
+    for name, outcome in outcomes.items():
+        plan.notes += outcome.notes
+        if wanted:
+            plan.deployed.append(Deployed(name, Fitting.HOOK, str(host.settings_file), outcome.status))
+    if wanted:
         plan.notes.append(_HOOK_NOTE)
-    elif not host.plugin_enabled() and (waiting := delivery.needing_the_brief(env)):
+    elif not host.plugin_enabled() and (waiting := delivery.needing_the_brief(host.env)):
         plan.notes.append(f"Without the hook, {counted(len(waiting), 'rule')} for some repositories will not load.")
 
 

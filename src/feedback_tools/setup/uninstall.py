@@ -31,7 +31,7 @@ def uninstall(env: Env) -> Uninstalled:
         ours = _deployed_here(env, known)
         kept = list(filter(known.is_edited, ours))
         removed = [str(path) for path in ours if known.is_untouched(path)]
-        removed += [f"{path} (the start-up hook)" for path, outcome in outcomes.items() if outcome.status.needs_writing]
+        removed += [f"{path} (our hooks)" for path, outcome in outcomes.items() if outcome.status.needs_writing]
         deployment.remove(env, [path for path in ours if path not in kept])
     silenced = [host for host in briefing if not host.plugin_enabled()]  # a plugin goes on briefing
     rules = delivery.needing_the_brief(env) if silenced else []

@@ -7,6 +7,12 @@ from feedback_tools.hosts.hook_lines import Hook
 
 SESSION_BRIEF = Hook("SessionStart", "brief --hook")
 SUBAGENT_BRIEF = Hook("SubagentStart", "brief --hook")
+GUARDS = (  # the plugin's hooks/hooks.json lists the same
+    Hook("PreToolUse", "guard --hook"),
+    Hook("PostToolUse", "guard --hook", matcher="Bash|Edit|MultiEdit|NotebookEdit|Write"),
+    Hook("Stop", "guard --hook"),
+    Hook("PreCompact", "guard --hook"),
+)
 
 
 def plugin_enabled(env: Env) -> bool:
@@ -20,4 +26,8 @@ def registered(env: Env, hook: Hook) -> list[str]:
 
 def runs(env: Env, hook: Hook) -> bool:
     enabled = registered(env, hook) or plugin_enabled(env)
-    return bool(enabled) and not settings.peek(env, folders.settings_file(env), "disableAllHooks")
+    return bool(enabled) and not all_disabled(env)
+
+
+def all_disabled(env: Env) -> bool:
+    return bool(settings.peek(env, folders.settings_file(env), "disableAllHooks"))

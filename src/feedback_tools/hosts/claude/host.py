@@ -18,6 +18,7 @@ from feedback_tools.hosts.claude import (
     settings,
     slugs,
 )
+from feedback_tools.hosts.hook_lines import Hook
 from feedback_tools.hosts.protocol import GuidancePlaces, IndexLimit, MemoryHost
 from feedback_tools.memories.stores import MemoryStore
 
@@ -36,7 +37,8 @@ class ClaudeCode(MemoryHost):
     name = "claude"
     title = "Claude Code"
     index_limit = IndexLimit(lines=200, size=25_000)
-    hooks = (hook_settings.SESSION_BRIEF, hook_settings.SUBAGENT_BRIEF)
+    brief_hooks = (hook_settings.SESSION_BRIEF, hook_settings.SUBAGENT_BRIEF)
+    guard_hooks = hook_settings.GUARDS
     enable_hooks_step = "remove disableAllHooks from settings.json"
     separate_stores_step = "give one of them its own autoMemoryDirectory"
 
@@ -100,8 +102,14 @@ class ClaudeCode(MemoryHost):
     def plugin_enabled(self) -> bool:
         return hook_settings.plugin_enabled(self.env)
 
-    def registered_hooks(self) -> list[str]:
-        return [line for hook in self.hooks for line in hook_settings.registered(self.env, hook)]
+    def registered(self, hooks: Iterable[Hook]) -> list[str]:
+        return [line for hook in hooks for line in hook_settings.registered(self.env, hook)]
+
+    def hooks_are_off(self) -> bool:
+        return hook_settings.all_disabled(self.env)
+
+    def enforces_guards(self) -> bool:
+        return all(hook_settings.runs(self.env, hook) for hook in self.guard_hooks)
 
     def briefs(self) -> bool:
         return hook_settings.runs(self.env, hook_settings.SESSION_BRIEF)

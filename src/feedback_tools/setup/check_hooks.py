@@ -1,0 +1,63 @@
+"""Checks that a host runs our hooks, and that they find the program."""
+
+import os
+from collections.abc import Iterator
+from string import Template
+
+from feedback_tools import hosts
+from feedback_tools.base.env import Env
+from feedback_tools.hosts import hook_lines
+from feedback_tools.hosts.protocol import Host
+from feedback_tools.setup import program
+from feedback_tools.setup.check_install import path_fix
+from feedback_tools.setup.checks import Check, Health, passed, warning
+
+_INSTALL = "feedback-tools install"
+
+
+def start_up_hook(env: Env) -> Iterator[Check]:
+    return map(_start_up_hook_of, _hosts_to_check(env))
+
+
+def _hosts_to_check(env: Env) -> list[Host]:
+    """The default host should have our hooks; another is checked once it has."""
+    return [host for host in hosts.every(env) if host.name == hosts.DEFAULT or host.registered(host.hooks)]
+
+
+def _start_up_hook_of(host: Host) -> Check:
+    host.require_valid_settings()
+    for line in host.registered(host.hooks):
+        if finding := _missing_program(host.env, line):
+            return finding
+    if host.briefs_subagents():
+        return passed("hook", "the agent gets the brief at start, and so do its subagents")
+    if host.briefs():
+        return warning("hook", "the agent gets the brief at start, but its subagents do not", _INSTALL)
+    return warning(
+        "hook", "no start-up hook runs, so the agent does not see migrated lessons", _step_to_run_hooks(host)
+    )
+
+
+def _step_to_run_hooks(host: Host) -> str:
+    return host.enable_hooks_step if hooks_are_off(host) else _INSTALL
+
+
+def _missing_program(env: Env, line: str) -> Check | None:
+    if hook_lines.is_portable(line):
+        finding = f"our hook runs {program.link(env)}, which is gone"
+        return None if program.for_hooks(env) else Check("hook", Health.FAIL, finding, _INSTALL)
+    named = Template(hook_lines.program_in(line) or "").safe_substitute(env.variables)
+    if not named or "$" in named:  # only the host can tell
+        return None
+    if not os.path.dirname(named):
+        finding = f"our hook runs {named}, which is not on PATH"
+        return None if program.on_path(env) else warning("hook", finding, path_fix(env))
+    if env.path(named).exists():
+        return None
+    fix = f"{_INSTALL}; if you wrote that line yourself, mend it"
+    return Check("hook", Health.FAIL, f"our hook runs {named}, which is gone", fix)
+
+
+def hooks_are_off(host: Host) -> bool:
+    """Whether our hooks are there, and the host's settings keep them from running."""
+    return bool(host.registered(host.hooks) or host.plugin_enabled()) and host.hooks_are_off()
