@@ -19,7 +19,7 @@ class Session:
         return isinstance(other, Session) and vars(self) == vars(other)
 
     def failed(self, call_id: str) -> "Session":
-        """Once the host has reported that this call failed, or was refused. Until then it counts as a success."""
+        """Once the host has reported that this call failed. Until then it counts as a success."""
         if not call_id:
             return self
         return Session([(deed, by) for deed, by in self.deeds if by != call_id], self.held)

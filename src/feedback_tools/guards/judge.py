@@ -1,0 +1,121 @@
+"""The one function that judges a call, live or in a replay."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from zlib import crc32
+
+from feedback_tools.guards.call import Call, Places
+from feedback_tools.guards.guard import ASK, DENY, REMIND, Guard
+from feedback_tools.guards.session import EDITED, Session
+from feedback_tools.guards.triggers import Hit, commands_naming, hits_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from feedback_tools.guards.command import Command
+
+_SWITCHES = ("git checkout", "git switch", "git branch -m", "git branch -M", "git stash branch", "gh pr checkout")
+
+
+class Verdict:
+    def __init__(self, hits: list[Hit], session: Session, acting: Sequence[Hit] = ()) -> None:
+        self.hits = hits  # one for each guard that was set off, whether it acts or not
+        self.session = session  # after this call
+        self.action = acting[0].guard.action if acting else None  # with none, the call goes ahead
+        self.guards = list({hit.guard.rule: hit.guard for hit in acting}.values())  # those that act, one to a rule
+
+
+def judge(guards: Sequence[Guard], call: Call, session: Session, places: Places, *, can_ask: bool = True) -> Verdict:
+    """The strongest action wins. What a call does is noted in the session unless the verdict holds it back."""
+    noted = [phrase for guard in guards for phrase in (*guard.unless_ran, *guard.after)]
+    guarded = [phrase for guard in guards if guard.trigger == "command" for phrase in guard.targets]
+    commands = commands_naming(guarded + noted, call.command)
+    hits = []
+    for guard in guards:
+        for hit in hits_of(guard, call, commands, places):
+            if _is_owed(hit, commands, session) and _is_on_branch(hit, commands, places) and _is_in_scope(hit, places):
+                hits.append(hit)
+                break
+
+    if call.sent_back:
+        return Verdict(hits, session)
+    if denying := _with_action(DENY, hits):
+        return Verdict(hits, session, denying)
+    if asking := _with_action(ASK, hits):
+        if can_ask or call.reply is not None:
+            return Verdict(hits, _after_call(guards, call, commands, session), asking)
+        subject = _fingerprint(asking)
+        if not session.has_held(call.agent, subject):
+            return Verdict(hits, session.holding(call.agent, subject), asking)
+        session = session.releasing(call.agent, subject)
+    elif reminding := [hit for hit in _with_action(REMIND, hits) if not session.has_held(call.agent, hit.guard.rule)]:
+        for hit in reminding:
+            session = session.holding(call.agent, hit.guard.rule)
+        return Verdict(hits, session, reminding)
+    return Verdict(hits, _after_call(guards, call, commands, session))
+
+
+def _with_action(action: str, hits: list[Hit]) -> list[Hit]:
+    return [hit for hit in hits if hit.guard.action == action]
+
+
+def _fingerprint(hits: list[Hit]) -> str:
+    """By which to know a call's retry. No rule can have it as a name."""
+    return f"#{crc32(ascii([(hit.text, hit.folder) for hit in hits]).encode())}"
+
+
+def _is_in_scope(hit: Hit, places: Places) -> bool:
+    return not hit.guard.repos or (hit.folder is not None and places.in_scope(hit.guard.repos, hit.folder))
+
+
+def _is_on_branch(hit: Hit, commands: list[Command], places: Places) -> bool:
+    if not hit.guard.branch:
+        return True
+    if hit.folder is None or any(map(_may_switch_branch, _earlier(hit, commands))):
+        return False
+    branch = places.branch(hit.folder)
+    return branch is not None and any(fnmatchcase(branch, name) for name in hit.guard.branch)
+
+
+def _may_switch_branch(command: Command) -> bool:
+    return any(map(command.runs, _SWITCHES)) and "--" not in command.arguments[:-1]  # which restores files
+
+
+def _is_owed(hit: Hit, commands: list[Command], session: Session) -> bool:
+    guard = hit.guard
+    if not guard.unless_ran:
+        return True
+    for command in _sure_to_have_succeeded(hit, commands):
+        for phrase in filter(command.runs, (*guard.after, *guard.unless_ran)):
+            session = session.did(phrase, "")
+    return session.owes(guard.unless_ran, guard.after)
+
+
+def _sure_to_have_succeeded(hit: Hit, commands: list[Command]) -> list[Command]:
+    earlier = _earlier(hit, commands)
+    if any(command.runs("set -e") for command in earlier):
+        return earlier
+    return hit.command.follows if hit.command else []
+
+
+def _earlier(hit: Hit, commands: list[Command]) -> list[Command]:
+    return commands[: commands.index(hit.command)] if hit.command else []
+
+
+def _after_call(guards: Sequence[Guard], call: Call, commands: list[Command], session: Session) -> Session:
+    checks = {phrase for guard in guards for phrase in guard.unless_ran}
+    causes = {phrase for guard in guards for phrase in guard.after}
+    if call.edits and checks:
+        session = session.did(EDITED, call.id)
+    for command in commands:
+        for phrase in filter(command.runs, sorted(causes) + sorted(checks - causes)):
+            # If `pytest && git push` fails, the tests may well have passed. In doubt, a check ran and a cause did not.
+            fails_with_call = phrase in causes or _ends_with(command, commands[-1])
+            session = session.did(phrase, call.id if fails_with_call else "")
+    return session
+
+
+def _ends_with(command: Command, last: Command) -> bool:
+    """Whether it is the call's last command, or a wrapper of that."""
+    return command is last or " ".join(command.arguments).endswith(" ".join([last.path, *last.arguments]))

@@ -1,0 +1,129 @@
+"""Where a call sets a guard off, going by the call alone."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+
+from feedback_tools.guards.call import Call, Places
+from feedback_tools.guards.globs import covers
+from feedback_tools.guards.guard import Guard
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from feedback_tools.guards.command import Command
+
+
+class Hit:
+    """The command, edit, input or reply that sets a guard off."""
+
+    def __init__(self, guard: Guard, text: str, folder: str | None, command: Command | None = None) -> None:
+        self.guard = guard
+        self.text = text
+        self.folder = folder
+        self.command = command
+
+
+def commands_naming(phrases: Iterable[str], script: str) -> list[Command]:
+    """All of the script's commands, or none if it lacks the words of every phrase: most calls need no parser."""
+    if not script or not any(_is_named(phrase, script) for phrase in phrases):
+        return []
+    from feedback_tools.guards.shell import commands_in
+
+    return commands_in(script)
+
+
+def hits_of(guard: Guard, call: Call, commands: Sequence[Command], places: Places) -> Iterator[Hit]:
+    match guard.trigger:
+        case "command":
+            for command in commands:
+                if _fits_command(guard, command):
+                    folder = _resolved(command.folder, call, places)
+                    yield Hit(guard, f"{command.program} {command.text}".strip(), folder, command)
+        case "edit":
+            for edit in call.edits:
+                path = _resolved(edit.path, call, places)
+                if path and _fits_file(guard, path, call, places) and _fits_addition(guard, added := edit.added()):
+                    yield Hit(guard, f"{edit.path}\n{added}".strip(), posixpath.dirname(path))
+        case "tool" if call.tool and any(fnmatchcase(call.tool, name) for name in guard.targets):
+            as_json = json.dumps(call.input, ensure_ascii=False)
+            # An expression may be written for the JSON, keys and all, or for a value as a person reads it.
+            if _fits_text(guard, "\n".join([as_json, *_strings_in(call.input)])):
+                yield Hit(guard, f"{call.tool} {as_json}", call.folder)
+        case "stop" if call.reply is not None and _fits_text(guard, call.reply):
+            yield Hit(guard, call.reply, call.folder)
+
+
+def catches(guard: Guard, example: str) -> bool:
+    """Of a command or a text, supposing that the file, tool, scope, branch and session are as the guard asks."""
+    if guard.trigger == "command":
+        return any(_fits_command(guard, command) for command in commands_naming(guard.targets, example))
+    return _fits_text(guard, example)
+
+
+def _is_named(phrase: str, script: str) -> bool:
+    words = _plain_words(phrase)
+    return all(word in script for word in words) and bool(re.search(rf"(?<!\w){re.escape(words[0])}(?!\w)", script))
+
+
+@cache
+def _plain_words(phrase: str) -> list[str]:
+    program, *arguments = phrase.split()
+    return [posixpath.basename(program), *filter(str.isalnum, arguments)]
+
+
+def _fits_command(guard: Guard, command: Command) -> bool:
+    return (
+        any(map(command.runs, guard.targets))
+        and (not guard.with_ or any(map(command.has, guard.with_)))
+        and not any(map(command.has, guard.without))
+        and _fits_text(guard, command.text)
+    )
+
+
+def _fits_text(guard: Guard, text: str) -> bool:
+    def is_found(expression: str) -> bool:
+        return re.search(expression, text, re.MULTILINE) is not None
+
+    return (not guard.matches or any(map(is_found, guard.matches))) and not any(map(is_found, guard.lacks))
+
+
+def _fits_addition(guard: Guard, added: str) -> bool:
+    """An edit that only removes lines lacks nothing."""
+    return bool(added or not guard.lacks) and _fits_text(guard, added)
+
+
+def _fits_file(guard: Guard, path: str, call: Call, places: Places) -> bool:
+    root = places.root(posixpath.dirname(path)) or call.folder
+    within = root and root.rstrip("/") + "/"
+
+    def is_covered_by(glob: str) -> bool:
+        if glob.startswith(("/", "~/")):
+            return covers(_from_home(glob, places), path)
+        return bool(within and path.startswith(within) and covers(glob, path.removeprefix(within)))
+
+    return any(map(is_covered_by, guard.targets)) and (not guard.paths or any(map(is_covered_by, guard.paths)))
+
+
+def _resolved(path: str | None, call: Call, places: Places) -> str | None:
+    """An absolute path, if that can be told."""
+    if path is None:
+        return None
+    path = posixpath.join(call.folder or "", _from_home(path, places))
+    return posixpath.normpath(path) if posixpath.isabs(path) else None
+
+
+def _from_home(path: str, places: Places) -> str:
+    return places.home + path[1:] if path.partition("/")[0] == "~" else path
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(each)
