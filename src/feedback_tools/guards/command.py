@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from fnmatch import fnmatchcase
+from functools import cache
 
 # Options whose value is the next word. Any other is taken to stand alone.
 _TAKE_A_VALUE = {
@@ -77,22 +78,20 @@ class Command:
 
     def runs(self, phrase: str) -> bool:
         """Whether this is the phrase's program, with its leading operands and any options that it names."""
-        path, *words = phrase.split()
-        if posixpath.basename(path) != self.program:
-            return False
-        # `scripts/test` is not the `test` of `test -f`.
-        own_path = "/" + posixpath.normpath(posixpath.join(self.folder or "", self.path))
-        if "/" in path.lstrip("~/") and not own_path.endswith("/" + posixpath.normpath(path).lstrip("~/")):
-            return False
-        wanted = Command([path, *words], [], None, [])
+        wanted = _named_by(phrase)
         return (
-            len(self.operands) >= len(wanted.operands)
+            wanted.program == self.program
+            and ("/" not in wanted.path or self._is_at(wanted.path))
+            and len(self.operands) >= len(wanted.operands)
             and all(map(fnmatchcase, self.operands, wanted.operands))
             and all(self.has(name) and (not value or (name, value) in self.options) for name, value in wanted.options)
         )
 
-    def has(self, pattern: str) -> bool:
-        """Whether such an argument is given. `-Av` has `-A`, `--tag=x` has `--tag`, and `-f -r` has `-rf`."""
+    def has(self, pattern: str, beyond: str = "") -> bool:
+        """Whether such an argument is given. `-Av` has `-A`, `--tag=x` has `--tag`, and `-f -r` has `-rf`.
+
+        The operands of the phrase `beyond` do not count, so that `npm install` has no `[!-]*`.
+        """
         names = [name for name, _ in self.options]
         if self._is_cluster(pattern) and pattern[1:].isalpha() and all(f"-{flag}" in names for flag in pattern[1:]):
             return True
@@ -101,8 +100,14 @@ class Command:
         else:
             # The `.` of `git -C . add a.py` is not added, and a message only mentions things.
             values = [value for name, value in self.options if value and name not in _FOLDER_OPTIONS | _MESSAGE_OPTIONS]
-            given = self.operands + [posixpath.normpath(operand) for operand in self.operands if operand] + values
+            operands = self.operands[len(_named_by(beyond).operands) :] if beyond else self.operands
+            given = operands + [posixpath.normpath(operand) for operand in operands if operand] + values
         return any(argument == pattern or fnmatchcase(argument, pattern) for argument in given)
+
+    def _is_at(self, path: str) -> bool:
+        """`scripts/test` is not the `test` of `test -f`."""
+        own = posixpath.normpath(posixpath.join(self.folder or "", self.path))
+        return "/" in self.path and f"/{own}".endswith("/" + posixpath.normpath(path).lstrip("~/"))
 
     def _sort_arguments(self) -> None:
         options_ended = False
@@ -113,20 +118,27 @@ class Command:
                 self.operand_places.append(place)
             elif word == "--":
                 options_ended = True
+                self.options.append((word, ""))
             else:
                 *flags, (name, value) = self._options_in(word)
                 if self._takes_a_value(name) and not value and "=" not in word:
                     _, value = next(remaining, (0, ""))
                 self.options += [*flags, (name, value)]
-                # After an operand it belongs to something else, as in `git commit -C HEAD`.
-                if name in _FOLDER_OPTIONS and self._takes_a_value(name) and (name != "-C" or not self.operands):
-                    self.folder = moved(self.folder, value)
+                if self._takes_a_value(name):
+                    self._follow(name, value)
+
+    def _follow(self, option: str, value: str) -> None:
+        if option in ("--git-dir", "--work-tree"):
+            self.folder = None
+        # After an operand, `-C` may be a wrapped program's, as in `env git -C app`.
+        elif option in _FOLDER_OPTIONS and (option != "-C" or not self.operands):
+            self.folder = moved(self.folder, value)
 
     def _options_in(self, word: str) -> list[tuple[str, str]]:
         if not self._is_cluster(word):
             name, _, value = word.partition("=")
             return [(name, value)]
-        options = []
+        options: list[tuple[str, str]] = []
         for end, letter in enumerate(word[1:], start=2):
             if self._takes_a_value(f"-{letter}") or not word[end : end + 1].isalpha():
                 return [*options, (f"-{letter}", word[end:].removeprefix("="))]
@@ -140,6 +152,11 @@ class Command:
         # git's own options end at its subcommand: `git branch -c` is not `git -c`.
         owner = f"git {self.operands[0]}" if self.program == "git" and self.operands else self.family
         return option in _TAKE_A_VALUE.get(owner, "").split()
+
+
+@cache
+def _named_by(phrase: str) -> Command:
+    return Command(phrase.split(), [], None, [])
 
 
 def moved(folder: str | None, target: str) -> str | None:

@@ -47,6 +47,7 @@ class _Reader:
         self.found = found
         self.folder = folder
         self.chain = chain  # replaced and never changed, since commands keep it
+        self.piped: list[str] = []  # heredocs on their way to the next command
         self.functions: dict[str, Node] = {}
 
     def read_all(self) -> None:
@@ -62,6 +63,8 @@ class _Reader:
             self.read(body, own + redirects)
             for redirect in own:
                 self.read(redirect, [])
+        elif node.type == "heredoc_redirect":
+            self.read_heredoc(node)
         elif node.type == "function_definition":
             self.functions[self.script.written(node.named_children[0])] = node.named_children[-1]
         else:
@@ -79,6 +82,16 @@ class _Reader:
         elif node.type in _BRANCHING and self.folder != folder:
             self.folder = None
 
+    def read_heredoc(self, node: Node) -> None:
+        """The grammar puts the rest of the line inside the heredoc, as with `cat <<EOF | git commit -F -`."""
+        for part in node.children:
+            if part.type == "||":
+                self.chain = []
+            is_piped_to = part.type == "pipeline" and part.children[0].type == "|"
+            if is_piped_to and self.found and self.found[-1].program == "cat":
+                self.piped = self.input_of(node)
+            self.read(part, [])
+
     def read_command(self, node: Node, redirects: list[Node]) -> None:
         for part in node.named_children:  # substitutions run first
             self.read(part, [])
@@ -86,7 +99,7 @@ class _Reader:
             word_nodes = node.children
         else:
             word_nodes = node.children_by_field_name("name") + node.children_by_field_name("argument")
-        heredocs = []
+        heredocs, self.piped = self.piped, []
         for redirect in node.children_by_field_name("redirect") + redirects:
             # The grammar takes the `push` of `git 2>&1 push` for a second destination.
             word_nodes += redirect.children_by_field_name("destination")[1:]

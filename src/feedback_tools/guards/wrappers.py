@@ -23,10 +23,10 @@ def wrapped_by(command: Command) -> list[list[str]]:
     if command.program == "find":
         return _executed_by_find(command.arguments)
     for wrapper in _WRAPPERS:
-        if command.runs(wrapper):
+        if wrapper.startswith(command.program) and command.runs(wrapper):
             places = command.operand_places[wrapper.count(" ") :]
             start = next((place for place in places if not re.match(r"\w+=", command.arguments[place])), None)
-            if start is None or _runs_nothing(up_to(command, start)):
+            if start is None or _runs_nothing(_up_to(command, start)):
                 return []
             program, *arguments = command.arguments[start:]
             return [[re.sub(r"(?<=\w)@[^/]*$", "", program), *arguments]]  # `npx prettier@3`
@@ -39,7 +39,7 @@ def script_of(command: Command) -> str:
         return " ".join(command.arguments)
     if command.family != "bash":
         return ""
-    shell = up_to(command, command.operand_places[0]) if command.operands else command
+    shell = _up_to(command, command.operand_places[0]) if command.operands else command
     if _runs_nothing(shell):
         return ""
     if command.operands:
@@ -47,7 +47,7 @@ def script_of(command: Command) -> str:
     return "\n".join(command.heredocs)
 
 
-def up_to(command: Command, place: int) -> Command:
+def _up_to(command: Command, place: int) -> Command:
     """A wrapper without the arguments that belong to what it runs."""
     return Command([command.path, *command.arguments[:place]], [], None, [])
 
@@ -60,7 +60,7 @@ def _module_of(python: Command) -> list[list[str]]:
     if not python.operands:
         return []
     start = python.operand_places[0]
-    return [python.arguments[start:]] if up_to(python, start).has("-m") else []
+    return [python.arguments[start:]] if _up_to(python, start).has("-m") else []
 
 
 def _executed_by_find(arguments: list[str]) -> list[list[str]]:

@@ -1,0 +1,179 @@
+import subprocess
+import sys
+
+import pytest
+from machine import ROOT, SHARED
+
+from feedback_tools.guards.shell import LONGEST_SCRIPT, commands_in
+
+
+def running(phrase, script):
+    return [command for command in commands_in(script) if command.runs(phrase)]
+
+
+@pytest.mark.skipif(not (SHARED / "commands.toml").exists(), reason="the labelled commands are absent")
+def test_labelled_commands_are_read_rightly_and_the_hard_ones_at_worst_missed():
+    tomllib = pytest.importorskip("tomllib")
+    for case in tomllib.loads((SHARED / "commands.toml").read_text())["cases"]:
+        script = case["command"]
+        hits = {
+            "push": running("git push", script),
+            "add-all": any(add.has(each) for add in running("git add", script) for each in ("-A", "--all", ".")),
+            "npm": running("npm", script),
+        }
+        broken = {name for name, hit in hits.items() if hit}
+        assert broken <= set(case["breaks"]) if case.get("hard") else broken == set(case["breaks"]), script
+
+
+@pytest.mark.parametrize(
+    ("phrase", "script"),
+    [
+        ("pytest", ".venv/bin/pytest -q"),
+        ("pytest", "uv run --with rich python3.12 -W error -m pytest"),
+        ("pytest", "sudo -u ci env -u HOME A=1 timeout -s KILL 5m nice -n 3 pytest"),
+        ("pytest", "find . -name '*.py' -exec pytest {} \\;"),
+        ("pytest", "ls | xargs -0 -n1 -P 4 pytest"),
+        ("pytest", "bash -euo pipefail -c \"sh -lc 'time pytest'\""),
+        ("pytest", "bash <<'EOF'\npytest\nEOF"),
+        ("pytest", "cat <<'EOF' | sh\npytest\nEOF"),
+        ("pytest", "eval 'py'\"test\""),
+        ("pytest", "check() { pytest; check; }; check"),
+        ("pytest", "cat <<EOF\n$(pytest)\nEOF"),
+        ("pytest", "diff <(\\pytest) old"),
+        ("pytest", "echo {😀 {1..😀}; pytest"),
+        ("prettier", "npx -y prettier@3 ."),
+        ("tsc", "pnpm --filter web exec tsc --version"),
+        ("sudo", "sudo ls"),
+        ("uv run", "uv run pytest"),
+        ("python -m pip", "python -m pip list"),
+        ("git push", "true && git >log push"),
+        ("rm -rf", "rm -f -r build"),
+        ("kubectl delete", "kubectl -n shop delete pod web"),
+        ("scripts/test", "cd scripts && ./test"),
+        ("export", "export TOKEN=1"),
+    ],
+)
+def test_a_command_is_found_wherever_it_would_run(phrase, script):
+    assert running(phrase, script)
+
+
+@pytest.mark.parametrize(
+    ("phrase", "script"),
+    [
+        ("npm", "command -v npm"),
+        ("npm", "sudo -u npm ls"),
+        ("npm", "uv run --with npm ruff"),
+        ("npm", "python tool.py -m npm"),
+        ("npm", "bash tool.sh -c npm"),
+        ("npm", "bash tool.sh <<EOF\nnpm\nEOF"),
+        ("npm", "bash -n -c npm"),
+        ("npm", "later() { npm ci; }"),
+        ("npm", "cat <<'EOF'\n$(npm ci) `npm ci`\nEOF"),
+        ("npm", "echo '$(npm ci)' \"\\`npm ci\\`\""),
+        ("npm", "case $x in npm) ls;; esac"),
+        ("npm", "tools=(npm yarn)"),
+        ("git push", "git -C push status"),
+        ("git push", "git help push"),
+        ("rm -rf", "rm -f a"),
+        ("scripts/test", "test -f a"),
+    ],
+)
+def test_a_mention_is_not_a_command(phrase, script):
+    assert not running(phrase, script)
+
+
+@pytest.mark.parametrize(
+    ("script", "pattern", "given"),
+    [
+        ("git commit -anm wip", "-n", True),
+        ("git commit -mnew", "-n", False),
+        ("git commit -m --no-verify", "--no-verify", False),
+        ("git commit -m 'drop .env'", "*.env", False),
+        ("git push --force-with-lease=main", "--force-with-lease", True),
+        ("git push --force-with-lease", "--force", False),
+        ("git push --force-with-lease", "--force*", True),
+        ("git -C . add a.py", ".", False),
+        ("git add ./", ".", True),
+        ("git add -- -A", "-A", False),
+        ("git checkout -- a.py", "--", True),
+        ("git add 'app/.env'", "*.env", True),
+        ("gh pr create --base=main", "main", True),
+        ("find . -name a", "-n", False),
+        ("git log -10", "-10", True),
+    ],
+)
+def test_arguments(script, pattern, given):
+    assert commands_in(script)[0].has(pattern) is given
+
+
+def test_the_operands_that_name_a_command_are_not_its_arguments():
+    bare, adding = commands_in("npm install; npm install left-pad")
+    assert not bare.has("[!-]*", beyond="npm install")
+    assert adding.has("[!-]*", beyond="npm install")
+
+
+@pytest.mark.parametrize(
+    ("script", "folder"),
+    [
+        ("git push", "."),
+        ("cd a && ls 2>&1 | tail; cd ../b; git -C c push", "b/c"),
+        ("(cd a); bash -c 'cd b'; git push", "."),
+        ("env git -C a push", "a"),
+        ("uv run --directory a git push", "a"),
+        ("cd $x; git push", None),
+        ("cd $x; cd '/srv/my app'; git push", "/srv/my app"),
+        ("cd; git push", "~"),
+        ("if true; then cd a; fi; git push", None),
+        ("git --git-dir=a/.git push", None),
+    ],
+)
+def test_the_folder_follows_what_is_literal(script, folder):
+    assert running("git push", script)[0].folder == folder
+
+
+@pytest.mark.parametrize(
+    ("script", "chained"),
+    [
+        ("uv run pytest 2>&1 | tail && ls && git push", True),
+        ("bash -c pytest && (ls; git push)", True),
+        ("pytest <<EOF && git push\nx\nEOF", True),
+        ("if pytest; then git push; fi", True),
+        ("pytest; git push", False),
+        ("pytest || git push", False),
+        ("git push && pytest", False),
+    ],
+)
+def test_a_chain(script, chained):
+    assert any(earlier.runs("pytest") for earlier in running("git push", script)[0].follows) is chained
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git commit -m 'Café ☕'",
+        "git commit -m \"$(cat <<'EOF'\nCafé ☕\nEOF\n)\"",
+        "git add a && git commit -F - <<EOF\nCafé ☕\nEOF",
+        "cat <<EOF | git commit -F -\nCafé ☕\nEOF",
+        "git commit -F - <<< 'Café ☕'",
+    ],
+)
+def test_a_message_is_in_the_text_of_its_own_command(script):
+    assert [command.program for command in commands_in(script) if "Café ☕" in command.text][-1] == "git"
+    assert not any("Café" in add.text for add in running("git add", script))
+
+
+@pytest.mark.parametrize(
+    "script", ["(" * 5000 + "ls" + ")" * 5000, "ls " + "x" * LONGEST_SCRIPT, "'\ud800", ""], ids=len
+)
+def test_what_cannot_be_read_runs_nothing(script):
+    assert commands_in(script) == []
+
+
+def test_reading_imports_nothing_heavy():
+    code = (
+        "import sys; before = set(sys.modules); sys.path.insert(0, 'src');"
+        "from feedback_tools.guards.shell import commands_in; assert commands_in('ls');"
+        "print(*set(sys.modules) - before)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    assert not {"typing", "pathlib", "dataclasses"} & set(loaded.split())
