@@ -7,12 +7,8 @@ from feedback_tools.hosts.hook_lines import Hook
 
 SESSION_BRIEF = Hook("SessionStart", "brief --hook")
 SUBAGENT_BRIEF = Hook("SubagentStart", "brief --hook")
-GUARDS = (  # the plugin's hooks/hooks.json lists the same
-    Hook("PreToolUse", "guard --hook"),
-    Hook("PostToolUse", "guard --hook", matcher="Bash|Edit|MultiEdit|NotebookEdit|Write"),
-    Hook("Stop", "guard --hook"),
-    Hook("PreCompact", "guard --hook"),
-)
+_GUARDED_EVENTS = ("PreToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "PreCompact")  # as in hooks/hooks.json
+GUARDS = tuple(Hook(event, "guard --hook") for event in _GUARDED_EVENTS)
 
 
 def plugin_enabled(env: Env) -> bool:
