@@ -6,6 +6,9 @@ from feedback_tools.base import clock
 from feedback_tools.base.text import counted, one_line
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_redacted, show_run
+from feedback_tools.records import guard_entries
+from feedback_tools.records.guard_entries import Entry
+from feedback_tools.records.rules import Rule
 from feedback_tools.records.scope import Scope
 from feedback_tools.rules.listing import Listed, Listing, Shown, State
 from feedback_tools.rules.retire import Retired
@@ -36,8 +39,14 @@ def _show_listed(out: Screen, rule: Listed) -> None:
     facts = [scope.describe() if scope else "everywhere", _age(rule.since), counted(len(rule.lessons), "lesson")]
     relapses = (counted(rule.relapses, "relapse"), "red" if rule.relapses else "dim")
     out.line((" · ".join(facts) + " · ", "dim"), relapses, (f" · {counted(rule.size, 'character')}", "dim"), indent=2)
+    show_guards(out, rule.guards)
     if note := _NOTES.get(rule.state):
         out.line((note.format(name=rule.name), "yellow"), indent=2)
+
+
+def show_guards(out: Screen, guards: tuple[Entry, ...], label: str = "Guard") -> None:
+    for entry in guards:
+        out.line((f"{label}, ", "dim"), guard_entries.describe(entry), indent=2, hang=4)
 
 
 def _age(since: str | None) -> str:
@@ -65,6 +74,8 @@ def show_rule(out: Screen, shown: Shown) -> None:
 def show_saved(out: Screen, saved: Saved) -> None:
     out.line((f"{saved.summary.capitalize()}{_of_store(saved.store)}.", "green"))
     out.quote(saved.text)
+    show_guards(out, saved.guards)
+    show_guards(out, saved.dropped_guards, "Removed guard")
     for old in saved.replaced:
         out.line(("It replaces:", "yellow"))
         out.quote(old)
@@ -75,7 +86,10 @@ def show_saved(out: Screen, saved: Saved) -> None:
 
 
 def _show_who_loads(out: Screen, saved: Saved) -> None:
-    if scope := Scope(saved.repos, saved.paths):
+    scope = Scope(saved.repos, saved.paths)
+    if Rule(saved.name, saved.text, guards=saved.guards).only_reminds:
+        out.line(f"In {saved.loaded_by}, it is not loaded at start, but said as a reminder {scope.describe()}")
+    elif scope:
         how = "comes with the brief" if scope.repos else "loads"
         out.line(f"In {saved.loaded_by}, it now {how} {scope.describe()}")
     else:

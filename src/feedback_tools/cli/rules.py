@@ -63,12 +63,14 @@ def show(env: Env, name: str, store: str | None) -> Shown:
 def save(env: Env, name: str, body: str | None, file: str | None, store: str | None) -> Saved | None:
     """Create or replace a rule, keeping its lessons.
 
-    The document comes on stdin; on a terminal, $EDITOR opens. It is Markdown, and may start with a scope:
+    The document comes on stdin; on a terminal, $EDITOR opens. It is Markdown, and may start with a scope and guards:
 
     \b
       ---
       repos: ["github.com/acme/*", "!github.com/acme/sandbox"]
       paths: ["**/*.tf"]
+      guards:
+        - {command: terraform apply, action: ask}
       ---
 
     Example: feedback-tools rules save ask-first --file rule.md

@@ -9,6 +9,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, one_line
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports, wants_json
+from feedback_tools.cli.rule_views import show_guards
 from feedback_tools.cli.screen import PROGRESS, Screen
 from feedback_tools.rules.arrivals import Arrival, Difference
 from feedback_tools.setup import stores
@@ -85,13 +86,15 @@ def list_stores(env: Env) -> Stores:
     return stores.describe(env)
 
 
-def _show_arrival(out: Screen, rule: Arrival) -> None:
+def _show_arrival(out: Screen, arrival: Arrival) -> None:
     PROGRESS.stop()
-    loads = f"now loaded {rule.scope.describe()}"
-    if rule.change == Difference.RETIRED:
-        loads = f"but the same text still loads from {', '.join(rule.also_in)}" if rule.also_in else "no longer loaded"
-    out.line((one_line(f"{rule.change.capitalize()} rule {rule.name}, {loads}:"), "yellow"))
+    rule, also_in = arrival.rule, ", ".join(arrival.also_in)
+    loads = f"now {'a reminder' if rule.only_reminds else 'loaded'} {rule.scope.describe()}"
+    if arrival.change == Difference.RETIRED:
+        loads = f"but the same text still loads from {also_in}" if also_in else "no longer loaded"
+    out.line((one_line(f"{arrival.change.capitalize()} rule {rule.name}, {loads}:"), "yellow"))
     out.quote(rule.text.rstrip())
+    show_guards(out, rule.guards)
     out.line()
 
 

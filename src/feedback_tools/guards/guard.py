@@ -20,6 +20,7 @@ class Guard:
         paths: Sequence[str] = (),
     ) -> None:
         """`written` is a valid entry of a document's `guards`. The rest are its rule's name, text and scope."""
+        self.written = written
         self.rule = rule
         self.says = says
         self.repos = tuple(repos)

@@ -17,8 +17,7 @@ from feedback_tools.base.text import printable
 from feedback_tools.hooks import memo, session_start
 from feedback_tools.hooks.memo import Memo
 from feedback_tools.reach.brief import with_and_without_nudge
-from feedback_tools.rules import accepted
-from feedback_tools.store import registry
+from feedback_tools.store import acceptances, registry
 
 _PACKAGE = Path(__file__).parents[1]
 _GIT_STATE = ("HEAD", "refs", "packed-refs", "reftable")  # what tells whether records are synced
@@ -94,7 +93,7 @@ def _listed_paths(env: Env) -> Iterator[Path]:
     """What is listed, imported or read by git, and so is not seen being opened."""
     yield from _PACKAGE.rglob("*.py")
     yield hosts.default(env).rules_folder
-    yield accepted.records_folder(env)
+    yield acceptances.folder_of(env)
     with suppress(OSError, Problem):  # the brief warns of it
         for store in registry.load(env).stores.values():
             yield from (store.events, store.marks, store.newer_marks, store.rules)

@@ -29,6 +29,7 @@ class Replaced:
     lessons: tuple[str, ...]
     retired_rules: tuple[str, ...]
     kept_rules: tuple[str, ...]  # they also rest on other lessons
+    guarded_rules: tuple[str, ...]  # they stay too: only the user may retire them
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _capture_replacing(env: Env, store: Store, draft: Draft, typed: str) -> Capt
         briefed=_audience(env, store, draft, event_id),
         redactions=tuple(redact.found),
         synced=changes.synced,
-        replaced=Replaced(withdrawn, tuple(outdated.retiring), tuple(outdated.staying)),
+        replaced=Replaced(withdrawn, tuple(outdated.retiring), tuple(outdated.staying), tuple(outdated.guarded)),
         run=changes.run,
     )
 

@@ -10,7 +10,7 @@ from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.marks import Kind
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import stored
+from feedback_tools.rules import guarded, stored
 from feedback_tools.rules.retire import resting_only_on, retirement
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
@@ -23,7 +23,8 @@ class Outdated:
     lessons: list[Lesson]
     retiring: list[str]
     staying: list[str]  # the rules that also rest on other lessons
-    rules: list[Rule]  # of both kinds
+    guarded: list[str]  # the rules that would be retired, but for their guards
+    rules: list[Rule]  # of all three kinds
 
     def withdrawal(self, env: Env, catalog: Catalog) -> Change:
         retractions = [catalog.new_mark(Kind.RETRACTED, lesson.records) for lesson in self.lessons]
@@ -64,7 +65,8 @@ def find(env: Env, catalog: Catalog, typed: str) -> Outdated:
         if rule.name in retiring or any(lesson in lessons for lesson in catalog.lessons_behind(rule))
     ]
     staying = [rule.name for rule in affected if rule.name not in retiring]
-    return Outdated(name, lessons, sorted(retiring), staying, affected)
+    spared = {each for each in retiring if guarded.is_guarded(env, catalog.store, each)}
+    return Outdated(name, lessons, sorted(retiring - spared), staying, sorted(spared), affected)
 
 
 def _require_usable(catalog: Catalog, name: str, rule: Rule | None) -> Rule:

@@ -13,9 +13,9 @@ from feedback_tools.store.catalog import Catalog
 def for_writing(catalog: Catalog, rule: Rule, promoted: Sequence[Lesson] = ()) -> list[Mark]:
     """Marks for the lessons promoted now. Earlier ones follow the rule's scope and keep their time, and so any relapse.
 
-    The first release loads no scoped rule, so it must not take that rule's lessons for addressed.
+    The first release loads only plain rules, so it must not take another's lessons for addressed.
     """
-    kind = Kind.ADDRESSED_IN_SCOPE if rule.scope else Kind.ADDRESSED
+    kind = Kind.ADDRESSED if rule.is_plain else Kind.ADDRESSED_IN_SCOPE
     behind = catalog.lessons_of(rule.lessons)
     fresh = {lesson.id: lesson for lesson in [*promoted, *_newly_reached(catalog, rule)]}
     new = addressed(catalog, list(fresh.values()), f"rule:{rule.name}", kind)
@@ -29,8 +29,8 @@ def for_writing(catalog: Catalog, rule: Rule, promoted: Sequence[Lesson] = ()) -
 
 def for_scoping_by_hand(catalog: Catalog, rule: Rule) -> list[Mark]:
     """What `for_writing` would have made of the marks that the first release reads."""
-    outdated = [mark for mark in catalog.marks_of_rule(rule.name) if rule.scope and mark.kind == Kind.ADDRESSED]
-    return [new for mark in outdated for new in _remade(catalog, mark, Kind.ADDRESSED_IN_SCOPE)]
+    outdated = [mark for mark in catalog.marks_of_rule(rule.name) if mark.kind == Kind.ADDRESSED]
+    return [new for mark in outdated if not rule.is_plain for new in _remade(catalog, mark, Kind.ADDRESSED_IN_SCOPE)]
 
 
 def for_retiring(catalog: Catalog, name: str) -> list[Mark]:

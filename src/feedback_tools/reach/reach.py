@@ -72,8 +72,9 @@ def holdings(env: Env, host: Host) -> Holdings:
     rules: list[Rule] = []
     with or_warn(env):
         rules = [each.rule for each in delivery.loaded_by(env, host)]
-    loaded = tuple(rule for rule in rules if not rule.scope.repos)
-    return Holdings(sources(env, loaded), loaded, tuple(rule for rule in rules if rule.scope.repos))
+    everywhere = [rule for rule in rules if not rule.scope.repos]
+    loaded = tuple(rule for rule in rules if rule.is_copied)
+    return Holdings(sources(env, everywhere), loaded, tuple(rule for rule in rules if rule.scope.repos))
 
 
 def sources(env: Env, covering: Sequence[Rule]) -> tuple[Source, ...]:
@@ -88,10 +89,10 @@ def sources(env: Env, covering: Sequence[Rule]) -> tuple[Source, ...]:
 
 def reach_from(held: Holdings, project: Project) -> Reach:
     applying = [rule for rule in held.repository_rules if rule.scope.applies_in(project)]
-    to_brief = rule_texts.distinct(applying)
+    to_brief = rule_texts.distinct(rule for rule in applying if rule.is_briefed)
     briefed = rule_texts.fitting_brief(to_brief)
     said = set(map(rule_texts.worded, briefed))
-    covering = [rule for rule in applying if rule_texts.worded(rule) in said]
+    covering = [rule for rule in applying if rule.only_reminds or rule_texts.worded(rule) in said]
     return Reach(
         lessons=ranked(each for source in held.stores for each in source.covered_by(covering).lessons_for(project)),
         loaded_rules=tuple(rule_texts.distinct(held.loaded_rules)),

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from feedback_tools.guards.guard import ASK, DENY, REMIND, Guard
+from feedback_tools.records.guard_entries import Entry
 from feedback_tools.records.scope import Scope
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -16,6 +18,35 @@ class Rule:
     lessons: tuple[str, ...] = ()
     scope: Scope = field(default_factory=Scope)
     since: str | None = None  # when it was made; a rule of the first release does not say
+    guards: tuple[Entry, ...] = ()
 
     def says_the_same_as(self, other: "Rule") -> bool:
-        return (self.text, self.scope) == (other.text, other.scope)
+        return (self.text, self.scope, self.guards) == (other.text, other.scope, other.guards)
+
+    def compiled(self) -> list[Guard]:
+        return [Guard(entry, self.name, self.text, self.scope.repos, self.scope.paths) for entry in self.guards]
+
+    @property
+    def is_plain(self) -> bool:
+        """Text alone, which is all that the first release can load."""
+        return not (self.scope or self.guards)
+
+    @property
+    def is_guarded(self) -> bool:
+        """It can stop a call, so only a command that the user approves may change or remove it."""
+        return any(entry["action"] in (ASK, DENY) for entry in self.guards)
+
+    @property
+    def only_reminds(self) -> bool:
+        """It is said when its moment comes, and not at the start."""
+        return {entry["action"] for entry in self.guards} == {REMIND}
+
+    @property
+    def is_copied(self) -> bool:
+        """The host loads it, from a copy in its rules folder."""
+        return not (self.scope.repos or self.only_reminds)
+
+    @property
+    def is_briefed(self) -> bool:
+        """It comes with the brief, since no host can tell repositories apart."""
+        return bool(self.scope.repos) and not self.only_reminds

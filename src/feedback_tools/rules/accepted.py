@@ -5,16 +5,15 @@ All that reaches an agent derives from these, and never from a store, which a pu
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from feedback_tools import hosts
-from feedback_tools.base import formats, state
 from feedback_tools.base.env import Env
-from feedback_tools.base.errors import Problem
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import copies, stored
-from feedback_tools.store import registry
+from feedback_tools.store import acceptances, registry
+from feedback_tools.store.acceptances import Acceptance
 from feedback_tools.store.folder import Store
 
 
@@ -26,25 +25,6 @@ class Accepted:
     recorded: bool = True  # if not, only its copy tells of it
 
 
-@dataclass(frozen=True)
-class _Record:
-    store: str
-    store_path: str
-    rule: Rule
-
-
-def records_folder(env: Env) -> Path:
-    return env.state / "rules"
-
-
-def record_path(env: Env, folder: str, name: str) -> Path:
-    return records_folder(env) / folder / f"{name}.json"
-
-
-def render(store: Store, rule: Rule) -> str:
-    return state.render(_Record(store.name, str(store.path), rule), formats.ACCEPTED_RULE)
-
-
 def all_of(env: Env) -> list[Accepted]:
     """Of every store. A rule that two stores hold is here twice."""
     stores = list(registry.load(env).stores.values())
@@ -53,16 +33,11 @@ def all_of(env: Env) -> list[Accepted]:
 
 
 def _recorded(env: Env, stores: list[Store]) -> Iterator[Accepted]:
-    for path in sorted(records_folder(env).glob("*/*.json")):
-        try:
-            record = state.load(path, _Record, formats.ACCEPTED_RULE, "Delete it, and run: feedback-tools store sync")
-        except Problem as problem:
-            env.warn(str(problem))
-        else:
-            yield Accepted(_present_name(record, stores), record.rule, path.parent.name)
+    for path, record in acceptances.read_all(env):
+        yield Accepted(_present_name(record, stores), record.rule, path.parent.name)
 
 
-def _present_name(record: _Record, stores: list[Store]) -> str:
+def _present_name(record: Acceptance, stores: list[Store]) -> str:
     """A store that was renamed is known by its folder."""
     names = [store.name for store in stores if str(store.path) == record.store_path]
     return names[0] if names and record.store not in names else record.store
@@ -91,8 +66,8 @@ def _traced(path: Path, namesakes: dict[str, Rule | None]) -> Accepted | None:
     # The first release gave `team.a` and `team_a` one folder.
     named = [name for name in namesakes if folder in (copies.folder_name(name), re.sub(r"[^\w-]", "_", name))]
     for name in [*named, *namesakes]:
-        if (rule := namesakes[name]) and not rule.scope.repos and copies.says(copy, rule):
-            return Accepted(name, rule, folder, recorded=False)
+        if (rule := namesakes[name]) and rule.is_copied and copies.says(copy, rule):
+            return Accepted(name, replace(rule, guards=()), folder, recorded=False)  # a copy shows no guards
     said = copies.parse(path.stem, copy)
     if said is None or not named:
         return None

@@ -8,12 +8,13 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.states import Word
 from feedback_tools.records.events import Event
+from feedback_tools.records.guard_entries import Entry
 from feedback_tools.records.rules import Rule
 from feedback_tools.records.scope import Scope
 from feedback_tools.rules import accepted, copies, delivery, stored
 from feedback_tools.rules.accepted import Accepted
 from feedback_tools.rules.delivery import Writes
-from feedback_tools.store import registry
+from feedback_tools.store import acceptances, registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
@@ -31,17 +32,18 @@ class Arrival:
 
     store: str
     name: str
-    path: str  # of the host's copy, which a rule for some repositories lacks
+    path: str  # of the host's copy, if the rule has one
     change: Difference
     text: str
     lessons: tuple[str, ...]
     repos: tuple[str, ...]
     paths: tuple[str, ...]
+    guards: tuple[Entry, ...]
     also_in: tuple[str, ...] = ()  # for a retired rule, the stores from which an identical one still loads
 
     @property
-    def scope(self) -> Scope:
-        return Scope(self.repos, self.paths)
+    def rule(self) -> Rule:
+        return Rule(self.name, self.text, self.lessons, Scope(self.repos, self.paths), guards=self.guards)
 
 
 Show = Callable[[Arrival], None]
@@ -96,6 +98,7 @@ def _catch_up(env: Env, store: Store, wanted: dict[str, Rule | None], show: Show
                 files.remove(path)
             else:
                 files.write(path, text.encode())
+    acceptances.compile_guards(env)
 
 
 def _wanted(env: Env, catalog: Catalog, held: list[Accepted]) -> dict[str, Rule | None]:
@@ -114,12 +117,12 @@ def _once_held(env: Env, store: Store, name: str) -> bool:
 
 
 def stands(catalog: Catalog, rule: Rule) -> bool:
-    """False once every lesson behind it is retracted, as may have happened on another machine."""
+    """False once every lesson behind it is retracted, as may have happened on another machine. A guarded one stays."""
 
     def known(event_id: str) -> bool:
         return any(isinstance(record, Event) and record.id == event_id for record in catalog.linked(event_id))
 
-    if not rule.lessons or catalog.lessons_behind(rule):
+    if rule.is_guarded or not rule.lessons or catalog.lessons_behind(rule):
         return True
     return not all(map(known, rule.lessons))
 
@@ -148,4 +151,6 @@ def _departure(store: Store, old: Accepted, path: Path, held: list[Accepted]) ->
 
 def _arrival(store: Store, rule: Rule, path: Path, change: Difference) -> Arrival:
     scope = rule.scope
-    return Arrival(store.name, rule.name, str(path), change, rule.text, rule.lessons, scope.repos, scope.paths)
+    return Arrival(
+        store.name, rule.name, str(path), change, rule.text, rule.lessons, scope.repos, scope.paths, rule.guards
+    )

@@ -1,4 +1,4 @@
-"""How an accepted rule reaches the host: by a copy in its rules folder, unless it is for some repositories."""
+"""How an accepted rule reaches the host: by a copy in its rules folder, with the brief, or as a reminder."""
 
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from feedback_tools.rules import accepted, copies
 from feedback_tools.rules.accepted import Accepted
 from feedback_tools.runs import journal
 from feedback_tools.runs.journal import Rewrite
+from feedback_tools.store import acceptances
 from feedback_tools.store.folder import Store
 
 BUDGET = 10_000  # characters of rules that every session loads, about 2,500 tokens
@@ -40,12 +41,12 @@ def writes_for(env: Env, held: list[Accepted], store: Store, name: str, rule: Ru
     if old := next((each for each in held if (each.store, each.rule.name) == (store.name, name)), None):
         writes |= _handed_over(env, old, rule, others)
         writes[_copy_path(env, old)] = None
-        writes[accepted.record_path(env, old.folder, name)] = None
+        writes[acceptances.path_of(env, old.folder, name)] = None
     if rule:
         new = Accepted(store.name, rule, copies.folder_name(store.name))
-        needs_copy = not rule.scope.repos and _carrier(env, new, others) in (None, new)
+        needs_copy = rule.is_copied and _carrier(env, new, others) in (None, new)
         writes[_copy_path(env, new)] = copies.render(rule) if needs_copy else None
-        writes[accepted.record_path(env, new.folder, name)] = accepted.render(store, rule)
+        writes[acceptances.path_of(env, new.folder, name)] = acceptances.render(store, rule)
     return writes
 
 
@@ -54,13 +55,13 @@ def edited_among(writes: Writes) -> list[Path]:
 
 
 def loaded_by(env: Env, host: Host) -> list[Accepted]:
-    """The accepted rules that this host gets here, by a copy or, if they are for some repositories, with the brief."""
+    """The accepted rules that this host gets here, in any of the three ways."""
     held = accepted.all_of(env)
 
     def is_loaded(each: Accepted) -> bool:
-        if each.rule.scope.repos:
+        if each.rule.is_briefed:
             return True
-        return host.rules_folder is not None and _carrier(env, each, held) is not None
+        return host.rules_folder is not None and (each.rule.only_reminds or _carrier(env, each, held) is not None)
 
     return list(filter(is_loaded, held))
 
@@ -68,7 +69,7 @@ def loaded_by(env: Env, host: Host) -> list[Accepted]:
 def needing_the_brief(env: Env) -> list[Accepted]:
     """The rules that only the start-up hook can bring. Identical ones are here once."""
     try:
-        held = [each for each in accepted.all_of(env) if each.rule.scope.repos]
+        held = [each for each in accepted.all_of(env) if each.rule.is_briefed]
     except Problem:  # a damaged registry must not stop an install or an uninstall
         return []
     return list({(each.rule.text, each.rule.scope): each for each in held}.values())
@@ -106,6 +107,6 @@ def _carrier(env: Env, of: Accepted, held: list[Accepted]) -> Accepted | None:
 def _handed_over(env: Env, old: Accepted, new: Rule | None, others: list[Accepted]) -> Writes:
     """A copy for a twin that relied on the one that goes."""
     twins = twins_of(old, others)
-    if not twins or old.rule.scope.repos or (new and new.says_the_same_as(old.rule)) or _carrier(env, twins[0], twins):
+    if not twins or not old.rule.is_copied or (new and new.says_the_same_as(old.rule)):
         return {}
-    return {_copy_path(env, twins[0]): copies.render(twins[0].rule)}
+    return {} if _carrier(env, twins[0], twins) else {_copy_path(env, twins[0]): copies.render(twins[0].rule)}

@@ -47,4 +47,4 @@ def _document(store: Store, name: str) -> str:
             raise
         return text.decode(files.read(stored.path_of(store, name)))
     texts = "\n\n".join(dict.fromkeys(rule.text for rule in versions))
-    return rule_document.for_editing(Rule(name, texts, scope=saving.scope_among(versions)))
+    return rule_document.for_editing(saving.framed_as(versions, Rule(name, texts)))

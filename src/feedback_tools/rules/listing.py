@@ -9,6 +9,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.states import Word
 from feedback_tools.records import rule_document
+from feedback_tools.records.guard_entries import Entry
 from feedback_tools.records.lessons import Lesson, Status, relapses_among
 from feedback_tools.records.occasions import occasions_of
 from feedback_tools.records.project import Project
@@ -34,11 +35,11 @@ class Listed:
     text: str
     repos: tuple[str, ...]
     paths: tuple[str, ...]
-    guards: tuple[()]
+    guards: tuple[Entry, ...]
     lessons: tuple[str, ...]
     since: str | None
     relapses: int
-    loaded: bool  # this very text and scope
+    loaded: bool  # this very text, scope and guards
     state: State
     size: int
 
@@ -78,7 +79,7 @@ def list_rules(env: Env, store_name: str | None, project: Project | None) -> Lis
             env.warn(env.explain(error))
     size = delivery.checked_size(env)
     if project:
-        briefed = [each.rule for each in loaded if each.rule.scope.repos and each.rule.scope.applies_in(project)]
+        briefed = [each.rule for each in loaded if each.rule.is_briefed and each.rule.scope.applies_in(project)]
         size += sum({rule.text: _size(rule) for rule in briefed}.values())
     return Listing(tuple(listed), size, delivery.BUDGET)
 
@@ -112,7 +113,7 @@ def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Proj
             text=rule.text,
             repos=rule.scope.repos,
             paths=rule.scope.paths,
-            guards=(),
+            guards=rule.guards,
             lessons=tuple(lesson.id for lesson in lessons),
             since=rule.since or _first_promoted(rule, lessons),
             relapses=sum(map(_relapses, lessons)),
@@ -147,4 +148,4 @@ def _relapses(lesson: Lesson) -> int:
 
 
 def _size(rule: Rule) -> int:
-    return len(copies.body_of(copies.render(rule)))
+    return 0 if rule.only_reminds else len(copies.body_of(copies.render(rule)))

@@ -12,10 +12,12 @@ from feedback_tools.base.text import counted
 from feedback_tools.lessons import lookup, rule_marks
 from feedback_tools.lessons.changes import Change, Changed
 from feedback_tools.records import rule_document
+from feedback_tools.records.guard_entries import Entry
 from feedback_tools.records.lessons import Lesson
+from feedback_tools.records.mistakes import Mistake
 from feedback_tools.records.rules import Rule
 from feedback_tools.records.scope import Scope
-from feedback_tools.rules import arrivals, copies, delivery, stored
+from feedback_tools.rules import arrivals, copies, delivery, guard_checks, guarded, stored
 from feedback_tools.rules.arrivals import Difference
 from feedback_tools.runs.changing import changing
 from feedback_tools.store import registry
@@ -30,10 +32,12 @@ class Saved(Changed):
     text: str
     repos: tuple[str, ...]
     paths: tuple[str, ...]
+    guards: tuple[Entry, ...]
+    dropped_guards: tuple[Entry, ...]
     replaced: tuple[str, ...]
     earlier_scope: Scope | None  # if it was another
     path: str
-    loaded_from: str | None  # None for a rule that comes with the brief
+    loaded_from: str | None  # None for a rule that comes with the brief, or only reminds
     loaded_by: str
     not_loaded_by: tuple[str, ...]
     loaded_size: int
@@ -60,9 +64,9 @@ def store_for(env: Env, name: str, store_name: str | None) -> Store:
 
 
 def save(env: Env, store: Store, name: str, document: str, file: str | None = None) -> Saved:
-    """The document is the whole rule: without frontmatter, it has no scope."""
+    """The document is the whole rule: without frontmatter, it has no scope or guards."""
     redact = Redactor(env.home, hosts.default(env).other_homes())
-    wanted = _parsed(name, document, file, redact)
+    wanted = _parsed(env, name, document, file, redact)
     with changing(env) as changes:
         catalog = Catalog(env, registry.ready_to_write(env, store))
         writing = _writing(env, catalog, wanted, _earlier_or_mended(catalog, wanted), f"saved rule {name}")
@@ -73,27 +77,32 @@ def save(env: Env, store: Store, name: str, document: str, file: str | None = No
 def promote(
     env: Env, ids: tuple[str, ...], name: str, document: str, file: str | None, store_name: str | None
 ) -> Saved:
-    """Bare text keeps the scope that the rule has."""
+    """Bare text keeps the scope and guards that the rule has."""
     stored.require_valid_name(env, name)
     if not document.strip():
         raise Problem("invalid-args", "the rule's text is empty. Give it on stdin or with --file.")
     redact = Redactor(env.home, hosts.default(env).other_homes())
-    wanted = _parsed(name, document, file, redact)
+    wanted = _parsed(env, name, document, file, redact)
     with changing(env) as changes:
         catalog, lessons = lookup.find(env, ids, store_name)
         catalog.store.require_writable()
+        guarded.require_unguarded(env, catalog.store, name)
         earlier = stored.versions(catalog.store, name)
         if not rule_document.has_frontmatter(document):
-            wanted = replace(wanted, scope=scope_among(earlier))
+            wanted = framed_as(earlier, wanted)
         summary = f"promoted {counted(len(lessons), 'lesson')} to rule {name}"
         writing = _writing(env, catalog, wanted, earlier, summary, lessons)
         changes.make("lessons promote", summary, writing.change.steps(catalog.store, redact))
     return _saved(env, writing, changes.run, tuple(lesson.id for lesson in lessons), redact)
 
 
-def scope_among(versions: list[Rule]) -> Scope:
-    """Where two machines disagree, a scope wins over none, so that no rule spreads by accident."""
-    return next((rule.scope for rule in versions if rule.scope), Scope())
+def framed_as(versions: list[Rule], bare: Rule) -> Rule:
+    """With their scope and guards. Where two machines disagree, a scope wins over none, and no guard is dropped."""
+    scope = next((rule.scope for rule in versions if rule.scope), Scope())
+    guards: list[Entry] = []
+    for rule in versions:
+        guards += [entry for entry in rule.guards if entry not in guards]
+    return replace(bare, scope=scope, guards=tuple(guards))
 
 
 def require_replaceable(env: Env, catalog: Catalog, name: str, wanted: Rule | None = None) -> None:
@@ -104,7 +113,7 @@ def require_replaceable(env: Env, catalog: Catalog, name: str, wanted: Rule | No
     for arrival in arrivals.pending(env, catalog):
         if arrival.name != name or arrival.change == Difference.RETIRED:
             continue
-        if wanted is None or (wanted.text, wanted.scope) != (arrival.text, Scope(arrival.repos, arrival.paths)):
+        if wanted is None or not wanted.says_the_same_as(arrival.rule):
             raise Problem(
                 "rule-conflict",
                 f"conflict: the store has a rule '{name}' that this machine has not loaded, so nothing was changed.",
@@ -113,10 +122,16 @@ def require_replaceable(env: Env, catalog: Catalog, name: str, wanted: Rule | No
             )
 
 
-def _parsed(name: str, document: str, file: str | None, redact: Redactor) -> Rule:
-    """Only the text and the scope: its lessons and its date are not a document's to set."""
-    rule = rule_document.parse(name, document, file or "the document", strict=True)
-    return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.folder))
+def _parsed(env: Env, name: str, document: str, file: str | None, redact: Redactor) -> Rule:
+    """Its lessons and its date are not a document's to set."""
+    where = file or "the document"
+    rule = rule_document.parse(name, document, where, strict=True)
+    try:
+        guard_checks.require_sound(rule.guards)
+        guards = guard_checks.without_secrets(env, rule.guards)
+    except Mistake as mistake:
+        raise rule_document.refusal(mistake, document, where) from None
+    return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.folder), guards=guards)
 
 
 def _earlier_or_mended(catalog: Catalog, wanted: Rule) -> list[Rule]:
@@ -148,7 +163,6 @@ def _writing(
 
 def _saved(env: Env, writing: _Writing, run: str | None, lessons: tuple[str, ...], redact: Redactor) -> Saved:
     store, rule = writing.catalog.store, writing.rule
-    briefed = bool(rule.scope.repos)
     return Saved(
         run=run,
         summary=writing.change.summary,
@@ -159,10 +173,12 @@ def _saved(env: Env, writing: _Writing, run: str | None, lessons: tuple[str, ...
         text=rule.text,
         repos=rule.scope.repos,
         paths=rule.scope.paths,
+        guards=rule.guards,
+        dropped_guards=tuple(entry for old in writing.earlier for entry in old.guards if entry not in rule.guards),
         replaced=tuple(old.text for old in writing.earlier if old.text != rule.text),
         earlier_scope=next((old.scope for old in writing.earlier if old.scope != rule.scope), None),
         path=str(stored.path_for(store, rule)),
-        loaded_from=None if briefed else str(delivery.path_of(env, store, rule.name)),
+        loaded_from=str(delivery.path_of(env, store, rule.name)) if rule.is_copied else None,
         loaded_by=hosts.default(env).title,
         not_loaded_by=_hosts_without_rules(env),
         loaded_size=delivery.checked_size(env),

@@ -9,8 +9,9 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.lessons.changes import Change
 from feedback_tools.records import rule_document
+from feedback_tools.records.mistakes import Mistake
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import delivery, saving, stored
+from feedback_tools.rules import delivery, guard_checks, guarded, saving, stored
 from feedback_tools.runs.changing import changing
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
@@ -32,11 +33,13 @@ class Shared:
 def share(env: Env, name: str, to: str, store_name: str | None) -> Shared:
     redact = Redactor(env.home, hosts.default(env).other_homes())
     with changing(env) as changes:
-        rule = _to_share(stored.find(env, name, store_name), name, to, redact)
+        rule = _to_share(env, stored.find(env, name, store_name), name, to, redact)
         target = registry.ready_to_write(env, registry.resolve(env, to))
         saving.require_replaceable(env, Catalog(env, target), name, rule)
         earlier = stored.versions(target, name)
         differing = [each for each in earlier if not each.says_the_same_as(rule)]
+        if differing or not earlier:
+            guarded.require_unguarded(env, target, name)
         rule = _in_place_of(earlier, rule)
         rewrites = [*stored.rewrites(target, name, rule), *delivery.rewrites_for(env, target, name, rule)]
         change = Change(f"shared rule {name} with {target.name}", rewrites=rewrites)
@@ -53,8 +56,8 @@ def share(env: Env, name: str, to: str, store_name: str | None) -> Shared:
     )
 
 
-def _to_share(source: Store, name: str, to: str, redact: Redactor) -> Rule:
-    """Its text and scope alone. They are redacted again, since the file may have been edited by hand."""
+def _to_share(env: Env, source: Store, name: str, to: str, redact: Redactor) -> Rule:
+    """Without its lessons. It is redacted again, since the file may have been edited by hand."""
     if source.name == to:
         raise Problem("invalid-args", f"the rule '{name}' is in '{to}' already.", "Give --to another store.")
     rule, *in_conflict = stored.versions(source, name)
@@ -67,11 +70,15 @@ def _to_share(source: Store, name: str, to: str, redact: Redactor) -> Rule:
             f"Name a remote instead, as in github.com/acme/*: feedback-tools rules save {name}",
             own_line=True,
         )
-    return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.name))
+    try:
+        guards = guard_checks.without_secrets(env, rule.guards)
+    except Mistake as mistake:
+        raise Problem("invalid-rule", f"in the rule '{name}', {mistake.finding}.", mistake.step) from None
+    return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.name), guards=guards)
 
 
 def _in_place_of(earlier: list[Rule], rule: Rule) -> Rule:
     """The other store's rule keeps its own date and lessons."""
     if earlier:
-        return replace(earlier[0], text=rule.text, scope=rule.scope)
+        return replace(earlier[0], text=rule.text, scope=rule.scope, guards=rule.guards)
     return replace(rule, since=clock.whole_seconds(clock.stamp(clock.now())))

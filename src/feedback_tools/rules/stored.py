@@ -27,7 +27,7 @@ def path_of(store: Store, name: str) -> Path:
 
 def path_for(store: Store, rule: Rule) -> Path:
     """Where the rule belongs."""
-    return (store.scoped_rules if rule.scope else store.rules) / f"{rule.name}.md"
+    return (store.rules if rule.is_plain else store.scoped_rules) / f"{rule.name}.md"
 
 
 def find(env: Env, name: str, store_name: str | None) -> Store:

@@ -14,7 +14,7 @@ from feedback_tools.runs import undo as runs
 from feedback_tools.runs.carry_out import apply_rewrite
 from feedback_tools.runs.journal import Run, Steps
 from feedback_tools.runs.undo import Undone
-from feedback_tools.store import registry
+from feedback_tools.store import acceptances, registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 
@@ -52,6 +52,7 @@ def undo(env: Env, run: Run, stake: AtStake | None) -> Undone:
         for name in retired:
             for rewrite in delivery.rewrites_for(env, stake.store, name, None):
                 apply_rewrite(rewrite)
+        acceptances.compile_guards(env)
     return replace(undone, retired_rules=retired)
 
 
@@ -62,7 +63,7 @@ def _retiring(env: Env, store: Store, steps: Steps) -> tuple[Rule, ...]:
 
     def rests_on_the_run(rule: Rule) -> bool:
         sightings = {each.record for lesson in catalog.lessons_behind(rule) for each in lesson.sightings}
-        return bool(sightings) and sightings <= going
+        return bool(sightings) and sightings <= going and not rule.is_guarded
 
     return tuple(filter(rests_on_the_run, filter(None, stored.read_all(env, store).values())))
 

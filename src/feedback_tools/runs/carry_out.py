@@ -18,7 +18,7 @@ from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import Edit, Listing, Removal, Rewrite, Run, RunState, Steps, unpacked
 from feedback_tools.runs.outcomes import CHANGED_NOTE, Fate, Outcome
 from feedback_tools.runs.removing import Remover, flush_folders_of, required
-from feedback_tools.store import registry
+from feedback_tools.store import acceptances, registry
 from feedback_tools.store.append import append
 from feedback_tools.store.folder import Store
 
@@ -71,6 +71,8 @@ def carry_out(env: Env, run: Run, steps: Steps) -> Report:
     for rewrite in steps.rewrites:
         if not apply_rewrite(rewrite):
             env.warn(f"{rewrite.path}: {CHANGED_NOTE}")
+    if steps.rewrites:
+        acceptances.compile_guards(env)
     written = [append(required(store), record, flush=False) for record in steps.records]
     flush_folders_of(written)
     _remove_memories(Remover(env, run, store, report.outcomes), steps)

@@ -13,6 +13,7 @@ from feedback_tools.runs import indexes, journal
 from feedback_tools.runs.carry_out import apply_rewrite, store_of
 from feedback_tools.runs.journal import Edit, Removal, Rewrite, Run, RunState, Steps
 from feedback_tools.runs.withdrawing import withdraw
+from feedback_tools.store import acceptances
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ def take_back(env: Env, run: Run) -> TakenBack:
         except (OSError, Problem) as error:
             failures.append(Conflict(os.path.join(edit.folder, INDEX), env.explain(error)))
     result.conflicts += _revert_rewrites(steps)
+    if steps.rewrites:
+        acceptances.compile_guards(env)
     if failures:  # the records wait, since withdrawing them in two parts would retract what could be removed
         result.conflicts += failures
         return result

@@ -218,7 +218,7 @@ def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced | None:
 def _mark_rules_scoped_by_hand(env: Env, store: Store) -> None:
     """The first release is about to lose such a rule, and must then brief its lessons."""
     with state.locked(env):
-        scoped = [rule for rule in stored.read_all(env, store).values() if rule and rule.scope]
+        scoped = [rule for rule in stored.read_all(env, store).values() if rule and not rule.is_plain]
         for rule in scoped:
             for mark in rule_marks.for_scoping_by_hand(Catalog(env, store), rule):
                 append(store, NewRecord.of_mark(mark, Redactor(env.home)))

@@ -1,6 +1,6 @@
 """Moving each rule to where it belongs before it is committed, so that the first release misreads none.
 
-A rule is out of place once it is given a scope by hand, or once the text that it was in conflict with has gone.
+A rule is out of place once it is given a scope or a guard by hand, or once the text that it was in conflict with has gone.
 """
 
 from contextlib import suppress
@@ -25,7 +25,7 @@ def refile_rules(store: Store) -> None:
 
 def _refile(store: Store, name: str, path: Path) -> None:
     rule = rule_document.parse(name, text.decode(files.read(path)))
-    place = (store.scoped_rules if rule.scope else path.parent) / f"{name}.md"
+    place = (path.parent if rule.is_plain else store.scoped_rules) / f"{name}.md"
     if path != place:
         files.make_folder(place.parent)
         path.rename(place)

@@ -1,0 +1,16 @@
+"""The one file from which the hook reads its guards. It is derived from the accepted rules."""
+
+import json
+from collections.abc import Sequence
+
+from feedback_tools.guards.guard import Guard
+
+FILE = "guards.json"  # in the state folder
+
+
+def render(guards: Sequence[Guard]) -> str:
+    return json.dumps([(guard.written, guard.rule, guard.says, guard.repos, guard.paths) for guard in guards])
+
+
+def parse(data: str | bytes) -> list[Guard]:
+    return [Guard(*arguments) for arguments in json.loads(data)]

@@ -1,0 +1,103 @@
+"""The entries under `guards` in a rule's document: what a valid one is, and how it is written."""
+
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+
+from feedback_tools.base import frontmatter, yamltext
+from feedback_tools.base.text import one_line
+from feedback_tools.guards.guard import ACTIONS, CONDITIONS, TRIGGERS
+from feedback_tools.records.mistakes import Mistake, Place, closest
+
+Entry = dict[str, str | bool | list[str]]  # as it was written: one value, or a list
+
+EXAMPLES = ("catches", "passes")
+EXPRESSIONS = ("matches", "lacks")
+_KEYS = (*TRIGGERS, *CONDITIONS, "action", *EXAMPLES)
+_SHAPE = "Write each as in: - {command: git push, action: ask}"
+
+
+def read(written: object) -> tuple[Entry, ...]:
+    """Raises a Mistake, since a guard that is half understood would stop the wrong calls."""
+    if not isinstance(written, list):
+        raise Mistake(("guards",), "`guards` should be a list", _SHAPE)
+    return tuple(_entry(each, ("guards", number)) for number, each in enumerate(written))
+
+
+def lines(entries: Sequence[Entry]) -> str:
+    """As YAML, key and all. Empty if there are none."""
+    items = ("  - " + "    ".join(line + "\n" for line in yamltext.dump(entry).split("\n")[:-1]) for entry in entries)
+    return "guards:\n" + "".join(items) if entries else ""
+
+
+def values(entry: Entry, key: str) -> list[str]:
+    value = entry.get(key, [])
+    return value if isinstance(value, list) else [str(value)]
+
+
+def describe(entry: Entry) -> str:
+    """On one line, without its examples: "deny: command git add, with -A or --all"."""
+    keys = [key for key in (*TRIGGERS, *CONDITIONS) if key in entry]
+    parts = ("the end of a turn" if key == "stop" else f"{key} {' or '.join(values(entry, key))}" for key in keys)
+    return f"{entry['action']}: {', '.join(parts)}"
+
+
+def _entry(written: object, place: Place) -> Entry:
+    if not isinstance(written, dict):
+        raise Mistake(place, "a guard should be `key: value` lines", _SHAPE)
+    fields = frontmatter.lower_keys(written)
+    entry = {key: _value(key, value, (*place, key)) for key, value in fields.items()}
+    triggers = [key for key in entry if key in TRIGGERS]
+    if not triggers:
+        raise Mistake(place, "this guard has no trigger", f"Give it one of {_quoted(TRIGGERS)}.")
+    if len(triggers) > 1:
+        raise Mistake((*place, triggers[1]), f"this guard has several triggers: {_quoted(triggers)}", "Split it.")
+    if "action" not in entry:
+        raise Mistake(place, "this guard has no `action`", f"Give it one of {_quoted(ACTIONS)}.")
+    for key in ("with", "without"):
+        if key in entry and "command" not in entry:
+            raise Mistake((*place, key), f"`{key}` is about a command's arguments", "Use `matches` or `lacks`.")
+    if "after" in entry and "unless-ran" not in entry:
+        raise Mistake((*place, "after"), "`after` needs `unless-ran`", "Name the command that must follow it.")
+    return {key: entry[key] for key in _KEYS if entry.get(key)}
+
+
+def _value(key: str, written: object, place: Place) -> str | bool | list[str]:
+    if key not in _KEYS:
+        step = _suggestion(key, _KEYS)
+        raise Mistake(place, f"unknown key `{one_line(key, 40)}` in a guard", step)
+    if key == "stop":
+        if not yamltext.flag(written):
+            raise Mistake(place, "`stop` can only be true", "Write `stop: true`, or use another trigger.")
+        return True
+    if key == "action":
+        action = str(written or "").strip().lower()
+        if action not in ACTIONS:
+            raise Mistake(place, f"unknown action `{one_line(action, 40)}`", _suggestion(action, ACTIONS))
+        return action
+    texts = written if isinstance(written, list) else [written]
+    if not all(isinstance(text, str) and text.strip() for text in texts) or not (texts or key in EXAMPLES):
+        raise Mistake(place, f"`{key}` should be a text or a list of texts", "Put each in quotes, or remove the key.")
+    if key in EXPRESSIONS:
+        for text in texts:
+            _require_expression(text, place)
+    return written if isinstance(written, str) else texts
+
+
+def _require_expression(pattern: str, place: Place) -> None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")  # `[[:alpha:]]` is accepted, but means something else
+            re.compile(pattern)
+    except (re.error, Warning, OverflowError, RecursionError) as error:
+        finding = f"`{one_line(pattern, 60)}` is not a regular expression: {error}"
+        raise Mistake(place, finding, "Use Python's syntax, in single quotes, with \\ before a literal sign.") from None
+
+
+def _suggestion(word: str, known: Sequence[str]) -> str:
+    close = closest(word, known, cutoff=0.6)
+    return f"Did you mean `{close}`?" if close else f"Use one of {_quoted(known)}."
+
+
+def _quoted(words: Iterable[str]) -> str:
+    return ", ".join(f"`{word}`" for word in words)

@@ -1,0 +1,53 @@
+"""This machine's record of each rule that it has accepted, and the guards that are compiled from those."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from feedback_tools.base import files, formats, state
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.guards import compiled
+from feedback_tools.records.rules import Rule
+from feedback_tools.store.folder import Store
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    store: str
+    store_path: str
+    rule: Rule
+
+
+def folder_of(env: Env) -> Path:
+    return env.state / "rules"
+
+
+def path_of(env: Env, folder: str, name: str) -> Path:
+    return folder_of(env) / folder / f"{name}.json"
+
+
+def render(store: Store, rule: Rule) -> str:
+    return state.render(Acceptance(store.name, str(store.path), rule), formats.ACCEPTED_RULE)
+
+
+def read_all(env: Env) -> Iterator[tuple[Path, Acceptance]]:
+    step = "Delete it, and run: feedback-tools store sync"
+    for path in sorted(folder_of(env).glob("*/*.json")):
+        try:
+            yield path, state.load(path, Acceptance, formats.ACCEPTED_RULE, step)
+        except Problem as problem:
+            env.warn(str(problem))
+
+
+def compile_guards(env: Env) -> None:
+    """Whoever has changed a record calls this, under the lock. Without guards there is no file."""
+    rules: list[Rule] = []
+    for _, each in read_all(env):
+        if each.rule.guards and not any(map(each.rule.says_the_same_as, rules)):
+            rules.append(each.rule)
+    path = env.state / compiled.FILE
+    if rules:
+        files.write(path, compiled.render([guard for rule in rules for guard in rule.compiled()]).encode(), 0o600)
+    else:
+        files.remove(path)
