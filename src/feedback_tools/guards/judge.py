@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from zlib import crc32
 
@@ -28,16 +28,8 @@ class Verdict:
 
 def judge(guards: Sequence[Guard], call: Call, session: Session, places: Places, *, can_ask: bool = True) -> Verdict:
     """The strongest action wins. What a call does is noted in the session unless the verdict holds it back."""
-    noted = [phrase for guard in guards for phrase in (*guard.unless_ran, *guard.after)]
-    guarded = [phrase for guard in guards if guard.trigger == "command" for phrase in guard.targets]
-    commands = commands_naming(guarded + noted, call.command)
-    hits = []
-    for guard in guards:
-        for hit in hits_of(guard, call, commands, places):
-            if _is_owed(hit, commands, session) and _is_on_branch(hit, commands, places) and _is_in_scope(hit, places):
-                hits.append(hit)
-                break
-
+    commands = commands_naming(_phrases_of(guards), call.command)
+    hits = _hits(guards, call, commands, session, places)
     if call.sent_back:
         return Verdict(hits, session)
     if denying := _with_action(DENY, hits):
@@ -54,6 +46,24 @@ def judge(guards: Sequence[Guard], call: Call, session: Session, places: Places,
             session = session.holding(call.agent, hit.guard.rule)
         return Verdict(hits, session, reminding)
     return Verdict(hits, _after_call(guards, call, commands, session))
+
+
+def _phrases_of(guards: Sequence[Guard]) -> Iterator[str]:
+    """Every command that is guarded, or whose running must be noted."""
+    for guard in guards:
+        if guard.trigger == "command":
+            yield from guard.targets
+        yield from guard.unless_ran + guard.after
+
+
+def _hits(guards: Sequence[Guard], call: Call, commands: list[Command], session: Session, places: Places) -> list[Hit]:
+    hits = []
+    for guard in guards:
+        for hit in hits_of(guard, call, commands, places):
+            if _is_owed(hit, commands, session) and _is_on_branch(hit, commands, places) and _is_in_scope(hit, places):
+                hits.append(hit)
+                break
+    return hits
 
 
 def _with_action(action: str, hits: list[Hit]) -> list[Hit]:
@@ -104,6 +114,8 @@ def _earlier(hit: Hit, commands: list[Command]) -> list[Command]:
 
 
 def _after_call(guards: Sequence[Guard], call: Call, commands: list[Command], session: Session) -> Session:
+    if not commands and not call.edits:
+        return session
     checks = {phrase for guard in guards for phrase in guard.unless_ran}
     causes = {phrase for guard in guards for phrase in guard.after}
     if call.edits and checks:

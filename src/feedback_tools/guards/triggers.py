@@ -67,7 +67,9 @@ def catches(guard: Guard, example: str) -> bool:
 
 def _is_named(phrase: str, script: str) -> bool:
     words = _plain_words(phrase)
-    return all(word in script for word in words) and bool(re.search(rf"(?<!\w){re.escape(words[0])}(?!\w)", script))
+    if words[0] not in script or not all(word in script for word in words):
+        return False
+    return re.search(rf"(?<!\w){re.escape(words[0])}(?!\w)", script) is not None
 
 
 @cache
