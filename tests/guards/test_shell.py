@@ -4,7 +4,7 @@ import sys
 import pytest
 from machine import ROOT, SHARED
 
-from feedback_tools.guards.shell import LONGEST_SCRIPT, commands_in
+from feedback_tools.guards.shell import LONGEST_SCRIPT, MOST_PIPES, commands_in
 
 
 def running(phrase, script):
@@ -163,7 +163,9 @@ def test_a_message_is_in_the_text_of_its_own_command(script):
 
 
 @pytest.mark.parametrize(
-    "script", ["(" * 5000 + "ls" + ")" * 5000, "ls " + "x" * LONGEST_SCRIPT, "'\ud800", ""], ids=len
+    "script",
+    ["(" * 5000 + "ls" + ")" * 5000, "ls " + "x" * LONGEST_SCRIPT, "ls|" * MOST_PIPES + "ls|ls", "'\ud800", ""],
+    ids=len,
 )
 def test_what_cannot_be_read_runs_nothing(script):
     assert commands_in(script) == []

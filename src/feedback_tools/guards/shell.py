@@ -10,7 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-LONGEST_SCRIPT = 200_000  # characters
+# Past either limit a script is not read, since no signal interrupts the parser.
+LONGEST_SCRIPT = 100_000  # characters
+MOST_PIPES = 2_000  # an unfinished pipeline costs the square of its length
 
 _SUBSHELLS = {"subshell", "command_substitution", "process_substitution"}
 _SEQUENCES = {"program", "compound_statement", "do_group", "case_item", *_SUBSHELLS}
@@ -25,7 +27,7 @@ def commands_in(script: str) -> list[Command]:
 
     Reading ends where the grammar fails, since a heredoc's text may look like commands from there on.
     """
-    if len(script) > LONGEST_SCRIPT:
+    if len(script) > LONGEST_SCRIPT or script.count("|") > MOST_PIPES:
         return []
     found: list[Command] = []
     try:
