@@ -8,6 +8,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import one_line, printable
 from feedback_tools.reach import places, reach, rule_texts
+from feedback_tools.records import guard_entries
 from feedback_tools.records.project import Project
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import accepted, copies
@@ -37,10 +38,16 @@ def _markdown(env: Env, project: Project, *, with_lessons: bool) -> str:
     rules = [each.rule for each in accepted.all_of(env) if each.rule.scope.applies_in(project)]
     parts = ["## Rules"] if rules else []
     for rule in rule_texts.distinct(sorted(rules, key=lambda rule: rule.name)):
-        parts += [f"### {rule.name}", rule_texts.worded(rule)]
+        parts += [f"### {rule.name}", rule_texts.worded(rule), *_guard_lines(rule)]
     if with_lessons and (lines := _lesson_lines(env, project, rules)):
         parts += ["## Lessons", "Corrections made in this project. They win over any rule.", "\n".join(lines)]
     return copies.without_imports("\n\n".join(parts))
+
+
+def _guard_lines(rule: Rule) -> list[str]:
+    """As an indented block, in which a glob or an expression is not read as Markdown."""
+    lines = [f"    {one_line(printable(guard_entries.describe(entry)))}" for entry in rule.guards]
+    return ["Where feedback-tools is installed, it checks:", "\n".join(lines)] if lines else []
 
 
 def _lesson_lines(env: Env, project: Project, rules: list[Rule]) -> list[str]:

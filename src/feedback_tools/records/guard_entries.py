@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from feedback_tools.base import frontmatter, yamltext
 from feedback_tools.base.text import one_line
@@ -75,7 +76,7 @@ def _value(key: str, written: object, place: Place) -> str | bool | list[str]:
         if action not in ACTIONS:
             raise Mistake(place, f"unknown action `{one_line(action, 40)}`", _suggestion(action, ACTIONS))
         return action
-    texts = written if isinstance(written, list) else [written]
+    texts: list[Any] = written if isinstance(written, list) else [written]
     if not all(isinstance(text, str) and text.strip() for text in texts) or not (texts or key in EXAMPLES):
         raise Mistake(place, f"`{key}` should be a text or a list of texts", "Put each in quotes, or remove the key.")
     if key in EXPRESSIONS:

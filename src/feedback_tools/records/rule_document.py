@@ -84,7 +84,7 @@ def _fields(header: str, where: str | Path) -> dict[str, Any]:
     try:
         fields = yamltext.load(header)
     except BadYaml as error:
-        step = "Give each key once, with its patterns in single quotes, as in paths: ['**/*.tf']"
+        step = "Give each key once, with its patterns in quotes (single ones around a \\), as in paths: ['**/*.tf']"
         raise _invalid(where, str(error), step) from None
     if not isinstance(fields, dict | None):
         raise Mistake((), "the frontmatter should be `key: value` lines", "Put the text after the second `---`.")

@@ -1,6 +1,6 @@
 """Moving each rule to where it belongs before it is committed, so that the first release misreads none.
 
-A rule is out of place once it is given a scope or a guard by hand, or once the text that it was in conflict with has gone.
+A rule is out of place once it is given a scope or guard by hand, or once the text in conflict with it has gone.
 """
 
 from contextlib import suppress
