@@ -100,6 +100,8 @@ def _show_uninstalled(out: Screen, result: Uninstalled) -> None:
     if result.unbriefed_rules:
         loss = f"{counted(result.unbriefed_rules, 'rule')} for some repositories will stop reaching the agent."
         out.line((loss, "yellow"), " To keep them in a project: feedback-tools export --into AGENTS.md")
+    if result.unguarded_rules:
+        out.line((f"The guards of {counted(result.unguarded_rules, 'rule')} will no longer be enforced.", "yellow"))
 
 
 @click.command()

@@ -1,22 +1,51 @@
-"""Checks that a host runs our hooks, and that they find the program."""
+"""Checks that a host runs our hooks, and that they work."""
 
 import os
 from collections.abc import Iterator
 from string import Template
 
 from feedback_tools import hosts
+from feedback_tools.base import guard_failure
 from feedback_tools.base.env import Env
+from feedback_tools.base.text import counted
 from feedback_tools.hosts import hook_lines
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.setup import program
 from feedback_tools.setup.check_install import path_fix
 from feedback_tools.setup.checks import Check, Health, passed, warning
+from feedback_tools.store import acceptances
 
 _INSTALL = "feedback-tools install"
+_FIX = "feedback-tools doctor --fix"
 
 
 def start_up_hook(env: Env) -> Iterator[Check]:
     return map(_start_up_hook_of, _hosts_to_check(env))
+
+
+def guards(env: Env) -> Iterator[Check]:
+    rules = acceptances.with_guards(env)
+    findings = list(_faults_of_guard_hook(env))
+    if rules:
+        findings += filter(None, map(_why_unenforced, _hosts_to_check(env)))
+    yield from findings or [passed("guards", f"{counted(len(rules), 'rule')} with guards")]
+
+
+def _faults_of_guard_hook(env: Env) -> Iterator[Check]:
+    if not acceptances.guards_are_compiled(env):
+        yield Check("guards", Health.FAIL, "the guards that the hook reads differ from your rules", _FIX)
+    if failure := guard_failure.read(env.state):
+        when, cause = failure
+        finding = f"the guard hook failed at {when}, so a call went unchecked: {cause}"
+        yield warning("guards", finding, f"once that is mended, or if it was a single odd call: {_FIX}")
+
+
+def _why_unenforced(host: Host) -> Check | None:
+    if not host.enforces_guards():
+        return warning("guards", f"{host.title} lacks the hooks that enforce guards", _step_to_run_hooks(host))
+    if any(_missing_program(host.env, line) for line in host.registered(host.guard_hooks)):
+        return warning("guards", "the guard hook cannot find the program, so no guard is enforced", _INSTALL)
+    return None
 
 
 def _hosts_to_check(env: Env) -> list[Host]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from feedback_tools import hosts
+from feedback_tools.base import guard_failure
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
@@ -13,6 +14,7 @@ from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Steps
 from feedback_tools.setup import check_hooks, check_install, check_memories, check_reach, check_stores, check_tools
 from feedback_tools.setup.checks import Check, failed
+from feedback_tools.store import acceptances
 
 _CHECKS: dict[str, Callable[[Env], Iterable[Check]]] = {
     "cli": check_install.cli,
@@ -20,6 +22,7 @@ _CHECKS: dict[str, Callable[[Env], Iterable[Check]]] = {
     "sqlite": check_tools.sqlite,
     "skills": check_install.bundle,
     "hook": check_hooks.start_up_hook,
+    "guards": check_hooks.guards,
     "reach": check_reach.this_project,
     "registry": check_stores.stores,
     "runs": check_stores.runs,
@@ -55,6 +58,8 @@ def doctor(env: Env, *, fix: bool) -> Diagnosis:
 
 def _mend(env: Env) -> _Mended:
     with changing(env) as changes:
+        acceptances.compile_guards(env)
+        guard_failure.clear(env.state)
         found = check_memories.examine(env)
         folders_of = {step: {step.folder, str(Path(step.path).parent)} for step in found.removals}
         editable = _editable(env, {step.folder for step in found.listings}.union(*folders_of.values()))

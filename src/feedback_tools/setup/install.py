@@ -1,5 +1,6 @@
 """Deploying a collection to a host: first a plan, which is all of a dry run, then the writes."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from feedback_tools.setup.deployment import Writes
 from feedback_tools.setup.hook_setup import HookChange, Outcome
 from feedback_tools.setup.manifest import Manifest
 from feedback_tools.setup.placement import InstallStatus
+from feedback_tools.store import acceptances
 
 _HOOK_NOTE = (
     "At start-up, a hook shows the agent this project's open lessons. Others check its calls against your rules' "
@@ -146,8 +148,15 @@ def _report_hooks(plan: _InstallPlan, host: Host, outcomes: dict[str, Outcome], 
             plan.deployed.append(Deployed(name, Fitting.HOOK, str(host.settings_file), outcome.status))
     if wanted:
         plan.notes.append(_HOOK_NOTE)
-    elif not host.plugin_enabled() and (waiting := delivery.needing_the_brief(host.env)):
-        plan.notes.append(f"Without the hook, {counted(len(waiting), 'rule')} for some repositories will not load.")
+    elif not host.plugin_enabled():
+        plan.notes += _lost_without_hooks(host.env)
+
+
+def _lost_without_hooks(env: Env) -> Iterator[str]:
+    if waiting := delivery.needing_the_brief(env):
+        yield f"Without the hook, {counted(len(waiting), 'rule')} for some repositories will not load."
+    if guarded := acceptances.with_guards(env):
+        yield f"Without the hooks, the guards of {counted(len(guarded), 'rule')} will not be enforced."
 
 
 def _obsolete(host: Host, known: Manifest) -> list[Path]:

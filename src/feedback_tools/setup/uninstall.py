@@ -12,6 +12,7 @@ from feedback_tools.rules import delivery
 from feedback_tools.setup import deployment, manifest, program
 from feedback_tools.setup.hook_setup import HookChange, Outcome
 from feedback_tools.setup.manifest import Manifest
+from feedback_tools.store import acceptances
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Uninstalled:
     kept: tuple[str, ...]
     unbriefed: int  # lessons that stop reaching the agent
     unbriefed_rules: int  # likewise; only those for some repositories rely on the hook
+    unguarded_rules: int  # those whose guards stop being enforced
     notes: tuple[str, ...]  # what is left for the user to do
 
 
@@ -27,6 +29,7 @@ def uninstall(env: Env) -> Uninstalled:
     with state.locked(env):
         known = manifest.load(env)
         briefing = [host for host in hosts.every(env) if host.briefs()]
+        enforcing = [host for host in hosts.every(env) if host.enforces_guards()]
         outcomes = _remove_hooks(env)
         ours = _deployed_here(env, known)
         kept = list(filter(known.is_edited, ours))
@@ -35,8 +38,10 @@ def uninstall(env: Env) -> Uninstalled:
         deployment.remove(env, [path for path in ours if path not in kept])
     silenced = [host for host in briefing if not host.plugin_enabled()]  # a plugin goes on briefing
     rules = delivery.needing_the_brief(env) if silenced else []
+    unguarded = [] if all(host.plugin_enabled() for host in enforcing) else acceptances.with_guards(env)
     notes = tuple(note for outcome in outcomes.values() for note in outcome.notes)
-    return Uninstalled(tuple(removed), tuple(map(str, kept)), len(_lessons_briefed(env, silenced)), len(rules), notes)
+    lessons = _lessons_briefed(env, silenced)
+    return Uninstalled(tuple(removed), tuple(map(str, kept)), len(lessons), len(rules), len(unguarded), notes)
 
 
 def _lessons_briefed(env: Env, by: list[Host]) -> set[str]:

@@ -40,14 +40,27 @@ def read_all(env: Env) -> Iterator[tuple[Path, Acceptance]]:
             env.warn(str(problem))
 
 
-def compile_guards(env: Env) -> None:
-    """Whoever has changed a record calls this, under the lock. Without guards there is no file."""
+def with_guards(env: Env) -> list[Rule]:
+    """Identical ones are here once."""
     rules: list[Rule] = []
     for _, each in read_all(env):
         if each.rule.guards and not any(map(each.rule.says_the_same_as, rules)):
             rules.append(each.rule)
-    path = env.state / compiled.FILE
-    if rules:
-        files.write(path, compiled.render([guard for rule in rules for guard in rule.compiled()]).encode(), 0o600)
+    return rules
+
+
+def compile_guards(env: Env) -> None:
+    """Whoever has changed a record calls this, under the lock. Without guards there is no file."""
+    if content := _compiled(env):
+        files.write(env.state / compiled.FILE, content, 0o600)
     else:
-        files.remove(path)
+        files.remove(env.state / compiled.FILE)
+
+
+def guards_are_compiled(env: Env) -> bool:
+    return files.read_if_present(env.state / compiled.FILE) == _compiled(env)
+
+
+def _compiled(env: Env) -> bytes | None:
+    guards = [guard for rule in with_guards(env) for guard in rule.compiled()]
+    return compiled.render(guards).encode() if guards else None

@@ -1,0 +1,76 @@
+"""The guard hooks: registering them by either route, and what doctor says of them."""
+
+import json
+
+import pytest
+from machine import ROOT, posix_only, put, text_of
+
+from feedback_tools.base import guard_failure
+from feedback_tools.guards import compiled
+from feedback_tools.hosts.claude.hook_settings import GUARDS
+
+pytestmark = posix_only
+RULE = "---\nguards: [{command: git push, action: deny}]\n---\nNever push."
+PLUGIN_HOOKS = json.loads(text_of(ROOT / "hooks/hooks.json"))["hooks"]
+
+
+@pytest.fixture
+def guarded(alpha):
+    alpha.quick("rules", "save", "no-pushing", f"--body={RULE}")
+    return alpha
+
+
+def findings(machine, *options):
+    checks = machine.quick("doctor", *options, status=None)["checks"]
+    return [(each["message"], each["fix"]) for each in checks if each["name"] == "guards" and each["status"] != "ok"]
+
+
+def test_the_users_own_hooks_keep_their_place_and_outlast_ours(alpha):
+    theirs = {hook.event: [{"hooks": [{"type": "command", "command": "lint"}]}] for hook in GUARDS}
+    settings = put(alpha.config / "settings.json", json.dumps({"hooks": theirs}))
+    for _ in range(2):
+        alpha.quick("install")
+    after = json.loads(text_of(settings))["hooks"]
+    for hook in GUARDS:
+        assert [group["hooks"][0]["command"] for group in after[hook.event]] == ["lint", hook.line]
+    alpha.quick("uninstall")
+    assert json.loads(text_of(settings)) == {"hooks": theirs}
+
+
+def test_whatever_leaves_a_guard_unenforced_says_so(guarded):
+    assert [fix for _, fix in findings(guarded)] == ["feedback-tools install"]
+    guarded.quick("install")
+    assert findings(guarded) == []
+    assert guarded.quick("uninstall")["unguardedRules"] == 1
+    assert "guards of 1 rule" in str(guarded.quick("install", "--no-brief")["notes"])
+    settings = {"enabledPlugins": {"feedback-tools@feedback-tools": True}}
+    put(guarded.config / "settings.json", json.dumps(settings))
+    assert (findings(guarded), guarded.quick("uninstall")["unguardedRules"]) == ([], 0)
+    put(guarded.config / "settings.json", json.dumps(settings | {"disableAllHooks": True}))
+    assert "disableAllHooks" in str(findings(guarded))
+
+
+def test_doctor_reports_a_failure_and_mends_damaged_guards(guarded):
+    guarded.quick("install")
+    path = guarded.state / compiled.FILE
+    sound = text_of(path)
+    put(path, "{")
+    guard_failure.record(str(guarded.state), "The cause")
+    (differ, _), (failed, _) = findings(guarded)
+    assert ("differ from your rules" in differ, "The cause" in failed) == (True, True)
+    assert (findings(guarded, "--fix"), text_of(path)) == ([], sound)
+
+
+def test_the_plugin_runs_the_same_hooks_unless_install_does_and_never_fails(alpha):
+    (line,) = {PLUGIN_HOOKS[hook.event][0]["hooks"][0]["command"] for hook in GUARDS}
+    plugin = alpha.home / "a plugin"
+
+    def said():
+        return alpha.run(line, program=["sh", "-c"], stdin="input", env={"CLAUDE_PLUGIN_ROOT": str(plugin)}).stdout
+
+    assert said() == ""
+    put(plugin / "hooks/guard.sh", text_of(ROOT / "hooks/guard.sh"))
+    put(plugin / "bin/feedback-tools", '#!/bin/sh\necho "$*,$(cat)"; exit 2\n').chmod(0o755)
+    assert said() == "guard --hook,input\n"
+    alpha.quick("install")
+    assert said() == ""
