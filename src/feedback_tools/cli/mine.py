@@ -2,7 +2,6 @@
 
 import click
 
-from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
 from feedback_tools.cli import mine_deciding, options
@@ -39,7 +38,7 @@ def _show_listing(out: Screen, listed: Listing) -> None:
 
 
 @mine.command()
-@click.option("--since", metavar="DATE", help="Only from this day on, as 2026-01-31.")
+@options.since
 @click.option("--project", metavar="DIR", help="Only what was typed in this project.")
 @options.store
 @reports(_show_listing)
@@ -48,9 +47,7 @@ def plan(env: Env, since: str | None, project: str | None, store: str) -> Listin
 
     Example: feedback-tools mine plan --project .
     """
-    if since and not clock.restamp(since):
-        raise click.UsageError(f"--since '{since}' is not a date. Write it as 2026-01-31.")
-    return listing(propose.make_plan(env, propose.Request(store, clock.restamp(since), project)))
+    return listing(propose.make_plan(env, propose.Request(store, since, project)))
 
 
 def _show_page(out: Screen, page: Page) -> None:

@@ -17,6 +17,17 @@ memory_dirs = click.option(
 )
 
 
+def _stamp(_context: click.Context, _option: click.Parameter, typed: str | None) -> str | None:
+    from feedback_tools.base import clock  # --help does without it
+
+    if typed and not clock.restamp(typed):
+        raise click.UsageError(f"--since '{typed}' is not a date. Write it as 2026-01-31.")
+    return clock.restamp(typed)
+
+
+since = click.option("--since", metavar="DATE", callback=_stamp, help="Only from this day on, as 2026-01-31.")
+
+
 class InOrder(click.Group):
     """Lists its commands in the order of their use, not of the alphabet."""
 

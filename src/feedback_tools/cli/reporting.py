@@ -60,7 +60,7 @@ def wants_json() -> bool:
 
 
 def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, str | int | dict):
+    if value is None or isinstance(value, str | int | float | dict):
         return value
     if isinstance(value, list | tuple) and not hasattr(value, "_asdict"):
         return [_plain(element) for element in value]

@@ -5,6 +5,7 @@ import click
 from feedback_tools.base.env import Env
 from feedback_tools.cli import options, rule_editor, rule_views
 from feedback_tools.cli.completion import rule_names
+from feedback_tools.cli.replay import replay
 from feedback_tools.cli.reporting import file_option, has_terminal, read_input, reports, wants_json
 from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.share import share
@@ -97,3 +98,4 @@ def retire(env: Env, name: str, store: str | None) -> Retired:
 
 
 rules.add_command(share)
+rules.add_command(replay)

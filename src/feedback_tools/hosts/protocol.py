@@ -87,6 +87,10 @@ class Host(Protocol):
         """Subagents' too."""
         return []
 
+    def sessions(self) -> list[list[Path]]:
+        """The transcripts, with a session's and its subagents' together where their paths tell."""
+        return [[path] for path in self.transcripts()]
+
     def turns(self, path: Path) -> Iterable["Turn"]:
         """What a person typed, in order."""
         return ()

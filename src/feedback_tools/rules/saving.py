@@ -66,7 +66,7 @@ def store_for(env: Env, name: str, store_name: str | None) -> Store:
 def save(env: Env, store: Store, name: str, document: str, file: str | None = None) -> Saved:
     """The document is the whole rule: without frontmatter, it has no scope or guards."""
     redact = Redactor(env.home, hosts.default(env).other_homes())
-    wanted = _parsed(env, name, document, file, redact)
+    wanted = parsed(env, name, document, file, redact)
     with changing(env) as changes:
         catalog = Catalog(env, registry.ready_to_write(env, store))
         writing = _writing(env, catalog, wanted, _earlier_or_mended(catalog, wanted), f"saved rule {name}")
@@ -82,7 +82,7 @@ def promote(
     if not document.strip():
         raise Problem("invalid-args", "the rule's text is empty. Give it on stdin or with --file.")
     redact = Redactor(env.home, hosts.default(env).other_homes())
-    wanted = _parsed(env, name, document, file, redact)
+    wanted = parsed(env, name, document, file, redact)
     with changing(env) as changes:
         catalog, lessons = lookup.find(env, ids, store_name)
         catalog.store.require_writable()
@@ -122,7 +122,7 @@ def require_replaceable(env: Env, catalog: Catalog, name: str, wanted: Rule | No
             )
 
 
-def _parsed(env: Env, name: str, document: str, file: str | None, redact: Redactor) -> Rule:
+def parsed(env: Env, name: str, document: str, file: str | None, redact: Redactor) -> Rule:
     """Its lessons and its date are not a document's to set."""
     where = file or "the document"
     rule = rule_document.parse(name, document, where, strict=True)

@@ -85,6 +85,13 @@ class ClaudeCode(MemoryHost):
         root = self.projects_root
         return sorted([*root.glob("*/*.jsonl"), *root.glob("*/*/subagents/**/agent-*.jsonl")])
 
+    def sessions(self) -> list[list[Path]]:
+        by_session: dict[tuple[str, str], list[Path]] = {}
+        for path in self.transcripts():
+            project, session, *_ = path.relative_to(self.projects_root).parts
+            by_session.setdefault((project, session.removesuffix(".jsonl")), []).append(path)
+        return list(by_session.values())
+
     def turns(self, path: Path) -> Iterable["Turn"]:
         from feedback_tools.hosts.claude.transcript import turns
 
