@@ -1,30 +1,36 @@
-"""The entry point. A brief that is not for a terminal is served without click, which takes longer to import."""
+"""The entry point. Hooks, and a brief that is not for a terminal, are served without click, which is slow to import."""
 
 import os
 import sys
-from contextlib import suppress
 
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if arguments[:1] == ["brief"] and "--hook" in arguments:
+    if arguments[:1] in (["guard"], ["brief"]) and "--hook" in arguments:
         _run_hook(arguments)
     elif not _printed_brief(arguments):
         _run_cli()
 
 
 def _run_hook(arguments: list[str]) -> None:
-    with suppress(BaseException):
-        if project := _project_of_brief([each for each in arguments if each != "--hook"]):
+    try:
+        if arguments[0] == "guard":
+            from feedback_tools.hooks import guard
+
+            guard.run()
+        elif project := _project_of_brief([each for each in arguments if each != "--hook"]):
             from feedback_tools.hooks import session_start
 
             session_start.run(session_start.environment(), project)
         else:
             _run_cli()
-    os._exit(0)  # an ordinary exit fails if the host has closed our output
+    finally:
+        os._exit(0)  # whatever was raised; and an ordinary exit fails if the host has closed our output
 
 
 def _printed_brief(arguments: list[str]) -> bool:
+    from contextlib import suppress
+
     with suppress(Exception):  # the full command line meets the failure too, and explains it
         if (project := _project_of_brief(arguments)) and not sys.stdout.isatty():
             from feedback_tools.hooks import session_start

@@ -1,0 +1,21 @@
+"""What a verdict says to the agent and to the user. The agent is never told how to lift a guard."""
+
+from feedback_tools.guards.call import Call
+from feedback_tools.guards.guard import ASK, DENY, REMIND
+from feedback_tools.guards.judge import Verdict
+
+
+def for_agent(call: Call, verdict: Verdict) -> str:
+    rules = "\n\n".join(f"The user's rule {guard.rule}: {guard.says.strip()}" for guard in verdict.guards)
+    if call.reply is not None:
+        return f"{rules}\n\nSee to this before you finish, or tell the user why you cannot."
+    if verdict.action == ASK:  # the host puts this text to the user
+        return rules
+    if verdict.action == DENY:
+        return f"{rules}\n\nThe call was refused. Follow the rule; if you cannot, tell the user."
+    return f"{rules}\n\nThe call was held once, to remind you. If it keeps to the rule, make it again."
+
+
+def for_user(verdict: Verdict) -> str:
+    what = "reminded of" if verdict.action == REMIND else "stopped by"
+    return f"feedback-tools: the agent was {what} " + ", ".join(f"your rule {guard.rule}" for guard in verdict.guards)
