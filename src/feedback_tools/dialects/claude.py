@@ -19,7 +19,7 @@ def event_of(sent: Mapping[str, object], variables: Mapping[str, str]) -> Event 
     match sent.get("hook_event_name"):
         case "PreToolUse":
             return Attempt(session, _use_of_tool(sent), started_in)
-        case "Stop":
+        case "Stop" | "SubagentStop":
             return Attempt(session, _end_of_turn(sent), started_in)
         case "PostToolUseFailure":
             return Failure(session, _text(sent, "tool_use_id"))

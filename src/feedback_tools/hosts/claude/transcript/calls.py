@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from feedback_tools.hosts.claude.tool_inputs import command_of, edits_of
+from feedback_tools.dialects.claude import command_of, edits_of
 from feedback_tools.hosts.claude.transcript import entries, words
 from feedback_tools.hosts.claude.transcript.entries import Block, Entry
 from feedback_tools.hosts.claude.transcript.outcomes import outcome_of
-from feedback_tools.hosts.transcripts import Activity, Call, Compaction, TurnEnd
+from feedback_tools.hosts.transcripts import Activity, Call, Compaction, Edit, TurnEnd
 
 
 def read(path: Path) -> Iterator[Activity]:
@@ -47,8 +47,8 @@ def _call(path: Path, line: int, entry: Entry, use: Block) -> Call:
         **_moment(path, line, entry, use.id),
         tool=use.name,
         input=arguments,
-        command=command_of(use.name, arguments),
-        edits=edits_of(use.name, arguments),
+        command=command_of(use.name, arguments) or None,
+        edits=tuple(Edit(edit.path, edit.added()) for edit in edits_of(use.name, arguments)),
     )
 
 

@@ -1,0 +1,171 @@
+"""The guard hook, as Claude Code runs it."""
+
+import json
+import os
+import sys
+
+import pytest
+from machine import CLI, posix_only, put
+
+from feedback_tools.base import guard_failure
+
+SAYS = "Take care over this."
+
+
+def guard(machine, entry, name="careful", scope=""):
+    machine.quick("rules", "save", name, "--body", f"---\n{scope}guards:\n  - {{{entry}}}\n---\n{SAYS}\n")
+
+
+def event(machine, name="PreToolUse", **fields):
+    return json.dumps({"hook_event_name": name, "session_id": "one", "cwd": str(machine.home), **fields}, default=str)
+
+
+def send(machine, name="PreToolUse", **fields):
+    return json.loads(machine.run("guard", "--hook", stdin=event(machine, name, **fields)).stdout or "{}")
+
+
+def decision(machine, command, **fields):
+    reply = send(machine, tool_name="Bash", tool_input={"command": command}, **fields)
+    return reply["hookSpecificOutput"]["permissionDecision"] if reply else None
+
+
+def write(machine, path, **fields):
+    return send(machine, tool_name="Write", tool_input={"file_path": path, "content": "x = 1\n"}, **fields)
+
+
+def test_a_refusal_tells_the_agent_the_rule_and_the_user_its_name(alpha):
+    guard(alpha, "command: git push, action: deny")
+    reply = send(alpha, tool_name="Bash", tool_input={"command": "git -C app push"})
+    output = reply["hookSpecificOutput"]
+    assert (output["hookEventName"], output["permissionDecision"]) == ("PreToolUse", "deny")
+    assert SAYS in output["permissionDecisionReason"]
+    assert "feedback-tools" not in output["permissionDecisionReason"]
+    assert "careful" in reply["systemMessage"]
+    assert decision(alpha, "echo git push") is None
+    assert guard_failure.read(alpha.state) is None
+
+
+@pytest.mark.parametrize(("action", "expected"), [("ask", "ask"), ("watch", None)])
+def test_other_actions(alpha, action, expected):
+    guard(alpha, f"command: npm, action: {action}")
+    assert decision(alpha, "npm ci") == expected
+
+
+def test_a_reminder_holds_once_for_each_agent_session_and_compaction(alpha):
+    guard(alpha, "command: npm, action: remind")
+    for who in ({}, {"agent_id": "helper"}, {"session_id": "../two"}):
+        assert [decision(alpha, "npm ci", **who) for _ in range(2)] == ["deny", None]
+    assert send(alpha, "PreCompact") == {}
+    assert (decision(alpha, "npm ci"), decision(alpha, "npm ci", agent_id="helper")) == ("deny", None)
+
+
+def test_a_check_counts_until_it_is_reported_as_failed(alpha):
+    guard(alpha, "command: git commit, unless-ran: pytest, action: deny")
+    write(alpha, alpha.home / "a.py")
+    decision(alpha, "pytest", tool_use_id="tests")
+    assert decision(alpha, "git commit") is None
+    send(alpha, "PostToolUseFailure", tool_use_id="tests")
+    assert decision(alpha, "git commit") == "deny"
+
+
+@pytest.mark.parametrize("name", ["Stop", "SubagentStop"])
+def test_a_turn_is_sent_back_once(alpha, name):
+    guard(alpha, "stop: true, matches: should work, action: deny")
+    reply = send(alpha, name, last_assistant_message="It should work.")
+    assert (reply["decision"], SAYS in reply["reason"]) == ("block", True)
+    assert send(alpha, name, last_assistant_message="It should work.", stop_hook_active=True) == {}
+
+
+def test_scope_and_branch_are_those_of_the_checkout_that_the_command_runs_in(alpha):
+    shop, blog = (alpha.project(name, f"https://example.com/acme/{name}") for name in ("shop", "blog"))
+    alpha.git("commit", "--allow-empty", "-m", "Start", cwd=shop)
+    alpha.git("worktree", "add", "-b", "release", "../shop-release", cwd=shop)
+    alpha.git("checkout", "-b", "release", cwd=blog)
+    guard(alpha, "command: git push, branch: release, action: deny", scope="repos: [example.com/acme/shop]\n")
+    folders = ("shop-release", "shop", "blog", "shop-release/missing")
+    assert [decision(alpha, f"cd {each} && git push") for each in folders] == ["deny", None, None, None]
+
+
+def test_without_git_a_path_is_relative_to_where_the_session_started(alpha):
+    guard(alpha, "edit: src/*.py, action: deny")
+    project = alpha.project("notes")
+    alpha.variables["CLAUDE_PROJECT_DIR"] = str(project)
+    assert write(alpha, project / "src/a.py", cwd=project / "src")
+    assert not write(alpha, project / "src/src/a.py", cwd=project / "src")
+
+
+@posix_only
+def test_parallel_calls_lose_nothing_of_each_other(alpha):
+    guard(alpha, "tool: Read, action: remind")
+    agents = [f"agent{number}" for number in range(4)]
+    processes = [alpha.start("guard", "--hook") for _ in agents]
+    for agent, process in zip(agents, processes, strict=True):
+        process.stdin.write(event(alpha, tool_name="Read", agent_id=agent).encode())
+        process.stdin.close()
+    for process in processes:
+        with process:
+            assert b"deny" in process.stdout.read()
+    assert not any(send(alpha, tool_name="Read", agent_id=agent) for agent in agents)
+
+
+@pytest.mark.parametrize(
+    ("sent", "cause"),
+    [(b"{", "JSON"), (b"[1]", "JSON"), (b"\xff\x00x", "JSON"), (b" " * (10 << 20), "larger")],
+    ids=["cut", "list", "binary", "huge"],
+)
+def test_bad_input_goes_ahead_and_is_recorded(alpha, sent, cause):
+    guard(alpha, "command: npm, action: deny")
+    assert alpha.run("guard", "--hook", stdin=sent).stdout == ""
+    assert cause in guard_failure.read(alpha.state)[1]
+
+
+def test_damaged_guards_let_the_call_go_ahead(alpha):
+    guard(alpha, "command: npm, action: deny")
+    put(alpha.state / "guards.json", "[[")
+    assert decision(alpha, "npm ci") is None
+    assert "guards.json is damaged" in guard_failure.read(alpha.state)[1]
+
+
+def test_a_damaged_session_starts_again(alpha):
+    guard(alpha, "command: npm, action: remind")
+    put(alpha.state / "sessions/session-one.json", "[[")
+    assert [decision(alpha, "npm ci") for _ in range(2)] == ["deny", None]
+    assert "damaged" in guard_failure.read(alpha.state)[1]
+
+
+def test_a_reminder_that_cannot_be_remembered_does_not_hold_the_call(alpha):
+    guard(alpha, "command: npm, action: remind")
+    put(alpha.state / "sessions", "not a folder")
+    assert decision(alpha, "npm ci") is None
+    assert guard_failure.read(alpha.state)
+
+
+def test_old_sessions_are_dropped(alpha):
+    guard(alpha, "command: npm, action: remind")
+    old, recent = (put(alpha.state / f"sessions/session-{name}.json", "{}") for name in ("old", "recent"))
+    os.utime(old, (0, 0))
+    decision(alpha, "npm ci")
+    assert (old.exists(), recent.exists()) == (False, True)
+
+
+@posix_only
+def test_a_slow_expression_is_given_up(alpha):
+    put(alpha.state / "guards.json", json.dumps([[{"stop": True, "matches": "(a+)+$", "action": "deny"}, "slow"]]))
+    assert send(alpha, "Stop", last_assistant_message="a" * 60 + "!") == {}
+    assert "took more than" in guard_failure.read(alpha.state)[1]
+
+
+def test_nothing_slow_is_imported(alpha):
+    guard(alpha, "command: npm, action: remind")
+
+    def imported(*arguments, stdin=""):
+        log = alpha.run(*arguments, stdin=stdin, program=[sys.executable, "-X", "importtime"]).stderr
+        return {line.split()[-1] for line in log.splitlines()}
+
+    def by_hook(command):
+        sent = event(alpha, tool_name="Bash", tool_input={"command": command})
+        return imported(CLI[1], "guard", "--hook", stdin=sent) - imported("-c", "import runpy")
+
+    slow, parser = {"dataclasses", "typing", "pathlib", "click", "subprocess"}, "feedback_tools.guards.shell"
+    assert not by_hook("ls") & {*slow, parser}
+    assert by_hook("npm ci") & {*slow, parser} == {parser}
