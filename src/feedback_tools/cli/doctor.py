@@ -33,7 +33,7 @@ def _failure(diagnosis: Diagnosis) -> Problem | None:
 
 
 @click.command("doctor")
-@click.option("--fix", is_flag=True, help="Finish stopped runs and mend indexes, as a run that can be undone.")
+@click.option("--fix", is_flag=True, help="Finish stopped runs, recompile guards, and mend indexes (which undo reverses).")
 @reports(_show, _failure)
 def run_doctor(env: Env, fix: bool) -> Diagnosis:
     """Check the set-up and the memory stores.
