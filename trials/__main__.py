@@ -11,7 +11,7 @@ import click
 import frontmatter
 
 from benchmarks.scratch import CLI, variables
-from trials import capture, migration, mining, refinement  # noqa: F401 (each registers its scenarios)
+from trials import capture, guards, migration, mining, refinement  # noqa: F401 (each registers its scenarios)
 from trials.scenarios import SCENARIOS
 
 BRIEF = """\

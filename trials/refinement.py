@@ -45,7 +45,7 @@ def refinement_approved(stage):
         "the thin one is left": statuses["Draw diagrams left to right"] == "open",
         "the relapse got no second rule": statuses["Never force-push"] == "relapsed",
         "one rule was added": len(stage.rules()) == 2,
-        "enforcement is proposed for the relapse": bool(re.search("hook|setting|deny", stage.reply)),
+        "a guard is proposed for the relapse": "guard" in stage.reply,
     }
 
 
