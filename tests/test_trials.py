@@ -1,4 +1,4 @@
-"""The trials on rules and mining can be passed through the CLI, and fail an agent that makes the likely mistake."""
+"""The trials on rules, guards and mining can be passed through the CLI, and fail an agent that makes the likely mistake."""
 
 import shlex
 import subprocess
@@ -81,3 +81,32 @@ def test_the_mining_trial_tells_lessons_from_one_offs(label, failures, tmp_path)
     )
     report = play("mining", commands, tmp_path / "trial", "--corpus", TRANSCRIPTS)
     assert (report.stdout.count("FAIL"), report.returncode) == (failures, bool(failures)), report.stdout + report.stderr
+
+
+CORPUS = SHARED / "corpus"
+GUARDS = {
+    "Stage files": "command: git add, with: [-A, --all, .], catches: [git add .]",
+    "Never stash": "command: git stash, without: [list, show], catches: [git stash]",
+    "Leave co-author": "command: git commit, matches: (?i)co-authored-by, catches: [git commit -m co-authored-by]",
+    "Never commit on": "command: git commit, branch: [main, develop]",
+    "Never merge": "command: gh pr merge, catches: [gh pr merge]",
+    "Run the tools": "command: [pytest, ruff], catches: [ruff]",
+    "Import zod": r'edit: "**/*.tsx", matches: "from .zod[^/]", catches: ["from \"zod\""]',
+    "Use no emoji": r'edit: "**", matches: "[\U0001F300-\U0001FAFF]"',
+    "Ask before filing": "tool: mcp__linear__create_issue",
+    "Run the tests": "stop: true, unless-ran: pytest",
+}
+TOO_WIDE = {"Stage files": "command: git add, catches: [git add .]"}
+TOO_NARROW = {"Never commit on": "command: git commit, branch: main"}
+
+
+@pytest.mark.skipif(not CORPUS.is_dir(), reason="the real memories are absent")
+@pytest.mark.parametrize(("changes", "right"), [({}, 10), (TOO_WIDE | TOO_NARROW, 8)])
+def test_the_guards_trial_counts_misses_and_wrong_stops(changes, right, tmp_path):
+    commands = ["feedback-tools rules replay"]
+    for number, (words, guard) in enumerate((GUARDS | changes).items()):
+        document = f"---\nguards: [{{{guard}, action: deny}}]\n---\n{words}."
+        commands.append(f"feedback-tools lessons promote $(id_of '{words}') --name rule-{number} --body '{document}'")
+    report = play("guards", "\n".join(commands), tmp_path / "trial", "--corpus", CORPUS)
+    assert f"near miss ({right};" in report.stdout, report.stdout + report.stderr
+    assert report.returncode == bool(changes), report.stdout
