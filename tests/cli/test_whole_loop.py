@@ -52,5 +52,10 @@ def test_the_demo_shows_the_whole_loop_and_touches_nothing(alpha):
         "relapsed: came up",
     ):
         assert words in printed
-    assert len(alpha.json("demo")["steps"]) == printed.count("\n$ ")
+    steps = alpha.json("demo")["steps"]
+    assert len(steps) == printed.count("\n$ ")
+    mention, relapse = (step["output"] for step in steps[-2:])
+    assert mention == "The call goes ahead."
+    assert "Stopped" in relapse
+    assert "Ask before any git push." in relapse
     assert tree(alpha.home) == {}

@@ -1,5 +1,6 @@
 """The whole loop on sample memories, in a temporary home folder."""
 
+import shlex
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,6 +18,14 @@ _MEMORIES = {
     "blog": [_PUSH, ("Keep commit subjects short", "Write commit subjects in the imperative, under 60 characters.")],
     "api": [_PUSH],
 }
+_GUARDED_RULE = """\
+---
+guards:
+  - command: git push
+    action: ask
+---
+Ask before any git push.
+"""
 
 
 @dataclass(frozen=True)
@@ -25,8 +34,21 @@ class Scene:
     arguments: tuple[str, ...]
     env: Env
 
+    @property
+    def command(self) -> str:
+        return shlex.join(["feedback-tools", *self.arguments])
 
-def scenes(outer: Env) -> Iterator[Scene]:
+
+@dataclass(frozen=True)
+class AgentCall:
+    """A command of the agent's, which is judged and never run."""
+
+    title: str
+    command: str
+    env: Env
+
+
+def scenes(outer: Env) -> Iterator[Scene | AgentCall]:
     """The commands to run. Each must have run before the next is asked for."""
     with tempfile.TemporaryDirectory(prefix="feedback-tools-demo-") as folder:
         home = files.real(Path(folder))
@@ -48,6 +70,11 @@ def scenes(outer: Env) -> Iterator[Scene]:
         again = ("capture-feedback", "Pushed without asking", "--mistake", "--repeats", lesson)
         yield Scene("If you ever have to say it again...", again, replace(env, session="later"))
         yield Scene("...the lesson comes back as relapsed: its rule did not work.", ("lessons", "list"), env)
+        files.write(home / "shop/guarded.md", _GUARDED_RULE.encode())
+        yield Scene("So give the rule a guard.", ("rules", "save", "ask-first", "--file", "guarded.md"), env)
+        yield Scene("It is part of the rule, on every machine.", ("rules", "show", "ask-first"), env)
+        yield AgentCall("The agent may still mention a push...", "git commit -m 'Ready for git push'", env)
+        yield AgentCall("...but its next relapse is stopped.", "make && git -C ../blog push", env)
 
 
 def write_samples(env: Env) -> None:

@@ -1,0 +1,102 @@
+"""Coverage-guided fuzzing of guards. It needs atheris: python tests/fuzz_guards.py hook|rule -max_total_time=600"""
+
+import json
+import os
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "src"))
+with atheris.instrument_imports(include=["feedback_tools"]):
+    from feedback_tools.base.errors import Problem
+    from feedback_tools.guards import compiled, shell  # noqa: F401 (the hook would import it too late to instrument)
+    from feedback_tools.guards.guard import Guard
+    from feedback_tools.hooks import guard as hook
+    from feedback_tools.records import rule_document
+    from feedback_tools.rules import guard_checks
+
+GUARDS = [
+    {"command": "git add", "with": ["-A", "--all", "*.env"], "action": "deny"},
+    {"command": "git push", "without": "-n", "branch": "main", "action": "ask"},
+    {"command": "git commit", "matches": "(?i)co-authored", "action": "remind"},
+    {"command": "gh pr create", "unless-ran": "pytest", "after": "git commit", "action": "deny"},
+    {"command": ["sudo", "pytest"], "action": "watch"},
+    {"edit": "**/*.{py,md}", "lacks": "^#", "action": "remind"},
+    {"tool": "mcp__*", "matches": "a", "action": "ask"},
+    {"stop": True, "unless-ran": "pytest", "action": "deny"},
+]
+EVENTS = ["PreToolUse", "PreToolUse", "Stop", "SubagentStop", "PostToolUseFailure", "PreCompact", "SessionStart"]
+TOOLS = ["Bash", "Bash", "Bash", "Write", "Edit", "MultiEdit", "NotebookEdit", "mcp__a"]
+# Bytes from 0x80 up stand for pieces of syntax, which mutation alone would be slow to find.
+SHELL_PIECES = [
+    *("git ", "add ", "push ", "commit ", "switch ", "gh pr create ", "pytest ", "cd ", "-A ", "-C ", "-c ", "-- "),
+    *("env ", "sudo ", "timeout 5 ", "xargs ", "bash -c ", "eval ", "uv run ", "python -m ", "npx ", "find -exec "),
+    *(" && ", " || ", " | ", "; ", "\n", "$(", ")", "${", "}", "`", "'", '"', "$'", "\\", "<<E\n", "\nE\n", "<<<"),
+    *("if ", "; then ", "; fi", "for a in ", "; do ", "; done", "A=1 ", "~/", "../", "a.py", "é", "\ud800", "\0"),
+]
+RULE_PIECES = [
+    *("\n", "  ", "\n    ", "\n  - ", "---\n", "guards:", "repos: ", "paths: ", "format: ", "since: ", "lessons: "),
+    *("command: git add", "command: ", "edit: ", "tool: ", "stop: ", "true", "action: deny", "action: ", "null"),
+    *("with: ", "without: ", "matches: ", "lacks: ", "branch: ", "unless-ran: ", "after: ", "catches: ", "passes: "),
+    *("[", "]", "{", "}", ", ", "'", '"', "&x ", "*x", "!!", "? ", "<<: ", "2026-01-02", "1e9", "\\u", "\\ud800"),
+    *("(a+)+$", "(?i)", "(?P<", "{99999999999}", "[z-a]", "**/", "{a,b}", "git add -A", "é", "\ufeff"),
+]
+
+
+def spelled(raw, pieces):
+    return "".join(chr(byte) if byte < 0x80 else pieces[byte % len(pieces)] for byte in raw)
+
+
+def hook_input(raw):
+    """Three bytes choose the event, the tool and a field to spoil. The rest are the command, or the text and path."""
+    event, tool, spoiled = raw[:3].ljust(3)
+    text = spelled(raw[3:], SHELL_PIECES)
+    path, _, content = text.partition(" ")
+    given = {"command": text, "file_path": path, "content": content, "new_string": content, "edits": None}
+    sent = {
+        "hook_event_name": EVENTS[event % len(EVENTS)],
+        "tool_name": TOOLS[tool % len(TOOLS)],
+        "tool_input": given,
+        "session_id": "fuzz",
+        "tool_use_id": str(tool),
+        "agent_id": "",
+        "cwd": str(HOME),
+        "last_assistant_message": text,
+    }
+    fields = [(holder, key) for holder in (sent, given) for key in holder]
+    if spoiled < len(fields):
+        holder, key = fields[spoiled]
+        holder[key] = (text, None, 1, [text, {"new_string": text}], {text: []})[len(raw) % 5]
+    return json.dumps(sent).encode()
+
+
+def fuzz_hook(raw):
+    """Below the hook's catch-all, so that any failure on a JSON object is a finding."""
+    with suppress(ValueError):
+        hook.reply_to(raw, str(HOME))
+    reply = hook.reply_to(hook_input(raw), str(HOME)) or {}
+    assert reply.get("hookSpecificOutput", {}).get("permissionDecision") in (None, "ask", "deny")
+
+
+def fuzz_rule(raw):
+    """A document is refused with a Problem, or is read back from the store as the same rule."""
+    text = spelled(raw, RULE_PIECES)
+    for source in (text, f"---\n{text}\n---\nText.", f"---\nguards:\n  - action: deny\n    {text}\n---\nText."):
+        try:
+            rule = rule_document.parse("fuzz", source, strict=True)
+        except Problem:
+            continue
+        assert rule_document.parse("fuzz", rule_document.render(rule)).says_the_same_as(rule)
+
+
+with tempfile.TemporaryDirectory(prefix="feedback-tools-fuzz-") as folder:
+    HOME = Path(folder)
+    os.environ["HOME"] = folder
+    guards = [Guard(written, "fuzz", "Text.", repos) for written in GUARDS for repos in ([], ["~/*"])]
+    (HOME / compiled.FILE).write_text(compiled.render(guards))
+    target = {"hook": fuzz_hook, "rule": fuzz_rule}[sys.argv.pop(1)]
+    atheris.Setup(sys.argv, target)
+    atheris.Fuzz()
