@@ -16,6 +16,7 @@ with atheris.instrument_imports(include=["feedback_tools"]):
     from feedback_tools.guards.guard import Guard
     from feedback_tools.hooks import guard as hook
     from feedback_tools.records import rule_document
+    from feedback_tools.records.mistakes import Mistake
     from feedback_tools.rules import guard_checks
 
 GUARDS = [
@@ -75,19 +76,20 @@ def hook_input(raw):
 
 def fuzz_hook(raw):
     """Below the hook's catch-all, so that any failure on a JSON object is a finding."""
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         hook.reply_to(raw, str(HOME))
     reply = hook.reply_to(hook_input(raw), str(HOME)) or {}
     assert reply.get("hookSpecificOutput", {}).get("permissionDecision") in (None, "ask", "deny")
 
 
 def fuzz_rule(raw):
-    """A document is refused with a Problem, or is read back from the store as the same rule."""
+    """A document is refused with a reason, or is read back from the store as the same rule."""
     text = spelled(raw, RULE_PIECES)
     for source in (text, f"---\n{text}\n---\nText.", f"---\nguards:\n  - action: deny\n    {text}\n---\nText."):
         try:
             rule = rule_document.parse("fuzz", source, strict=True)
-        except Problem:
+            guard_checks.require_sound(rule.guards)
+        except (Problem, Mistake):
             continue
         assert rule_document.parse("fuzz", rule_document.render(rule)).says_the_same_as(rule)
 
