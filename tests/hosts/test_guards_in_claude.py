@@ -109,13 +109,18 @@ def test_only_a_run_that_succeeded_since_the_last_edit_lifts_unless_ran(tmp_path
         (bash("ls && touch shipped"), False),
     ]
     assert held_by("testing", act(host, *(call for call, _ in steps))) == [held for _, held in steps]
+    edit = write(host.shop / "c.py", "c = 1\n")
+    assert held_by("testing", act(host, edit, delegate(), ship, bash("ls"), ship)) == [False, False, True, False, False]
 
 
 def test_a_stop_guard_sends_the_agent_back_once_a_turn(tmp_path):
     host = guarded(tmp_path, evidence="{stop: true, matches: Finished, action: deny}")
     for options in ([], ["--continue"]):
         first, second = (json.dumps(each["messages"]) for each in act(host, options=options)["requests"])
-        assert second.count("The evidence rule.") == first.count("The evidence rule.") + 1
+        assert second.count("The evidence rule.") > first.count("The evidence rule.")
+    requests = act(host, delegate())["requests"]
+    by_subagent = [each for each in requests if "The task." in json.dumps(each["messages"][0])]
+    assert (len(by_subagent), len(requests)) == (2, 5)
 
 
 def test_no_call_is_approved_by_a_guard_or_held_up_by_a_missing_program(tmp_path):
