@@ -19,6 +19,7 @@ class Wording:
     topics: tuple[str, ...]  # none, for a rule that rests on no lesson
     project: str = oracle.EVERYWHERE
     waits_for_files: bool = False
+    action: str = ""  # of its guard, if it has one
 
     @property
     def name(self):
@@ -28,17 +29,23 @@ class Wording:
     def text(self):
         subject = " and the ".join(self.topics) or "house style"
         place = "every project" if self.project == oracle.EVERYWHERE else self.project
-        return f"{self.verb} the {subject} in {'Terraform' if self.waits_for_files else 'all'} files of {place}."
+        files = "Terraform" if self.waits_for_files else "all"
+        return f"{self.verb} the {subject} in {files} files of {place} ({self.action or 'no guard'})."
 
     @property
     def document(self):
         repos = [] if self.project == oracle.EVERYWHERE else [f"git.example/{self.project}/*"]
         paths = [FILES] if self.waits_for_files else []
-        return f"---\nrepos: {repos}\npaths: {paths}\n---\n{self.text}\n"
+        guards = [{"command": "git push", "action": self.action}] if self.action else []
+        return f"---\nrepos: {repos}\npaths: {paths}\nguards: {guards}\n---\n{self.text}\n"
 
     @property
     def is_plain(self):
-        return self.project == oracle.EVERYWHERE and not self.waits_for_files
+        return self.project == oracle.EVERYWHERE and not self.waits_for_files and not self.action
+
+    @property
+    def denies(self):
+        return self.action == "deny"
 
     def applies_in(self, project):
         return self.project in (project, oracle.EVERYWHERE)
@@ -77,6 +84,14 @@ def not_surely_gone(known):
     return [name for name in names(known) if outcomes(known, name) != {GONE}]
 
 
+def surely_guarded(known, name):
+    return all(wording and wording.denies for wording in outcomes(known, name))
+
+
+def ever_guarded(known, name):
+    return any(wording.denies for wording in wordings(edits(known, name)))
+
+
 def _edit(known, name, results, surely):
     return Edit(name, frozenset(results), outcomes(known, name), edits(known, name) if surely else frozenset())
 
@@ -106,7 +121,8 @@ def allowed(shown):
 
 
 def certain(known):
-    """The wordings that must be in force: in no conflict, and on lessons that nobody ever took back."""
+    """The wordings that must be in force: in no conflict, and guarded or on lessons that nobody ever took back."""
     latest = [outcomes(known, name) for name in names(known)]
     undisputed = {wording for each in latest if len(each) == 1 for wording in each} - {GONE}
-    return {wording for wording in undisputed if not oracle.ever_withdrawn(known).intersection(wording.topics)}
+    withdrawn = oracle.ever_withdrawn(known)
+    return {wording for wording in undisputed if wording.denies or not withdrawn.intersection(wording.topics)}

@@ -69,7 +69,7 @@ def promote(world, desk):
     wording = _any_wording(world, topics)
     body = wording.document
     for earlier in rule_oracle.certain(desk.known):
-        if earlier.name == wording.name:  # bare text keeps its scope
+        if earlier.name == wording.name:  # bare text keeps its scope and guard
             wording = replace(earlier, verb=wording.verb)
             body = wording.text
     return _write_rule(desk, wording, "lessons", "promote", *ids, "--name", wording.name, "--body", body)
@@ -194,14 +194,18 @@ def delete_cache(world, desk):
 def _any_wording(world, topics):
     verb = world.random.choice(("Mind", "Heed"))
     project = world.random.choice((EVERYWHERE, EVERYWHERE, *PROJECTS))
-    return Wording(verb, tuple(topics), project, waits_for_files=world.random.random() < 0.25)
+    action = world.random.choice(("", "", "", "watch", "deny"))
+    return Wording(verb, tuple(topics), project, waits_for_files=world.random.random() < 0.25, action=action)
 
 
 def _write_rule(desk, wording, *arguments):
     reply = desk.command(*arguments, status=None)
+    promoting = "promote" in arguments
     if not reply["ok"]:
-        assert reply["error"] == "rule-conflict", reply
+        may_be_guarded = promoting and rule_oracle.ever_guarded(desk.known, wording.name)
+        assert reply["error"] == "rule-conflict" or (reply["error"] == "guarded-rule" and may_be_guarded), reply
         return f"{wording.text} Refused."
+    assert not (promoting and rule_oracle.surely_guarded(desk.known, wording.name)), "a guarded rule was changed"
     desk.ran(reply, [rule_oracle.written(desk.known, wording)])
     if not oracle.ever_withdrawn(desk.known).intersection(wording.topics):
         desk.check_in_force({wording})
@@ -209,7 +213,7 @@ def _write_rule(desk, wording, *arguments):
 
 
 def _withdrawal(world, desk, topic):
-    """The lesson goes, and so does a rule that rests on it alone."""
+    """The lesson goes, and so does a rule that rests on it alone, unless it is guarded."""
     sessions = oracle.sessions_of(desk.known, topic)
     # A memory that was migrated, put back and migrated again is one correction.
     copies = [fact for fact in desk.known if isinstance(fact, Told) and fact.session in sessions]
@@ -217,7 +221,9 @@ def _withdrawal(world, desk, topic):
     marks = oracle.about(desk.known, topic, (Addressed, Deferred))
     sure = {rule.name for rule in rule_oracle.certain(desk.known) if rule.topics == (topic,)}
     names = [name for name in rule_oracle.not_surely_gone(desk.known) if topic in name]
-    removals = [rule_oracle.removed(desk.known, name, surely=name in sure) for name in names]
+    sure -= {name for name in names if rule_oracle.ever_guarded(desk.known, name)}
+    unguarded = [name for name in names if not rule_oracle.surely_guarded(desk.known, name)]
+    removals = [rule_oracle.removed(desk.known, name, surely=name in sure) for name in unguarded]
     return [Withdrawn(frozenset(copies + marks), world.step, sessions), *removals]
 
 

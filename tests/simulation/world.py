@@ -98,6 +98,7 @@ class Desk:
             self.check(project, self.brief(project))
             self.check(project, self.remembered_brief(project))
         self.check_paths()
+        self.check_guards()
         self.check_ready()
 
     def check(self, project, brief):
@@ -112,7 +113,17 @@ class Desk:
         strays = briefed - oracle.allowed(self.known, project)
         assert not strays, f"{self.name} briefs {sorted(strays)} in {project}, where it does not live"
 
+    def rules_enforced(self):
+        compiled = self.machine.state / "guards.json"
+        return self.rules_in(text_of(compiled)) if compiled.exists() else set()
+
+    def check_guards(self):
+        strays = self.rules_enforced() - rule_oracle.allowed(self.shown)
+        assert not strays, f"{self.name} enforces an unseen or former rule: {sorted(rule.text for rule in strays)}"
+
     def check_in_force(self, rules):
+        idle = {rule for rule in rules if rule.action} - self.rules_enforced()
+        assert not idle, f"{self.name} does not enforce {sorted(rule.text for rule in idle)}"
         for project in PROJECTS:
             missing = {rule for rule in rules if rule.applies_in(project)} - self.rules_given(self.brief(project))
             assert not missing, f"{self.name} lacks {sorted(rule.text for rule in missing)} in {project}"
