@@ -3,10 +3,6 @@
 
 use_environment() {
     extra=${1:-}
-    venv=${FEEDBACK_TOOLS_VENV:-$root/.venv}
-    if [ ! -d "$venv" ] && [ ! -w "$root" ]; then
-        venv=${XDG_CACHE_HOME:-$HOME/.cache}/feedback-tools/venv
-    fi
     find_python
     if [ -x "$python" ] && cmp -s "$root/pyproject.toml" "$venv/installed-$extra.toml"; then
         return
@@ -23,6 +19,10 @@ use_environment() {
 }
 
 find_python() {
+    venv=${FEEDBACK_TOOLS_VENV:-$root/.venv}
+    if [ ! -d "$venv" ] && [ ! -w "$root" ]; then
+        venv=${XDG_CACHE_HOME:-$HOME/.cache}/feedback-tools/venv
+    fi
     python=$venv/bin/python
     if [ -d "$venv/Scripts" ]; then python=$venv/Scripts/python.exe; fi
 }

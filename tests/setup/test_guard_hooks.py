@@ -1,9 +1,10 @@
 """The guard hooks: registering them by either route, and what doctor says of them."""
 
 import json
+import sys
 
 import pytest
-from machine import ROOT, posix_only, put, text_of
+from machine import ROOT, posix_only, put, text_of, tree
 
 from feedback_tools.base import guard_failure
 from feedback_tools.guards import compiled
@@ -74,3 +75,17 @@ def test_the_plugin_runs_the_same_hooks_unless_install_does_and_never_fails(alph
     assert said() == "guard --hook,input\n"
     alpha.quick("install")
     assert said() == ""
+
+
+def test_a_clones_guard_hook_uses_the_environment_as_it_finds_it(guarded):
+    venv = guarded.home / "venv"
+    call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "git push"}}
+    env = {"FEEDBACK_TOOLS_VENV": str(venv), "PATH": f"{ROOT}/bin:/usr/bin:/bin"}
+
+    def said():
+        return guarded.run(GUARDS[0].line, program=["sh", "-c"], stdin=json.dumps(call), env=env).stdout
+
+    assert (said(), venv.exists()) == ("", False)
+    put(venv / "bin/python", f'#!/bin/sh\nexec "{sys.executable}" "$@"\n').chmod(0o755)
+    assert "Never push." in said()
+    assert list(tree(venv)) == ["bin/python"]
