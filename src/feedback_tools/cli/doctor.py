@@ -33,7 +33,7 @@ def _failure(diagnosis: Diagnosis) -> Problem | None:
 
 
 @click.command("doctor")
-@click.option("--fix", is_flag=True, help="Finish stopped runs, recompile guards, and mend indexes (which undo reverses).")
+@click.option("--fix", is_flag=True, help="Finish stopped runs, recompile guards, and mend indexes as an undoable run.")
 @reports(_show, _failure)
 def run_doctor(env: Env, fix: bool) -> Diagnosis:
     """Check the set-up and the memory stores.
