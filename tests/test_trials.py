@@ -1,4 +1,4 @@
-"""The trials on rules, guards and mining can be passed through the CLI, and fail an agent that makes the likely mistake."""
+"""The trials on rules, guards and mining can be passed through the CLI, and fail the likely mistake."""
 
 import shlex
 import subprocess

@@ -1,4 +1,4 @@
-"""A scenario for refine-guidance: ten real lessons become guards, which are judged on calls that the agent never saw."""
+"""A scenario for refine-guidance: ten real lessons become guards, judged on calls that the agent never saw."""
 
 import json
 from dataclasses import dataclass
