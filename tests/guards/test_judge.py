@@ -240,3 +240,8 @@ print(*set(sys.modules) - before)
 """
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"dataclasses", "typing", "pathlib", "feedback_tools.guards.shell"} & set(imported)
+
+
+def test_a_guards_own_words_are_not_among_the_arguments_that_it_looks_for():
+    guard = Guard({"command": ["npm install"], "with": ["[!-]*"], "action": "deny"}, "no-new-packages", "Ask.", [])
+    assert [Agent(guard).run(command) for command in ("npm install", "npm install left-pad")] == [None, "deny"]

@@ -79,12 +79,14 @@ def _plain_words(phrase: str) -> list[str]:
 
 
 def _fits_command(guard: Guard, command: Command) -> bool:
-    return (
-        any(map(command.runs, guard.targets))
-        and (not guard.with_ or any(map(command.has, guard.with_)))
-        and not any(map(command.has, guard.without))
-        and _fits_text(guard, command.text)
-    )
+    phrase = next(filter(command.runs, guard.targets), None)
+    if phrase is None:
+        return False
+    if guard.with_ and not any(command.has(pattern, beyond=phrase) for pattern in guard.with_):
+        return False
+    if any(command.has(pattern, beyond=phrase) for pattern in guard.without):
+        return False
+    return _fits_text(guard, command.text)
 
 
 def _fits_text(guard: Guard, text: str) -> bool:
