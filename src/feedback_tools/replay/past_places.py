@@ -2,7 +2,7 @@
 
 import os
 from functools import cache
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from feedback_tools.base.env import Env
 from feedback_tools.guards.call import Places
@@ -27,7 +27,7 @@ class PastPlaces(Places):
         if top := _top_of(folder):
             return top
         holders = filter(None, (self.started_in, self.now.cwd))
-        return next((holder for holder in holders if PurePath(folder).is_relative_to(holder)), None)
+        return next((holder for holder in holders if f"{folder}/".startswith(f"{holder}/")), None)
 
     def branch(self, folder: str) -> str | None:
         """Only that of the checkout in which the agent stood was recorded."""
