@@ -31,16 +31,18 @@ GUARDS = [
     {"command": "git add", "with": ["-A", "--all", "."], "action": "deny"},
     {"command": "git push", "branch": "main", "action": "ask"},
     {"command": "git commit", "unless-ran": "pytest", "action": "deny"},
-    *({"command": f"tool{n} run", "matches": rf"--level[= ]{n}\b", "action": "deny"} for n in range(32)),
+    *({"command": f"tool{n} run", "matches": rf"--level[= ]{n}\b", "action": "deny"} for n in range(31)),
     *({"edit": f"**/*.x{n}", "matches": rf"\bTODO{n}\b", "action": "remind"} for n in range(10)),
     *({"tool": f"mcp__server{n}__*", "action": "ask"} for n in range(3)),
     *({"stop": True, "matches": f"should work {n}", "action": "remind"} for n in range(2)),
 ]
+SCOPED = "---\nrepos: [example.com/acme/*]\nguards: [{command: npm, action: deny}]\n---\nUse pnpm.\n"
 CALLS = [  # label, tool, input, whether it is stopped, target
     ("names no guarded program", "Bash", {"command": "ls -la src | head -20"}, False, 1.3),
     ("an edit", "Write", {"file_path": "src/a.py", "content": "x = 1\n" * 200}, False, 1.3),
     ("names one, and goes ahead", "Bash", {"command": "git add src/a.py && git status"}, False, 2.0),
     ("names one, and is stopped", "Bash", {"command": "cd . && git add -A"}, True, 2.0),
+    ("sets off a guard that has `repos`", "Bash", {"command": "npm ci"}, False, 2.0),
 ]
 
 
@@ -57,6 +59,7 @@ def arrange(home, events):
     for first in range(0, len(GUARDS), 10):
         document = f"---\nguards: {json.dumps(GUARDS[first : first + 10])}\n---\nTake care, for reason {first}.\n"
         timed([*CLI, "rules", "save", f"rule-{first}"], home, document.encode())
+    timed([*CLI, "rules", "save", "scoped"], home, SCOPED.encode())
     program = home / ".local/bin/feedback-tools"
     program.parent.mkdir(parents=True)
     program.write_text(PROGRAM)

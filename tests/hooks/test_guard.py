@@ -155,6 +155,13 @@ def test_a_slow_expression_is_given_up(alpha):
     assert "took more than" in guard_failure.read(alpha.state)[1]
 
 
+@posix_only
+def test_a_command_that_bogs_the_parser_down_is_given_up(alpha):
+    guard(alpha, "command: npm, action: deny")
+    assert decision(alpha, "npm ci; " + "a=(" * 33_000) is None
+    assert "took more than" in guard_failure.read(alpha.state)[1]
+
+
 def test_nothing_slow_is_imported(alpha):
     guard(alpha, "command: npm, action: remind")
 

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-# Past either limit a script is not read, since no signal interrupts the parser.
+# Past either limit a script is not read.
 LONGEST_SCRIPT = 100_000  # characters
 MOST_PIPES = 2_000  # an unfinished pipeline costs the square of its length
 

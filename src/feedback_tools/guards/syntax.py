@@ -14,13 +14,16 @@ if TYPE_CHECKING:
 
 # The grammar's scanner can crash on characters beyond ASCII. None of them means anything to a shell.
 _AS_ASCII = bytes(range(128)) + b"x" * 128
+_PIECE_BYTES = 256
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
 
 
 class Script:
     def __init__(self, text: str) -> None:
         self._source = text.encode(errors="replace")
-        self.root = _parser().parse(self._source.translate(_AS_ASCII)).root_node
+        plain = self._source.translate(_AS_ASCII)
+        # Piece by piece, since only in Python code can the hook's timer end a parse that takes too long.
+        self.root = _parser().parse(lambda start, _: plain[start : start + _PIECE_BYTES]).root_node
 
     def written(self, node: Node) -> str:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")

@@ -24,13 +24,13 @@ _MOST_MEGABYTES = 4
 def run() -> None:
     try:
         _limit_time()
-        if reply := reply_to(sys.stdin.buffer.read(), _state_folder()):
+        if reply := _reply_to(sys.stdin.buffer.read(), _state_folder()):
             print(json.dumps(reply), flush=True)
     except Exception as error:
         _give_up(f"{type(error).__name__}: {error}")
 
 
-def reply_to(sent: bytes, state: str) -> dict[str, object] | None:
+def _reply_to(sent: bytes, state: str) -> dict[str, object] | None:
     guards = _guards(state)
     event = claude.event_of(_parsed(sent), os.environ) if guards else None
     if isinstance(event, Attempt):
@@ -90,7 +90,7 @@ def _state_folder() -> str:
 def _limit_time() -> None:
     """Only a signal interrupts a regular expression. Windows has none, and leaves this to the host's own limit."""
     if sys.platform != "win32":
-        cause = f"it took more than {_PATIENCE_SECONDS} s, perhaps over a slow regular expression"
+        cause = f"it took more than {_PATIENCE_SECONDS} s, perhaps over a regular expression or a long command"
         signal.signal(signal.SIGALRM, lambda *_: _give_up(cause))
         signal.setitimer(signal.ITIMER_REAL, _PATIENCE_SECONDS)
 
