@@ -45,6 +45,14 @@ RULE_PIECES = [
     *("[", "]", "{", "}", ", ", "'", '"', "&x ", "*x", "!!", "? ", "<<: ", "2026-01-02", "1e9", "\\u", "\\ud800"),
     *("(a+)+$", "(?i)", "(?P<", "{99999999999}", "[z-a]", "**/", "{a,b}", "git add -A", "é", "\ufeff"),
 ]
+_GUARD = "---\nguards:\n  - action: deny\n    {}\n---\nText."
+RULE_FRAMES = [
+    "FUZZ",
+    "---\nFUZZ\n---\nText.",
+    _GUARD.format("FUZZ"),
+    _GUARD.format("command: git add\n    with: FUZZ\n    catches: git add FUZZ"),
+    _GUARD.format("edit: 'FUZZ'\n    matches: 'FUZZ'\n    passes: text"),
+]
 
 
 def spelled(raw, pieces):
@@ -85,7 +93,8 @@ def fuzz_hook(raw):
 def fuzz_rule(raw):
     """A document is refused with a reason, or is read back from the store as the same rule."""
     text = spelled(raw, RULE_PIECES)
-    for source in (text, f"---\n{text}\n---\nText.", f"---\nguards:\n  - action: deny\n    {text}\n---\nText."):
+    for frame in RULE_FRAMES:
+        source = frame.replace("FUZZ", text)
         try:
             rule = rule_document.parse("fuzz", source, strict=True)
             guard_checks.require_sound(rule.guards)
