@@ -80,7 +80,7 @@ def test_only_the_user_changes_a_guarded_rule(joined, alpha, beta):
     assert promote(alpha, lesson, text="Push freely.", status=None)["error"] == "guarded-rule"
     assert "stays" in alpha.run("lessons", "retract", lesson).stderr
     replacing = ["capture-feedback", "Push freely.", "--replaces", NAME]
-    assert f"Rule {NAME} stays" in alpha.run(*replacing).stdout
+    assert f"Rule {NAME} still loads: it is guarded" in alpha.run(*replacing).stdout
     sync(alpha)
     assert "deny: command git push" in beta.run("store", "sync").stdout
     assert enforced(alpha) == enforced(beta) == [("deny", RULE)]

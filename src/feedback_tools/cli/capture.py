@@ -52,11 +52,8 @@ def _show_replaced(out: Screen, replaced: Replaced) -> None:
     for name in replaced.retired_rules:
         out.line(f"Retired rule {name}.")
     for name in replaced.kept_rules:
-        out.line((f"Rule {name} still loads, since it rests on other lessons too.", "yellow"))
+        out.line((f"Rule {name} still loads: it is guarded, or rests on other lessons too.", "yellow"))
         out.line(f"To reword it: feedback-tools rules save {name}", indent=2)
-    for name in replaced.guarded_rules:
-        out.line((f"Rule {name} stays, since it has a guard that asks or denies.", "yellow"))
-        out.line(f"The user can retire it: feedback-tools rules retire {name}", indent=2)
 
 
 def _show_audience(out: Screen, briefed: Audience) -> None:

@@ -28,8 +28,7 @@ if TYPE_CHECKING:
 class Replaced:
     lessons: tuple[str, ...]
     retired_rules: tuple[str, ...]
-    kept_rules: tuple[str, ...]  # they also rest on other lessons
-    guarded_rules: tuple[str, ...]  # they stay too: only the user may retire them
+    kept_rules: tuple[str, ...]  # they are guarded, or also rest on other lessons
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def _capture_replacing(env: Env, store: Store, draft: Draft, typed: str) -> Capt
         briefed=_audience(env, store, draft, event_id),
         redactions=tuple(redact.found),
         synced=changes.synced,
-        replaced=Replaced(withdrawn, tuple(outdated.retiring), tuple(outdated.staying), tuple(outdated.guarded)),
+        replaced=Replaced(withdrawn, tuple(outdated.retiring), tuple(outdated.staying)),
         run=changes.run,
     )
 

@@ -22,9 +22,8 @@ class Outdated:
     name: str  # a rule's, or an event's whole id
     lessons: list[Lesson]
     retiring: list[str]
-    staying: list[str]  # the rules that also rest on other lessons
-    guarded: list[str]  # the rules that would be retired, but for their guards
-    rules: list[Rule]  # of all three kinds
+    staying: list[str]  # the rules that are guarded, or also rest on other lessons
+    rules: list[Rule]  # of both kinds
 
     def withdrawal(self, env: Env, catalog: Catalog) -> Change:
         retractions = [catalog.new_mark(Kind.RETRACTED, lesson.records) for lesson in self.lessons]
@@ -64,9 +63,9 @@ def find(env: Env, catalog: Catalog, typed: str) -> Outdated:
         for rule in filter(None, rules.values())
         if rule.name in retiring or any(lesson in lessons for lesson in catalog.lessons_behind(rule))
     ]
+    retiring = {each for each in retiring if not guarded.is_guarded(env, catalog.store, each)}
     staying = [rule.name for rule in affected if rule.name not in retiring]
-    spared = {each for each in retiring if guarded.is_guarded(env, catalog.store, each)}
-    return Outdated(name, lessons, sorted(retiring - spared), staying, sorted(spared), affected)
+    return Outdated(name, lessons, sorted(retiring), staying, affected)
 
 
 def _require_usable(catalog: Catalog, name: str, rule: Rule | None) -> Rule:
