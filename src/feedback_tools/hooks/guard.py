@@ -24,13 +24,13 @@ _MOST_MEGABYTES = 4
 def run() -> None:
     try:
         _limit_time()
-        if reply := _reply_to(sys.stdin.buffer.read(), _state_folder()):
+        if reply := reply_to(sys.stdin.buffer.read(), _state_folder()):
             print(json.dumps(reply), flush=True)
     except Exception as error:
         _give_up(f"{type(error).__name__}: {error}")
 
 
-def _reply_to(sent: bytes, state: str) -> dict[str, object] | None:
+def reply_to(sent: bytes, state: str) -> dict[str, object] | None:
     guards = _guards(state)
     event = claude.event_of(_parsed(sent), os.environ) if guards else None
     if isinstance(event, Attempt):
