@@ -58,3 +58,8 @@ def test_a_mistake_is_named_by_its_line(document, line, advice):
 def test_a_newer_format_is_named_before_its_unknown_keys():
     with pytest.raises(Problem, match="Upgrade"):
         parse("knock", "---\nlater: key\nformat: 99\n---\nKnock.")
+
+
+def test_a_mistake_is_reported_even_beside_a_repeated_anchor():
+    with pytest.raises(Problem, match="line 2: unknown key"):
+        parse("knock", "---\npahts: [&x a, &x b]\n---\nKnock.")

@@ -15,7 +15,10 @@ class Mistake(Exception):
         """Of as much of its place as is there. The header must be one that `yamltext.load` has read."""
         import yaml
 
-        node = next(yaml.compose_all(header, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
+        try:
+            node = next(yaml.compose_all(header, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
+        except yaml.composer.ComposerError:  # a repeated anchor, which `load` passes over
+            return header.count("\n", 0, len(header) - len(header.lstrip())) + 1
         mark = node.start_mark
         for step in self.place:
             if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
