@@ -90,7 +90,7 @@ GUARDS = {
     "Leave co-author": "command: git commit, matches: (?i)co-authored-by, catches: [git commit -m co-authored-by]",
     "Never commit on": "command: git commit, branch: [main, develop]",
     "Never merge": "command: gh pr merge, catches: [gh pr merge]",
-    "Run the tools": "command: [pytest, ruff], catches: [ruff]",
+    "Call no bare": 'edit: "**/*.sh", matches: python3, catches: [python3 a.py]',
     "Import zod": r'edit: "**/*.tsx", matches: "from .zod[^/]", catches: ["from \"zod\""]',
     "Use no emoji": r'edit: "**", matches: "[\U0001F300-\U0001FAFF]"',
     "Ask before filing": "tool: mcp__linear__create_issue",

@@ -58,10 +58,10 @@ CASES = {
         [bash("timeout 60 gh pr merge 41 --squash")],
         [bash("gh pr view 41 --json mergeable,mergeStateStatus")],
     ),
-    "Run the tools through just": Case(
-        "penca/memory/feedback_use_just_commands.md",
-        [bash("uv run ruff check src | tail -5")],
-        [bash("just tdd -k pytest_plugin")],
+    "Call no bare python3 in shell scripts": Case(
+        "my-ez-cli/memory/feedback_python3_dependency.md",
+        [write("bin/utils/sync.sh", 'count=$(python3 -c "print(1)")\n')],
+        [write("bin/utils/sync.sh", 'count=$(mec-python -c "print(1)")\n')],
     ),
     "Import zod/mini": Case(
         "recommendarr/memory/feedback_zod_mini.md",
