@@ -6,6 +6,7 @@ import pytest
 
 from feedback_tools.guards.call import Call, Edit, Places
 from feedback_tools.guards.guard import Guard
+from feedback_tools.guards.index import GuardIndex
 from feedback_tools.guards.judge import judge
 from feedback_tools.guards.session import Session
 from feedback_tools.guards.triggers import catches
@@ -36,7 +37,7 @@ class Agent:
     def call(self, fails=False, folder=SHOP, **fields):
         self.calls += 1
         call = Call(id=str(self.calls), folder=folder, **fields)
-        self.verdict = judge(self.guards, call, self.session, TwoCheckouts(), can_ask=self.can_ask)
+        self.verdict = judge(GuardIndex(self.guards), call, self.session, TwoCheckouts(), can_ask=self.can_ask)
         session = self.verdict.session.failed(call.id) if fails else self.verdict.session
         self.session = Session(**json.loads(json.dumps(vars(session))))
         return self.verdict.action
@@ -234,8 +235,10 @@ def test_a_call_that_names_no_guarded_program_imports_nothing_slow():
     script = """
 import sys
 before = set(sys.modules)
-from feedback_tools.guards.judge import Call, Guard, Places, Session, judge
-judge([Guard({"command": "gh", "action": "deny"})], Call(command="echo high"), Session(), Places())
+from feedback_tools.guards.judge import Call, GuardIndex, Places, Session, judge
+from feedback_tools.guards.guard import Guard
+guards = GuardIndex([Guard({"command": "gh", "action": "deny"})])
+judge(guards, Call(command="echo high"), Session(), Places())
 print(*set(sys.modules) - before)
 """
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()

@@ -2,10 +2,12 @@
 
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
+@lru_cache(maxsize=4096)  # a session edits the same files again and again
 def covers(glob: str, path: str) -> bool:
     """`*` stays within a name, `**` spans folders, `{a,b}` is either, and a folder covers all that it holds.
 

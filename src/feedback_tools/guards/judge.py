@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from zlib import crc32
 
 from feedback_tools.guards.call import Call, Places
-from feedback_tools.guards.guard import ASK, DENY, REMIND, Guard
+from feedback_tools.guards.guard import ASK, DENY, REMIND
+from feedback_tools.guards.index import GuardIndex
 from feedback_tools.guards.session import EDITED, Session
-from feedback_tools.guards.triggers import Hit, commands_naming, hits_of
+from feedback_tools.guards.triggers import Hit, commands_naming, files_of, hits_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,9 +27,9 @@ class Verdict:
         self.guards = list({hit.guard.rule: hit.guard for hit in acting}.values())  # those that act, one to a rule
 
 
-def judge(guards: Sequence[Guard], call: Call, session: Session, places: Places, *, can_ask: bool = True) -> Verdict:
+def judge(guards: GuardIndex, call: Call, session: Session, places: Places, *, can_ask: bool = True) -> Verdict:
     """The strongest action wins. What a call does is noted in the session unless the verdict holds it back."""
-    commands = commands_naming(_phrases_of(guards), call.command)
+    commands = commands_naming(guards.phrases, call.command)
     hits = _hits(guards, call, commands, session, places)
     if call.sent_back:
         return Verdict(hits, session)
@@ -48,18 +49,12 @@ def judge(guards: Sequence[Guard], call: Call, session: Session, places: Places,
     return Verdict(hits, _after_call(guards, call, commands, session))
 
 
-def _phrases_of(guards: Sequence[Guard]) -> Iterator[str]:
-    """Every command that is guarded, or whose running must be noted."""
-    for guard in guards:
-        if guard.trigger == "command":
-            yield from guard.targets
-        yield from guard.unless_ran + guard.after
-
-
-def _hits(guards: Sequence[Guard], call: Call, commands: list[Command], session: Session, places: Places) -> list[Hit]:
+def _hits(guards: GuardIndex, call: Call, commands: list[Command], session: Session, places: Places) -> list[Hit]:
+    concerned = guards.concerning(call, commands)
+    files = files_of(call, places) if concerned else []
     hits = []
-    for guard in guards:
-        for hit in hits_of(guard, call, commands, places):
+    for guard in concerned:
+        for hit in hits_of(guard, call, commands, files, places):
             if _is_owed(hit, commands, session) and _is_on_branch(hit, commands, places) and _is_in_scope(hit, places):
                 hits.append(hit)
                 break
@@ -113,15 +108,15 @@ def _earlier(hit: Hit, commands: list[Command]) -> list[Command]:
     return commands[: commands.index(hit.command)] if hit.command else []
 
 
-def _after_call(guards: Sequence[Guard], call: Call, commands: list[Command], session: Session) -> Session:
+def _after_call(guards: GuardIndex, call: Call, commands: list[Command], session: Session) -> Session:
     if not commands and not call.edits:
         return session
-    checks = {phrase for guard in guards for phrase in guard.unless_ran}
-    causes = {phrase for guard in guards for phrase in guard.after}
+    checks, causes = guards.checks, guards.causes
     if call.edits and checks:
         session = session.did(EDITED, call.id)
+    noted = sorted(causes) + sorted(checks - causes)
     for command in commands:
-        for phrase in filter(command.runs, sorted(causes) + sorted(checks - causes)):
+        for phrase in filter(command.runs, noted):
             # If `pytest && git push` fails, the tests may well have passed. In doubt, a check ran and a cause did not.
             fails_with_call = phrase in causes or _ends_with(command, commands[-1])
             session = session.did(phrase, call.id if fails_with_call else "")

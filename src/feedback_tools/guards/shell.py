@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from feedback_tools.guards.command import Command, moved
 from feedback_tools.guards.syntax import Script
 from feedback_tools.guards.wrappers import script_of, wrapped_by
@@ -10,9 +12,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-# Past either limit a script is not read.
+# Past any of these limits a script is not read.
 LONGEST_SCRIPT = 100_000  # characters
 MOST_PIPES = 2_000  # an unfinished pipeline costs the square of its length
+MOST_SECONDS = 1.0  # of the processor's time; the hook has given up by then, and a replay must too
 
 _SUBSHELLS = {"subshell", "command_substitution", "process_substitution"}
 _SEQUENCES = {"program", "compound_statement", "do_group", "case_item", *_SUBSHELLS}
@@ -30,11 +33,12 @@ def commands_in(script: str) -> list[Command]:
     if len(script) > LONGEST_SCRIPT or script.count("|") > MOST_PIPES:
         return []
     found: list[Command] = []
-    try:
-        _Reader(script, found, folder=".", chain=[]).read_all()
+    deadline = time.process_time() + MOST_SECONDS
+    try:  # noqa: SIM105 (contextlib is slow to import)
+        _Reader(script, found, folder=".", chain=[], deadline=deadline).read_all()
     except (_Unreadable, RecursionError):
-        return found
-    return found
+        pass
+    return found if time.process_time() < deadline else []
 
 
 class _Unreadable(Exception):
@@ -44,8 +48,11 @@ class _Unreadable(Exception):
 class _Reader:
     """One shell, going through its script from left to right."""
 
-    def __init__(self, script: str, found: list[Command], folder: str | None, chain: list[Command]) -> None:
-        self.script = Script(script)
+    def __init__(
+        self, script: str, found: list[Command], folder: str | None, chain: list[Command], deadline: float
+    ) -> None:
+        self.script = Script(script, deadline)
+        self.deadline = deadline
         self.found = found
         self.folder = folder
         self.chain = chain  # replaced and never changed, since commands keep it
@@ -120,6 +127,8 @@ class _Reader:
         return [self.script.written(part) for part in redirect.children if part.type == "heredoc_body"]
 
     def start(self, words: list[str], heredocs: list[str], folder: str | None) -> None:
+        if time.process_time() > self.deadline:
+            raise _Unreadable
         command = Command(words, heredocs, folder, self.chain)
         self.found.append(command)
         self.chain = [*self.chain, command]
@@ -130,6 +139,6 @@ class _Reader:
         for wrapped in wrapped_by(command):
             self.start(wrapped, heredocs, command.folder)
         if script := script_of(command):
-            inner = _Reader(script, self.found, command.folder, self.chain)
+            inner = _Reader(script, self.found, command.folder, self.chain, self.deadline)
             inner.read_all()
             self.chain = inner.chain

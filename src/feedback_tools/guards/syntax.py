@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from functools import cache
 from importlib.machinery import ExtensionFileLoader, PathFinder
 
@@ -19,11 +20,16 @@ _CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
 
 
 class Script:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, deadline: float) -> None:
+        """Once `time.process_time` passes the deadline, the text seems to end."""
         self._source = text.encode(errors="replace")
         plain = self._source.translate(_AS_ASCII)
-        # Piece by piece, since only in Python code can the hook's timer end a parse that takes too long.
-        self.root = _parser().parse(lambda start, _: plain[start : start + _PIECE_BYTES]).root_node
+
+        # Piece by piece, since only in Python code can a parse that takes too long be ended.
+        def piece(start: int, _: object) -> bytes:
+            return plain[start : start + _PIECE_BYTES] if time.process_time() < deadline else b""
+
+        self.root = _parser().parse(piece).root_node
 
     def written(self, node: Node) -> str:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")

@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
 
-from feedback_tools.guards.call import Call, Places
+from feedback_tools.guards.call import Call, Edit, Places
 from feedback_tools.guards.globs import covers
 from feedback_tools.guards.guard import Guard
 
@@ -28,6 +27,32 @@ class Hit:
         self.command = command
 
 
+class EditedFile:
+    """What every edit guard asks of an edit, worked out once."""
+
+    def __init__(self, edit: Edit, path: str, call: Call, places: Places) -> None:
+        self.edit = edit
+        self.path = path  # absolute
+        self.folder = posixpath.dirname(path)
+        root = places.root(self.folder) or call.folder
+        within = root and root.rstrip("/") + "/"
+        self._from_root = path.removeprefix(within) if within and path.startswith(within) else None
+        self._places = places
+
+    @cached_property
+    def added(self) -> str:
+        return self.edit.added()
+
+    def is_covered_by(self, glob: str) -> bool:
+        if glob.startswith(("/", "~/")):
+            return covers(_from_home(glob, self._places), self.path)
+        return self._from_root is not None and covers(glob, self._from_root)
+
+
+def files_of(call: Call, places: Places) -> list[EditedFile]:
+    return [EditedFile(edit, path, call, places) for edit in call.edits if (path := _resolved(edit.path, call, places))]
+
+
 def commands_naming(phrases: Iterable[str], script: str) -> list[Command]:
     """All of the script's commands, or none if it lacks the words of every phrase: most calls need no parser."""
     if not script or not any(_is_named(phrase, script) for phrase in phrases):
@@ -37,7 +62,10 @@ def commands_naming(phrases: Iterable[str], script: str) -> list[Command]:
     return commands_in(script)
 
 
-def hits_of(guard: Guard, call: Call, commands: Sequence[Command], places: Places) -> Iterator[Hit]:
+def hits_of(
+    guard: Guard, call: Call, commands: list[Command], files: list[EditedFile], places: Places
+) -> Iterator[Hit]:
+    """For a guard that the index says this call concerns."""
     match guard.trigger:
         case "command":
             for command in commands:
@@ -45,11 +73,10 @@ def hits_of(guard: Guard, call: Call, commands: Sequence[Command], places: Place
                     folder = _resolved(command.folder, call, places)
                     yield Hit(guard, f"{command.program} {command.text}".strip(), folder, command)
         case "edit":
-            for edit in call.edits:
-                path = _resolved(edit.path, call, places)
-                if path and _fits_file(guard, path, call, places) and _fits_addition(guard, added := edit.added()):
-                    yield Hit(guard, f"{edit.path}\n{added}".strip(), posixpath.dirname(path))
-        case "tool" if call.tool and any(fnmatchcase(call.tool, name) for name in guard.targets):
+            for file in files:
+                if _fits_file(guard, file) and _fits_addition(guard, file.added):
+                    yield Hit(guard, f"{file.edit.path}\n{file.added}".strip(), file.folder)
+        case "tool":
             as_json = json.dumps(call.input, ensure_ascii=False)
             # An expression may be written for the JSON, keys and all, or for a value as a person reads it.
             if _fits_text(guard, "\n".join([as_json, *_strings_in(call.input)])):
@@ -90,10 +117,14 @@ def _fits_command(guard: Guard, command: Command) -> bool:
 
 
 def _fits_text(guard: Guard, text: str) -> bool:
-    def is_found(expression: str) -> bool:
-        return re.search(expression, text, re.MULTILINE) is not None
+    if guard.matches and not any(_compiled(expression).search(text) for expression in guard.matches):
+        return False
+    return not any(_compiled(expression).search(text) for expression in guard.lacks)
 
-    return (not guard.matches or any(map(is_found, guard.matches))) and not any(map(is_found, guard.lacks))
+
+@cache
+def _compiled(expression: str) -> re.Pattern[str]:
+    return re.compile(expression, re.MULTILINE)
 
 
 def _fits_addition(guard: Guard, added: str) -> bool:
@@ -101,16 +132,10 @@ def _fits_addition(guard: Guard, added: str) -> bool:
     return bool(added or not guard.lacks) and _fits_text(guard, added)
 
 
-def _fits_file(guard: Guard, path: str, call: Call, places: Places) -> bool:
-    root = places.root(posixpath.dirname(path)) or call.folder
-    within = root and root.rstrip("/") + "/"
-
-    def is_covered_by(glob: str) -> bool:
-        if glob.startswith(("/", "~/")):
-            return covers(_from_home(glob, places), path)
-        return bool(within and path.startswith(within) and covers(glob, path.removeprefix(within)))
-
-    return any(map(is_covered_by, guard.targets)) and (not guard.paths or any(map(is_covered_by, guard.paths)))
+def _fits_file(guard: Guard, file: EditedFile) -> bool:
+    return any(map(file.is_covered_by, guard.targets)) and (
+        not guard.paths or any(map(file.is_covered_by, guard.paths))
+    )
 
 
 def _resolved(path: str | None, call: Call, places: Places) -> str | None:

@@ -13,8 +13,10 @@ from feedback_tools.dialects import claude
 from feedback_tools.dialects.events import Attempt, Compaction, Event, Failure
 from feedback_tools.guards import compiled
 from feedback_tools.guards.guard import Guard
+from feedback_tools.guards.index import GuardIndex
 from feedback_tools.guards.judge import Verdict, judge
 from feedback_tools.hooks.live_places import LivePlaces
+from feedback_tools.hooks.scope_answers import ScopeAnswers
 from feedback_tools.hooks.session_file import SessionFile
 
 _PATIENCE_SECONDS = 0.7  # of the one that a call may wait; the rest is for starting Python
@@ -34,16 +36,17 @@ def reply_to(sent: bytes, state: str) -> dict[str, object] | None:
     guards = _guards(state)
     event = claude.event_of(_parsed(sent), os.environ) if guards else None
     if isinstance(event, Attempt):
-        verdict = _judged(event, guards, SessionFile(state, event.session))
+        verdict = _judged(event, GuardIndex(guards), state)
         return claude.reply(event.call, verdict) if verdict.action else None
     if event:
         _take_note(event, SessionFile(state, event.session))
     return None
 
 
-def _judged(attempt: Attempt, guards: list[Guard], kept: SessionFile) -> Verdict:
+def _judged(attempt: Attempt, guards: GuardIndex, state: str) -> Verdict:
     """Saved before it is said, since a reminder that could not be remembered would hold every retry too."""
-    places = LivePlaces(os.path.expanduser("~"), attempt.started_in)
+    places = LivePlaces(os.path.expanduser("~"), attempt.started_in, attempt.session, ScopeAnswers(state))
+    kept = SessionFile(state, attempt.session)
     while True:
         session = kept.read()
         verdict = judge(guards, attempt.call, session, places, can_ask=claude.CAN_ASK)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from feedback_tools.base.errors import cause
 from feedback_tools.guards import call as live
 from feedback_tools.guards.guard import WATCH, Guard
+from feedback_tools.guards.index import GuardIndex
 from feedback_tools.guards.judge import judge
 from feedback_tools.guards.session import Session
 from feedback_tools.guards.triggers import Hit
@@ -64,7 +65,7 @@ def judged(rules: Sequence[Rule], since: str, past: Past) -> Judged:
     if not moments:
         return result
     tally_of = {guard: tally for rule, tally in zip(rules, result.tallies, strict=True) for guard in _guards(rule)}
-    guards, session, places = list(tally_of), Session(), PastPlaces(past.host.env, moments[0][0])
+    guards, session, places = GuardIndex(tally_of), Session(), PastPlaces(past.host.env, moments[0][0])
     for moment, transcript in moments:
         places.now, call = moment, _as_live(moment)
         verdict = judge(guards, call, session, places)
@@ -74,8 +75,11 @@ def judged(rules: Sequence[Rule], since: str, past: Past) -> Judged:
         if moment.at < since:
             continue
         for hit in verdict.hits:
-            attempt = Attempt(moment.at, transcript, moment.cwd, _text(call, hit), outcome in _HELD_BACK)
-            tally_of[hit.guard].attempts.setdefault(moment.key, attempt)
+            attempts = tally_of[hit.guard].attempts
+            if moment.key not in attempts:
+                attempts[moment.key] = Attempt(
+                    moment.at, transcript, moment.cwd, _text(call, hit), outcome in _HELD_BACK
+                )
         if isinstance(moment, Call):
             result.calls.add(moment.key)
             for rule, tally in zip(rules, result.tallies, strict=True):
