@@ -248,3 +248,9 @@ print(*set(sys.modules) - before)
 def test_a_guards_own_words_are_not_among_the_arguments_that_it_looks_for():
     guard = Guard({"command": ["npm install"], "with": ["[!-]*"], "action": "deny"}, "no-new-packages", "Ask.", [])
     assert [Agent(guard).run(command) for command in ("npm install", "npm install left-pad")] == [None, "deny"]
+
+
+@pytest.mark.parametrize("expression", [r"\bprint\(", r"\bprints?", r"\bprintx{0}", r"\blog|print"])
+def test_an_expression_that_starts_with_a_word_is_found(expression):
+    guards = GuardIndex([Guard({"stop": True, "matches": expression, "action": "deny"})])
+    assert judge(guards, Call(reply="a print(1)"), Session(), Places()).hits

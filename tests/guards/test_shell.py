@@ -179,3 +179,9 @@ def test_reading_imports_nothing_heavy():
     )
     loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert not {"typing", "pathlib", "dataclasses"} & set(loaded.split())
+
+
+@pytest.mark.parametrize("script", ["ls; " + "a=(" * 33_000, "env " * 20_000 + "ls"], ids=["parsing", "unwrapping"])
+def test_a_script_that_takes_too_long_is_not_read(script, monkeypatch):
+    monkeypatch.setattr("feedback_tools.guards.shell.MOST_SECONDS", 0.05)
+    assert commands_in(script) == []

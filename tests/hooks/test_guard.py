@@ -176,3 +176,13 @@ def test_nothing_slow_is_imported(alpha):
     slow, parser = {"dataclasses", "typing", "pathlib", "click", "subprocess"}, "feedback_tools.guards.shell"
     assert not by_hook("ls") & {*slow, parser}
     assert by_hook("npm ci") & {*slow, parser} == {parser}
+
+
+def test_a_kept_scope_follows_a_change_of_remote(alpha):
+    shop = alpha.project("shop", "https://example.com/acme/shop")
+    alpha.git("commit", "--allow-empty", "-m", "Start", cwd=shop)
+    alpha.git("worktree", "add", "../shop-release", cwd=shop)
+    guard(alpha, "command: npm, action: deny", scope="repos: [example.com/acme/*]\n")
+    assert [decision(alpha, "cd shop-release && npm ci") for _ in range(2)] == ["deny", "deny"]
+    alpha.git("remote", "set-url", "origin", "https://example.com/else/shop", cwd=shop)
+    assert decision(alpha, "cd shop-release && npm ci") is None

@@ -117,14 +117,20 @@ def _fits_command(guard: Guard, command: Command) -> bool:
 
 
 def _fits_text(guard: Guard, text: str) -> bool:
-    if guard.matches and not any(_compiled(expression).search(text) for expression in guard.matches):
+    if guard.matches and not any(_is_found(expression, text) for expression in guard.matches):
         return False
-    return not any(_compiled(expression).search(text) for expression in guard.lacks)
+    return not any(_is_found(expression, text) for expression in guard.lacks)
+
+
+def _is_found(expression: str, text: str) -> bool:
+    return _leading_word(expression) in text and re.search(expression, text, re.MULTILINE) is not None
 
 
 @cache
-def _compiled(expression: str) -> re.Pattern[str]:
-    return re.compile(expression, re.MULTILINE)
+def _leading_word(expression: str) -> str:
+    r"""The `print` without which `\bprint\(` cannot match. After a `\b`, `re` is slow: it tries every position."""
+    word = re.match(r"\\b(\w+)(?![*?{])", expression)
+    return word[1] if word and "|" not in expression and "(?" not in expression else ""
 
 
 def _fits_addition(guard: Guard, added: str) -> bool:
