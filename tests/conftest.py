@@ -2,9 +2,9 @@ import io
 import itertools
 import os
 import subprocess
-import sys
 import zipfile
 
+import forking
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -54,7 +54,7 @@ def released(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(folder)
     (folder / "bin/feedback-tools").chmod(0o755)
-    return [sys.executable, folder / "src"]
+    return forking.Program(folder / "src/__main__.py", source=folder / "src")
 
 
 @pytest.fixture

@@ -2,10 +2,11 @@
 
 import itertools
 import shutil
-import sys
 from pathlib import Path
 
-FAULTS = [sys.executable, Path(__file__).with_name("faults.py")]
+import forking
+
+FAULTS = forking.Program(Path(__file__).with_name("faults.py"))
 
 
 def at_every_step(machine, fault, arguments, **options):

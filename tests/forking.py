@@ -28,22 +28,31 @@ MINUTES_AHEAD = "TEST_MINUTES_AHEAD"  # a variable that sets a machine's clock; 
 STREAMS = ("stdin", "stdout", "stderr")
 
 
+class Program(list):
+    """The command line of a Python script that may be forked, from a parent that has imported `source`."""
+
+    def __init__(self, script, source=SOURCE):
+        super().__init__([sys.executable, script])
+        self.script, self.source = script, source
+
+
 def can_run(variables):
     return hasattr(os, "fork") and not any(name.startswith(READ_AT_STARTUP) for name in variables)
 
 
-def run(arguments, variables, cwd, stdin):
+def run(program, arguments, variables, cwd, stdin):
     """Like subprocess.run, with bytes in and out."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "stdin").write_bytes(stdin)
         environment = {name: os.fspath(value) for name, value in variables.items()}
-        status = _ask({"arguments": arguments, "variables": environment, "cwd": str(cwd), "streams": folder})
+        argv = [str(program.script), *arguments]
+        status = _ask(program.source, {"argv": argv, "variables": environment, "cwd": str(cwd), "streams": folder})
         out, err = Path(folder, "stdout").read_bytes(), Path(folder, "stderr").read_bytes()
     return subprocess.CompletedProcess(arguments, status, out, err)
 
 
-def _ask(job):
-    parent = _parent()
+def _ask(source, job):
+    parent = _parent(source)
     try:
         print(json.dumps(job), file=parent.stdin, flush=True)
         return int(parent.stdout.readline())
@@ -53,17 +62,17 @@ def _ask(job):
 
 
 @functools.cache
-def _parent():
+def _parent(source):
     nowhere = {"HOME": os.devnull}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    process = subprocess.Popen([sys.executable, __file__], env=nowhere, text=True, **pipes)
+    process = subprocess.Popen([sys.executable, __file__, source], env=nowhere, text=True, **pipes)
     atexit.register(process.communicate)
     return process
 
 
-def _import_everything():
-    sys.path[0] = str(SOURCE)
-    ours = [module.name for module in pkgutil.walk_packages([str(SOURCE / "feedback_tools")], "feedback_tools.")]
+def _import_everything(source):
+    sys.path[0] = str(source)
+    ours = [module.name for module in pkgutil.walk_packages([str(source / "feedback_tools")], "feedback_tools.")]
     for name in (*ours, *LIBRARIES):
         if not name.endswith("__main__"):
             with suppress(Exception):  # the command that needs a broken module reports it
@@ -94,11 +103,22 @@ def _become_the_cli(job):
     if MINUTES_AHEAD in os.environ:
         lead = timedelta(minutes=int(os.environ[MINUTES_AHEAD]))
         sys.modules["feedback_tools.base.clock"].now = lambda: datetime.now(timezone.utc) + lead
-    sys.argv = [str(SOURCE), *job["arguments"]]
+    sys.argv = job["argv"]
     signal.alarm(TIMEOUT_SECONDS)
-    runpy.run_path(str(SOURCE / "__main__.py"), run_name="__main__")
+    try:
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    except SystemExit as end:
+        _exit_at_once(end.code)
+    _exit_at_once(0)
+
+
+def _exit_at_once(status):
+    """An ordinary exit takes every module apart, which copies the parent's memory and costs more than the command."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
 
 
 if __name__ == "__main__":
-    _import_everything()
+    _import_everything(Path(sys.argv[1]))
     _become_the_cli(_fork_for_each_job())

@@ -18,6 +18,7 @@ from feedback_tools.cli import main
 from feedback_tools.hosts.claude.slugs import slug_of
 
 SHARED = ROOT.parent / "shared"
+FORKED_CLI = forking.Program(ROOT / "src/__main__.py")
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX links, modes, signals or sh")
 needs_corpus = pytest.mark.skipif(not (SHARED / "corpus").is_dir(), reason="the corpus of real memories is absent")
 LESSON = "Wait for the user to agree before any push to a remote."
@@ -88,9 +89,10 @@ class Machine:
 
     def _finished(self, arguments, stdin, cwd=None, env=None, program=None):
         all_variables = self.variables | (env or {})
-        if program is None and forking.can_run(all_variables):
-            return forking.run([*map(str, arguments)], all_variables, cwd or self.home, stdin)
-        process = self.start(*arguments, cwd=cwd, env=env, program=program or CLI)
+        program = program or FORKED_CLI
+        if isinstance(program, forking.Program) and forking.can_run(all_variables):
+            return forking.run(program, [*map(str, arguments)], all_variables, cwd or self.home, stdin)
+        process = self.start(*arguments, cwd=cwd, env=env, program=program)
         out, err = process.communicate(stdin, timeout=forking.TIMEOUT_SECONDS)
         return subprocess.CompletedProcess(arguments, process.returncode, out, err)
 
