@@ -13,7 +13,7 @@ from feedback_tools.hosts.claude.host import ClaudeCode
 from feedback_tools.hosts.codex.host import Codex
 from feedback_tools.hosts.protocol import Host, MemoryHost
 
-_HOSTS: tuple[type[Host], ...] = (ClaudeCode, Agents)
+_HOSTS: tuple[type[Host], ...] = (ClaudeCode, Codex, Agents)
 NAMES = tuple(host.name for host in _HOSTS)
 DEFAULT = ClaudeCode.name
 EXPLAINED = {host.name: host.explanation for host in _HOSTS if host.explanation}
@@ -27,12 +27,8 @@ def every(env: Env) -> list[Host]:
     return [host(env) for host in _HOSTS]
 
 
-def with_transcripts(env: Env) -> list[Host]:
-    return [ClaudeCode(env), Codex(env)]
-
-
 def named(env: Env, name: str) -> Host:
-    return next(host for host in (*every(env), *with_transcripts(env)) if host.name == name)
+    return next(host for host in every(env) if host.name == name)
 
 
 def environment(

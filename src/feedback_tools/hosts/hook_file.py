@@ -6,7 +6,7 @@ An entry that is there keeps its place and its other keys.
 import json
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,15 @@ class Edit:
 def lines_of(events: Any, hook: Hook) -> list[str]:
     """Those that run it, given the file's `hooks`."""
     return [_line(entry) for _, entry in _entries(events, hook)]
+
+
+def registered(path: Path, hooks: Iterable[Hook]) -> list[str]:
+    """The lines that run any of these. A file that cannot be read has none."""
+    try:
+        document = json_file.parse(path, json_file.without_comments(decode(json_file.saved(path) or b"")))
+    except (OSError, Problem):
+        return []
+    return [line for hook in hooks for line in lines_of(document.get("hooks"), hook)]
 
 
 def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook]) -> Edit:

@@ -30,6 +30,15 @@ class IndexLimit:
     size: int  # in bytes
 
 
+@dataclass(frozen=True)
+class Grant:
+    """Something that a host withholds from us, and that only the user may allow."""
+
+    name: str  # of `doctor`'s check
+    finding: str
+    step: str
+
+
 class Host(Protocol):
     """A host's module subclasses this, and overrides the answer for each feature that the host has."""
 
@@ -40,6 +49,7 @@ class Host(Protocol):
     enable_hooks_step: str = "switch hooks on in the host's settings"
     brief_hooks: tuple[Hook, ...] = ()  # `install` registers these two sets in its settings file
     guard_hooks: tuple[Hook, ...] = ()
+    pulls_in_files: bool = False  # whether an @path in its guidance file is replaced by that file
     env: Env
 
     def __init__(self, env: Env) -> None:
@@ -59,6 +69,11 @@ class Host(Protocol):
         """Where it loads the rulebook and our rules from."""
         return None
 
+    @property
+    def guidance_files(self) -> tuple[Path, ...]:
+        """Without a rules folder: the user's files that may hold our block. The first is the one that it loads now."""
+        return ()
+
     def user_rule_files(self) -> list[Path]:
         """The rules that every project loads, ours or not."""
         return []
@@ -72,6 +87,10 @@ class Host(Protocol):
 
     def session(self) -> str | None:
         return None
+
+    def grants_needed(self) -> list[Grant]:
+        """Such as trust in our hooks, or a way through its sandbox. `install` and `doctor` pass these on."""
+        return []
 
     def sandbox_step(self) -> str | None:
         """What the user can do about a write that its sandbox blocks; None when that is off."""
@@ -115,21 +134,27 @@ class Host(Protocol):
 
     def registered(self, hooks: Iterable[Hook]) -> list[str]:
         """The command lines in its settings that run one of these."""
-        return []
+        from feedback_tools.hosts import hook_file
+
+        return hook_file.registered(self.settings_file, hooks) if self.settings_file else []
 
     def hooks_are_off(self) -> bool:
         """Whether its settings keep every hook from running."""
         return False
 
+    def runs(self, hook: Hook) -> bool:
+        """False also for one that is registered, and that it will skip."""
+        return bool(self.registered([hook])) and not self.hooks_are_off()
+
     def enforces_guards(self) -> bool:
-        return False
+        return bool(self.guard_hooks) and all(map(self.runs, self.guard_hooks))
 
     def briefs(self) -> bool:
         """Whether its agent gets the brief at start."""
-        return False
+        return any(self.runs(hook) for hook in self.brief_hooks if hook.event == "SessionStart")
 
     def briefs_subagents(self) -> bool:
-        return False
+        return any(self.runs(hook) for hook in self.brief_hooks if hook.event == "SubagentStart")
 
     def context_reply(self, event: str | None, text: str) -> str:
         """What a hook prints at this event, for the agent to get the text."""

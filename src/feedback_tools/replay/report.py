@@ -49,7 +49,7 @@ class Replay:
 
 
 def replay(env: Env, rules: list[Rule], since: str | None) -> Replay:
-    pasts = [Past(host, paths) for host in hosts.with_transcripts(env.detached()) for paths in host.sessions()]
+    pasts = [Past(host, paths) for host in hosts.every(env.detached()) for paths in host.sessions()]
     total = Judged(set(), [Tally() for _ in rules], [])
     for each in _judge_each(env, rules, since, pasts):
         total.calls.update(each.calls)

@@ -61,7 +61,7 @@ def read_all(env: Env) -> Reading:
     cached = _load_cache(env)
     found: dict[str, Transcript | Skipped] = {}
     unread = []
-    for host in hosts.with_transcripts(env.detached()):
+    for host in hosts.every(env.detached()):
         for path in host.transcripts():
             try:
                 status = path.stat()
