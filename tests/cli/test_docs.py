@@ -75,7 +75,8 @@ def test_every_command_has_an_example_json_and_docs(path, command):
 def test_a_skill_is_short_and_grants_the_commands_that_it_runs(path):
     skill = frontmatter.loads(text_of(path))
     assert len(text_of(path).splitlines()) <= (120 if "migrate" in skill["name"] else 80)
-    assert not re.search(r"\$\d", skill.content)
+    assert not re.search(r"\$\d|\$ARGUMENTS|AskUserQuestion", skill.content)  # these mean something in one host only
+    assert f"`{skill['name']}`" in text_of(ROOT / "rulebooks/feedback-routing.md")  # Codex shows no description
     named = {parse(arguments) for arguments in command_lines(skill.content)}
     granted = set(re.findall(r"Bash\(feedback-tools (.*?) \*\)", skill["allowed-tools"]))
     assert named - LEFT_TO_THE_USER <= granted

@@ -44,7 +44,7 @@ def test_a_capture_runs_without_a_prompt_and_is_in_the_next_brief(host):
     )
     (event,) = host.machine.events()
     short_id = event["id"][-6:]
-    assert all(words in context for words in ("The feedback: use tabs", "# Capture an event", f"Captured {short_id}"))
+    assert all(words in context for words in ("ARGUMENTS: use tabs", "# Capture an event", f"Captured {short_id}"))
     assert (event["cwd"], len(event["session"])) == ("~/shop", 36)
     assert f"- One line [{short_id}]" in host.say("hello")
 
