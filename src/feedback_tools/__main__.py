@@ -14,14 +14,17 @@ def main() -> None:
 
 def _run_hook(arguments: list[str]) -> None:
     try:
+        host = "claude"  # whose lines name no host
+        if arguments[-2:-1] == ["--host"]:
+            *arguments, _, host = arguments
         if arguments[0] == "guard":
             from feedback_tools.hooks import guard
 
-            guard.run()
+            guard.run(host)
         elif project := _project_of_brief([each for each in arguments if each != "--hook"]):
             from feedback_tools.hooks import session_start
 
-            session_start.run(session_start.environment(), project)
+            session_start.run(session_start.environment(), project, host)
         else:
             _run_cli()
     finally:

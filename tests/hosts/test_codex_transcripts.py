@@ -6,7 +6,8 @@ import pytest
 
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
-from feedback_tools.hosts.codex import calls, patches, turns
+from feedback_tools.dialects import patches
+from feedback_tools.hosts.codex import calls, turns
 from feedback_tools.hosts.transcripts import Call, Compaction, Edit, TurnEnd
 
 AT = "2026-05-01T10:00:00.000Z"
@@ -135,8 +136,8 @@ def test_calls_come_once_and_in_order_also_from_a_script(rollout):
 def test_a_patch_gives_each_file_with_its_added_text(ending):
     lines = ["*** Begin Patch", "*** Add File: a", "+one", "+*** Add File: quoted", "*** Update File: b"]
     lines += ["*** Move to: c", "@@", " kept", "-old", "+new", "*** Delete File: d", "*** End Patch"]
-    expected = (Edit("a", "one\n*** Add File: quoted"), Edit("c", "new"), Edit("d", ""))
-    assert patches.edits(ending.join(lines), None) == expected
+    expected = [("a", "one\n*** Add File: quoted", ""), ("b", "", ""), ("c", "new", "old"), ("d", "", "")]
+    assert [(edit.path, edit.new, edit.old) for edit in patches.edits(ending.join(lines))] == expected
 
 
 def test_archived_sessions_are_found_too_under_codex_home(tmp_path):

@@ -5,12 +5,14 @@ from feedback_tools.guards.guard import ASK, DENY, REMIND
 from feedback_tools.guards.judge import Verdict
 
 
-def for_agent(call: Call, verdict: Verdict) -> str:
+def for_agent(call: Call, verdict: Verdict, *, can_ask: bool = True) -> str:
     rules = "\n\n".join(f"The user's rule {guard.rule}: {guard.says.strip()}" for guard in verdict.guards)
     if call.reply is not None:
         return f"{rules}\n\nSee to this before you finish, or tell the user why you cannot."
-    if verdict.action == ASK:  # the host puts this text to the user
+    if verdict.action == ASK and can_ask:  # the host puts this text to the user
         return rules
+    if verdict.action == ASK:
+        return f"{rules}\n\nThe call was held. Ask the user, and make it again only if they agree."
     if verdict.action == DENY:
         return f"{rules}\n\nThe call was refused. Follow the rule; if you cannot, tell the user."
     return f"{rules}\n\nThe call was held once, to remind you. If it keeps to the rule, make it again."

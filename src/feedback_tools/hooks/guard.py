@@ -9,7 +9,7 @@ import signal
 import sys
 
 from feedback_tools.base import guard_failure
-from feedback_tools.dialects import claude
+from feedback_tools.dialects import claude, codex
 from feedback_tools.dialects.events import Attempt, Compaction, Event, Failure
 from feedback_tools.guards import compiled
 from feedback_tools.guards.guard import Guard
@@ -19,37 +19,38 @@ from feedback_tools.hooks.live_places import LivePlaces
 from feedback_tools.hooks.scope_answers import ScopeAnswers
 from feedback_tools.hooks.session_file import SessionFile
 
+_DIALECTS = {"claude": claude, "codex": codex}  # by the host's name
 _PATIENCE_SECONDS = 0.7  # of the one that a call may wait; the rest is for starting Python
 _MOST_MEGABYTES = 4
 
 
-def run() -> None:
+def run(host: str) -> None:
     try:
         _limit_time()
-        if reply := reply_to(sys.stdin.buffer.read(), _state_folder()):
+        if reply := reply_to(sys.stdin.buffer.read(), _state_folder(), host):
             print(json.dumps(reply), flush=True)
     except Exception as error:
         _give_up(f"{type(error).__name__}: {error}")
 
 
-def reply_to(sent: bytes, state: str) -> dict[str, object] | None:
-    guards = _guards(state)
-    event = claude.event_of(_parsed(sent), os.environ) if guards else None
+def reply_to(sent: bytes, state: str, host: str = "claude") -> dict[str, object] | None:
+    guards, dialect = _guards(state), _DIALECTS[host]
+    event = dialect.event_of(_parsed(sent), os.environ) if guards else None
     if isinstance(event, Attempt):
-        verdict = _judged(event, GuardIndex(guards), state)
-        return claude.reply(event.call, verdict) if verdict.action else None
+        verdict = _judged(event, GuardIndex(guards), state, can_ask=dialect.CAN_ASK)
+        return dialect.reply(event.call, verdict) if verdict.action else None
     if event:
         _take_note(event, SessionFile(state, event.session))
     return None
 
 
-def _judged(attempt: Attempt, guards: GuardIndex, state: str) -> Verdict:
+def _judged(attempt: Attempt, guards: GuardIndex, state: str, *, can_ask: bool) -> Verdict:
     """Saved before it is said, since a reminder that could not be remembered would hold every retry too."""
     places = LivePlaces(os.path.expanduser("~"), attempt.started_in, attempt.session, ScopeAnswers(state))
     kept = SessionFile(state, attempt.session)
     while True:
         session = kept.read()
-        verdict = judge(guards, attempt.call, session, places, can_ask=claude.CAN_ASK)
+        verdict = judge(guards, attempt.call, session, places, can_ask=can_ask)
         if kept.replace(session, verdict.session):
             return verdict
 

@@ -20,9 +20,9 @@ class Memo:
     subject: list[str]
     variables: dict[str, str | None]  # those that were read
     stamps: dict[str, int]  # by path
-    text: str
+    text: str  # these three as the host takes them
     without_nudge: str
-    for_subagent: str  # as the host takes it
+    for_subagent: str
     warnings: list[str]
 
     def is_current(self) -> bool:
@@ -30,22 +30,22 @@ class Memo:
         return not self.warnings and all(stamp_of(path) == stamp for path, stamp in self.stamps.items())
 
 
-def subject_of(env: Env, folder: Path) -> list[str]:
-    return [os.path.realpath(folder), str(env.home), env.machine, __file__]
+def subject_of(env: Env, folder: Path, host: str) -> list[str]:
+    return [os.path.realpath(folder), host, str(env.home), env.machine, __file__]
 
 
-def path_of(env: Env, folder: Path) -> Path:
-    return env.briefs / f"{crc32(json.dumps(subject_of(env, folder)).encode()):08x}.json"
+def path_of(env: Env, folder: Path, host: str) -> Path:
+    return env.briefs / f"{crc32(json.dumps(subject_of(env, folder, host)).encode()):08x}.json"
 
 
-def load(env: Env, folder: Path) -> Memo | None:
-    """The last one made for this folder in this environment, current or not."""
+def load(env: Env, folder: Path, host: str) -> Memo | None:
+    """The last one made for this folder and host in this environment, current or not."""
     try:
-        memo = Memo(**json.loads(path_of(env, folder).read_bytes()))
+        memo = Memo(**json.loads(path_of(env, folder, host).read_bytes()))
         same_variables = all(env.variables.get(name) == value for name, value in memo.variables.items())
     except (OSError, ValueError, TypeError, AttributeError):
         return None
-    return memo if same_variables and memo.subject == subject_of(env, folder) else None
+    return memo if same_variables and memo.subject == subject_of(env, folder, host) else None
 
 
 def stamp_of(path: str) -> int:

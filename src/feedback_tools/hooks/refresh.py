@@ -66,26 +66,27 @@ class _NotedFiles:
             self.stamps[path] = memo.stamp_of(path)
 
 
-def refreshed(env: Env, folder: Path) -> Memo:
+def refreshed(env: Env, folder: Path, host_name: str) -> Memo:
     """Once in a process, since Python's audit hooks cannot be removed."""
     warnings: list[str] = []
     variables, read = _NotedVariables(env.variables), _NotedFiles(env)
     noting = replace(env, variables=variables, warn=warnings.append)
+    host = hosts.named(noting, host_name)
     sys.addaudithook(read.on_audit)
     for path in _listed_paths(noting):
         read.note_whole(path)
-    whole, quiet = (printable(brief.text) for brief in with_and_without_nudge(noting, folder))
+    whole, quiet = (printable(brief.text) for brief in with_and_without_nudge(noting, folder, host))
     read.listening = False
     made = Memo(
-        subject=memo.subject_of(env, folder),
+        subject=memo.subject_of(env, folder, host.name),
         variables=variables.asked,
         stamps=read.stamps,
-        text=whole,
-        without_nudge=quiet,
-        for_subagent=quiet and hosts.default(env).context_reply(session_start.SUBAGENT_START, quiet),
+        text=whole and host.context_reply(session_start.SESSION_START, whole),
+        without_nudge=quiet and host.context_reply(session_start.SESSION_START, quiet),
+        for_subagent=quiet and host.context_reply(session_start.SUBAGENT_START, quiet),
         warnings=[printable(warning) for warning in dict.fromkeys(warnings)],
     )
-    _save(env, folder, made)
+    _save(env, memo.path_of(env, folder, host.name), made)
     return made
 
 
@@ -100,15 +101,14 @@ def _listed_paths(env: Env) -> Iterator[Path]:
             yield from (store.path / ".git" / name for name in _GIT_STATE)
 
 
-def _save(env: Env, folder: Path, made: Memo) -> None:
+def _save(env: Env, path: Path, made: Memo) -> None:
     """A failure does not replace the last good brief, and a machine without lessons gets no files."""
-    path = memo.path_of(env, folder)
     if made.text or (path.exists() and not made.warnings) or (env.cache.exists() and not path.exists()):
         with suppress(OSError):
             files.make_folder(env.cache, 0o700)
             files.write(path, json.dumps(vars(made)).encode(), 0o600, flush=False)
 
 
-def main(folder: str) -> None:
+def main(folder: str, host: str) -> None:
     """As the process that the hook starts, and may leave running."""
-    print(json.dumps(vars(refreshed(session_start.environment(), Path(folder)))))
+    print(json.dumps(vars(refreshed(session_start.environment(), Path(folder), host))))

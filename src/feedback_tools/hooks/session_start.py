@@ -14,10 +14,12 @@ from feedback_tools.base.env import Env
 from feedback_tools.hooks import memo
 from feedback_tools.hooks.memo import Memo
 
+SESSION_START = "SessionStart"
 SUBAGENT_START = "SubagentStart"
+_DEFAULT_HOST = "claude"  # `hosts.DEFAULT`, without the time that it takes to import
 _PATIENCE_SECONDS = 1.2  # of the two that a session may wait; the rest is for starting Python
 _WEEK_SECONDS = 7 * 24 * 3600
-_REFRESH = "import sys; sys.path[0] = sys.argv[1]; from feedback_tools.hooks.refresh import main; main(sys.argv[2])"
+_REFRESH = "import sys; sys.path[0] = sys.argv[1]; from feedback_tools.hooks.refresh import main; main(*sys.argv[2:])"
 _NOT_READY = "The user's lessons for this project could not be loaded in time. To read them: feedback-tools brief"
 
 
@@ -32,17 +34,17 @@ def environment() -> Env:
     return Env.read(dict(os.environ), working_folder(), _note, lambda _: None)
 
 
-def run(env: Env, project: str) -> None:
+def run(env: Env, project: str, host: str = _DEFAULT_HOST) -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     event, named = request()
     folder = env.path(named or project)
-    found = memo.load(env, folder)
+    found = memo.load(env, folder, host)
     if not (found and found.is_current()):
-        found = _refreshed_by(deadline, env, folder) or found
+        found = _refreshed_by(deadline, env, folder, host) or found
     if found is None:
         from feedback_tools import hosts
 
-        _say(hosts.default(env).context_reply(event, _NOT_READY))
+        _say(hosts.named(env, host).context_reply(event, _NOT_READY))
     elif event == SUBAGENT_START:
         _show(found, found.for_subagent)
     else:
@@ -55,11 +57,11 @@ def run(env: Env, project: str) -> None:
 def print_brief(env: Env, project: str) -> None:
     """Outside a hook: however long it takes, and with the nudge."""
     folder = _where_session_started(env, env.path(project))
-    found = memo.load(env, folder)
+    found = memo.load(env, folder, _DEFAULT_HOST)
     if not (found and found.is_current()):
         from feedback_tools.hooks.refresh import refreshed
 
-        found = refreshed(env, folder)
+        found = refreshed(env, folder, _DEFAULT_HOST)
     _show(found, found.text)
 
 
@@ -97,11 +99,11 @@ def let_skills_find_us(env: Env) -> None:
             hosts.default(env).extend_session_path(program.executable(env).parent)
 
 
-def _refreshed_by(deadline: float, env: Env, folder: Path) -> Memo | None:
+def _refreshed_by(deadline: float, env: Env, folder: Path, host: str) -> Memo | None:
     """In a process of its own, which outlives us if it must, so that a cold cache is built for the next start."""
     import subprocess
 
-    command = [sys.executable, "-c", _REFRESH, str(Path(__file__).parents[2]), str(folder)]
+    command = [sys.executable, "-c", _REFRESH, str(Path(__file__).parents[2]), str(folder), host]
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
         worker = subprocess.Popen(
             command,

@@ -1,13 +1,16 @@
 """What the agent did in a Codex session."""
 
+import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from feedback_tools.hosts.codex import patches, rollout
+from feedback_tools.dialects import codex, patches
+from feedback_tools.guards import call as live
+from feedback_tools.hosts.codex import rollout
 from feedback_tools.hosts.codex.rollout import AGENT_MESSAGES, Change, Entry
 from feedback_tools.hosts.transcripts import Activity, Call, Compaction, Edit, Outcome, TurnEnd
 
@@ -70,9 +73,10 @@ def _direct(entry: Entry, key: str) -> Call:
     tool, arguments = entry.payload.name, entry.arguments
     call = Call(**_place(entry, key), tool=tool, input=arguments)
     if tool == "apply_patch":
-        return replace(call, edits=patches.edits(str(arguments.get("input", "")), call.cwd))
+        return replace(call, edits=_recorded(patches.edits(str(arguments.get("input", ""))), call.cwd))
     if tool in _SHELLS:
-        return replace(call, command=_command_line(arguments.get("cmd") or arguments.get("command")))
+        command = _command_line(arguments.get("cmd") or arguments.get("command"))
+        return replace(call, command=command, edits=_recorded(codex.edits_in(command or ""), call.cwd))
     return call
 
 
@@ -86,8 +90,12 @@ def _scripted(entry: Entry, key: str) -> Call:
     return Call(**place, tool="exec_command", input={"cmd": command}, command=command, outcome=outcome)
 
 
+def _recorded(edits: Iterable[live.Edit], cwd: str | None) -> tuple[Edit, ...]:
+    return tuple(Edit(os.path.join(cwd or "", edit.path), edit.added()) for edit in edits)
+
+
 def _edit(path: str, change: Change) -> Edit:
-    added = change.content if change.type == "add" else patches.added_lines(change.unified_diff)
+    added = change.content if change.type == "add" else patches.of_diff(path, change.unified_diff).added()
     return Edit(change.move_path or path, added)
 
 
