@@ -71,6 +71,23 @@ def test_colour_is_for_terminals_and_no_color_is_honoured(alpha):
     assert "\x1b[1m" not in session(alpha, "list", NO_COLOR="1") + alpha.run("list").stdout
 
 
+def test_wrapping_loses_no_letter_of_an_indented_line(alpha):
+    words = [f"word{number}" for number in range(30)]
+    alpha.run("capture-event", "--store", "codeassembly", "--summary", "Long", "--body", "B", "--tags", ",".join(words))
+    assert re.findall(r"word\d+", session(alpha, "retrieve-events", NO_COLOR="1")) == words
+
+
+def test_a_next_step_is_not_split_between_lines(alpha):
+    shown = session(alpha, "lessons", "show", "ZZZZZZZZ", NO_COLOR="1")
+    assert "feedback-tools lessons list --all" in shown.splitlines()
+
+
+@pytest.mark.parametrize(("command", "said"), [("brief", "Nothing to brief"), ("export", "No rule applies")])
+def test_an_empty_result_is_explained_only_to_a_person(alpha, command, said):
+    assert said in session(alpha, command)
+    assert alpha.run(command).stdout == ""
+
+
 def test_slow_work_shows_progress(alpha, remote):
     alpha.run("store", "add", "codeassembly", "--remote", remote)
     alpha.capture()

@@ -11,6 +11,8 @@ from feedback_tools.reach.brief import Brief, brief
 
 
 def _show(out: Screen, result: Brief) -> None:
+    if not result.text and out.width:  # anywhere else, the output is taken for the brief
+        out.line("Nothing to brief: this project has no open lessons, and no rules of its own.")
     for line in result.text.split("\n") if result.text else ():
         out.line(line, hang=2 if line.startswith("- ") else 0)
 

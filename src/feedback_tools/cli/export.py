@@ -12,6 +12,8 @@ from feedback_tools.reach.export import Exported, export
 def _show(out: Screen, result: Exported) -> None:
     if result.text:
         out.line(result.text)
+    elif out.width:  # anywhere else, the output is taken for the rules
+        out.line("No rule applies in this project.")
     if result.path:
         out.line()
         out.line(

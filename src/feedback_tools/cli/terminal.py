@@ -1,6 +1,7 @@
 """Wrapping, colour and progress on a terminal. rich is slow to import, so nothing else pays for it."""
 
 import os
+import re
 import sys
 import threading
 from typing import TYPE_CHECKING, TextIO
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 _QUIET_SECONDS = 0.7
+_NEXT_STEP = re.compile(r"(?<=: )feedback-tools [a-z].*$")
 
 
 def columns(stream: TextIO) -> int | None:
@@ -43,11 +45,22 @@ def print_wrapped(
     room = console.width - 1
     if cut:
         text.truncate(max(room - indent, 1), overflow="ellipsis")
+    else:
+        text = _with_next_step_whole(text, room - margin)
     first = text.wrap(console, max(room - indent, 1))[0]
+    rest = text.plain[len(first) :].lstrip(" ").removeprefix("\n")
     _print(console, first, indent)
-    if rest := text.plain[len(first) :].lstrip(" ").removeprefix("\n"):
+    if rest:
         for line in text[-len(rest) :].wrap(console, max(room - margin, 1)):
             _print(console, line, margin)
+
+
+def _with_next_step_whole(text: "Text", room: int) -> "Text":
+    """A command that ends a long line gets a line of its own, so that it can be copied."""
+    step, last_line = _NEXT_STEP.search(text.plain), text.plain.rpartition("\n")[2]
+    if step and len(step[0]) <= room < len(last_line):
+        return text[: step.start() - 1] + "\n" + text[step.start() :]
+    return text
 
 
 def _console(stream: TextIO, coloured: bool) -> "Console":
