@@ -16,7 +16,7 @@ def test_ranking_goes_by_origins_impact_and_mistakes_and_says_why(alpha):
     alpha.run("capture-event", "--store", "codeassembly", "--summary", "Not feedback", "--body", "x")
     assert [(lesson["summary"], lesson["why"], lesson["ready"]) for lesson in alpha.lessons()] == [
         ("Often", "3 origins", True),
-        ("Grave", "seen once: thin evidence, high impact", True),
+        ("Grave", "seen once, high impact", True),
         ("Broken", "seen once: thin evidence, 1 mistake", False),
         ("Plain", "seen once: thin evidence", False),
     ]

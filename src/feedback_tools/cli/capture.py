@@ -19,7 +19,7 @@ from feedback_tools.reach.places import origin_here
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft
 
-_impact = click.option("--impact", type=options.IMPACT, help="How much it matters. Leave out when unsure.")
+_impact = click.option("--impact", type=options.IMPACT, metavar="LEVEL", help=f"If you can tell: {options.LEVELS}.")
 _target = click.option("--target", metavar="TYPE:NAME", help=f"Guidance to refine: {', '.join(events.TARGET_TYPES)}.")
 _repeats = click.option("--repeats", metavar="ID", help="The earlier event whose lesson this is, again.")
 _replaces = click.option("--replaces", metavar="ID", help="The lesson, or rule by name, that no longer holds.")

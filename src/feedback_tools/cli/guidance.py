@@ -15,7 +15,7 @@ from feedback_tools.store.folder import DEFAULT
 
 
 def _show_guidance(out: Screen, found: AlreadySaid) -> None:
-    out.line((f"Guidance: {counted(len(found.matches), 'passage')} with words in common, best first", "bold"))
+    out.line((f"Guidance: {counted(len(found.matches), 'passage')} with words in common", "bold"))
     for match in found.matches:
         out.line(f"{match.type}:{match.name}  ", (f"{out.path(match.path)}:{match.line}", "dim"), hang=2)
         out.quote(match.text)

@@ -37,7 +37,8 @@ def lessons() -> None:
 
 def _show_lesson(out: Screen, lesson: Ranked, *, hints: bool) -> None:
     out.line((lesson.summary, "bold"))
-    out.line((f"{out.id(lesson.id)}  ", "dim"), (lesson.why, _colour_of(lesson)), indent=2)
+    why = f"ready: {lesson.why}" if lesson.ready and lesson.status == Status.OPEN else lesson.why
+    out.line((f"{out.id(lesson.id)}  ", "dim"), (why, _colour_of(lesson)), indent=2)
     facts = []
     if lesson.projects:
         facts.append(f"from {', '.join(lesson.projects[:3])}{', …' if lesson.projects[3:] else ''}")
@@ -64,6 +65,10 @@ def _show_ranking(out: Screen, ranked: Ranking) -> None:
     for other in ranked.elsewhere:
         step = f"feedback-tools lessons list --store {shlex.quote(other.store)}"
         out.line(f"Store {other.store} has {counted(other.lessons, 'lesson')}: {step}", hang=2)
+    if any(lesson.ready for lesson in ranked.lessons):
+        out.line(("To act on those that are ready, ask your agent for /refine-guidance.", "dim"))
+    elif not ranked.total and not ranked.elsewhere:
+        out.line(("To record one: feedback-tools capture-feedback 'Ask before pushing'", "dim"))
 
 
 @lessons.command("list")
@@ -97,7 +102,7 @@ def _show_whole(out: Screen, shown: Shown) -> None:
             notes.append("withdrawn")
         out.line()
         out.line((f"Event {out.id(event.id)}", "bold"), (f"  {', '.join(notes)}", "dim"))
-        out.quote(f"{event.summary}\n{event.body}")
+        out.quote(event.body if event.body.startswith(event.summary) else f"{event.summary}\n{event.body}")
     out.line()
     for origin in shown.origins:
         when = f"{'about ' if origin.estimated else ''}{origin.at[:10]}"
@@ -170,10 +175,16 @@ def address(env: Env, ids: tuple[str, ...], by: str, store: str | None) -> Chang
     return changes.address(env, ids, by, store)
 
 
+def _show_deferred(out: Screen, changed: Changed) -> None:
+    _show_changed(out, changed)
+    if changed.run:
+        out.line("A deferred lesson is still briefed. Its deferral ends when it comes up again.")
+
+
 @lessons.command()
 @_ids
 @_in_store
-@reports(_show_changed)
+@reports(_show_deferred)
 def defer(env: Env, ids: tuple[str, ...], store: str | None) -> Changed:
     """Put lessons off until they come up again. They are still briefed.
 

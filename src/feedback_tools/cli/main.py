@@ -21,17 +21,30 @@ from feedback_tools.hooks.session_start import working_folder
 
 # A command's module is imported only when it is used, since imports take longer than most commands' work.
 _SECTIONS = {
-    "Capture and search": {
+    "Start here": {"demo": "demo", "install": "install", "doctor": "doctor"},
+    "Every day": {
         "capture-feedback": "capture",
+        "lessons": "lessons",
+        "rules": "rules",
+        "history": "runs",
+        "undo": "runs",
+    },
+    "Now and then": {
+        "migrate": "migrate",
+        "mine": "mine",
+        "store": "store",
+        "export": "export",
+        "uninstall": "install",
+    },
+    "For skills, hooks and scripts": {
+        "brief": "brief",
         "capture-event": "capture",
         "retrieve-events": "search",
         "find-guidance": "guidance",
+        "list": "inventory",
+        "enumerate": "inventory",
+        "delete": "runs",
     },
-    "Migrate": {"list": "inventory", "enumerate": "inventory", "migrate": "migrate", "delete": "runs"},
-    "Mine": {"mine": "mine"},
-    "Refine": {"lessons": "lessons", "rules": "rules", "brief": "brief", "export": "export"},
-    "Take back": {"history": "runs", "undo": "runs"},
-    "Set up": {"install": "install", "uninstall": "install", "store": "store", "doctor": "doctor", "demo": "demo"},
 }
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 _USAGE_CODES = ("invalid-args", "missing-store")
@@ -68,6 +81,9 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="feedback-tools", message="%(prog)s %(version)s")
 def cli() -> None:
     """Correct your coding agent once.
+
+    A correction is kept as a lesson, and the agent is briefed on it at start. A lesson that recurs becomes a rule,
+    and a guard stops the agent from breaking it.
 
     Example: feedback-tools demo
     """

@@ -6,6 +6,7 @@ from feedback_tools.records.impact import Impact
 from feedback_tools.store.folder import DEFAULT
 
 IMPACT = click.Choice([impact.value for impact in Impact], case_sensitive=False)
+LEVELS = ", ".join(IMPACT.choices)
 
 store = click.option("--store", default=DEFAULT, show_default=True, metavar="NAME", help="The store to use.")
 project = click.option("--project", default=".", metavar="DIR", help="The project's folder, if not this one.")

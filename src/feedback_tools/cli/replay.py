@@ -33,6 +33,9 @@ def _show_replay(out: Screen, replay: Replay) -> None:
         out.line("No rule has a guard. To try one: feedback-tools rules replay --file rule.md")
         return
     out.line(f"Judged {counted(replay.calls, 'call')} in {counted(replay.transcripts, 'transcript')}.")
+    if not replay.transcripts:
+        out.line("Replay reads the sessions that your agents have kept on this machine.")
+        return
     for rule in replay.rules:
         out.line()
         _show_rule(out, rule)

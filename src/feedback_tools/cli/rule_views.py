@@ -29,8 +29,15 @@ def show_listing(out: Screen, listing: Listing) -> None:
     if not listing.rules:
         out.line("No rules. To write one: feedback-tools rules save NAME")
         return
-    size = f"{listing.loaded_size:,} characters, of a budget of {listing.budget:,}"
-    out.line(f"{counted(len(listing.rules), 'rule')}. All loaded at start: {size}.")
+    out.line(f"{counted(len(listing.rules), 'rule')}.")
+    _show_budget(out, listing.loaded_size, listing.budget, for_project=listing.for_project)
+
+
+def _show_budget(out: Screen, size: int, budget: int, *, for_project: bool = False) -> None:
+    who = "A session there" if for_project else "Every session"
+    scoped = "and matching `repos` rules" if for_project else "but no scoped rule"
+    out.line(f"{who} loads {size:,} characters of rules, of a budget of {budget:,}.")
+    out.line((f"That counts the rulebook and your own rule files, {scoped}.", "dim"))
 
 
 def _show_listed(out: Screen, rule: Listed) -> None:
@@ -80,7 +87,7 @@ def show_saved(out: Screen, saved: Saved) -> None:
         out.line(("It replaces:", "yellow"))
         out.quote(old)
     _show_who_loads(out, saved)
-    out.line(f"Loaded rules: {saved.loaded_size:,} characters, of a budget of {saved.budget:,}.")
+    _show_budget(out, saved.loaded_size, saved.budget)
     show_redacted(out, saved.redacted)
     show_run(out, saved.run)
 

@@ -2,7 +2,6 @@
 
 import click
 
-from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import tidy
 from feedback_tools.cli import options
@@ -41,8 +40,8 @@ def _facts(out: Screen, candidate: Candidate) -> str:
 @click.option("--all-kbs", is_flag=True, help="Search every store.")
 @click.option("--tag", "tags", multiple=True, help="Only events with this tag.")
 @click.option("--skill", metavar="NAME", help="Only events about this skill.")
-@click.option("--min-impact", type=options.IMPACT, help="Only events rated this or higher.")
-@click.option("--since", metavar="DATE", help="Only from this day on, as 2026-01-31.")
+@click.option("--min-impact", type=options.IMPACT, metavar="LEVEL", help=f"At least this: {options.LEVELS}.")
+@options.since
 @click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True, metavar="N", help="At most N.")
 @reports(_show_events)
 def retrieve_events(
@@ -64,9 +63,7 @@ def retrieve_events(
     """
     if store and all_kbs:
         raise click.UsageError("give --store or --all-kbs, not both.")
-    if since and not clock.restamp(since):
-        raise click.UsageError(f"--since '{since}' is not a date. Write it as 2026-01-31.")
     each_tag = tuple(filter(None, (tag.strip() for tag in tidy(",".join(tags)).split(","))))
-    filters = Filters(each_tag, skill and tidy(skill), min_impact, clock.restamp(since))
+    filters = Filters(each_tag, skill and tidy(skill), min_impact, since)
     chosen = store or DEFAULT
     return retrieve(env, tidy(" ".join(query)), None if all_kbs else chosen, filters, limit)

@@ -18,7 +18,7 @@ from feedback_tools.setup.stores import Added, Described, Stores, Synced
 
 @click.group(cls=options.InOrder)
 def store() -> None:
-    """Add, list and sync stores.
+    """Keep lessons in git, and sync them between machines.
 
     Example: feedback-tools store list
     """
@@ -47,7 +47,7 @@ def _show_added(out: Screen, added: Added) -> None:
 def add(env: Env, name: str, path: str | None, remote: str | None, auto_sync: bool | None, team: bool) -> Added:
     """Create, adopt or clone a store, or join it to a remote.
 
-    Example: feedback-tools store add codeassembly --remote git@example.com:me/kb
+    Example: feedback-tools store add codeassembly --remote git@host:me/kb
     """
     return stores.add(env, name, path, remote, auto_sync, team)
 

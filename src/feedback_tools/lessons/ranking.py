@@ -201,7 +201,12 @@ def _reasons(lesson: Lesson) -> Iterator[str]:
         yield f"came up outside the scope of {by}"
     if _is_put_off(lesson):
         yield "deferred until it comes up again"
-    yield "seen once: thin evidence" if lesson.thin else counted(len(lesson.origins), "origin")
+    if not lesson.thin:
+        yield counted(len(lesson.origins), "origin")
+    elif lesson.ready or lesson.deferred or lesson.status == Status.ADDRESSED:
+        yield "seen once"
+    else:
+        yield "seen once: thin evidence"
     if lesson.impact:
         yield f"{lesson.impact} impact"
     if lesson.mistakes:

@@ -49,6 +49,7 @@ class Listing:
     rules: tuple[Listed, ...]
     loaded_size: int
     budget: int
+    for_project: bool  # the size includes the rules for one project's repository
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def list_rules(env: Env, store_name: str | None, project: Project | None) -> Lis
     if project:
         briefed = [each.rule for each in loaded if each.rule.is_briefed and each.rule.scope.applies_in(project)]
         size += sum({rule.text: _size(rule) for rule in briefed}.values())
-    return Listing(tuple(listed), size, delivery.BUDGET)
+    return Listing(tuple(listed), size, delivery.BUDGET, project is not None)
 
 
 def names(env: Env, store_name: str | None) -> list[str]:

@@ -1,0 +1,27 @@
+"""What a newcomer is told."""
+
+import re
+
+
+def test_help_leads_with_what_people_use(alpha):
+    shown = alpha.run("--help").stdout
+    commands = re.findall(r"^  (\w[a-z-]+)  ", shown, re.MULTILINE)
+    assert commands[:3] == ["demo", "install", "doctor"]
+    assert commands.index("rules") < commands.index("capture-event")
+    assert "..." not in shown.partition("\n")[2]
+
+
+def test_a_lesson_is_ready_or_thin_and_a_deferral_says_when_it_ends(alpha):
+    assert "capture-feedback" in alpha.run("lessons", "list").stdout
+    lesson = alpha.quick("capture-feedback", "Ask before pushing", "--impact", "critical")["id"]
+    assert "ready: seen once, critical impact" in alpha.run("lessons", "list").stdout
+    assert alpha.run("lessons", "show", lesson).stdout.count("> Ask before pushing") == 1
+    assert "ends when it comes up again" in alpha.run("lessons", "defer", lesson).stdout
+
+
+def test_the_budget_says_what_it_counts(alpha):
+    shop = alpha.project("shop")
+    saved = alpha.run("rules", "save", "tabs", "--body", '---\nrepos: ["~/shop"]\n---\nUse tabs.').stdout
+    assert "Every session loads 0 characters" in saved
+    assert "no scoped rule" in saved
+    assert "A session there loads 10 characters" in alpha.run("rules", "list", "--project", shop).stdout
