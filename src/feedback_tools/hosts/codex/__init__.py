@@ -1,1 +1,1 @@
-"""Codex. We only read its transcripts: its skills are those of `agents`."""
+"""Codex: its folders, what the user has granted it, and its transcripts."""

@@ -3,13 +3,12 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from feedback_tools.dialects import codex, patches
-from feedback_tools.guards import call as live
+from feedback_tools.dialects import patches
 from feedback_tools.hosts.codex import rollout
 from feedback_tools.hosts.codex.rollout import AGENT_MESSAGES, Change, Entry
 from feedback_tools.hosts.transcripts import Activity, Call, Compaction, Edit, Outcome, TurnEnd
@@ -73,10 +72,9 @@ def _direct(entry: Entry, key: str) -> Call:
     tool, arguments = entry.payload.name, entry.arguments
     call = Call(**_place(entry, key), tool=tool, input=arguments)
     if tool == "apply_patch":
-        return replace(call, edits=_recorded(patches.edits(str(arguments.get("input", ""))), call.cwd))
+        return replace(call, edits=_edits_of(str(arguments.get("input", "")), call.cwd))
     if tool in _SHELLS:
-        command = _command_line(arguments.get("cmd") or arguments.get("command"))
-        return replace(call, command=command, edits=_recorded(codex.edits_in(command or ""), call.cwd))
+        return replace(call, command=_command_line(arguments.get("cmd") or arguments.get("command")))
     return call
 
 
@@ -90,8 +88,8 @@ def _scripted(entry: Entry, key: str) -> Call:
     return Call(**place, tool="exec_command", input={"cmd": command}, command=command, outcome=outcome)
 
 
-def _recorded(edits: Iterable[live.Edit], cwd: str | None) -> tuple[Edit, ...]:
-    return tuple(Edit(os.path.join(cwd or "", edit.path), edit.added()) for edit in edits)
+def _edits_of(patch: str, cwd: str | None) -> tuple[Edit, ...]:
+    return tuple(Edit(os.path.join(cwd or "", edit.path), edit.added()) for edit in patches.edits(patch))
 
 
 def _edit(path: str, change: Change) -> Edit:
