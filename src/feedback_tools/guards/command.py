@@ -92,17 +92,29 @@ class Command:
 
         The operands of the phrase `beyond` do not count, so that `npm install` has no `[!-]*`.
         """
-        names = [name for name, _ in self.options]
-        if self._is_cluster(pattern) and pattern[1:].isalpha() and all(f"-{flag}" in names for flag in pattern[1:]):
+        if self._has_each_flag_of(pattern):
             return True
-        if pattern.startswith("-"):
-            given = names + [name + joint + value for name, value in self.options if value for joint in ("=", " ", "")]
-        else:
-            # The `.` of `git -C . add a.py` is not added, and a message only mentions things.
-            values = [value for name, value in self.options if value and name not in _FOLDER_OPTIONS | _MESSAGE_OPTIONS]
-            operands = self.operands[len(_named_by(beyond).operands) :] if beyond else self.operands
-            given = operands + [posixpath.normpath(operand) for operand in operands if operand] + values
+        given = self._spellings_of_options() if pattern.startswith("-") else self._things_worked_on(beyond)
         return any(argument == pattern or fnmatchcase(argument, pattern) for argument in given)
+
+    def _has_each_flag_of(self, cluster: str) -> bool:
+        names = {name for name, _ in self.options}
+        flags = cluster[1:]
+        return self._is_cluster(cluster) and flags.isalpha() and all(f"-{flag}" in names for flag in flags)
+
+    def _spellings_of_options(self) -> list[str]:
+        spellings = []
+        for name, value in self.options:
+            spellings.append(name)
+            if value:
+                spellings += [f"{name}={value}", f"{name} {value}", name + value]
+        return spellings
+
+    def _things_worked_on(self, beyond: str) -> list[str]:
+        """The `.` of `git -C . add a.py` is not added, and a message only mentions things."""
+        values = [value for name, value in self.options if value and name not in _FOLDER_OPTIONS | _MESSAGE_OPTIONS]
+        operands = self.operands[len(_named_by(beyond).operands) :] if beyond else self.operands
+        return operands + [posixpath.normpath(operand) for operand in operands if operand] + values
 
     def _is_at(self, path: str) -> bool:
         """`scripts/test` is not the `test` of `test -f`."""

@@ -42,7 +42,7 @@ def judge(guards: GuardIndex, call: Call, session: Session, places: Places, *, c
         if not session.has_held(call.agent, subject):
             return Verdict(hits, session.holding(call.agent, subject), asking)
         session = session.releasing(call.agent, subject)
-    elif reminding := [hit for hit in _with_action(REMIND, hits) if not session.has_held(call.agent, hit.guard.rule)]:
+    elif reminding := _not_yet_reminded(hits, call, session):
         for hit in reminding:
             session = session.holding(call.agent, hit.guard.rule)
         return Verdict(hits, session, reminding)
@@ -63,6 +63,10 @@ def _hits(guards: GuardIndex, call: Call, commands: list[Command], session: Sess
 
 def _with_action(action: str, hits: list[Hit]) -> list[Hit]:
     return [hit for hit in hits if hit.guard.action == action]
+
+
+def _not_yet_reminded(hits: list[Hit], call: Call, session: Session) -> list[Hit]:
+    return [hit for hit in _with_action(REMIND, hits) if not session.has_held(call.agent, hit.guard.rule)]
 
 
 def _fingerprint(hits: list[Hit]) -> str:

@@ -41,6 +41,12 @@ def commands_in(script: str) -> list[Command]:
     return found if time.process_time() < deadline else []
 
 
+def _breaks_chain(part: Node, whole: Node) -> bool:
+    """Whether what follows may run though the commands before it failed."""
+    is_statement = whole.type in _SEQUENCES and part.is_named and part.type != "comment"
+    return is_statement or part.type == "||"
+
+
 class _Unreadable(Exception):
     pass
 
@@ -83,7 +89,7 @@ class _Reader:
         folder, chain = self.folder, self.chain
         parts = node.children
         for part in parts:
-            if part.type == "||" or (node.type in _SEQUENCES and part.is_named and part.type != "comment"):
+            if _breaks_chain(part, node):
                 self.chain = chain
             self.read(part, redirects if node.type in _PASS_REDIRECTS_ON and part == parts[-1] else [])
         if node.type in _SUBSHELLS:

@@ -68,14 +68,9 @@ def hits_of(
     """For a guard that the index says this call concerns."""
     match guard.trigger:
         case "command":
-            for command in commands:
-                if _fits_command(guard, command):
-                    folder = _resolved(command.folder, call, places)
-                    yield Hit(guard, f"{command.program} {command.text}".strip(), folder, command)
+            yield from _command_hits(guard, call, commands, places)
         case "edit":
-            for file in files:
-                if _fits_file(guard, file) and _fits_addition(guard, file.added):
-                    yield Hit(guard, f"{file.edit.path}\n{file.added}".strip(), file.folder)
+            yield from _edit_hits(guard, files)
         case "tool":
             as_json = json.dumps(call.input, ensure_ascii=False)
             # An expression may be written for the JSON, keys and all, or for a value as a person reads it.
@@ -83,6 +78,19 @@ def hits_of(
                 yield Hit(guard, f"{call.tool} {as_json}", call.folder)
         case "stop" if call.reply is not None and _fits_text(guard, call.reply):
             yield Hit(guard, call.reply, call.folder)
+
+
+def _command_hits(guard: Guard, call: Call, commands: list[Command], places: Places) -> Iterator[Hit]:
+    for command in commands:
+        if _fits_command(guard, command):
+            folder = _resolved(command.folder, call, places)
+            yield Hit(guard, f"{command.program} {command.text}".strip(), folder, command)
+
+
+def _edit_hits(guard: Guard, files: list[EditedFile]) -> Iterator[Hit]:
+    for file in files:
+        if _fits_file(guard, file) and _fits_addition(guard, file.added):
+            yield Hit(guard, f"{file.edit.path}\n{file.added}".strip(), file.folder)
 
 
 def catches(guard: Guard, example: str) -> bool:

@@ -35,16 +35,22 @@ class Outdated:
 
     def passed_on_to(self, draft: Draft) -> Draft:
         """The draft, briefed wherever these lessons and rules reached."""
-        if any(event.id in (draft.repeats, draft.supersedes) for lesson in self.lessons for event in lesson.events):
+        if any(_continues(draft, lesson) for lesson in self.lessons):
             raise Problem("invalid-args", "a lesson cannot replace itself.", "Leave out --replaces, or the other id.")
         draft = replace(draft, replaces=self.name)
-        if any(lesson.everywhere for lesson in self.lessons) or any(not rule.scope.repos for rule in self.rules):
+        if self._reached_everywhere():
             return replace(draft, everywhere=True)
+        return replace(draft, inherited=self._places_reached())
+
+    def _reached_everywhere(self) -> bool:
+        return any(lesson.everywhere for lesson in self.lessons) or any(not rule.scope.repos for rule in self.rules)
+
+    def _places_reached(self) -> tuple[Inherited, ...]:
         places = [Inherited(repos=rule.scope.repos) for rule in self.rules]
         for lesson in self.lessons:
             places += [Inherited.from_origin(sighting.origin) for sighting in lesson.sightings]
             places += lesson.inherited
-        return replace(draft, inherited=tuple(dict.fromkeys(places)))
+        return tuple(dict.fromkeys(places))
 
 
 def find(env: Env, catalog: Catalog, typed: str) -> Outdated:
@@ -66,6 +72,10 @@ def find(env: Env, catalog: Catalog, typed: str) -> Outdated:
     retiring = {each for each in retiring if not guarded.is_guarded(env, catalog.store, each)}
     staying = [rule.name for rule in affected if rule.name not in retiring]
     return Outdated(name, lessons, sorted(retiring), staying, affected)
+
+
+def _continues(draft: Draft, lesson: Lesson) -> bool:
+    return any(event.id in (draft.repeats, draft.supersedes) for event in lesson.events)
 
 
 def _require_usable(catalog: Catalog, name: str, rule: Rule | None) -> Rule:

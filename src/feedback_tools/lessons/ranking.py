@@ -102,8 +102,7 @@ class Shown:
 def rank(env: Env, store_name: str | None, filters: Filters, page: int | None) -> Ranking:
     """Without a store's name, the lessons of every store in one order."""
     catalogs = [Catalog(env, registry.resolve(env, store_name))] if store_name else list(_readable_catalogs(env))
-    listed = [_Listed(catalog, standing) for catalog in catalogs for standing in filters.passing(catalog)]
-    listed.sort(key=lambda each: -each.standing.rank)
+    listed = _in_one_order(catalogs, filters)
     wanted, pages = _page_of(listed, page) if page else (listed, 1)
     env.progress("Comparing lessons")
     ranked = {}
@@ -113,6 +112,13 @@ def rank(env: Env, store_name: str | None, filters: Filters, page: int | None) -
     lessons = tuple(filter(None, (ranked[each.catalog].get(each.standing.id) for each in wanted)))
     elsewhere = tuple(_other_stores(env, catalogs[0], filters)) if store_name and not listed else ()
     return Ranking(lessons, len(listed), page or 1, pages, elsewhere)
+
+
+def _in_one_order(catalogs: list[Catalog], filters: Filters) -> list[_Listed]:
+    listed = []
+    for catalog in catalogs:
+        listed += [_Listed(catalog, standing) for standing in filters.passing(catalog)]
+    return sorted(listed, key=lambda each: -each.standing.rank)
 
 
 def _compared(catalog: Catalog, ids: list[str]) -> dict[str, Ranked]:

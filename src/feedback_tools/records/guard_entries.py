@@ -48,36 +48,52 @@ def _entry(written: object, place: Place) -> Entry:
         raise Mistake(place, "a guard should be `key: value` lines", _SHAPE)
     fields = frontmatter.lower_keys(written)
     entry = {key: _value(key, value, (*place, key)) for key, value in fields.items()}
+    _require_one_trigger(entry, place)
+    if "action" not in entry:
+        raise Mistake(place, "this guard has no `action`", f"Give it one of {_quoted(ACTIONS)}.")
+    _require_fitting_conditions(entry, place)
+    return {key: entry[key] for key in _KEYS if entry.get(key)}
+
+
+def _require_one_trigger(entry: Entry, place: Place) -> None:
     triggers = [key for key in entry if key in TRIGGERS]
     if not triggers:
         raise Mistake(place, "this guard has no trigger", f"Give it one of {_quoted(TRIGGERS)}.")
     if len(triggers) > 1:
         raise Mistake((*place, triggers[1]), f"this guard has several triggers: {_quoted(triggers)}", "Split it.")
-    if "action" not in entry:
-        raise Mistake(place, "this guard has no `action`", f"Give it one of {_quoted(ACTIONS)}.")
+
+
+def _require_fitting_conditions(entry: Entry, place: Place) -> None:
     for key in ("with", "without"):
         if key in entry and "command" not in entry:
             raise Mistake((*place, key), f"`{key}` is about a command's arguments", "Use `matches` or `lacks`.")
     if "after" in entry and "unless-ran" not in entry:
         raise Mistake((*place, "after"), "`after` needs `unless-ran`", "Name the command that must follow it.")
-    return {key: entry[key] for key in _KEYS if entry.get(key)}
 
 
 def _value(key: str, written: object, place: Place) -> str | bool | list[str]:
     if key not in _KEYS:
-        step = _suggestion(key, _KEYS)
-        raise Mistake(place, f"unknown key `{one_line(key, 40)}` in a guard", step)
+        raise Mistake(place, f"unknown key `{one_line(key, 40)}` in a guard", _suggestion(key, _KEYS))
     if key == "stop":
         if not yamltext.flag(written):
             raise Mistake(place, "`stop` can only be true", "Write `stop: true`, or use another trigger.")
         return True
     if key == "action":
-        action = str(written or "").strip().lower()
-        if action not in ACTIONS:
-            raise Mistake(place, f"unknown action `{one_line(action, 40)}`", _suggestion(action, ACTIONS))
-        return action
+        return _action(written, place)
+    return _texts(key, written, place)
+
+
+def _action(written: object, place: Place) -> str:
+    action = str(written or "").strip().lower()
+    if action not in ACTIONS:
+        raise Mistake(place, f"unknown action `{one_line(action, 40)}`", _suggestion(action, ACTIONS))
+    return action
+
+
+def _texts(key: str, written: object, place: Place) -> str | list[str]:
     texts: list[Any] = written if isinstance(written, list) else [written]
-    if not all(isinstance(text, str) and text.strip() for text in texts) or not (texts or key in EXAMPLES):
+    is_missing = not texts and key not in EXAMPLES
+    if is_missing or not all(isinstance(text, str) and text.strip() for text in texts):
         raise Mistake(place, f"`{key}` should be a text or a list of texts", "Put each in quotes, or remove the key.")
     if key in EXPRESSIONS:
         for text in texts:

@@ -1,5 +1,7 @@
 """How much a lesson matters."""
 
+from collections.abc import Iterable
+
 from feedback_tools.base.states import Word
 
 
@@ -11,3 +13,8 @@ class Impact(Word):
 
 
 IMPACTS = tuple(Impact)  # the least first
+
+
+def highest(ratings: Iterable[str | None]) -> Impact | None:
+    """None if nothing was rated."""
+    return max((Impact(rating) for rating in ratings if rating), key=IMPACTS.index, default=None)

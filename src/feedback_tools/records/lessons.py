@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from feedback_tools.base.states import Word
 from feedback_tools.records.events import Event
-from feedback_tools.records.impact import IMPACTS, Impact
+from feedback_tools.records.impact import Impact, highest
 from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.links import Record, connected, links
 from feedback_tools.records.marks import Kind, Mark
@@ -195,7 +195,7 @@ def _lesson(group: list[Record], retracted: set[str]) -> Lesson | None:
         origins=tuple(occasion.origin for occasion in occasions),
         records=_supporting(live, marks),
         tags=tags,
-        impact=_highest_impact(current),
+        impact=highest(event.impact for event in current),
         mistakes=_mistakes(occasions, tags),
         target=_latest_target(current),
         addressed_by=_references(fixes),
@@ -271,11 +271,6 @@ def _shown(current: list[Event]) -> Event:
 def _supporting(live: list[Event], marks: list[Mark]) -> tuple[str, ...]:
     """A merge only joins lessons: it keeps none alive."""
     return _ids(live) + _ids([mark for mark in marks if mark.kind != Kind.MERGED])
-
-
-def _highest_impact(current: list[Event]) -> Impact | None:
-    rated = [Impact(event.impact) for event in current if event.impact]
-    return max(rated, key=IMPACTS.index, default=None)
 
 
 def _mistakes(occasions: list[Occasion], tags: tuple[str, ...]) -> int:

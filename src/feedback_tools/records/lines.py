@@ -32,9 +32,7 @@ def of_sighting(record: Event | Mark, shown: Event) -> str:
     """What a migrated memory said in its own project. Nothing, once the lesson has been given better words."""
     if not record.origin or not record.origin.memory_store:
         return ""
-    if shown.supersedes and record.id < shown.id:
-        return ""
-    if shown.reworded and record.fingerprint == shown.fingerprint:
+    if _has_better_words(shown, than=record):
         return ""
     if isinstance(record, Event):
         return of_event(record)
@@ -42,6 +40,11 @@ def of_sighting(record: Event | Mark, shown: Event) -> str:
         # The first release kept no entry that the body said too, and only the event has the body.
         return joined([record.summary or "", of_event(shown)])
     return of_memory(record.summary or "", record.index_entry)
+
+
+def _has_better_words(shown: Event, than: Event | Mark) -> bool:
+    amended_since = bool(shown.supersedes) and than.id < shown.id
+    return amended_since or (shown.reworded and than.fingerprint == shown.fingerprint)
 
 
 def joined(texts: Iterable[str]) -> str:

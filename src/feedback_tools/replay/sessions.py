@@ -64,28 +64,41 @@ def judged(rules: Sequence[Rule], since: str, past: Past) -> Judged:
     result = Judged(set(), [Tally() for _ in rules], skipped)
     if not moments:
         return result
-    tally_of = {guard: tally for rule, tally in zip(rules, result.tallies, strict=True) for guard in _guards(rule)}
+    tally_of = _tally_of_each_guard(rules, result.tallies)
     guards, session, places = GuardIndex(tally_of), Session(), PastPlaces(past.host.env, moments[0][0])
     for moment, transcript in moments:
-        places.now, call = moment, _as_live(moment)
+        places.now = moment
+        call = _as_live(moment)
         verdict = judge(guards, call, session, places)
         outcome = moment.outcome if isinstance(moment, Call) else Outcome.RAN
-        if outcome not in _HELD_BACK:
-            session = verdict.session.failed(moment.key) if outcome is Outcome.FAILED else verdict.session
+        held_back = outcome in _HELD_BACK
+        if not held_back:
+            session = verdict.session
+        if outcome is Outcome.FAILED:
+            session = session.failed(moment.key)
         if moment.at < since:
             continue
         for hit in verdict.hits:
-            attempts = tally_of[hit.guard].attempts
-            if moment.key not in attempts:
-                attempts[moment.key] = Attempt(
-                    moment.at, transcript, moment.cwd, _text(call, hit), outcome in _HELD_BACK
-                )
+            attempt = Attempt(moment.at, transcript, moment.cwd, _text(call, hit), held_back)
+            tally_of[hit.guard].attempts.setdefault(moment.key, attempt)
         if isinstance(moment, Call):
-            result.calls.add(moment.key)
-            for rule, tally in zip(rules, result.tallies, strict=True):
-                if moment.key in tally.attempts or _applies(rule, moment, places):
-                    tally.calls[moment.key] = moment.at
+            _count(moment, rules, result, places)
     return result
+
+
+def _tally_of_each_guard(rules: Sequence[Rule], tallies: list[Tally]) -> dict[Guard, Tally]:
+    tally_of: dict[Guard, Tally] = {}
+    for rule, tally in zip(rules, tallies, strict=True):
+        tally_of |= dict.fromkeys(_guards(rule), tally)
+    return tally_of
+
+
+def _count(call: Call, rules: Sequence[Rule], result: Judged, places: PastPlaces) -> None:
+    """For the session, and for each rule that could have stopped it."""
+    result.calls.add(call.key)
+    for rule, tally in zip(rules, result.tallies, strict=True):
+        if call.key in tally.attempts or _applies(rule, call, places):
+            tally.calls[call.key] = call.at
 
 
 def _read(past: Past) -> tuple[list[tuple[Call | TurnEnd, Path]], list[Skipped]]:

@@ -1,6 +1,7 @@
 """What a lesson can be looked up by in the cache."""
 
 import json
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from feedback_tools.base.states import Word
@@ -30,12 +31,8 @@ class Facet(NamedTuple):
 def of_lesson(lesson: Lesson) -> set[Facet]:
     found = {Facet(By.TAG, tag.casefold()) for tag in lesson.tags}
     found |= {Facet(By.FINGERPRINT, fingerprint) for fingerprint in lesson.fingerprints}
-    for event in lesson.events:
-        found.add(Facet(By.EVENT, event.id))
-        if event.target and event.id in lesson.current:
-            found.add(Facet(By.TARGET, event.target))
-        if event.skill and event.id in lesson.current:
-            found.add(Facet(By.TARGET, f"skill:{event.skill}"))
+    found |= {Facet(By.EVENT, event.id) for event in lesson.events}
+    found |= {Facet(By.TARGET, target) for target in _targets(lesson)}
     for sighting in lesson.sightings:
         found.update(Facet(By.PLACE, key) for key in keys_of(sighting.origin))
     found.update(Facet(By.INHERITED, json.dumps(each.fields())) for each in lesson.inherited)
@@ -43,6 +40,16 @@ def of_lesson(lesson: Lesson) -> set[Facet]:
     if lesson.everywhere:
         found.add(Facet(By.EVERYWHERE, ""))
     return found
+
+
+def _targets(lesson: Lesson) -> Iterator[str]:
+    for event in lesson.events:
+        if event.id not in lesson.current:
+            continue
+        if event.target:
+            yield event.target
+        if event.skill:
+            yield f"skill:{event.skill}"
 
 
 def parameters(facets: list[Facet]) -> list[str | None]:

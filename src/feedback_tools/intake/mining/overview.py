@@ -7,7 +7,7 @@ from feedback_tools.base.text import one_line
 from feedback_tools.intake.mining import findings
 from feedback_tools.intake.mining.findings import Evidence, Finding
 from feedback_tools.intake.mining.plan import PENDING
-from feedback_tools.records.impact import IMPACTS, Impact
+from feedback_tools.records.impact import Impact, highest
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 
@@ -64,17 +64,23 @@ def overview(env: Env) -> Overview:
 
 def _to_record(finding: Finding) -> ToRecord:
     decisions = [evidence.decision for evidence in finding.evidence]
-    wordings = [text for each in decisions for text in (each.summary, each.lesson) if text]
     return ToRecord(
         summary=finding.summary,
-        wordings=tuple(text for text in dict.fromkeys(wordings) if one_line(text) != finding.summary),
+        wordings=_other_wordings(finding),
         duplicate_of=finding.stored,
-        impact=max((each.impact for each in decisions if each.impact), key=IMPACTS.index, default=None),
+        impact=highest(each.impact for each in decisions),
         mistake=any(each.mistake for each in decisions),
         everywhere=any(each.everywhere for each in decisions),
         targets=tuple(dict.fromkeys(each.target for each in decisions if each.target)),
         turns=tuple(map(_behind, finding.evidence)),
     )
+
+
+def _other_wordings(finding: Finding) -> tuple[str, ...]:
+    wordings: list[str | None] = []
+    for evidence in finding.evidence:
+        wordings += [evidence.decision.summary, evidence.decision.lesson]
+    return tuple(text for text in dict.fromkeys(wordings) if text and one_line(text) != finding.summary)
 
 
 def _behind(evidence: Evidence) -> Behind:
