@@ -133,8 +133,12 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "fingerprint": draft.fingerprint or fingerprint(body, summary),
         "wording": _wording(written, wikilinks.quoted(summary)),
     }
-    front = yamltext.dump(header)
-    rendered = f"---\n{front}---\n\n{written}"
+    return _within_limits(yamltext.dump(header), written)
+
+
+def _within_limits(front: str, body: str) -> str:
+    """The file's text, unless it could not be read back."""
+    rendered = f"---\n{front}---\n\n{body}"
     if len(front) > frontmatter.MAX_HEADER - 2 or len(rendered.encode()) > MAX_FILE_BYTES:
         raise Problem(
             "too-large", "the event is too large (the limits are 1 MB of body, 64 KB of the rest).", "Shorten it."

@@ -53,7 +53,7 @@ _TERM = (
 
 
 def kind_of(value: str) -> Kind:
-    if (re.fullmatch(_PLACEHOLDER, value) and not is_random(value)) or re.fullmatch(_LABEL, value):
+    if _is_placeholder(value):
         return Kind.PLACEHOLDER
     if re.fullmatch(_TYPE, value):
         return Kind.TYPE
@@ -65,6 +65,12 @@ def kind_of(value: str) -> Kind:
     if re.search(_SUBJECT, value) and re.search(r"[_ -]|[a-z][A-Z]", value):
         return Kind.NAME
     return Kind.WORD
+
+
+def _is_placeholder(value: str) -> bool:
+    if re.fullmatch(_LABEL, value):
+        return True
+    return bool(re.fullmatch(_PLACEHOLDER, value)) and not is_random(value)
 
 
 def _is_expression(value: str) -> bool:

@@ -1,6 +1,5 @@
 """Making a plan from the memories on this machine."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from feedback_tools.base.redaction import Redactor, first_release
 from feedback_tools.base.text import one_line
 from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
+from feedback_tools.intake.batch.item_ids import item_ids
 from feedback_tools.intake.migration import matches, plan, records, review, signals, whereabouts
 from feedback_tools.intake.migration.items import (
     A_SUBAGENTS,
@@ -40,8 +40,6 @@ from feedback_tools.store.git import Git
 from feedback_tools.store.short_ids import ShortIds
 
 _MAY_MISS = "duplicates from other machines may be missed"
-_SHORT_ID = 7
-_LONG_ID = 14  # for memories whose short ids would be the same
 
 
 @dataclass(frozen=True)
@@ -143,12 +141,7 @@ def _proposed(env: Env, found: list[_StoredMemory], catalog: Catalog, staying: d
 
 def _ids(memories: list[Memory]) -> list[str]:
     digests = [files.digest(ascii((str(each.path), each.sha256)).encode()) for each in memories]
-    sharing = Counter(digest[:_SHORT_ID] for digest in digests)
-    ids = []
-    for digest in digests:
-        length = _SHORT_ID if sharing[digest[:_SHORT_ID]] == 1 else _LONG_ID
-        ids.append(f"m{digest[:length]}")
-    return ids
+    return item_ids("m", digests)
 
 
 def _wording(found: Memory, redact: Callable[[str], str]) -> tuple[str, str, str]:

@@ -19,6 +19,7 @@ from feedback_tools.records.project import Project
 from feedback_tools.runs import indexes
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Heading
+from feedback_tools.store.folder import Store
 from feedback_tools.store.short_ids import ShortIds
 
 
@@ -28,7 +29,7 @@ def unbriefed(env: Env, pending: Plan, *, briefed: bool) -> int:
     if target.team:
         return len({lesson for lessons in _leaving(pending, None).values() for lesson in lessons})
     held = reach.holdings(env, hosts.default(env))
-    destination = next((source for source in held.stores if source.catalog.store.path == target.path), None)
+    destination = _source_of(held, target)
     lost: set[str] = set()
     arriving: dict[Project, dict[str, Heading]] = defaultdict(dict)
     for memory_store, lessons in _leaving(pending, destination).items():
@@ -40,6 +41,10 @@ def unbriefed(env: Env, pending: Plan, *, briefed: bool) -> int:
     for project, lessons in arriving.items():
         lost |= _crowded_out(held, project, lessons)
     return len(lost)
+
+
+def _source_of(held: Holdings, store: Store) -> Source | None:
+    return next((source for source in held.stores if source.catalog.store.path == store.path), None)
 
 
 def _leaving(pending: Plan, destination: Source | None) -> dict[MemoryStore, dict[str, Heading]]:

@@ -1,6 +1,6 @@
 """Making a plan from the turns that were not yet judged."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,14 +8,13 @@ from pathlib import Path
 from feedback_tools.base import clock, files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
+from feedback_tools.intake.batch.item_ids import item_ids
 from feedback_tools.intake.mining import judged, reading, review
 from feedback_tools.intake.mining.items import Decision, Item
 from feedback_tools.intake.mining.plan import PENDING, Plan
 from feedback_tools.intake.mining.reading import ScoredTurn, Transcript
 from feedback_tools.store import checkouts, registry
 
-_SHORT_ID = 7
-_LONG_ID = 14  # for items whose short ids would be the same
 
 
 @dataclass(frozen=True)
@@ -79,13 +78,9 @@ def _ranked_wordings(turns: Iterable[ScoredTurn]) -> dict[str, list[ScoredTurn]]
     by_words: dict[str, list[ScoredTurn]] = defaultdict(list)
     for turn in turns:
         by_words[turn.words].append(turn)
-    sharing = Counter(words[:_SHORT_ID] for words in by_words)
-
-    def id_of(words: str) -> str:
-        return "t" + words[: _SHORT_ID if sharing[words[:_SHORT_ID]] == 1 else _LONG_ID]
-
     ranked = sorted(by_words.values(), key=lambda same: (same[0].score, same[-1].occurrence.at), reverse=True)
-    return {id_of(same[0].words): same for same in ranked}
+    ids = item_ids("t", [same[0].words for same in ranked])
+    return dict(zip(ids, ranked, strict=True))
 
 
 def _item(item_id: str, same: list[ScoredTurn], decision: Decision | None) -> Item:
