@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from feedback_tools import hosts
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redaction, Redactor
+from feedback_tools.hosts.redacting import redactor
 from feedback_tools.intake import amending, audience
 from feedback_tools.intake.audience import Audience
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft
-from feedback_tools.records.lessons import Lesson
+from feedback_tools.records.lessons import Lesson, Status
 from feedback_tools.store import registry
 from feedback_tools.store.append import NewRecord, append, sync_after_writing
 from feedback_tools.store.folder import Store
@@ -54,7 +54,7 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
     if newest and clock.is_ahead(newest):  # else the clocks tell the order, and nothing need be read
         draft = replace(draft, after_fixes=_catalog(env, store).fixes_dated_after(draft.origin.at))
     event_id = _new_id(env, draft, after=newest)
-    redact = Redactor(env.home, hosts.default(env).other_homes())
+    redact = redactor(env)
     text = events.render(draft, event_id, draft.origin.at, redact)
     found = tuple(redact.found)
     store = registry.ready_to_write(env, store)
@@ -76,7 +76,7 @@ def _capture_replacing(env: Env, store: Store, draft: Draft, typed: str) -> Capt
     from feedback_tools.intake import replacing  # slow to load, and most captures replace nothing
     from feedback_tools.runs.changing import changing
 
-    redact = Redactor(env.home, hosts.default(env).other_homes())
+    redact = redactor(env)
     with changing(env) as changes:
         catalog = _catalog(env, store)
         outdated = replacing.find(env, catalog, typed)
@@ -169,4 +169,4 @@ def _events_with_tail(store: Store, tail: str) -> list[Path]:
 
 def _still_stands(lesson: Lesson, event_id: str) -> bool:
     """Once an event has been retracted, amended or addressed, the same words are news."""
-    return event_id in lesson.records and event_id in lesson.current and lesson.status != "addressed"
+    return event_id in lesson.records and event_id in lesson.current and lesson.status != Status.ADDRESSED

@@ -29,8 +29,13 @@ def for_writing(catalog: Catalog, rule: Rule, promoted: Sequence[Lesson] = ()) -
 
 def for_scoping_by_hand(catalog: Catalog, rule: Rule) -> list[Mark]:
     """What `for_writing` would have made of the marks that the first release reads."""
-    outdated = [mark for mark in catalog.marks_of_rule(rule.name) if mark.kind == Kind.ADDRESSED]
-    return [new for mark in outdated if not rule.is_plain for new in _remade(catalog, mark, Kind.ADDRESSED_IN_SCOPE)]
+    if rule.is_plain:
+        return []
+    remade: list[Mark] = []
+    for mark in catalog.marks_of_rule(rule.name):
+        if mark.kind == Kind.ADDRESSED:
+            remade += _remade(catalog, mark, Kind.ADDRESSED_IN_SCOPE)
+    return remade
 
 
 def for_retiring(catalog: Catalog, name: str) -> list[Mark]:

@@ -50,6 +50,10 @@ class Skipped:
     def because(cls, path: Path, finding: str, fix: str | None = None) -> "Skipped":
         return cls(str(path), f"{finding}; {fix}" if fix else finding, finding, fix)
 
+    @classmethod
+    def unreadable(cls, path: Path, error: OSError) -> "Skipped":
+        return cls.because(path, f"cannot be read: {cause(error)}")
+
 
 @dataclass
 class Contents:

@@ -26,7 +26,8 @@ def retracted_by_the_user(records: Sequence[Record]) -> set[str]:
     """Unlike an undo, which takes back the recording and says nothing about the lesson."""
     gone = retracted_ids(records)
     retractions = [mark for mark in records if isinstance(mark, Mark) and mark.kind == Kind.RETRACTED]
-    return {name for mark in retractions if not mark.by and mark.id not in gone for name in mark.about}
+    standing = [mark for mark in retractions if not mark.by and mark.id not in gone]
+    return {name for mark in standing for name in mark.about}
 
 
 def _named_by_those_in_force(retractions: dict[str, Mark]) -> set[str]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from feedback_tools.base.errors import cause
 from feedback_tools.guards import call as live
 from feedback_tools.guards.guard import WATCH, Guard
 from feedback_tools.guards.index import GuardIndex
@@ -108,7 +107,7 @@ def _read(past: Past) -> tuple[list[tuple[Call | TurnEnd, Path]], list[Skipped]]
         try:
             threads.append([(each, path) for each in past.host.calls(path) if not isinstance(each, Compaction)])
         except OSError as error:
-            skipped.append(Skipped.because(path, f"cannot be read: {cause(error)}"))
+            skipped.append(Skipped.unreadable(path, error))
     return list(heapq.merge(*threads, key=lambda pair: pair[0].at)), skipped
 
 

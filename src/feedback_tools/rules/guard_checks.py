@@ -6,12 +6,12 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
-from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import one_line
 from feedback_tools.guards import triggers
 from feedback_tools.guards.guard import Guard
+from feedback_tools.hosts.redacting import redactor
 from feedback_tools.records.guard_entries import EXAMPLES, EXPRESSIONS, Entry, values
 from feedback_tools.records.mistakes import Mistake, Place
 
@@ -32,7 +32,7 @@ def require_sound(entries: Sequence[Entry]) -> None:
 
 def without_secrets(env: Env, entries: Sequence[Entry]) -> tuple[Entry, ...]:
     """Redacting would change what a guard means, so an example is left out, and any other value is refused."""
-    redact = Redactor(env.home, hosts.default(env).other_homes())
+    redact = redactor(env)
     return tuple(_without_secrets(env, entry, ("guards", number), redact) for number, entry in enumerate(entries))
 
 
@@ -43,10 +43,16 @@ def _without_secrets(env: Env, entry: Entry, place: Place, redact: Redactor) -> 
         if private and key in EXAMPLES:
             env.warn(f"an example under `{key}` is not kept: it seems to hold a secret or a home folder.")
             kept[key] = [value for value in values(entry, key) if value not in private]
-        elif not all(map(_PATTERN_SIGN.search, private)):  # a pattern for secrets looks like one
-            finding = f"`{key}` seems to hold a secret or a home folder"
-            raise Mistake((*place, key), finding, "Write a pattern that matches it.")
+        else:
+            _require_patterns(private, key, place)
     return {key: value for key, value in kept.items() if value}
+
+
+def _require_patterns(seeming_secrets: list[str], key: str, place: Place) -> None:
+    """A pattern for secrets looks like one."""
+    if not all(map(_PATTERN_SIGN.search, seeming_secrets)):
+        finding = f"`{key}` seems to hold a secret or a home folder"
+        raise Mistake((*place, key), finding, "Write a pattern that matches it.")
 
 
 def _require_true_examples(entry: Entry, place: Place) -> None:

@@ -9,6 +9,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted
+from feedback_tools.hosts.redacting import redactor
 from feedback_tools.lessons import lookup, rule_marks
 from feedback_tools.lessons.changes import Change, Changed
 from feedback_tools.records import rule_document
@@ -65,7 +66,7 @@ def store_for(env: Env, name: str, store_name: str | None) -> Store:
 
 def save(env: Env, store: Store, name: str, document: str, file: str | None = None) -> Saved:
     """The document is the whole rule: without frontmatter, it has no scope or guards."""
-    redact = Redactor(env.home, hosts.default(env).other_homes())
+    redact = redactor(env)
     wanted = parsed(env, name, document, file, redact)
     with changing(env) as changes:
         catalog = Catalog(env, registry.ready_to_write(env, store))
@@ -81,7 +82,7 @@ def promote(
     stored.require_valid_name(env, name)
     if not document.strip():
         raise Problem("invalid-args", "the rule's text is empty. Give it on stdin or with --file.")
-    redact = Redactor(env.home, hosts.default(env).other_homes())
+    redact = redactor(env)
     wanted = parsed(env, name, document, file, redact)
     with changing(env) as changes:
         catalog, lessons = lookup.find(env, ids, store_name)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from feedback_tools import hosts
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
+from feedback_tools.hosts.redacting import redactor
 from feedback_tools.lessons.changes import Change
 from feedback_tools.records import rule_document
 from feedback_tools.records.mistakes import Mistake
@@ -31,7 +31,7 @@ class Shared:
 
 
 def share(env: Env, name: str, to: str, store_name: str | None) -> Shared:
-    redact = Redactor(env.home, hosts.default(env).other_homes())
+    redact = redactor(env)
     with changing(env) as changes:
         rule = _to_share(env, stored.find(env, name, store_name), name, to, redact)
         target = registry.ready_to_write(env, registry.resolve(env, to))

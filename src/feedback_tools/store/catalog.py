@@ -123,8 +123,11 @@ class Catalog:
 
     def marks_of_rule(self, name: str) -> list[Mark]:
         """Those in force that say that this rule addressed a lesson."""
-        marked = [self._as_marked(lesson_id) for (lesson_id,) in self._rows(facets.LESSONS_WITH, By.RULE, name)]
-        return [fix.mark for lesson in marked if lesson for fix in lesson.fixes if fix.mark and fix.rule == name]
+        found = []
+        for (lesson_id,) in self._rows(facets.LESSONS_WITH, By.RULE, name):
+            if lesson := self._as_marked(lesson_id):
+                found += [fix.mark for fix in lesson.fixes if fix.mark and fix.rule == name]
+        return found
 
     @cached_property
     def newest_id(self) -> str | None:

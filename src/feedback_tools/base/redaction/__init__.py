@@ -63,7 +63,10 @@ def _cleaned(text: str, unlabelled_too: bool) -> tuple[str, tuple[Redaction, ...
 def _secrets_in(text: str, detectors: Iterable[Detector]) -> list[Span]:
     """In order. What several detectors find in one place is one secret."""
     lowered = text.lower()
-    spans = [span for detector in detectors if detector.is_cued_by(lowered) for span in detector.spans(text)]
+    spans: list[Span] = []
+    for detector in detectors:
+        if detector.is_cued_by(lowered):
+            spans += detector.spans(text)
     merged: list[Span] = []
     for span in sorted(spans, key=lambda span: span.start):
         if merged and span.start <= merged[-1].end:

@@ -142,5 +142,5 @@ def is_issued(value: str) -> bool:
 
 def is_random(value: str) -> bool:
     """Base 64 changes between capitals, small letters and digits at every other step; names and paths do not."""
-    kinds = [0 if char.isupper() else 1 if char.islower() else 2 for char in value if char.isalnum()]
+    kinds = [(char.isupper(), char.islower()) for char in value if char.isalnum()]
     return len(set(kinds)) == 3 and sum(a != b for a, b in pairwise(kinds)) > len(value) / 2

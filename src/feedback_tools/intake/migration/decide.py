@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from feedback_tools import hosts
 from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
+from feedback_tools.hosts.redacting import redactor
 from feedback_tools.intake.batch import checking, entries
 from feedback_tools.intake.batch.entries import Fields, Form
 from feedback_tools.intake.migration import plan
@@ -36,7 +36,7 @@ def decide(env: Env, source: str, *, edited: Plan | None = None) -> Decided:
     written = entries.parse(source)
     with state.locked(env):
         pending = plan.load(env)
-        redact = Redactor(env.home, hosts.default(env).other_homes(item.source for item in pending.items))
+        redact = redactor(env, (item.source for item in pending.items))
         sound, faults = checking.read(env, FORM, written, {item.id for item in pending.items})
         decisions = {item_id: _decision_of(fields, redact) for item_id, fields in sound.items()}
         if edited:

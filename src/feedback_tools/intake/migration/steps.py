@@ -5,11 +5,10 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from feedback_tools import hosts
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.redaction import Redactor
+from feedback_tools.hosts.redacting import redactor
 from feedback_tools.intake.migration import records
 from feedback_tools.intake.migration.items import Decision, Item, Route
 from feedback_tools.memories import memory
@@ -29,7 +28,7 @@ class StepBuilder:
         self.paths = {item.id: item.path for item in items}
         self.removals: dict[str, Removal] = {}
         self.retains: set[Retain] = set()
-        self.redact = Redactor(env.home, hosts.default(env).other_homes(item.source for item in items))
+        self.redact = redactor(env, (item.source for item in items))
         self._origins_of = cache(lambda source: places.origins_of(env, source))
         self._entries_in = cache(indexes.entries_in)
         self._require_editable = cache(carry_out.require_editable)

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from feedback_tools import hosts
 from feedback_tools.base import state, yamltext
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
+from feedback_tools.hosts.redacting import redactor
 from feedback_tools.intake.batch import checking, entries
 from feedback_tools.intake.batch.entries import Fields, Form
 from feedback_tools.intake.mining.items import Decision, Route
@@ -34,7 +34,7 @@ class Decided:
 
 def decide(env: Env, source: str) -> Decided:
     written = entries.parse(source)
-    redact = Redactor(env.home, hosts.default(env).other_homes())
+    redact = redactor(env)
     with state.locked(env):
         pending = PENDING.load(env)
         chosen = {item.id: item.decision for item in pending.items}

@@ -16,7 +16,6 @@ from feedback_tools.intake.mining.reading import ScoredTurn, Transcript
 from feedback_tools.store import checkouts, registry
 
 
-
 @dataclass(frozen=True)
 class Request:
     store: str

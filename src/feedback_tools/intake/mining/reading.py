@@ -10,7 +10,6 @@ import msgspec
 from feedback_tools import __version__, hosts
 from feedback_tools.base import files, parallel
 from feedback_tools.base.env import Env
-from feedback_tools.base.errors import cause
 from feedback_tools.base.text import one_line
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.hosts.transcripts import end_of as last_words
@@ -66,7 +65,7 @@ def read_all(env: Env) -> Reading:
             try:
                 status = path.stat()
             except OSError as error:
-                found[str(path)] = _unreadable(path, error)
+                found[str(path)] = Skipped.unreadable(path, error)
                 continue
             known = cached.get(str(path))
             if known and (known.size, known.modified_ns) == (status.st_size, status.st_mtime_ns):
@@ -95,11 +94,7 @@ def _read(unread: _Unread) -> Transcript | Skipped:
     try:
         return Transcript(unread.size, unread.modified_ns, list(_scored_turns(unread.host, unread.path)))
     except OSError as error:
-        return _unreadable(unread.path, error)
-
-
-def _unreadable(path: Path, error: OSError) -> Skipped:
-    return Skipped.because(path, f"cannot be read: {cause(error)}")
+        return Skipped.unreadable(unread.path, error)
 
 
 def _scored_turns(host: Host, path: Path) -> Iterator[ScoredTurn]:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from functools import cache
 
-from feedback_tools import hosts
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
-from feedback_tools.base.redaction import Redactor
+from feedback_tools.hosts.redacting import redactor
 from feedback_tools.intake.mining.findings import Finding
 from feedback_tools.intake.mining.items import Decision, Occurrence
 from feedback_tools.reach import places
@@ -22,7 +21,7 @@ class Recorder:
     def __init__(self, env: Env, catalog: Catalog) -> None:
         self._catalog = catalog
         self._newest_id = catalog.newest_id
-        self._redact = Redactor(env.home, hosts.default(env).other_homes())
+        self._redact = redactor(env)
         self._origin_in = cache(lambda folder: places.origin_in(env, folder))
 
     def records_of(self, finding: Finding) -> Iterator[NewRecord]:
