@@ -9,7 +9,7 @@ import signal
 import sys
 
 from feedback_tools.base import guard_failure
-from feedback_tools.dialects import claude, codex
+from feedback_tools.dialects import claude, codex, gemini
 from feedback_tools.dialects.events import Attempt, Compaction, Event, Failure
 from feedback_tools.guards import compiled
 from feedback_tools.guards.guard import Guard
@@ -19,7 +19,7 @@ from feedback_tools.hooks.live_places import LivePlaces
 from feedback_tools.hooks.scope_answers import ScopeAnswers
 from feedback_tools.hooks.session_file import SessionFile
 
-_DIALECTS = {"claude": claude, "codex": codex}  # by the host's name
+_DIALECTS = {"claude": claude, "codex": codex, "gemini": gemini}  # by the host's name
 _PATIENCE_SECONDS = 0.7  # of the one that a call may wait; the rest is for starting Python
 _MOST_MEGABYTES = 4
 

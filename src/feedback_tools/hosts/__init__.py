@@ -11,9 +11,10 @@ from feedback_tools.base.env import Env
 from feedback_tools.hosts.agents import Agents
 from feedback_tools.hosts.claude.host import ClaudeCode
 from feedback_tools.hosts.codex.host import Codex
+from feedback_tools.hosts.gemini.host import Gemini
 from feedback_tools.hosts.protocol import Host, MemoryHost
 
-_HOSTS: tuple[type[Host], ...] = (ClaudeCode, Codex, Agents)
+_HOSTS: tuple[type[Host], ...] = (ClaudeCode, Codex, Gemini, Agents)
 NAMES = tuple(host.name for host in _HOSTS)
 DEFAULT = ClaudeCode.name
 EXPLAINED = {host.name: host.explanation for host in _HOSTS if host.explanation}

@@ -38,11 +38,8 @@ def lines_of(events: Any, hook: Hook) -> list[str]:
 
 def registered(path: Path, hooks: Iterable[Hook]) -> list[str]:
     """The lines that run any of these. A file that cannot be read has none."""
-    try:
-        document = json_file.parse(path, json_file.without_comments(decode(json_file.saved(path) or b"")))
-    except (OSError, Problem):
-        return []
-    return [line for hook in hooks for line in lines_of(document.get("hooks"), hook)]
+    events = json_file.peek(path).get("hooks")
+    return [line for hook in hooks for line in lines_of(events, hook)]
 
 
 def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook]) -> Edit:

@@ -23,6 +23,14 @@ def read(path: Path) -> dict[str, Any]:
     return parse(path, text.decode(saved(path) or b""))
 
 
+def peek(path: Path) -> dict[str, Any]:
+    """Comments are allowed, and a file that cannot be read is empty."""
+    try:
+        return parse(path, without_comments(text.decode(saved(path) or b"")))
+    except (OSError, Problem):
+        return {}
+
+
 def parse(path: Path, source: str) -> dict[str, Any]:
     try:
         value = json.loads(source.strip() or "{}")
