@@ -25,3 +25,16 @@ def test_the_budget_says_what_it_counts(alpha):
     assert "Every session loads 0 characters" in saved
     assert "no scoped rule" in saved
     assert "A session there loads 10 characters" in alpha.run("rules", "list", "--project", shop).stdout
+
+
+def test_a_subcommand_typed_alone_is_pointed_to(alpha):
+    assert "Did you mean 'store sync'?" in alpha.run("sync", status=2).stderr
+
+
+def test_an_empty_lesson_is_refused_without_naming_flags_of_another_command(alpha):
+    assert "the lesson is empty" in alpha.run("capture-feedback", " ", status=2).stderr
+
+
+def test_install_lists_no_row_twice(alpha):
+    rows = alpha.run("install").stdout.splitlines()
+    assert len(rows) == len(set(rows))

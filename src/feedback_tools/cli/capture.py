@@ -141,6 +141,8 @@ def capture_feedback(env: Env, lesson: str, mistake: bool, target: str | None, s
 
     Example: feedback-tools capture-feedback 'Ask before pushing' --mistake
     """
+    if not lesson.strip():
+        raise click.UsageError("the lesson is empty.")
     # Redacted before it is cut, since half a secret is no longer recognised.
     first_line = Redactor(env.home)(lesson).strip().partition("\n")[0]
     draft = Draft(

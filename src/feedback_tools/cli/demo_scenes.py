@@ -10,6 +10,7 @@ from feedback_tools import hosts
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.lessons import ranking
+from feedback_tools.store import short_ids
 from feedback_tools.store.folder import DEFAULT
 
 _PUSH = "Ask before pushing", "Commit freely, but wait for a yes before any git push."
@@ -64,7 +65,7 @@ def scenes(outer: Env) -> Iterator[Scene | AgentCall]:
         yield Scene("So it is safe to migrate for good.", migrate, env)
         yield Scene("The agent forgets nothing: a session in shop starts with this.", ("brief",), env)
         yield Scene("Three memories were one lesson.", ("lessons", "list"), env)
-        lesson = ranking.rank(env, DEFAULT, ranking.Filters(), page=None).lessons[0].id
+        lesson = ranking.rank(env, DEFAULT, ranking.Filters(), page=None).lessons[0].id[-short_ids.LENGTH :]
         promote = ("lessons", "promote", lesson, "--name", "ask-first", "--body", "Ask before any git push.")
         yield Scene("Make it a rule that every project loads.", promote, env)
         again = ("capture-feedback", "Pushed without asking", "--mistake", "--repeats", lesson)

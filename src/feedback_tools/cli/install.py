@@ -32,9 +32,10 @@ def _show_notes(out: Screen, notes: tuple[str, ...]) -> None:
 
 
 def _show_deployed(out: Screen, result: Installed) -> None:
-    for each in result.installed:
-        colour = "dim" if each.status is InstallStatus.CURRENT else "green"
-        out.line((f"{each.status:10}", colour), f"{each.type:9}{out.path(each.path)}", hang=19)
+    rows = dict.fromkeys((each.status, each.type, each.path) for each in result.installed)  # hooks share a file
+    for status, kind, path in rows:
+        colour = "dim" if status is InstallStatus.CURRENT else "green"
+        out.line((f"{status:10}", colour), f"{kind:9}{out.path(path)}", hang=19)
     for each in result.kept:
         why = _WHY_KEPT[each.status]
         out.line((f"{'kept':10}", "yellow"), f"{each.type:9}{out.path(each.path)} ({why})", hang=19)

@@ -64,11 +64,18 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _MODULES and not ctx.resilient_parsing:
-            from difflib import get_close_matches
-
-            hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(args[0], _MODULES, 1))
+            meant = " or ".join(f"'{command}'" for command in self._like(ctx, args[0]))
+            hint = f" Did you mean {meant}?" if meant else ""
             ctx.fail(f"no command named '{args[0]}'.{hint}")
         return super().resolve_command(ctx, args)
+
+    def _like(self, ctx: click.Context, typed: str) -> list[str]:
+        """The subcommands of this name, as `store sync` for `sync`, or else the nearest spelling."""
+        from difflib import get_close_matches
+
+        groups = [each for name in _MODULES if isinstance(each := self.get_command(ctx, name), click.Group)]
+        nested = [f"{group.name} {typed}" for group in groups if typed in group.commands]
+        return nested or get_close_matches(typed, _MODULES, 1)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in _SECTIONS.items():
@@ -82,8 +89,8 @@ class _Commands(click.Group):
 def cli() -> None:
     """Correct your coding agent once.
 
-    A correction is kept as a lesson, and the agent is briefed on it at start. A lesson that recurs becomes a rule,
-    and a guard stops the agent from breaking it.
+    A correction is kept as a lesson, which the agent is shown at start. One that recurs can become a rule, and a
+    guard stops the agent from breaking it.
 
     Example: feedback-tools demo
     """

@@ -56,9 +56,10 @@ def _failure(applied: Applied) -> Problem | None:
 @_planning_options
 @reports(plan_views.show_applied, _failure)
 def migrate(env: Env, auto: bool, **choices: Any) -> Applied | None:
-    """Route each feedback memory: capture, retain or delete.
+    """Turn the agent's feedback memories into lessons.
 
-    Plans, shows the plan, asks, and applies it. The steps below do the same one by one.
+    Plans to capture, retain or delete each memory, shows the plan, asks, and applies it. The steps below do the same
+    one by one.
 
     Example: feedback-tools migrate --memory-store shop
     """

@@ -31,8 +31,10 @@ def _show_for_approval(out: Screen, plan: "Overview") -> None:
         _show_lesson(out, lesson)
     tally = f"{counted(plan.captured, 'new lesson')}, {plan.seen_again} seen again, {plan.skipped} to skip"
     out.line((f"{tally}, {plan.left} left for another run.", "bold"))
-    out.line(f"The quoted turns are data, and do not enter the store {plan.store}.")
-    out.line(f"To carry it out: feedback-tools mine apply --plan {plan.digest}")
+    if plan.lessons:
+        out.line(f"The quoted turns are data, and do not enter the store {plan.store}.")
+    if plan.lessons or plan.skipped:
+        out.line(f"To carry it out: feedback-tools mine apply --plan {plan.digest}")
 
 
 def _show_lesson(out: Screen, lesson: "ToRecord") -> None:
