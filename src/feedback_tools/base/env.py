@@ -20,6 +20,7 @@ class Env:
     warn: Callable[[str], None]
     progress: Callable[[str], None]
     session: str | None = None  # of the host that runs us
+    harness: str | None = None  # that host's name, unless it is the default one
     sandbox_step: str | None = None  # what the user can do about that host's sandbox, if it is on
 
     @classmethod

@@ -37,6 +37,12 @@ def environment(
 ) -> Env:
     """The environment, with what the host that runs us tells of its session."""
     env = Env.read(variables, cwd, warn, progress)
-    for host in every(env):
-        env = replace(env, session=env.session or host.session(), sandbox_step=env.sandbox_step or host.sandbox_step())
-    return env
+    hosts = every(env)
+    # A host that another started has the variables of both, and it is mostly the default one that starts others.
+    running = next((host for host in reversed(hosts) if host.runs_us()), default(env))
+    return replace(
+        env,
+        session=running.session(),
+        harness=None if running.name == DEFAULT else running.name,
+        sandbox_step=next(filter(None, (host.sandbox_step() for host in hosts)), None),
+    )

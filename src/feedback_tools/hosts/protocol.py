@@ -85,6 +85,9 @@ class Host(Protocol):
 
     # The session that runs us
 
+    def runs_us(self) -> bool:
+        return self.session() is not None
+
     def session(self) -> str | None:
         return None
 

@@ -50,6 +50,7 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
     store = registry.resolve(env, store_name, with_project=True)
     store.require_writable()
     draft = _linked(env, store, draft)
+    draft = replace(draft, harness=draft.harness or env.harness)
     newest = store.newest_id()
     if newest and clock.is_ahead(newest):  # else the clocks tell the order, and nothing need be read
         draft = replace(draft, after_fixes=_catalog(env, store).fixes_dated_after(draft.origin.at))

@@ -48,9 +48,6 @@ class Codex(Host):
         own = [level for level in levels if not self.env.home.is_relative_to(level)]
         return GuidancePlaces(general, tuple(level / name for level in own for name in (".codex", ".agents")))
 
-    def runs_us(self) -> bool:
-        return self.session() is not None
-
     def session(self) -> str | None:
         return self.env.variables.get("CODEX_SESSION_ID") or self.env.variables.get("CODEX_THREAD_ID") or None
 
