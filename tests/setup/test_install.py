@@ -11,7 +11,7 @@ import pytest
 from machine import ROOT, copy_checkout, posix_only, put, text_of, tree
 
 SKILLS = {path.name for path in (ROOT / "skills").iterdir()}
-SETTINGS = '{\n    "model": "é",\n    "hooks": {\n        "Notification": []\n    }\n}\n'
+SETTINGS = '{\n    "model": "é",\n    "hooks": {\n        "Stop": []\n    }\n}\n'
 
 
 def statuses(reply):
@@ -43,7 +43,7 @@ def test_install_deploys_verbatim_repeats_safely_and_uninstall_leaves_no_trace(a
     }
     assert json.loads(text_of(alpha.config / "settings.json"))["hooks"].keys() >= {
         "PreToolUse",
-        "Notification",
+        "Stop",
         "SessionStart",
         "SubagentStart",
     }

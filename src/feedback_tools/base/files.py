@@ -50,6 +50,13 @@ def read_if_present(path: Path, limit: int = MAX_BYTES) -> bytes | None:
         return None
 
 
+def is_read_only(path: Path) -> bool:
+    """A rename would replace such a file all the same, against its owner's wish."""
+    target = real(path)
+    allowed = os.access(target, os.W_OK) and os.access(target.parent, os.W_OK)
+    return not (allowed and target.stat().st_mode & stat.S_IWUSR)
+
+
 def require_writable(path: Path) -> None:
     """Raise the error that writing in this folder, or creating it, would."""
     folder = next(place for place in (path, *path.parents) if os.path.exists(place))

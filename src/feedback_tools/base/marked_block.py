@@ -30,12 +30,15 @@ def _edited(path: Path, content: str, text: str) -> str:
     newline = line_end[0] if line_end else "\n"
     block = _block(text).replace("\n", newline) if text else ""
     if place := _place_of_block(path, lines):
-        return "".join([*lines[: place.start], block, *lines[place.stop :]])
+        above, below = "".join(lines[: place.start]), "".join(lines[place.stop :])
+        if not block and (not below or above.endswith(newline * 2)):
+            above = above.removesuffix(newline)  # which came with the block
+        return above + block + below
     if not block:
         return content
     if markdown.open_fence(content):
         raise _refusal(path, "it ends inside a code fence", "Close the fence.")
-    return content + _gap_after(content, newline) + block
+    return content + newline + block if content else block
 
 
 def _block(text: str) -> str:
@@ -56,12 +59,6 @@ def _place_of_block(path: Path, lines: list[str]) -> range | None:
     if [lines[number].strip() for number in marks] != [BEGIN, END]:
         raise _refusal(path, f"the marks from line {marks[0] + 1} on are not one pair", f"Keep one {BEGIN} and {END}.")
     return range(marks[0], marks[1] + 1)
-
-
-def _gap_after(content: str, newline: str) -> str:
-    if not content or content.endswith(newline * 2):
-        return ""
-    return newline if content.endswith(newline) else newline * 2
 
 
 def _refusal(path: Path, cause: str, step: str) -> Problem:

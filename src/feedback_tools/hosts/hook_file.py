@@ -6,7 +6,7 @@ An entry that is there keeps its place and its other keys.
 import json
 import os
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ class Edit:
     after: bytes | None  # None if nothing need change
     has_comments: bool  # which `after` has lost
     had_ours: bool
+    filled: tuple[str, ...]  # the events whose empty lists get a hook
     by_hand: str  # the same change, as steps for a person
     left: tuple[str, ...]  # unwanted lines that also run something of the user's
 
@@ -42,16 +43,18 @@ def registered(path: Path, hooks: Iterable[Hook]) -> list[str]:
     return [line for hook in hooks for line in lines_of(events, hook)]
 
 
-def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook]) -> Edit:
+def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook], own_events: Collection[str]) -> Edit:
+    """`own_events` are lists that the user had, which stay even when empty."""
     before = json_file.saved(path)
     source = decode(before or b"")
     plain = json_file.without_comments(source)
     document = json_file.parse(path, plain)
     events = document.setdefault("hooks", {})
     had_ours = any(_entries(events, hook) for hook in (*wanted, *unwanted))
+    filled = tuple(hook.event for hook in wanted if isinstance(events, dict) and events.get(hook.event) == [])
     steps = []
     for hook in unwanted:
-        steps += _remove(events, hook)
+        steps += _remove(events, hook, own_events)
     for hook in wanted:
         steps += _refresh(events, hook) if _entries(events, hook) else _add(path, events, hook)
     if not events:
@@ -61,6 +64,7 @@ def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook]) -> Edit:
         after=json_file.in_the_style_of(source, document) if steps else None,
         has_comments=plain != source,
         had_ours=had_ours,
+        filled=filled,
         by_hand="\n".join(steps),
         left=tuple(line for hook in unwanted for line in lines_of(events, hook)),
     )
@@ -92,14 +96,14 @@ def _is_outdated(entry: Entry, hook: Hook) -> bool:
     return False
 
 
-def _remove(events: Any, hook: Hook) -> list[str]:
+def _remove(events: Any, hook: Hook, own_events: Collection[str]) -> list[str]:
     """A group goes too if it held nothing else, and so does an event."""
     ours = [(group, entry) for group, entry in _entries(events, hook) if hook_lines.runs_only_us(_line(entry))]
     for group, entry in ours:
         group["hooks"].remove(entry)
         if not group["hooks"]:
             events[hook.event].remove(group)
-        if not events[hook.event]:
+        if not events[hook.event] and hook.event not in own_events:
             del events[hook.event]
     return [f"From hooks.{hook.event}, remove what runs: feedback-tools {hook.subcommand}"] if ours else []
 

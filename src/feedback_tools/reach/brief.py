@@ -9,8 +9,9 @@ from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted, one_line, printable
 from feedback_tools.hosts.protocol import Host
-from feedback_tools.reach import places, rule_texts
+from feedback_tools.reach import places
 from feedback_tools.reach.reach import Reach, Source, holdings, or_warn, reach_from
+from feedback_tools.records import rule_texts
 from feedback_tools.records.lessons import Status
 from feedback_tools.rules import arrivals
 from feedback_tools.store import checkouts, remote

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from feedback_tools.base import files, marked_block
+from feedback_tools.base import file_imports, files, marked_block
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import one_line, printable
-from feedback_tools.reach import places, reach, rule_texts
-from feedback_tools.records import guard_entries
+from feedback_tools.reach import places, reach
+from feedback_tools.records import guard_entries, rule_texts
 from feedback_tools.records.project import Project
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import accepted, copies
+from feedback_tools.rules import accepted
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Rewrite, Steps, packed
 
@@ -41,7 +41,7 @@ def _markdown(env: Env, project: Project, *, with_lessons: bool) -> str:
         parts += [f"### {rule.name}", rule_texts.worded(rule), *_guard_lines(rule)]
     if with_lessons and (lines := _lesson_lines(env, project, rules)):
         parts += ["## Lessons", "Corrections made in this project. They win over any rule.", "\n".join(lines)]
-    return copies.without_imports("\n\n".join(parts))
+    return file_imports.disarmed("\n\n".join(parts))
 
 
 def _guard_lines(rule: Rule) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.protocol import Host
-from feedback_tools.reach import rule_texts
+from feedback_tools.records import rule_texts
 from feedback_tools.records.lessons import Status
 from feedback_tools.records.project import Project
 from feedback_tools.records.rules import Rule

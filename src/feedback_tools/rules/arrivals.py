@@ -14,7 +14,8 @@ from feedback_tools.records.scope import Scope
 from feedback_tools.rules import accepted, copies, delivery, stored
 from feedback_tools.rules.accepted import Accepted
 from feedback_tools.rules.delivery import Writes
-from feedback_tools.store import acceptances, registry
+from feedback_tools.runs import derived
+from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
@@ -98,7 +99,7 @@ def _catch_up(env: Env, store: Store, wanted: dict[str, Rule | None], show: Show
                 files.remove(path)
             else:
                 files.write(path, text.encode())
-    acceptances.compile_guards(env)
+    derived.rebuild(env)
 
 
 def _wanted(env: Env, catalog: Catalog, held: list[Accepted]) -> dict[str, Rule | None]:

@@ -4,18 +4,13 @@ import re
 from pathlib import Path
 
 from feedback_tools import hosts
-from feedback_tools.base import files, frontmatter, markdown, text, yamltext
+from feedback_tools.base import file_imports, files, frontmatter, text, yamltext
 from feedback_tools.base.env import Env
 from feedback_tools.records.rules import Rule
 from feedback_tools.records.scope import Scope
 
 _NOTE = "a copy of a rule in a store. To change it everywhere, run `lessons promote` again."
 _MARKED = re.compile(r"(?P<header>---\n(?:.+\n)+?---\n)?<!-- feedback-tools (?P<digest>\w+): .* -->\n(?P<body>[\s\S]*)")
-_SIGN = r"(?<![A-Za-z0-9])@"
-_IMPORT = re.compile(rf"{_SIGN}[^\s`]+")
-_PACKAGE = r"\w[\w/-]*(?:[.@]\^?\w[\w/-]*){0,8}[`'\")|,.;:]*(?!\S)"  # as a path, it stays in the copy's folder
-_IMPORT_FROM_OUTSIDE = re.compile(rf"{_SIGN}(?!{_PACKAGE})[^\s`]+")
-_UNCLEAR_CODE = re.compile(r"(?m)\\`|(?<!^)(?<!`)``|^``(?!`)|<[^<>\n]*`|\]\([^()\n]*`|^\|.*`|^[ \t>]+~~~|<!--")
 
 
 def folder_name(store_name: str) -> str:
@@ -35,7 +30,7 @@ def read(path: Path) -> str | None:
 def render(rule: Rule) -> str:
     """The host strips the header and the comment. The comment keeps the rule's own text from passing for a header."""
     header = f"---\n{yamltext.dump({'paths': rule.scope.paths})}---\n" if rule.scope.paths else ""
-    body = without_imports(text.printable(rule.text)) + "\n"
+    body = file_imports.disarmed(text.printable(rule.text)) + "\n"
     return f"{header}<!-- feedback-tools {_digest(header, body)}: {_NOTE} -->\n{body}"
 
 
@@ -84,18 +79,3 @@ def says(copy: str | None, rule: Rule) -> bool:
 
 def _digest(header: str, body: str) -> str:
     return files.digest((header + body).encode())[:12]
-
-
-def without_imports(rule: str) -> str:
-    """The host pulls in any file that a rule names as @path, outside backticks."""
-    quoted = markdown.change_prose(rule, lambda prose: _IMPORT.sub(r"`\g<0>`", prose))
-    if "`" not in markdown.prose(quoted) and not _UNCLEAR_CODE.search(quoted):
-        return quoted
-    # The host may pair these backticks differently, so a look-alike takes the place of the sign.
-    # In code, a package's name keeps it: the command must work, and no file of the user's can be meant.
-    disarmed = markdown.change_prose(rule, lambda prose: _IMPORT.sub(_with_look_alike, prose))
-    return _IMPORT_FROM_OUTSIDE.sub(_with_look_alike, disarmed)
-
-
-def _with_look_alike(found: re.Match[str]) -> str:
-    return found[0].replace("@", "＠")

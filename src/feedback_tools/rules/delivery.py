@@ -1,18 +1,20 @@
-"""How an accepted rule reaches the host: by a copy in its rules folder, with the brief, or as a reminder."""
+"""How an accepted rule reaches the host: by a copy or in a block, with the brief, or as a reminder."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from feedback_tools import hosts
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
+from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import accepted, copies
 from feedback_tools.rules.accepted import Accepted
 from feedback_tools.runs import journal
 from feedback_tools.runs.journal import Rewrite
-from feedback_tools.store import acceptances
+from feedback_tools.store import acceptances, registry
 from feedback_tools.store.folder import Store
 
 BUDGET = 10_000  # characters of rules that every session loads, about 2,500 tokens
@@ -55,15 +57,47 @@ def edited_among(writes: Writes) -> list[Path]:
 
 
 def loaded_by(env: Env, host: Host) -> list[Accepted]:
-    """The accepted rules that this host gets here, in any of the three ways."""
+    """The accepted rules that this host gets here, in any of these ways."""
     held = accepted.all_of(env)
+    has_block = guidance_block.is_current(host)
 
     def is_loaded(each: Accepted) -> bool:
         if each.rule.is_briefed:
             return True
-        return host.rules_folder is not None and (each.rule.only_reminds or _carrier(env, each, held) is not None)
+        if each.rule.only_reminds:
+            return bool(host.guard_hooks)
+        if host.rules_folder is None:
+            return has_block and each.recorded
+        return _carrier(env, each, held) is not None
 
     return list(filter(is_loaded, held))
+
+
+def installed_hosts(env: Env) -> list[Host]:
+    """Those that get rules. Before any install, the default one."""
+
+    def is_installed(host: Host) -> bool:
+        has_rulebook = host.rules_folder is not None and any(host.rules_folder.glob("*.md"))
+        has_hooks = host.plugin_enabled() or bool(host.registered(host.hooks))
+        return has_rulebook or has_hooks or guidance_block.is_installed(host)
+
+    return list(filter(is_installed, hosts.every(env))) or [hosts.default(env)]
+
+
+def hosts_to_install(env: Env) -> list[Host]:
+    """Those that are on this machine, and would get the rules in a block."""
+    found = [host for host in hosts.every(env) if host.guidance_files and host.config.is_dir()]
+    return [host for host in found if not guidance_block.is_installed(host)]
+
+
+def record_copied(env: Env) -> None:
+    """A block is made from records, which the first release did not keep for the rules that it loaded."""
+    with suppress(Problem):  # a damaged registry must not stop an install
+        stores = registry.load(env).stores
+        for each in accepted.all_of(env):
+            if not each.recorded:
+                record = acceptances.render(stores[each.store], each.rule)
+                files.write(acceptances.path_of(env, each.folder, each.rule.name), record.encode())
 
 
 def needing_the_brief(env: Env) -> list[Accepted]:

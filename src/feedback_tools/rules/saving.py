@@ -9,6 +9,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted
+from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.redacting import redactor
 from feedback_tools.lessons import lookup, rule_marks
 from feedback_tools.lessons.changes import Change, Changed
@@ -164,6 +165,7 @@ def _writing(
 
 def _saved(env: Env, writing: _Writing, run: str | None, lessons: tuple[str, ...], redact: Redactor) -> Saved:
     store, rule = writing.catalog.store, writing.rule
+    loading = _hosts_with_rules(env)
     return Saved(
         run=run,
         summary=writing.change.summary,
@@ -180,13 +182,21 @@ def _saved(env: Env, writing: _Writing, run: str | None, lessons: tuple[str, ...
         earlier_scope=next((old.scope for old in writing.earlier if old.scope != rule.scope), None),
         path=str(stored.path_for(store, rule)),
         loaded_from=str(delivery.path_of(env, store, rule.name)) if rule.is_copied else None,
-        loaded_by=hosts.default(env).title,
-        not_loaded_by=_hosts_without_rules(env),
+        loaded_by=", ".join(loading),
+        not_loaded_by=_hosts_without_rules(env, loading),
         loaded_size=delivery.checked_size(env),
         budget=delivery.BUDGET,
     )
 
 
-def _hosts_without_rules(env: Env) -> tuple[str, ...]:
-    in_use = [host for host in hosts.every(env) if host.skills_folder.is_dir()]
-    return tuple(host.title for host in in_use if host.rules_folder is None)
+def _hosts_with_rules(env: Env) -> list[str]:
+    return [host.title for host in hosts.every(env) if host.rules_folder or guidance_block.is_current(host)]
+
+
+def _hosts_without_rules(env: Env, loading: list[str]) -> tuple[str, ...]:
+    """Skills in the shared folder tell of some other host, unless they came with a block."""
+    every = hosts.every(env)
+    in_use = [host for host in every if host.guidance_files and host.config.is_dir()]
+    if not any(map(guidance_block.is_installed, in_use)):
+        in_use += [host for host in every if not host.guidance_files and host.skills_folder.is_dir()]
+    return tuple(host.title for host in in_use if host.title not in loading)

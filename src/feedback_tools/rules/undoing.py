@@ -9,12 +9,12 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import arrivals, delivery, stored
-from feedback_tools.runs import journal
+from feedback_tools.runs import derived, journal
 from feedback_tools.runs import undo as runs
 from feedback_tools.runs.carry_out import apply_rewrite
 from feedback_tools.runs.journal import Run, Steps
 from feedback_tools.runs.undo import Undone
-from feedback_tools.store import acceptances, registry
+from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 
@@ -52,7 +52,7 @@ def undo(env: Env, run: Run, stake: AtStake | None) -> Undone:
         for name in retired:
             for rewrite in delivery.rewrites_for(env, stake.store, name, None):
                 apply_rewrite(rewrite)
-        acceptances.compile_guards(env)
+        derived.rebuild(env)
     return replace(undone, retired_rules=retired)
 
 

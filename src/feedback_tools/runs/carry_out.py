@@ -13,12 +13,12 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.memories.stores import INDEX
-from feedback_tools.runs import indexes, journal
+from feedback_tools.runs import derived, indexes, journal
 from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import Edit, Listing, Removal, Rewrite, Run, RunState, Steps, unpacked
 from feedback_tools.runs.outcomes import CHANGED_NOTE, Fate, Outcome
 from feedback_tools.runs.removing import Remover, flush_folders_of, required
-from feedback_tools.store import acceptances, registry
+from feedback_tools.store import registry
 from feedback_tools.store.append import append
 from feedback_tools.store.folder import Store
 
@@ -72,7 +72,7 @@ def carry_out(env: Env, run: Run, steps: Steps) -> Report:
         if not apply_rewrite(rewrite):
             env.warn(f"{rewrite.path}: {CHANGED_NOTE}")
     if steps.rewrites:
-        acceptances.compile_guards(env)
+        derived.rebuild(env)
     written = [append(required(store), record, flush=False) for record in steps.records]
     flush_folders_of(written)
     _remove_memories(Remover(env, run, store, report.outcomes), steps)

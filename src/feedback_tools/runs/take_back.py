@@ -9,11 +9,10 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.memories import index
 from feedback_tools.memories.stores import INDEX
-from feedback_tools.runs import indexes, journal
+from feedback_tools.runs import derived, indexes, journal
 from feedback_tools.runs.carry_out import apply_rewrite, store_of
 from feedback_tools.runs.journal import Edit, Removal, Rewrite, Run, RunState, Steps
 from feedback_tools.runs.withdrawing import withdraw
-from feedback_tools.store import acceptances
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def take_back(env: Env, run: Run) -> TakenBack:
             failures.append(Conflict(os.path.join(edit.folder, INDEX), env.explain(error)))
     result.conflicts += _revert_rewrites(steps)
     if steps.rewrites:
-        acceptances.compile_guards(env)
+        derived.rebuild(env)
     if failures:  # the records wait, since withdrawing them in two parts would retract what could be removed
         result.conflicts += failures
         return result

@@ -47,6 +47,12 @@ def closure(name: str) -> list[Member]:
     return [member for member in _in_dependency_order(needs) if member.type is not MemberType.COLLECTION]
 
 
+def rulebook_text(members: list[Member]) -> str:
+    """Of the rulebooks among them, as one text."""
+    sources = [member.source for member in members if member.type is MemberType.RULEBOOK]
+    return "\n".join(frontmatter.parse(text.decode(files.read(source)))[1] for source in sources)
+
+
 def _needs_from(start: Member, collections: dict[str, Any]) -> dict[Member, list[Member]]:
     """Every member that can be reached from this one, with those that it names."""
     needs: dict[Member, list[Member]] = {}

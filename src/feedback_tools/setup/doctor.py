@@ -9,12 +9,11 @@ from feedback_tools.base import guard_failure
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
-from feedback_tools.runs import carry_out
+from feedback_tools.runs import carry_out, derived
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Steps
 from feedback_tools.setup import check_hooks, check_install, check_memories, check_reach, check_stores, check_tools
 from feedback_tools.setup.checks import Check, failed
-from feedback_tools.store import acceptances
 
 _CHECKS: dict[str, Callable[[Env], Iterable[Check]]] = {
     "cli": check_install.cli,
@@ -58,7 +57,7 @@ def doctor(env: Env, *, fix: bool) -> Diagnosis:
 
 def _mend(env: Env) -> _Mended:
     with changing(env) as changes:
-        acceptances.compile_guards(env)
+        derived.rebuild(env)
         guard_failure.clear(env.state)
         found = check_memories.examine(env)
         folders_of = {step: {step.folder, str(Path(step.path).parent)} for step in found.removals}

@@ -12,7 +12,7 @@ from feedback_tools.base.errors import cause
 from feedback_tools.hosts import hook_file, json_file
 from feedback_tools.hosts.hook_file import Edit
 from feedback_tools.hosts.hook_lines import Hook
-from feedback_tools.setup import manifest, placement
+from feedback_tools.setup import empty_lists, manifest
 from feedback_tools.setup.placement import InstallStatus
 
 _ATTEMPTS = 5
@@ -33,14 +33,15 @@ class HookChange:
 
     def preview(self) -> Outcome:
         """Raises if the file is damaged."""
-        edit = hook_file.edit(self.path, self.wanted, self.unwanted)
+        edit = self._edit()
         return self._outcome(edit, self._obstacle(edit))
 
     def apply(self) -> Outcome:
         """Starts again from the file if someone saves it meanwhile."""
         for _ in range(_ATTEMPTS):
-            edit = hook_file.edit(self.path, self.wanted, self.unwanted)
+            edit = self._edit()
             obstacle = self._obstacle(edit)
+            empty_lists.remember(self.env, self.path, edit.filled)
             try:
                 if edit.after is None or obstacle or files.patiently(partial(self._save, edit.before, edit.after)):
                     return self._outcome(edit, obstacle)
@@ -48,12 +49,15 @@ class HookChange:
                 return self._outcome(edit, f"cannot be replaced ({cause(error)})")
         return self._outcome(edit, "keeps being saved by another program")
 
+    def _edit(self) -> Edit:
+        return hook_file.edit(self.path, self.wanted, self.unwanted, empty_lists.of(self.env, self.path))
+
     def _obstacle(self, edit: Edit) -> str | None:
         if edit.after is None or edit.before is None:
             return None
         if edit.has_comments:
             return "has comments or trailing commas"
-        if placement.is_read_only(self.path):
+        if files.is_read_only(self.path):
             return "is read-only"
         if self.path.stat().st_nlink > 1:
             return "is a hard link, which saving would break"

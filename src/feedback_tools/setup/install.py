@@ -5,10 +5,13 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from feedback_tools import hosts
 from feedback_tools.base import state
 from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
 from feedback_tools.base.states import Word
 from feedback_tools.base.text import counted
+from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.rules import delivery
 from feedback_tools.setup import collections, deployment, manifest, placement, program, shipped
@@ -56,6 +59,7 @@ class _InstallPlan:
     writes: Writes = field(default_factory=Writes)
     bundle: list[bytes] = field(default_factory=list)  # the members' files, written or not
     obsolete: list[Path] = field(default_factory=list)
+    blocks: dict[Path, str] = field(default_factory=dict)  # each guidance file with its rulebook
 
     def report(self, *, dry_run: bool) -> Installed:
         kept = tuple(each for each in self.deployed if each.status.is_the_users)
@@ -74,10 +78,20 @@ def install(env: Env, collection: str, host: Host, *, brief: bool, dry_run: bool
             deployment.write(env, plan.writes)
             shipped.remember(env, plan.bundle)
             deployment.remove(env, plan.obsolete)
+            for path, rulebook in plan.blocks.items():
+                delivery.record_copied(env)
+                guidance_block.install(env, path, rulebook)
             outcomes = {name: change.apply() for name, change in changes.items()}
     if outcomes:
         _report_hooks(plan, host, outcomes, wanted=brief)
+    plan.notes += [f"{grant.finding}: {grant.step}" for grant in host.grants_needed()]
+    if host.name == hosts.DEFAULT:
+        plan.notes += map(_offer, delivery.hosts_to_install(env))
     return plan.report(dry_run=dry_run)
+
+
+def _offer(host: Host) -> str:
+    return f"{host.title} is here too. To give it the same rules: feedback-tools install --host {host.name}"
 
 
 def _hook_changes(env: Env, host: Host, *, wanted: bool) -> dict[str, HookChange]:
@@ -108,6 +122,9 @@ def _plan(env: Env, members: list[Member], host: Host) -> _InstallPlan:
     if host.plugin_enabled():
         members = [member for member in members if member.type is not MemberType.SKILL]
         plan.notes.append("The skills come from the plugin, so they were not copied.")
+    if host.guidance_files:
+        _plan_block(plan, host, members)
+        members = [member for member in members if member.type is MemberType.SKILL]
     for member in members:
         _plan_member(plan, member, host, known)
     link = placement.link_status(env, known)
@@ -132,6 +149,18 @@ def _plan_member(plan: _InstallPlan, member: Member, host: Host, known: Manifest
         plan.writes.contents |= contents
     if not status.is_the_users and placement.is_ours(member, place, known):
         plan.writes.claimed |= contents
+
+
+def _plan_block(plan: _InstallPlan, host: Host, members: list[Member]) -> None:
+    path, rulebook = host.guidance_files[0], collections.rulebook_text(members)
+    try:
+        status = placement.block_status(host.env, path, rulebook)
+    except (OSError, Problem) as error:
+        status = InstallStatus.MANUAL
+        plan.notes.append(f"{host.title} gets no rules: {host.env.explain(error)} Then install again.")
+    else:
+        plan.blocks[path] = rulebook
+    plan.deployed.append(Deployed("rules", MemberType.RULEBOOK, str(path), status))
 
 
 def _plan_link(plan: _InstallPlan, env: Env, status: InstallStatus) -> None:

@@ -1,12 +1,12 @@
 """Where each thing that we deploy goes, and what `install` finds there."""
 
 import os
-import stat
 from pathlib import Path
 
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.states import Word
+from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.setup import manifest, program, shipped
 from feedback_tools.setup.collections import Member, MemberType
@@ -70,9 +70,16 @@ def status_of(env: Env, member: Member, place: Path, known: Manifest) -> Install
     if is_ours(member, place, known):
         return InstallStatus.EDITED if edited else InstallStatus.REFRESHED
     copies = [path for path in wanted if path.exists()]
-    if edited or not copies or any(map(is_read_only, copies)) or _is_in_a_clone(place):
+    if edited or not copies or any(map(files.is_read_only, copies)) or _is_in_a_clone(place):
         return InstallStatus.FOREIGN
     return InstallStatus.REFRESHED
+
+
+def block_status(env: Env, path: Path, rulebook: str) -> InstallStatus:
+    """Raises if the file cannot take the block."""
+    if guidance_block.changed(env, path, rulebook) is None:
+        return InstallStatus.CURRENT
+    return InstallStatus.REFRESHED if guidance_block.is_in(path) else InstallStatus.NEW
 
 
 def _digest(path: Path) -> str | None:
@@ -82,13 +89,6 @@ def _digest(path: Path) -> str | None:
 def _is_in_a_clone(place: Path) -> bool:
     """Of this project, where git does the upgrading."""
     return (files.real(place).parent.parent / "src" / "feedback_tools").is_dir()
-
-
-def is_read_only(path: Path) -> bool:
-    """A rename would replace such a file all the same, against its owner's wish."""
-    target = files.real(path)
-    allowed = os.access(target, os.W_OK) and os.access(target.parent, os.W_OK)
-    return not (allowed and target.stat().st_mode & stat.S_IWUSR)
 
 
 def link_status(env: Env, known: Manifest) -> InstallStatus | None:
@@ -101,4 +101,4 @@ def link_status(env: Env, known: Manifest) -> InstallStatus | None:
         return None
     if os.path.lexists(link):
         return InstallStatus.FOREIGN
-    return None if link.parent.exists() and is_read_only(link.parent) else InstallStatus.NEW
+    return None if link.parent.exists() and files.is_read_only(link.parent) else InstallStatus.NEW

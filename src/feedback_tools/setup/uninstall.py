@@ -6,10 +6,12 @@ from pathlib import Path
 from feedback_tools import hosts
 from feedback_tools.base import state
 from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.reach import reach
 from feedback_tools.rules import delivery
-from feedback_tools.setup import deployment, manifest, program
+from feedback_tools.setup import deployment, empty_lists, manifest, program
 from feedback_tools.setup.hook_setup import HookChange, Outcome
 from feedback_tools.setup.manifest import Manifest
 from feedback_tools.store import acceptances
@@ -30,17 +32,19 @@ def uninstall(env: Env) -> Uninstalled:
         known = manifest.load(env)
         briefing = [host for host in hosts.every(env) if host.briefs()]
         enforcing = [host for host in hosts.every(env) if host.enforces_guards()]
+        silenced = [host for host in briefing if not host.plugin_enabled()]  # a plugin goes on briefing
+        lessons = _lessons_briefed(env, silenced)
         outcomes = _remove_hooks(env)
+        blocks = _remove_blocks(env)
         ours = _deployed_here(env, known)
         kept = list(filter(known.is_edited, ours))
         removed = [str(path) for path in ours if known.is_untouched(path)]
         removed += [f"{path} (our hooks)" for path, outcome in outcomes.items() if outcome.status.needs_writing]
+        removed += [f"{path} (our block)" for path in blocks]
         deployment.remove(env, [path for path in ours if path not in kept])
-    silenced = [host for host in briefing if not host.plugin_enabled()]  # a plugin goes on briefing
     rules = delivery.needing_the_brief(env) if silenced else []
     unguarded = [] if all(host.plugin_enabled() for host in enforcing) else acceptances.with_guards(env)
     notes = tuple(note for outcome in outcomes.values() for note in outcome.notes)
-    lessons = _lessons_briefed(env, silenced)
     return Uninstalled(tuple(removed), tuple(map(str, kept)), len(lessons), len(rules), len(unguarded), notes)
 
 
@@ -55,11 +59,26 @@ def _lessons_briefed(env: Env, by: list[Host]) -> set[str]:
 
 
 def _remove_hooks(env: Env) -> dict[Path, Outcome]:
-    return {
-        host.settings_file: HookChange(env, host.settings_file, unwanted=host.hooks).apply()
-        for host in hosts.every(env)
-        if host.settings_file
-    }
+    """Damaged settings stop us only where they may hold our hooks."""
+    outcomes = {}
+    for host in hosts.every(env):
+        path = host.settings_file
+        if path and (host.name == hosts.DEFAULT or host.registered(host.hooks) or guidance_block.is_installed(host)):
+            outcomes[path] = HookChange(env, path, unwanted=host.hooks).apply()
+            if outcomes[path].status.needs_writing:
+                empty_lists.forget(env, path)
+    return outcomes
+
+
+def _remove_blocks(env: Env) -> list[Path]:
+    removed = []
+    for path in (path for host in hosts.every(env) for path in host.guidance_files):
+        try:
+            if guidance_block.remove(env, path):
+                removed.append(path)
+        except (OSError, Problem) as error:
+            env.warn(f"our block stays in {path}: {env.explain(error)}")
+    return removed
 
 
 def _deployed_here(env: Env, known: Manifest) -> list[Path]:

@@ -50,7 +50,7 @@ def with_guards(env: Env) -> list[Rule]:
 
 
 def compile_guards(env: Env) -> None:
-    """Whoever has changed a record calls this, under the lock. Without guards there is no file."""
+    """Without guards there is no file."""
     if content := _compiled(env):
         files.write(env.state / compiled.FILE, content, 0o600)
     else:
