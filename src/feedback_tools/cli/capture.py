@@ -30,7 +30,7 @@ _NOT_BRIEFED = {
     Obstacle.PROJECT_STORE: "It will not be briefed: only this project's .agents/kb.yaml names the store.",
     Obstacle.TEAM_STORE: "It will not be briefed: a team's store gives only rules.",
     Obstacle.ADDRESSED: "The lesson is addressed, and this does not reword the rule or change that addressed it.",
-    Obstacle.NO_HOOK: "It will be briefed {where} once a start-up hook is on. To add one: feedback-tools install",
+    Obstacle.NO_HOOK: "It will be briefed {where} once a start-up hook is on: feedback-tools install",
 }
 
 
