@@ -38,3 +38,8 @@ def test_an_empty_lesson_is_refused_without_naming_flags_of_another_command(alph
 def test_install_lists_no_row_twice(alpha):
     rows = alpha.run("install").stdout.splitlines()
     assert len(rows) == len(set(rows))
+
+
+def test_another_host_is_not_told_of_slash_commands(alpha):
+    last_line = alpha.run("install", "--host", "agents").stdout.splitlines()[-1]
+    assert "use capture-feedback" in last_line

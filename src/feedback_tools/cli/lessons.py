@@ -66,7 +66,7 @@ def _show_ranking(out: Screen, ranked: Ranking) -> None:
         step = f"feedback-tools lessons list --store {shlex.quote(other.store)}"
         out.line(f"Store {other.store} has {counted(other.lessons, 'lesson')}: {step}", hang=2)
     if any(lesson.ready for lesson in ranked.lessons):
-        out.line(("To act on those that are ready, ask your agent for /refine-guidance.", "dim"))
+        out.line(("To act on those that are ready, ask your agent to use refine-guidance.", "dim"))
     elif not ranked.total and not ranked.elsewhere:
         out.line(("To record one: feedback-tools capture-feedback 'Ask before pushing'", "dim"))
 

@@ -100,7 +100,7 @@ def _show_who_loads(out: Screen, saved: Saved) -> None:
         how = "comes with the brief" if scope.repos else "loads"
         out.line(f"In {saved.loaded_by}, it now {how} {scope.describe()}")
     else:
-        out.line(f"In {saved.loaded_by}, every project now loads {out.path(saved.loaded_from or '')}")
+        out.line(f"In {saved.loaded_by}, every project now loads it.")
     if saved.earlier_scope is not None:
         out.line((f"Until now it applied {saved.earlier_scope.describe()}", "yellow"))
     for title in saved.not_loaded_by:
