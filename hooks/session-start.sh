@@ -20,10 +20,24 @@ for_subagent() {
     printf '"}}\n'
 }
 
+# The hooks of `install` may run the copy in the plugin's data folder, which must follow an update.
+refresh_copy() {
+    root=$CLAUDE_PLUGIN_ROOT
+    # shellcheck source=scripts/environment.sh
+    . "$root/scripts/environment.sh"
+    (leave_plugin_cache)
+}
+
 case $1 in
     rulebook) [ -f "$installed_rulebook" ] || cat "$rulebook" ;;
     subagent-rulebook) [ -f "$installed_rulebook" ] || for_subagent <"$rulebook" ;;
-    brief) [ "$(installed_hooks)" -ge 1 ] || "$CLAUDE_PLUGIN_ROOT/bin/feedback-tools" brief --hook ;;
+    brief)
+        if [ "$(installed_hooks)" -ge 1 ]; then
+            refresh_copy
+        else
+            "$CLAUDE_PLUGIN_ROOT/bin/feedback-tools" brief --hook
+        fi
+        ;;
     subagent-brief) [ "$(installed_hooks)" -ge 2 ] || "$CLAUDE_PLUGIN_ROOT/bin/feedback-tools" brief --hook ;;
 esac
 exit 0

@@ -4,13 +4,16 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 
 
 def install(venv: Path, extra: str) -> None:
-    python = venv / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    python = venv / PYTHON
     package = ["--editable", f"{ROOT}[{extra}]" if extra else str(ROOT)]
     if uv := shutil.which("uv"):
         if not python.exists():
@@ -35,17 +38,27 @@ def run(*command: str | Path) -> None:
         )
 
 
-def main(venv: Path, extra: str) -> None:
-    venv.mkdir(parents=True, exist_ok=True)
-    with open(venv / "bootstrap.lock", "w") as lock:
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """A hook and a command may both be the first use."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "bootstrap.lock", "w") as lock:
         if os.name != "nt":
             import fcntl
 
-            fcntl.flock(lock, fcntl.LOCK_EX)  # a hook and a command may both be the first use
-        print(f"Setting up feedback-tools in {venv} ...", flush=True)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def main(venv: Path, extra: str) -> None:
+    print(f"Setting up feedback-tools in {venv} ...", flush=True)
+    with locked(venv):
+        wanted, installed = (ROOT / "pyproject.toml").read_bytes(), venv / f"installed-{extra}.toml"
+        if (venv / PYTHON).exists() and installed.exists() and installed.read_bytes() == wanted:
+            return  # whoever held the lock has done it
         install(venv, extra)
-        for installed in {"", extra}:
-            shutil.copyfile(ROOT / "pyproject.toml", venv / f"installed-{installed}.toml")
+        for stamp in (venv / "installed-.toml", installed):
+            stamp.write_bytes(wanted)
 
 
 if __name__ == "__main__":

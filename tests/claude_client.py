@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from installers import borrowed_environment
 from machine import ROOT, Machine, copy_checkout
 
 CLIENT = ROOT / ".client/node_modules/.bin/claude"
@@ -30,7 +31,8 @@ class Host:
         self.clone = copy_checkout(folder / "a clone")
         self.shop = self.machine.project("shop")
         # The namespace has no network, so the launcher is given the environment that these tests run in.
-        self.env = {"FEEDBACK_TOOLS_VENV": sys.prefix, "PATH": "/usr/bin:/bin", "SHELL": "/bin/bash"}
+        venv = borrowed_environment(folder / "venv")
+        self.env = {"FEEDBACK_TOOLS_VENV": venv, "PATH": "/usr/bin:/bin", "SHELL": "/bin/bash"}
 
     def client(self, *arguments, calls=()):
         env = self.machine.variables | self.env | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}

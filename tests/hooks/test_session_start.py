@@ -9,6 +9,7 @@ import time
 from contextlib import closing
 
 import pytest
+from installers import borrowed_environment
 from machine import CLI, LESSON, ROOT, posix_only, put, text_of
 from promoting import promote
 
@@ -150,7 +151,7 @@ def test_the_hook_still_gives_json(alpha, shop):
 @posix_only
 def test_the_plugin_gives_a_subagent_what_install_does_not(alpha, shop):
     def plugin(part):
-        env = {"CLAUDE_PLUGIN_ROOT": str(ROOT), "FEEDBACK_TOOLS_VENV": sys.prefix}
+        env = {"CLAUDE_PLUGIN_ROOT": str(ROOT), "FEEDBACK_TOOLS_VENV": borrowed_environment(alpha.home / "venv")}
         sent = json.dumps({"cwd": str(shop), "hook_event_name": "SubagentStart"})
         return alpha.run(part, program=["sh", ROOT / "hooks/session-start.sh"], env=env, stdin=sent).stdout
 

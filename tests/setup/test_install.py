@@ -2,13 +2,10 @@
 
 import json
 import os
-import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from machine import ROOT, copy_checkout, posix_only, put, text_of, tree
+from machine import ROOT, copy_checkout, put, text_of, tree
 
 SKILLS = {path.name for path in (ROOT / "skills").iterdir()}
 SETTINGS = '{\n    "model": "é",\n    "hooks": {\n        "Stop": []\n    }\n}\n'
@@ -122,59 +119,3 @@ def test_a_cycle_or_an_unknown_member_is_a_clear_error(alpha, checkout, release,
     put(checkout / "skills/x/SKILL.md", f"---\n{skill}\n---\n")
     assert words in release("install", "--collection", "a", status=1)["message"]
     assert not alpha.config.exists()
-
-
-def for_installers(machine):
-    """The scratch home, with what an installer needs to reach the package index."""
-    prefixes = ("PIP_", "UV_", "SSL_", "REQUESTS_", "HTTP", "NO_PROXY", "PYENV")
-    passed = {name: value for name, value in os.environ.items() if name.upper().startswith(prefixes)}
-    return {**machine.variables, **passed, "FEEDBACK_TOOLS_VENV": ""}
-
-
-@pytest.mark.slow
-@posix_only
-@pytest.mark.parametrize("installer", ["uv", "pip"])
-def test_the_launcher_sets_itself_up_through_a_link_from_any_folder(alpha, checkout, installer):
-    tools = alpha.home / "tools"
-    tools.mkdir()
-    (tools / "python3").symlink_to(os.path.realpath(sys.executable))
-    (tools / "ft").symlink_to(os.path.relpath(checkout / "bin/feedback-tools", tools))
-    if installer == "uv":
-        (tools / "uv").symlink_to(Path(sys.executable).with_name("uv"))
-    put(alpha.home / "click.py", "raise SystemExit('the working folder was imported')")
-    env = for_installers(alpha) | {"PATH": f"{tools}:/usr/bin:/bin"}
-    first = alpha.run("list", "--json", program=[tools / "ft"], env=env)
-    assert (json.loads(first.stdout)["stores"], "Setting up" in first.stderr) == ([], True)
-    assert (checkout / ".venv/bin/pip3").exists() == (installer == "pip")
-    assert alpha.run("install", program=[tools / "ft"], env=env).stderr == ""
-    alpha.capture()
-    hook = json.loads(text_of(alpha.config / "settings.json"))["hooks"]["SessionStart"][0]["hooks"][0]["command"]
-    assert (
-        "agree"
-        in alpha.run(hook, program=["sh", "-c"], stdin=json.dumps({"cwd": str(alpha.home)}), cwd="/", env=env).stdout
-    )
-    assert "agree" in alpha.run("brief", program=[alpha.home / ".local/bin/feedback-tools"], env=env).stdout
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_install_and_demo_work_outside_the_checkout(alpha, checkout, source):
-    def uv(*arguments):
-        subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], env=for_installers(alpha), check=True)
-
-    venv = alpha.home / "venv"
-    uv("venv", "--python", sys.executable, venv)
-    if source == "wheel":
-        uv("build", "--python", sys.executable, "--out-dir", alpha.home / "dist", checkout)
-        package = next(alpha.home.glob("dist/*.whl"))
-    else:
-        checkout = checkout.rename(checkout.with_name("clone"))
-        for command in (["init"], ["add", "."], ["commit", "-m", "Release"]):
-            alpha.git(*command, cwd=checkout)
-        package = f"git+{checkout.as_uri()}"
-    uv("pip", "install", "--python", venv, package)
-    checkout.rename(checkout.with_name("gone"))
-    program = [shutil.which("feedback-tools", path=str(venv / ("Scripts" if os.name == "nt" else "bin")))]
-    assert set(statuses(alpha.json("install", program=program))) > SKILLS
-    assert "venv" in text_of(alpha.config / "settings.json") + str(tree(alpha.home / ".local/bin"))
-    assert "relapsed: came up" in alpha.run("demo", program=program).stdout

@@ -1,0 +1,20 @@
+"""For tests that run a real installer, or that must not."""
+
+import os
+import sys
+
+from machine import ROOT, put
+
+
+def for_installers(machine):
+    """The scratch home, with what an installer needs to reach the package index."""
+    prefixes = ("PIP_", "UV_", "SSL_", "REQUESTS_", "HTTP", "NO_PROXY", "PYENV")
+    passed = {name: value for name, value in os.environ.items() if name.upper().startswith(prefixes)}
+    return {**machine.variables, **passed, "FEEDBACK_TOOLS_VENV": ""}
+
+
+def borrowed_environment(folder):
+    """One for FEEDBACK_TOOLS_VENV that is the tests' own, and looks up to date, so that nothing is installed."""
+    put(folder / "bin/python", f'#!/bin/sh\nexec "{sys.executable}" "$@"\n').chmod(0o755)
+    put(folder / "installed-.toml", (ROOT / "pyproject.toml").read_bytes())
+    return str(folder)
