@@ -135,6 +135,13 @@ class Host(Protocol):
     def plugin_enabled(self) -> bool:
         return False
 
+    def project_plugin_runs(self) -> bool:
+        """Whether this project's own settings enable our plugin. The other answers here hold for every project."""
+        return False
+
+    def briefs_here(self) -> bool:
+        return self.briefs() or self.project_plugin_runs()
+
     def registered(self, hooks: Iterable[Hook]) -> list[str]:
         """The command lines in its settings that run one of these."""
         from feedback_tools.hosts import hook_file

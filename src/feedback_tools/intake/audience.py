@@ -50,7 +50,7 @@ def _obstacle(env: Env, store: Store, tags: tuple[str, ...], status: Status) -> 
         return Obstacle.TEAM_STORE
     if status == Status.ADDRESSED:
         return Obstacle.ADDRESSED
-    if not any(host.briefs() for host in hosts.every(env)):
+    if not any(host.briefs_here() for host in hosts.every(env)):
         return Obstacle.NO_HOOK
     return None
 

@@ -41,7 +41,7 @@ def _faults_of_guard_hook(env: Env) -> Iterator[Check]:
 
 
 def _why_unenforced(host: Host) -> Check | None:
-    if not host.enforces_guards():
+    if not (host.enforces_guards() or host.project_plugin_runs()):
         return warning("guards", f"{host.title} lacks the hooks that enforce guards", _step_to_run_hooks(host))
     if any(_missing_program(host.env, line) for line in host.registered(host.guard_hooks)):
         return warning("guards", "the guard hook cannot find the program, so no guard is enforced", _INSTALL)
@@ -60,6 +60,8 @@ def _start_up_hook_of(host: Host) -> Check:
             return finding
     if host.briefs_subagents():
         return passed("hook", "the agent gets the brief at start, and so do its subagents")
+    if host.project_plugin_runs():
+        return passed("hook", "the plugin gives the brief in this project, but not in others")
     if host.briefs():
         return warning("hook", "the agent gets the brief at start, but its subagents do not", _INSTALL)
     return warning(

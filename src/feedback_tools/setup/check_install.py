@@ -11,6 +11,7 @@ from feedback_tools.setup.collections import MemberType
 from feedback_tools.setup.placement import InstallStatus
 
 _INSTALL = "feedback-tools install"
+_DISABLE_HERE = "other projects need the copies, so disable the plugin in this one"
 _FROM_PLUGIN = "provided by the plugin"
 _FINDINGS_AND_FIXES = {
     InstallStatus.NEW: ("not installed", _INSTALL),
@@ -47,8 +48,10 @@ def _skills(env: Env) -> list[Check]:
     plugin_hosts = _plugin_hosts(env)
     if not plugin_hosts:
         return _describe("skills", _first_installed(env, MemberType.SKILL))
-    if any(_has_copies(_statuses(host, MemberType.SKILL)) for host in plugin_hosts):
-        return [warning("skills", "the skills are listed twice: as copies, and by the plugin", _INSTALL)]
+    for host in plugin_hosts:
+        if _has_copies(_statuses(host, MemberType.SKILL)):
+            fix = _INSTALL if host.plugin_enabled() else _DISABLE_HERE
+            return [warning("skills", "the skills are listed twice: as copies, and by the plugin", fix)]
     return [passed("skills", _FROM_PLUGIN)]
 
 
@@ -60,7 +63,7 @@ def _rulebook(env: Env) -> list[Check]:
 
 
 def _plugin_hosts(env: Env) -> list[Host]:
-    return [host for host in hosts.every(env) if host.plugin_enabled()]
+    return [host for host in hosts.every(env) if host.plugin_enabled() or host.project_plugin_runs()]
 
 
 def _first_installed(env: Env, member_type: MemberType) -> Statuses:

@@ -109,6 +109,9 @@ class ClaudeCode(MemoryHost):
     def plugin_enabled(self) -> bool:
         return hook_settings.plugin_enabled(self.env)
 
+    def project_plugin_runs(self) -> bool:
+        return hook_settings.project_plugin_runs(self.env)
+
     def registered(self, hooks: Iterable[Hook]) -> list[str]:
         return [line for hook in hooks for line in hook_settings.registered(self.env, hook)]
 

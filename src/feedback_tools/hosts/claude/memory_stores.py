@@ -13,8 +13,6 @@ from feedback_tools.memories.stores import INDEX, MemoryStore
 from feedback_tools.records.project import comparable
 from feedback_tools.store import checkouts
 
-_PROJECT_SETTINGS = ("settings.local.json", "settings.json")
-
 
 def on_machine(env: Env) -> list[MemoryStore]:
     known = projects.known_paths(env)
@@ -32,7 +30,7 @@ def slugs_loaded_in(env: Env, project_folders: list[Path]) -> list[str]:
     """Also of those that a setting overrides, as their memories were made in this project too."""
     named = [settings.memory_folder(env, folders.settings_file(env))]
     for root in project_folders:
-        for settings_file in _settings_files_in(env, root):
+        for settings_file in folders.project_settings_files(env, root):
             folder = settings.memory_folder(env, settings_file)
             named.append(folder and files.real(folder))
     slugs = [slug_of(str(folder)) for folder in (*project_folders, *named) if folder]
@@ -55,23 +53,16 @@ def _usual(env: Env, paths_by_slug: dict[str, set[str]]) -> list[MemoryStore]:
 
 
 def _inside_project(env: Env, root: Path) -> list[MemoryStore]:
-    if not _has_own_settings(env, root):
+    if not folders.has_own_settings(env, root):
         return []
     stores = []
-    for settings_file in _settings_files_in(env, root):  # a folder that the other overrides may still hold memories
+    for settings_file in folders.project_settings_files(
+        env, root
+    ):  # a folder that the other overrides may still hold memories
         stores += _configured(env, settings_file, root)
     for name in ("agent-memory", "agent-memory-local"):
         stores += _of_subagents(root / ".claude" / name, root)
     return stores
-
-
-def _settings_files_in(env: Env, root: Path) -> list[Path]:
-    return [root / ".claude" / name for name in _PROJECT_SETTINGS] if _has_own_settings(env, root) else []
-
-
-def _has_own_settings(env: Env, root: Path) -> bool:
-    """In the home folder, `.claude` is a config folder, and may be one that CLAUDE_CONFIG_DIR has ruled out."""
-    return root.is_absolute() and os.path.isdir(root / ".claude") and files.real(root) != files.real(env.home)
 
 
 def _configured(env: Env, settings_file: Path, root: Path | None) -> list[MemoryStore]:

@@ -20,10 +20,13 @@ def peek(env: Env, path: Path, key: str) -> Any:
         return None
 
 
-def enabled_plugins(env: Env) -> list[str]:
-    """As `name@marketplace`."""
-    plugins = peek(env, folders.settings_file(env), "enabledPlugins")
-    return [name for name, enabled in plugins.items() if enabled] if isinstance(plugins, dict) else []
+def enabled_plugins(env: Env, *paths: Path) -> list[str]:
+    """As `name@marketplace`. The first file to name a plugin decides."""
+    choices: dict[str, Any] = {}
+    for path in paths:
+        if isinstance(plugins := peek(env, path, "enabledPlugins"), dict):
+            choices = plugins | choices
+    return [name for name, enabled in choices.items() if enabled]
 
 
 def memory_folder(env: Env, path: Path) -> Path | None:
@@ -34,7 +37,7 @@ def memory_folder(env: Env, path: Path) -> Path | None:
 
 def plugin_folders(env: Env) -> Iterator[Path]:
     installed = peek(env, folders.config(env) / "plugins" / "installed_plugins.json", "plugins")
-    for name in enabled_plugins(env) if isinstance(installed, dict) else ():
+    for name in enabled_plugins(env, folders.settings_file(env)) if isinstance(installed, dict) else ():
         copies = installed.get(name)
         for copy in copies if isinstance(copies, list) else [copies]:
             if isinstance(copy, dict) and isinstance(copy.get("installPath"), str):
