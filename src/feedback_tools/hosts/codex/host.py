@@ -56,7 +56,7 @@ class Codex(Host):
         if any(self.registered([hook]) and not self._trusts(hook) for hook in self.hooks):
             finding = "Codex skips our hooks until you trust them, so its brief and guards may be missing"
             needed.append(Grant("trust", finding, _TRUST_STEP))
-        if not self._settings.lets_write(self._shared_folder):
+        if not all(map(self._settings.lets_write, self._written_by_capture)):
             needed.append(Grant("sandbox", "Codex's sandbox keeps a capture from being saved", self._opening_step))
         return needed
 
@@ -104,9 +104,15 @@ class Codex(Host):
         return self.env.home / ".agents"
 
     @property
+    def _written_by_capture(self) -> tuple[Path, Path]:
+        """The state folder has the lock, under which a store is created or synced."""
+        return self._shared_folder, self.env.state
+
+    @property
     def _opening_step(self) -> str:
+        roots = " and ".join(json.dumps(self.env.tilde(folder)) for folder in self._written_by_capture)
         path = self.env.tilde(self.config / "config.toml")
-        return f'add "~/.agents" to the list writable_roots, under [sandbox_workspace_write] in {path}'
+        return f"add {roots} to the list writable_roots, under [sandbox_workspace_write] in {path}"
 
     @cached_property
     def _settings(self) -> "Settings":
