@@ -51,13 +51,16 @@ class Filters:
     project: Project | None = None
 
     def passing(self, catalog: Catalog) -> list[Standing]:
-        found = [each for each in catalog.standings() if self.addressed_too or each.status != Status.ADDRESSED]
-        if self.only_ready:
-            found = [each for each in found if each.ready]
+        found = list(filter(self._admits, catalog.standings()))
         if self.project:
             holding = {heading.id for heading in catalog.seen_in(self.project)}
             found = [each for each in found if each.id in holding]
         return found
+
+    def _admits(self, standing: Standing) -> bool:
+        if self.only_ready and not standing.ready:
+            return False
+        return self.addressed_too or standing.status != Status.ADDRESSED
 
 
 class _Listed(NamedTuple):
@@ -207,15 +210,19 @@ def _reasons(lesson: Lesson) -> Iterator[str]:
         yield f"came up outside the scope of {by}"
     if _is_put_off(lesson):
         yield "deferred until it comes up again"
-    if not lesson.thin:
-        yield counted(len(lesson.origins), "origin")
-    elif lesson.ready or lesson.deferred or lesson.status == Status.ADDRESSED:
-        yield "seen once"
-    else:
-        yield "seen once: thin evidence"
+    yield _evidence(lesson)
     if lesson.impact:
         yield f"{lesson.impact} impact"
     if lesson.mistakes:
         yield counted(lesson.mistakes, "mistake")
     if _is_agent_written(lesson):
         yield "agent-written"
+
+
+def _evidence(lesson: Lesson) -> str:
+    """It is called thin only where that is what holds the lesson back."""
+    if not lesson.thin:
+        return counted(len(lesson.origins), "origin")
+    if lesson.ready or lesson.deferred or lesson.status == Status.ADDRESSED:
+        return "seen once"
+    return "seen once: thin evidence"

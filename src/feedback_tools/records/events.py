@@ -10,7 +10,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.frontmatter import list_of, text_of
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.states import Word
-from feedback_tools.records import foreign, inheritance, wikilinks
+from feedback_tools.records import foreign, inheritance, trailer, wikilinks
 from feedback_tools.records.impact import IMPACTS, Impact
 from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.origins import Origin, redacted_origin
@@ -21,10 +21,6 @@ MAX_FILE_BYTES = 4 << 20  # a body at the limit can triple in size on its way to
 MAX_SUMMARY = 1000
 _MAX_ENTRY = 2000
 _STANDS_ALONE = 25  # characters; a shorter body, such as "No.", means nothing without its summary
-_INDEX_ENTRY = "Index entry: "
-_TARGET = "Refinement target: "
-_ORIGIN = "Origin: "
-_TRAILER = (_INDEX_ENTRY, _TARGET, _ORIGIN)
 _HEADING = re.compile(r"(?m)^#+ .*")
 
 
@@ -92,7 +88,7 @@ def checked_target(target: str) -> str:
 
 def fingerprint(redacted_body: str, redacted_summary: str) -> str:
     words = text.one_line(wikilinks.quoted(redacted_body))
-    own_words = text.one_line(wikilinks.quoted(lesson_text(redacted_body)))
+    own_words = text.one_line(wikilinks.quoted(trailer.lesson_text(redacted_body)))
     if len(own_words) < _STANDS_ALONE:
         words = f"{text.one_line(redacted_summary)}\n{own_words}"
     return "sha256:" + files.digest(words.encode())
@@ -107,8 +103,8 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
     body = redact(draft.body).strip("\n")
     origin = redacted_origin(draft.origin, redact)
     target = redact.optional(draft.target)
-    trailer = _trailer(redact.optional(draft.index_entry), target, origin)
-    written = wikilinks.hidden(f"{body}\n{trailer}")
+    closing = trailer.render(redact.optional(draft.index_entry), target, origin)
+    written = wikilinks.hidden(f"{body}\n{closing}")
     header = {
         "recordType": "event",
         "id": event_id,
@@ -152,17 +148,6 @@ def _skill_in(target: str | None) -> str | None:
     return None
 
 
-def _trailer(index_entry: str | None, target: str | None, origin: Origin) -> str:
-    """The closing lines that say where an event came from, after a blank one."""
-    facts = {_INDEX_ENTRY: index_entry}
-    if target:
-        facts[_TARGET] = target.replace(":", " ", 1)
-    if origin.memory_store:
-        facts[_ORIGIN] = origin.sentence()
-    lines = "".join(f"{label}{text.one_line(fact)}\n" for label, fact in facts.items() if fact)
-    return f"\n{lines}" if lines else ""
-
-
 def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
     """The event and its body. Raises ValueError when the file is not an event."""
     fields, body = _fields_and_body(path, data)
@@ -176,7 +161,7 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
         id=text_of(fields.get("id")) or path.stem,
         captured_at=clock.whole_seconds(captured_at),
         summary=text.one_line(summary, MAX_SUMMARY),
-        fingerprint=holding or fingerprint(redact(lesson_text(body)), summary),
+        fingerprint=holding or fingerprint(redact(trailer.lesson_text(body)), summary),
         stale_fingerprint=None if holding else stated,
         skill=text_of(fields.get("skill")),
         tags=list_of(fields.get("tags")),
@@ -203,13 +188,13 @@ def _is_as_written(fields: dict[str, Any], body: str, summary: str) -> bool:
         return bool(fields["wording"] == _wording(body, summary))
     # The first release wrote no `wording`. A memory's text may have given way to a lesson, so only the trailer tells.
     if "memory-store" in fields:
-        return body.rstrip().rpartition("\n")[2].startswith(_ORIGIN)
-    texts = (lesson_text(body), without_target(body), body)
+        return trailer.ends_with_origin(body)
+    texts = (trailer.lesson_text(body), trailer.without_target(body), body)
     return any(fields.get("fingerprint") == fingerprint(each, summary) for each in texts)
 
 
 def _wording(body: str, summary: str) -> str:
-    return fingerprint(lesson_text(body), summary)
+    return fingerprint(trailer.lesson_text(body), summary)
 
 
 def _index_entry(fields: dict[str, Any], body: str, summary: str) -> str | None:
@@ -217,10 +202,9 @@ def _index_entry(fields: dict[str, Any], body: str, summary: str) -> str | None:
     entry = text_of(fields.get("index-entry"))
     if fields.get("summary-from") and not _only_a_name(summary, entry):
         return entry
-    lesson = lesson_text(body)
-    for line in body[len(lesson) :].split("\n"):
-        if line.startswith(_INDEX_ENTRY):
-            return text.one_line(line.removeprefix(_INDEX_ENTRY), _MAX_ENTRY)
+    if (kept := trailer.index_entry_in(body)) is not None:
+        return text.one_line(kept, _MAX_ENTRY)
+    lesson = trailer.lesson_text(body)
     opening = text.one_line(_HEADING.sub("", lesson).strip().partition("\n\n")[0], 240)
     return summary if opening.rstrip(".") in summary else f"{summary} / {opening}"
 
@@ -238,21 +222,6 @@ def _fields_and_body(path: Path, data: bytes) -> tuple[dict[str, Any], str]:
     return fields, body
 
 
-def lesson_text(body: str) -> str:
-    """A body without the closing lines that say where it came from, which would make all events look alike."""
-    lines = body.rstrip().split("\n")
-    while len(lines) > 1 and (lines[-1].startswith(_TRAILER) or not lines[-1].strip()):
-        lines.pop()
-    return "\n".join(lines)
-
-
-def without_target(body: str) -> str:
-    """For a new event that keeps this body, and states the target itself."""
-    lesson = lesson_text(body)
-    closing = [line for line in body[len(lesson) :].split("\n") if not line.startswith(_TARGET)]
-    return (lesson + "\n".join(closing)).rstrip()
-
-
 def _known_impact(written: object) -> Impact | None:
     word = str(written).strip().lower()
     return Impact(word) if word in IMPACTS else None
@@ -260,15 +229,10 @@ def _known_impact(written: object) -> Impact | None:
 
 def _known_target(fields: dict[str, Any], body: str) -> str | None:
     try:
-        target = checked_target(text_of(fields.get("target")) or _target_in_trailer(body))
+        target = checked_target(text_of(fields.get("target")) or trailer.target_in(body) or UNDETERMINED)
     except Problem:
         target = UNDETERMINED
     skill = text_of(fields.get("skill"))
     if skill and (target in (UNDETERMINED, "skill") or "target" not in fields):
         return f"skill:{skill}"
     return None if target == UNDETERMINED else target
-
-
-def _target_in_trailer(body: str) -> str:
-    line = re.search(rf"(?m)^{_TARGET}(.{{1,200}})", body)
-    return line[1].rstrip(".") if line else UNDETERMINED

@@ -200,7 +200,7 @@ def _lesson(group: list[Record], retracted: set[str]) -> Lesson | None:
         target=_latest_target(current),
         addressed_by=_references(fixes),
         status=status_of(occasions, fixes),
-        settled=status_of(occasions, [fix for fix in fixes if not fix.rule]) == Status.ADDRESSED,
+        settled=_is_settled(occasions, fixes),
         fixes=tuple(fixes),
         deferred=_is_deferred(occasions, marks),
     )
@@ -240,6 +240,11 @@ def _fixes(live: list[Event], marks: list[Mark]) -> list[Fix]:
         # The other tools do not say when they addressed an event; it cannot have been before its capture.
         fixes += [Fix(event.origin.at, reference) for reference in event.addressed_by]
     return fixes
+
+
+def _is_settled(occasions: list[Occasion], fixes: list[Fix]) -> bool:
+    """Whether it would stay addressed without its rules."""
+    return status_of(occasions, [fix for fix in fixes if not fix.rule]) == Status.ADDRESSED
 
 
 def _is_deferred(occasions: list[Occasion], marks: list[Mark]) -> bool:

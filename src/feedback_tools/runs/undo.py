@@ -42,11 +42,11 @@ class Undone:
 
 
 def history(env: Env) -> History:
-    past = [
-        PastRun(r.id, r.at, r.command, r.summary, r.state == RunState.UNDONE, r.unfinished)
-        for r in reversed(journal.load_all(env))
-    ]
-    return History(tuple(past))
+    return History(tuple(map(_past, reversed(journal.load_all(env)))))
+
+
+def _past(run: Run) -> PastRun:
+    return PastRun(run.id, run.at, run.command, run.summary, run.state == RunState.UNDONE, run.unfinished)
 
 
 def choose(env: Env, run_id: str | None) -> Run | None:

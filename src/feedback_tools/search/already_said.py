@@ -77,7 +77,7 @@ def _stores(env: Env, store_name: str | None) -> list[Store]:
     try:
         if store_name:
             named = registry.resolve(env, store_name, with_project=True)
-            if Catalog(env, named).ranked(addressed_too=True):
+            if Catalog(env, named).ranked():
                 return [named]
         return list({store.path: store for store in registry.present(env, with_project=True)}.values())
     except (OSError, Problem) as error:

@@ -4,7 +4,7 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from feedback_tools.records import events
+from feedback_tools.records import trailer
 from feedback_tools.search import words
 from feedback_tools.store import facets
 from feedback_tools.store.cache import impact_level
@@ -89,7 +89,7 @@ def _update_index(database: sqlite3.Connection) -> None:
         return
     database.execute("BEGIN IMMEDIATE")
     waiting = database.execute("SELECT number, summary || ' ' || labels, body FROM backlog JOIN bodies USING (number)")
-    texts = ((number, words.spaced(title), words.spaced(events.lesson_text(body))) for number, title, body in waiting)
+    texts = ((number, words.spaced(title), words.spaced(trailer.lesson_text(body))) for number, title, body in waiting)
     database.executemany("INSERT INTO texts (rowid, title, body) VALUES (?, ?, ?)", texts)
     database.execute("DELETE FROM backlog")
     database.execute("COMMIT")

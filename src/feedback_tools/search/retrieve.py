@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import one_line
-from feedback_tools.records import events
+from feedback_tools.records import trailer
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.search import fulltext, words
 from feedback_tools.search.fulltext import Filters, Hit
@@ -69,7 +69,7 @@ def _stores(env: Env, store_name: str | None) -> list[Store]:
 
 def _best_paragraph(body: str, query: str) -> str:
     asked = set(words.words(query)) - words.STOP_WORDS
-    paragraphs = events.lesson_text(body).split("\n\n")
+    paragraphs = trailer.lesson_text(body).split("\n\n")
     return max(paragraphs, key=lambda paragraph: len(asked.intersection(words.words(paragraph))))
 
 

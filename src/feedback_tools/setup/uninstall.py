@@ -53,7 +53,7 @@ def _lessons_briefed(env: Env, by: list[Host]) -> set[str]:
     lessons: set[str] = set()
     for host in by:
         for source in reach.holdings(env, host).stores:
-            headings = map(source.catalog.heading, source.catalog.ranked(addressed_too=True))
+            headings = map(source.catalog.heading, source.catalog.ranked())
             lessons.update(heading.id for heading in headings if heading and not source.hides(heading))
     return lessons
 

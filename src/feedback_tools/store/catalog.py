@@ -14,7 +14,7 @@ from feedback_tools.base import clock, files, text
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records import events, lessons, lines, marks, retractions, rule_document
+from feedback_tools.records import lessons, lines, marks, retractions, rule_document, trailer
 from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.lessons import Lesson, Record, Status
 from feedback_tools.records.marks import Kind, Mark
@@ -84,9 +84,9 @@ class Catalog:
                 return lesson
         return None
 
-    def ranked(self, *, addressed_too: bool) -> list[str]:
+    def ranked(self) -> list[str]:
         """The ids of the feedback lessons, the most important first."""
-        return [each.id for each in self.standings() if addressed_too or each.status != Status.ADDRESSED]
+        return [each.id for each in self.standings()]
 
     def standings(self) -> list[Standing]:
         """Of the feedback lessons, the most important first."""
@@ -185,7 +185,7 @@ class Catalog:
             JOIN lessons ON lessons.id = lesson JOIN files USING (number) JOIN bodies USING (number)
             WHERE feedback ORDER BY files.id"""
         return (
-            Wording(lesson, event, summary, events.lesson_text(body))
+            Wording(lesson, event, summary, trailer.lesson_text(body))
             for lesson, event, summary, body in self._rows(query)
         )
 

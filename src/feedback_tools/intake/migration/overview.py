@@ -83,7 +83,7 @@ def overview(env: Env, pending: Plan) -> Overview:
         undecided=len(pending.undecided()),
         retained_before=pending.retained_before,
         redacted=sum(item.all_secrets for item in pending.items if routes[item.id].route is Route.CAPTURE),
-        lessons_in_store=len(catalog.ranked(addressed_too=True)),
+        lessons_in_store=len(catalog.ranked()),
         briefed=host.briefs(),
         subagents_briefed=host.briefs_subagents(),
         unbriefed=unbriefed(env, pending, briefed=host.briefs_subagents()),

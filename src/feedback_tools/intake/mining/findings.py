@@ -8,7 +8,7 @@ from feedback_tools.base.text import one_line
 from feedback_tools.intake.mining import judged
 from feedback_tools.intake.mining.items import Decision, Item, Route
 from feedback_tools.intake.mining.plan import Plan
-from feedback_tools.records import events
+from feedback_tools.records import events, trailer
 from feedback_tools.store.catalog import Catalog
 
 
@@ -93,4 +93,4 @@ def _stored(event_id: str, catalog: Catalog) -> Finding | None:
     if lesson is None:
         return None
     _, body = catalog.file_of(lesson.shown.id)
-    return Finding(lesson.shown.summary, events.lesson_text(body), lesson.id)
+    return Finding(lesson.shown.summary, trailer.lesson_text(body), lesson.id)

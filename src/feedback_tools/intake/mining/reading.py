@@ -73,11 +73,21 @@ def read_all(env: Env) -> Reading:
             else:
                 unread.append(_Unread(host, path, status.st_size, status.st_mtime_ns))
     found |= _read_each(env, unread)
-    transcripts = {path: found[path] for path in sorted(found)}
-    readable = {path: each for path, each in transcripts.items() if isinstance(each, Transcript)}
+    readable, skipped = _sorted_out(found)
     if readable != cached:
         _save_cache(env, readable)
-    return Reading(list(readable.values()), tuple(each for each in transcripts.values() if isinstance(each, Skipped)))
+    return Reading(list(readable.values()), tuple(skipped))
+
+
+def _sorted_out(found: dict[str, Transcript | Skipped]) -> tuple[dict[str, Transcript], list[Skipped]]:
+    """Both in the order of their paths."""
+    readable, skipped = {}, []
+    for path, each in sorted(found.items()):
+        if isinstance(each, Transcript):
+            readable[path] = each
+        else:
+            skipped.append(each)
+    return readable, skipped
 
 
 def _read_each(env: Env, unread: list[_Unread]) -> dict[str, Transcript | Skipped]:
