@@ -91,14 +91,19 @@ def reach_from(held: Holdings, project: Project) -> Reach:
     applying = [rule for rule in held.repository_rules if rule.scope.applies_in(project)]
     to_brief = rule_texts.distinct(rule for rule in applying if rule.is_briefed)
     briefed = rule_texts.fitting_brief(to_brief)
-    said = set(map(rule_texts.worded, briefed))
-    covering = [rule for rule in applying if rule.only_reminds or rule_texts.worded(rule) in said]
+    covering = _told(applying, briefed)
     return Reach(
         lessons=ranked(each for source in held.stores for each in source.covered_by(covering).lessons_for(project)),
         loaded_rules=tuple(rule_texts.distinct(held.loaded_rules)),
         briefed_rules=tuple(briefed),
         omitted_rules=tuple(rule for rule in to_brief if rule not in briefed),
     )
+
+
+def _told(applying: list[Rule], briefed: Sequence[Rule]) -> list[Rule]:
+    """Those whose words the agent gets: by a reminder, or in the brief, perhaps under another rule's name."""
+    said = set(map(rule_texts.worded, briefed))
+    return [rule for rule in applying if rule.only_reminds or rule_texts.worded(rule) in said]
 
 
 def ranked(lessons: Iterable[Heading]) -> tuple[Heading, ...]:
