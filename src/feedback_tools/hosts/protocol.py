@@ -1,9 +1,10 @@
 """What the rest of the program may ask of a host."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from feedback_tools.base.env import Env
 from feedback_tools.hosts.hook_lines import Hook
@@ -39,7 +40,7 @@ class Grant:
     step: str
 
 
-class Host(Protocol):
+class Host(ABC):
     """A host's module subclasses this, and overrides the answer for each feature that the host has."""
 
     name: str  # as `install --host` takes it
@@ -58,6 +59,7 @@ class Host(Protocol):
     # Folders
 
     @property
+    @abstractmethod
     def config(self) -> Path: ...
 
     @property
@@ -78,8 +80,10 @@ class Host(Protocol):
         """The rules that every project loads, ours or not."""
         return []
 
+    @abstractmethod
     def user_guidance(self) -> GuidancePlaces: ...
 
+    @abstractmethod
     def project_guidance(self, levels: list[Path]) -> GuidancePlaces:
         """`levels` are a project's folder and those above it."""
 
@@ -174,45 +178,58 @@ class Host(Protocol):
         return
 
 
-class MemoryHost(Host, Protocol):
+class MemoryHost(Host):
     """A host with a rules folder, whose auto memory we migrate."""
 
     index_limit: IndexLimit
     separate_stores_step: str  # what to do about projects that share a memory store by accident
 
     @property
+    @abstractmethod
     def rules_folder(self) -> Path: ...
 
     @property
+    @abstractmethod
     def projects_root(self) -> Path:
         """The folder under which each project's memory store usually lies."""
 
+    @abstractmethod
     def memory_stores(self) -> list[MemoryStore]: ...
 
+    @abstractmethod
     def memory_stores_copied_to(self, folder: Path) -> list[MemoryStore]: ...
 
+    @abstractmethod
     def usual_memory_folder(self, slug: str) -> Path: ...
 
+    @abstractmethod
     def slug_of(self, path: str) -> str:
         """Its name for a project."""
 
+    @abstractmethod
     def portable_slug(self, slug: str) -> str:
         """The slug as a store holds it: naming no user, and the same on every machine."""
 
+    @abstractmethod
     def other_homes(self, stores: Iterable[MemoryStore] = ()) -> list[str]:
         """The user's home folders on other machines, going by its own projects and by those of these memory stores."""
 
+    @abstractmethod
     def slugs_loaded_in(self, folders: list[Path]) -> list[str]:
         """Of the memory stores that a session may load, given its project's root, working tree and own folder."""
 
+    @abstractmethod
     def gives_slug(self, slug: str) -> bool:
         """Whether a session started as we were could get this slug, in some folder."""
 
+    @abstractmethod
     def session_folder_around(self, folder: Path) -> Path | None:
         """Where the session that runs us started, if that is this folder or one above it."""
 
+    @abstractmethod
     def known_project_around(self, folder: Path) -> Path | None:
         """The nearest folder, from this one up, in which it has had a session. Never the home folder."""
 
+    @abstractmethod
     def note_project(self, folder: Path) -> None:
         """Add a project to its history, as a session there would. For sample data."""
