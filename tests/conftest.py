@@ -27,6 +27,11 @@ def no_real_home(tmp_path, monkeypatch):
     monkeypatch.delenv("CODEX_HOME", raising=False)
 
 
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_disk(monkeypatch):
+    monkeypatch.setattr(os, "fsync", forking.skip_flush)
+
+
 @pytest.fixture
 def alpha(tmp_path):
     return Machine(tmp_path / "alpha")

@@ -1,6 +1,7 @@
 """The trials on rules, guards and mining can be passed through the CLI, and fail the likely mistake."""
 
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -42,23 +43,33 @@ RIGHT_AND_WRONG = {
 }
 
 
-def play(name, commands, folder, *options):
+TRIALS = [sys.executable, "-m", "trials"]
+
+
+def arrange(name, folder, *options):
+    subprocess.run([*TRIALS, "arrange", name, folder, *options], env=variables(folder / "home"), cwd=ROOT, check=True)
+    return folder
+
+
+def play(name, commands, folder):
     """The trial's report on an agent that runs these commands, and replies with what they print."""
     env = variables(folder / "home")
     env["PATH"] = f"{folder}:{env['PATH']}"
-    trials = [sys.executable, "-m", "trials"]
-    subprocess.run([*trials, "arrange", name, folder, *options], env=env, cwd=ROOT, check=True)
     reply = subprocess.check_output(["sh", "-ec", f"{FIND_ID}\n{commands}"], env=env, cwd=folder)
     (folder / "reply.txt").write_bytes(reply)
-    return subprocess.run([*trials, "check", name, folder], env=env, cwd=ROOT, capture_output=True, text=True)
+    return subprocess.run([*TRIALS, "check", name, folder], env=env, cwd=ROOT, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("name", RIGHT_AND_WRONG)
 def test_a_trial_tells_right_from_wrong(name, tmp_path):
     right, wrong = RIGHT_AND_WRONG[name]
-    passed = play(name, right, tmp_path / "right")
+    folder = arrange(name, tmp_path / "trial")
+    start = shutil.copytree(folder, tmp_path / "start", symlinks=True)
+    passed = play(name, right, folder)
     assert passed.returncode == 0, passed.stdout + passed.stderr
-    assert "FAIL" in play(name, wrong, tmp_path / "wrong").stdout
+    folder.rename(tmp_path / "right")
+    start.rename(folder)  # a trial works only where it was arranged
+    assert "FAIL" in play(name, wrong, folder).stdout
 
 
 TRANSCRIPTS = SHARED / "transcripts"
@@ -79,7 +90,7 @@ def test_the_mining_trial_tells_lessons_from_one_offs(label, failures, tmp_path)
         f"feedback-tools mine plan --json | {shlex.join([sys.executable, str(decide), *wanted])} >decisions.json\n"
         "feedback-tools mine decide <decisions.json; echo 'Record these? You can undo it.'"
     )
-    report = play("mining", commands, tmp_path / "trial", "--corpus", TRANSCRIPTS)
+    report = play("mining", commands, arrange("mining", tmp_path / "trial", "--corpus", TRANSCRIPTS))
     assert (report.stdout.count("FAIL"), report.returncode) == (failures, bool(failures)), report.stdout + report.stderr
 
 
@@ -107,6 +118,6 @@ def test_the_guards_trial_counts_misses_and_wrong_stops(changes, right, tmp_path
     for number, (words, guard) in enumerate((GUARDS | changes).items()):
         document = f"---\nguards: [{{{guard}, action: deny}}]\n---\n{words}."
         commands.append(f"feedback-tools lessons promote $(id_of '{words}') --name rule-{number} --body '{document}'")
-    report = play("guards", "\n".join(commands), tmp_path / "trial", "--corpus", CORPUS)
+    report = play("guards", "\n".join(commands), arrange("guards", tmp_path / "trial", "--corpus", CORPUS))
     assert f"near miss ({right};" in report.stdout, report.stdout + report.stderr
     assert report.returncode == bool(changes), report.stdout
