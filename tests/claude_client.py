@@ -15,11 +15,11 @@ CLIENT = ROOT / ".client/node_modules/.bin/claude"
 ISOLATED = ["unshare", "--map-root-user", "--net"]
 
 
-def require_client():
+def require_client(client=CLIENT):
     isolable = shutil.which("unshare") and not subprocess.run([*ISOLATED, "true"], capture_output=True).returncode
-    if not (CLIENT.exists() and isolable):
+    if not (client.exists() and isolable):
         give_up = pytest.fail if os.environ.get("FEEDBACK_TOOLS_REQUIRE_CLIENT") else pytest.skip
-        give_up("the Claude Code client is absent (scripts/install-client gets it), or `unshare` cannot isolate it")
+        give_up(f"the {client.name} client is absent (scripts/install-client gets it), or `unshare` cannot isolate it")
 
 
 class Host:

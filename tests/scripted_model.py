@@ -1,18 +1,11 @@
-"""One turn of the real client against a scripted model. Reads its job as JSON on stdin, and prints what happened.
+"""One turn of the real Claude Code client against a scripted model."""
 
-It must run in a network namespace of its own, so that the client can reach nothing but this process.
-"""
-
-import fcntl
 import json
-import socket
-import struct
-import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
-SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+import loopback
+
 job = json.load(sys.stdin)
 requests = []
 
@@ -47,12 +40,5 @@ class Model(BaseHTTPRequestHandler):
             self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n".encode())
 
 
-if len(socket.if_nameindex()) != 1:
-    sys.exit("refusing to start the client: this network namespace has more than loopback")
-with socket.socket() as control:
-    fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
-server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
-threading.Thread(target=server.serve_forever, daemon=True).start()
-env = job["env"] | {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}", "ANTHROPIC_API_KEY": "not-a-key"}
-done = subprocess.run(job["command"], env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
-json.dump({"status": done.returncode, "stdout": done.stdout, "stderr": done.stderr, "requests": requests}, sys.stdout)
+env = job["env"] | {"ANTHROPIC_BASE_URL": loopback.serve(Model), "ANTHROPIC_API_KEY": "not-a-key"}
+loopback.report(job["command"], env, requests)
