@@ -103,8 +103,9 @@ def _show_who_loads(out: Screen, saved: Saved) -> None:
         out.line(f"In {saved.loaded_by}, every project now loads it.")
     if saved.earlier_scope is not None:
         out.line((f"Until now it applied {saved.earlier_scope.describe()}", "yellow"))
-    for title in saved.not_loaded_by:
-        out.line((f"Not loaded by {title}. For them: feedback-tools export --into AGENTS.md", "yellow"))
+    if saved.not_loaded_by:
+        steps = "feedback-tools install --host NAME, or: feedback-tools export --into AGENTS.md"
+        out.line((f"Not loaded by {', '.join(saved.not_loaded_by)}. To mend that: {steps}", "yellow"))
 
 
 def show_retired(out: Screen, retired: Retired) -> None:

@@ -32,6 +32,10 @@ def named(env: Env, name: str) -> Host:
     return next(host for host in every(env) if host.name == name)
 
 
+def install_command(host: Host) -> str:
+    return "feedback-tools install" if host.name == DEFAULT else f"feedback-tools install --host {host.name}"
+
+
 def environment(
     variables: Mapping[str, str], cwd: Path, warn: Callable[[str], None], progress: Callable[[str], None]
 ) -> Env:

@@ -43,7 +43,7 @@ def registered(path: Path, hooks: Iterable[Hook]) -> list[str]:
     return [line for hook in hooks for line in lines_of(events, hook)]
 
 
-def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook], own_events: Collection[str]) -> Edit:
+def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook], own_events: Collection[str] = ()) -> Edit:
     """`own_events` are lists that the user had, which stay even when empty."""
     before = json_file.saved(path)
     source = decode(before or b"")

@@ -50,7 +50,6 @@ class Host(ABC):
     enable_hooks_step: str = "switch hooks on in the host's settings"
     brief_hooks: tuple[Hook, ...] = ()  # `install` registers these two sets in its settings file
     guard_hooks: tuple[Hook, ...] = ()
-    pulls_in_files: bool = False  # whether an @path in its guidance file is replaced by that file
     env: Env
 
     def __init__(self, env: Env) -> None:

@@ -78,7 +78,7 @@ def installed_hosts(env: Env) -> list[Host]:
 
     def is_installed(host: Host) -> bool:
         has_rulebook = host.rules_folder is not None and any(host.rules_folder.glob("*.md"))
-        has_hooks = host.plugin_enabled() or bool(host.registered(host.hooks))
+        has_hooks = host.plugin_enabled() or host.project_plugin_runs() or bool(host.registered(host.hooks))
         return has_rulebook or has_hooks or guidance_block.is_installed(host)
 
     return list(filter(is_installed, hosts.every(env))) or [hosts.default(env)]

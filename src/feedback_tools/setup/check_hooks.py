@@ -10,24 +10,24 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
 from feedback_tools.hosts import hook_lines
 from feedback_tools.hosts.protocol import Host
+from feedback_tools.rules import delivery
 from feedback_tools.setup import program
 from feedback_tools.setup.check_install import path_fix
-from feedback_tools.setup.checks import Check, Health, passed, warning
+from feedback_tools.setup.checks import Check, Health, about, passed, warning
 from feedback_tools.store import acceptances
 
-_INSTALL = "feedback-tools install"
 _FIX = "feedback-tools doctor --fix"
 
 
 def start_up_hook(env: Env) -> Iterator[Check]:
-    return map(_start_up_hook_of, _hosts_to_check(env))
+    return (about(host, _start_up_hook_of(host)) for host in delivery.installed_hosts(env))
 
 
 def guards(env: Env) -> Iterator[Check]:
     rules = acceptances.with_guards(env)
     findings = list(_faults_of_guard_hook(env))
     if rules:
-        findings += filter(None, map(_why_unenforced, _hosts_to_check(env)))
+        findings += filter(None, map(_why_unenforced, delivery.installed_hosts(env)))
     yield from findings or [passed("guards", f"{counted(len(rules), 'rule')} with guards")]
 
 
@@ -42,41 +42,50 @@ def _faults_of_guard_hook(env: Env) -> Iterator[Check]:
 
 def _why_unenforced(host: Host) -> Check | None:
     if not (host.enforces_guards() or host.project_plugin_runs()):
-        return warning("guards", f"{host.title} lacks the hooks that enforce guards", _step_to_run_hooks(host))
-    if any(_missing_program(host.env, line) for line in host.registered(host.guard_hooks)):
-        return warning("guards", "the guard hook cannot find the program, so no guard is enforced", _INSTALL)
+        return warning("guards", f"{host.title} does not run the hooks that enforce guards", _step_to_run_hooks(host))
+    if any(_missing_program(host, line) for line in host.registered(host.guard_hooks)):
+        return warning(
+            "guards", "the guard hook cannot find the program, so no guard is enforced", hosts.install_command(host)
+        )
     return None
 
 
-def _hosts_to_check(env: Env) -> list[Host]:
-    """The default host should have our hooks; another is checked once it has."""
-    return [host for host in hosts.every(env) if host.name == hosts.DEFAULT or host.registered(host.hooks)]
+def grants(env: Env) -> Iterator[Check]:
+    for host in delivery.installed_hosts(env):
+        yield from (warning(grant.name, grant.finding, grant.step) for grant in host.grants_needed())
 
 
 def _start_up_hook_of(host: Host) -> Check:
     host.require_valid_settings()
     for line in host.registered(host.hooks):
-        if finding := _missing_program(host.env, line):
+        if finding := _missing_program(host, line):
             return finding
     if host.briefs_subagents():
         return passed("hook", "the agent gets the brief at start, and so do its subagents")
     if host.project_plugin_runs():
         return passed("hook", "the plugin gives the brief in this project, but not in others")
+    if host.brief_hooks and all(map(host.runs, host.brief_hooks)):  # it has no hook for subagents
+        return passed("hook", "the agent gets the brief at start")
     if host.briefs():
-        return warning("hook", "the agent gets the brief at start, but its subagents do not", _INSTALL)
+        return warning("hook", "the agent gets the brief at start, but its subagents do not", _step_to_run_hooks(host))
     return warning(
         "hook", "no start-up hook runs, so the agent does not see migrated lessons", _step_to_run_hooks(host)
     )
 
 
 def _step_to_run_hooks(host: Host) -> str:
-    return host.enable_hooks_step if hooks_are_off(host) else _INSTALL
+    if hooks_are_off(host):
+        return host.enable_hooks_step
+    all_are_there = all(host.registered([hook]) for hook in host.hooks)
+    grants_needed = host.grants_needed()
+    return grants_needed[0].step if all_are_there and grants_needed else hosts.install_command(host)
 
 
-def _missing_program(env: Env, line: str) -> Check | None:
+def _missing_program(host: Host, line: str) -> Check | None:
+    env = host.env
     if hook_lines.is_portable(line):
         finding = f"our hook runs {program.link(env)}, which is gone"
-        return None if program.for_hooks(env) else Check("hook", Health.FAIL, finding, _INSTALL)
+        return None if program.for_hooks(env) else Check("hook", Health.FAIL, finding, hosts.install_command(host))
     named = Template(hook_lines.program_in(line) or "").safe_substitute(env.variables)
     if not named or "$" in named:  # only the host can tell
         return None
@@ -85,7 +94,7 @@ def _missing_program(env: Env, line: str) -> Check | None:
         return None if program.on_path(env) else warning("hook", finding, path_fix(env))
     if env.path(named).exists():
         return None
-    fix = f"{_INSTALL}; if you wrote that line yourself, mend it"
+    fix = f"{hosts.install_command(host)}; if you wrote that line yourself, mend it"
     return Check("hook", Health.FAIL, f"our hook runs {named}, which is gone", fix)
 
 

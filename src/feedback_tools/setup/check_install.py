@@ -4,23 +4,21 @@ from collections.abc import Iterator
 
 from feedback_tools import __version__, hosts
 from feedback_tools.base.env import Env
+from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.protocol import Host
+from feedback_tools.rules import delivery
 from feedback_tools.setup import collections, manifest, placement, program
-from feedback_tools.setup.checks import Check, passed, warning
+from feedback_tools.setup.checks import Check, about, passed, warning
 from feedback_tools.setup.collections import MemberType
 from feedback_tools.setup.placement import InstallStatus
 
-_INSTALL = "feedback-tools install"
 _DISABLE_HERE = "other projects need the copies, so disable the plugin in this one"
 _FROM_PLUGIN = "provided by the plugin"
-_FINDINGS_AND_FIXES = {
-    InstallStatus.NEW: ("not installed", _INSTALL),
-    InstallStatus.REFRESHED: (f"from another version than {__version__}", _INSTALL),
-    InstallStatus.EDITED: ("edited, so upgrades leave it alone", f"keep it, or delete it and run {_INSTALL}"),
-    InstallStatus.FOREIGN: (
-        "not put there by install, so upgrades leave it alone",
-        f"keep it, or move it and run {_INSTALL}",
-    ),
+_FINDINGS_AND_FIXES = {  # each fix ends with the command that installs
+    InstallStatus.NEW: ("not installed", ""),
+    InstallStatus.REFRESHED: (f"from another version than {__version__}", ""),
+    InstallStatus.EDITED: ("edited, so upgrades leave it alone", "keep it, or delete it and run "),
+    InstallStatus.FOREIGN: ("not put there by install, so upgrades leave it alone", "keep it, or move it and run "),
 }
 
 Statuses = dict[str, InstallStatus]  # by member's name
@@ -29,7 +27,7 @@ Statuses = dict[str, InstallStatus]  # by member's name
 def cli(env: Env) -> Iterator[Check]:
     if found := program.on_path(env):
         yield passed("cli", f"feedback-tools {__version__}; on PATH as {found}")
-    elif _plugin_hosts(env):
+    elif any(map(_has_plugin, hosts.every(env))):
         yield passed("cli", f"feedback-tools {__version__}; the plugin puts it on the agent's PATH")
     else:
         yield warning("cli", "feedback-tools is not on PATH", path_fix(env))
@@ -40,39 +38,43 @@ def path_fix(env: Env) -> str:
 
 
 def bundle(env: Env) -> Iterator[Check]:
-    yield from _skills(env)
-    yield from _rulebook(env)
+    """Skills that hosts share are checked once."""
+    installed = delivery.installed_hosts(env)
+    with_copies = [host for host in hosts.every(env) if _has_copies(_statuses(host, MemberType.SKILL))]
+    for host in {host.skills_folder: host for host in with_copies + installed}.values():
+        yield from (about(host, check) for check in _skills(host))
+    for host in installed:
+        yield from (about(host, check) for check in _rulebook(host))
 
 
-def _skills(env: Env) -> list[Check]:
-    plugin_hosts = _plugin_hosts(env)
-    if not plugin_hosts:
-        return _describe("skills", _first_installed(env, MemberType.SKILL))
-    for host in plugin_hosts:
-        if _has_copies(_statuses(host, MemberType.SKILL)):
-            fix = _INSTALL if host.plugin_enabled() else _DISABLE_HERE
-            return [warning("skills", "the skills are listed twice: as copies, and by the plugin", fix)]
+def _skills(host: Host) -> list[Check]:
+    statuses = _statuses(host, MemberType.SKILL)
+    if not _has_plugin(host):
+        return _describe("skills", host, statuses)
+    if _has_copies(statuses):
+        fix = hosts.install_command(host) if host.plugin_enabled() else _DISABLE_HERE
+        return [warning("skills", "the skills are listed twice: as copies, and by the plugin", fix)]
     return [passed("skills", _FROM_PLUGIN)]
 
 
-def _rulebook(env: Env) -> list[Check]:
-    statuses = _first_installed(env, MemberType.RULEBOOK)
-    if _plugin_hosts(env) and not _has_copies(statuses):
+def _rulebook(host: Host) -> list[Check]:
+    if host.guidance_files:
+        return [_block(host)]
+    statuses = _statuses(host, MemberType.RULEBOOK)
+    if _has_plugin(host) and not _has_copies(statuses):
         return [passed("rulebook", _FROM_PLUGIN)]
-    return _describe("rulebook", statuses)
+    return _describe("rulebook", host, statuses)
 
 
-def _plugin_hosts(env: Env) -> list[Host]:
-    return [host for host in hosts.every(env) if host.plugin_enabled() or host.project_plugin_runs()]
+def _block(host: Host) -> Check:
+    name = host.env.tilde(host.guidance_files[0])
+    if guidance_block.is_current(host):
+        return passed("rulebook", f"in {name}, with the rules")
+    return warning("rulebook", f"our block in {name} is missing or out of date", hosts.install_command(host))
 
 
-def _first_installed(env: Env, member_type: MemberType) -> Statuses:
-    """In the first host that has any of them, or else in the default one."""
-    for host in hosts.every(env):
-        statuses = _statuses(host, member_type)
-        if _has_copies(statuses):
-            return statuses
-    return _statuses(hosts.default(env), member_type)
+def _has_plugin(host: Host) -> bool:
+    return host.plugin_enabled() or host.project_plugin_runs()
 
 
 def _statuses(host: Host, member_type: MemberType) -> Statuses:
@@ -89,10 +91,10 @@ def _has_copies(statuses: Statuses) -> bool:
     return any(status is not InstallStatus.NEW for status in statuses.values())
 
 
-def _describe(check: str, statuses: Statuses) -> list[Check]:
+def _describe(check: str, host: Host, statuses: Statuses) -> list[Check]:
     warnings = []
     for status, (finding, fix) in _FINDINGS_AND_FIXES.items():
         names = [name for name, found in statuses.items() if found is status]
         if names:
-            warnings.append(warning(check, f"{finding}: {', '.join(names)}", fix))
+            warnings.append(warning(check, f"{finding}: {', '.join(names)}", fix + hosts.install_command(host)))
     return warnings or [passed(check, f"{len(statuses)} installed, at version {__version__}")]

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 
-from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
+from feedback_tools.hosts.protocol import Host
 from feedback_tools.reach import brief, places, reach
 from feedback_tools.rules import delivery
-from feedback_tools.setup.checks import Check, passed, warning
+from feedback_tools.setup.checks import Check, about, passed, warning
 from feedback_tools.store.short_ids import ShortIds
 
 
 def this_project(env: Env) -> Iterator[Check]:
-    host = hosts.default(env)
+    for host in delivery.installed_hosts(env):
+        yield from (about(host, check) for check in _through(env, host))
+
+
+def _through(env: Env, host: Host) -> Iterator[Check]:
     found = reach.reach(env, places.project_at(env, env.cwd), host)
     briefed, rules = 0, found.loaded_rules
     if host.briefs_here():

@@ -1,9 +1,11 @@
 """What `doctor` reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from feedback_tools import hosts
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.states import Word
+from feedback_tools.hosts.protocol import Host
 
 
 class Health(Word):
@@ -26,6 +28,11 @@ def passed(name: str, message: str) -> Check:
 
 def warning(name: str, message: str, fix: str) -> Check:
     return Check(name, Health.WARN, message, fix)
+
+
+def about(host: Host, check: Check) -> Check:
+    """The default host goes without saying."""
+    return check if host.name == hosts.DEFAULT else replace(check, message=f"{host.title}: {check.message}")
 
 
 def failed(name: str, problem: Problem) -> Check:

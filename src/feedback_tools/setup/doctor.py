@@ -22,6 +22,7 @@ _CHECKS: dict[str, Callable[[Env], Iterable[Check]]] = {
     "skills": check_install.bundle,
     "hook": check_hooks.start_up_hook,
     "guards": check_hooks.guards,
+    "grants": check_hooks.grants,
     "reach": check_reach.this_project,
     "registry": check_stores.stores,
     "runs": check_stores.runs,

@@ -91,7 +91,7 @@ def install(env: Env, collection: str, host: Host, *, brief: bool, dry_run: bool
 
 
 def _offer(host: Host) -> str:
-    return f"{host.title} is here too. To give it the same rules: feedback-tools install --host {host.name}"
+    return f"{host.title} is here too. To give it the same rules: {hosts.install_command(host)}"
 
 
 def _hook_changes(env: Env, host: Host, *, wanted: bool) -> dict[str, HookChange]:

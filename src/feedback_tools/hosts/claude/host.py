@@ -118,14 +118,8 @@ class ClaudeCode(MemoryHost):
     def hooks_are_off(self) -> bool:
         return hook_settings.all_disabled(self.env)
 
-    def enforces_guards(self) -> bool:
-        return all(hook_settings.runs(self.env, hook) for hook in self.guard_hooks)
-
-    def briefs(self) -> bool:
-        return hook_settings.runs(self.env, hook_settings.SESSION_BRIEF)
-
-    def briefs_subagents(self) -> bool:
-        return hook_settings.runs(self.env, hook_settings.SUBAGENT_BRIEF)
+    def runs(self, hook: Hook) -> bool:
+        return hook_settings.runs(self.env, hook)
 
     def context_reply(self, event: str | None, text: str) -> str:
         return hook_replies.context(event, text)

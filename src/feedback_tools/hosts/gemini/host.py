@@ -19,7 +19,6 @@ _SANDBOX_STEP = "Gemini CLI's sandbox blocks this write. The user can run this c
 class Gemini(Host):
     name = "gemini"
     title = "Gemini CLI"
-    pulls_in_files = True
     enable_hooks_step = "switch them on under hooksConfig in settings.json"
     brief_hooks = (Hook("SessionStart", "brief --hook --host gemini"),)
     guard_hooks = (
