@@ -28,7 +28,7 @@ def test_the_new_lesson_is_briefed_wherever_the_old_was_and_has_only_its_own_ori
     assert [briefed(alpha, each) for each in (shop, wiki, other)] == [[OLD]] * 3
 
 
-@pytest.mark.parametrize("by_name", [False, True])
+@pytest.mark.parametrize("by_name", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_rule_stops_loading_on_every_machine_with_no_relapse(alpha, beta, joined, by_name):
     old = alpha.capture(OLD)
     promote(alpha, old)

@@ -5,6 +5,7 @@ from machine import SHARED, needs_corpus, put
 
 from benchmarks.scratch import copy_writable
 from feedback_tools import hosts
+from feedback_tools.intake.batch import entries
 from feedback_tools.intake.migration import decision_text, plan
 from feedback_tools.store.short_ids import ShortIds
 
@@ -70,7 +71,7 @@ def test_the_editors_plan_shows_lead_and_nearest_match_as_comments(alpha):
     text = decision_text.editable(plan.load(hosts.environment(alpha.variables, alpha.home, id, id)), ShortIds(()))
     assert f"Rebase first\n# {RULE}" in text
     assert f"# Nearest: memory {ids['two']}" in text
-    assert {entry["id"] for entry in decision_text.parse(text)} == set(ids.values())
+    assert {entry["id"] for entry in entries.parse(text)} == set(ids.values())
 
 
 def test_skipped_files_take_one_line(alpha):

@@ -78,7 +78,9 @@ def test_a_rule_that_has_left_its_store_but_still_loads_can_be_retired(alpha):
     assert (listed(alpha), loaded(alpha)) == ([], "")
 
 
-@pytest.mark.parametrize("document", [RULE, FOR_TERRAFORM, FOR_ACME], ids=["plain", "paths", "repos"])
+@pytest.mark.parametrize(
+    "document", [RULE, pytest.param(FOR_TERRAFORM, marks=pytest.mark.slow), FOR_ACME], ids=["plain", "paths", "repos"]
+)
 def test_a_rule_is_retired_from_another_machine_and_that_is_undone(alpha, beta, joined, document):
     lesson = alpha.capture()
     promote(alpha, lesson, text=document)
@@ -209,7 +211,9 @@ def disputed(alpha, beta, joined):
     return {"alpha": alpha, "beta": beta}
 
 
-@pytest.mark.parametrize(("undoing", "other"), [("alpha", "beta"), ("beta", "alpha")])
+@pytest.mark.parametrize(
+    ("undoing", "other"), [pytest.param("alpha", "beta", marks=pytest.mark.slow), ("beta", "alpha")]
+)
 def test_an_undo_that_meets_a_conflict_names_it_and_the_other_text_survives(disputed, undoing, other):
     assert "'ask-first' is in conflict" in disputed[undoing].run("undo", status=None).stderr
     for name in (undoing, other):

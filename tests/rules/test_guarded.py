@@ -87,7 +87,7 @@ def test_only_the_user_changes_a_guarded_rule(joined, alpha, beta):
     assert RULE in loaded(beta)
 
 
-@pytest.mark.parametrize("earlier", [RULE, document("watch")])
+@pytest.mark.parametrize("earlier", [RULE, pytest.param(document("watch"), marks=pytest.mark.slow)])
 @pytest.mark.parametrize("meanwhile", [["retract"], ["promote", "--name", NAME, "--body", "Push freely."]])
 def test_a_machine_that_has_not_heard_of_the_guard_cannot_weaken_it(joined, alpha, beta, earlier, meanwhile):
     lesson = alpha.capture()
