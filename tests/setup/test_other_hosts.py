@@ -133,3 +133,20 @@ def test_plain_install_mentions_a_host_that_it_finds(alpha):
     put(alpha.home / GEMINI, MINE)
     assert re.findall(r"--host \w+", str(alpha.quick("install")["notes"])) == ["--host gemini"]
     assert text_of(alpha.home / GEMINI) == MINE
+
+
+def test_a_rule_that_three_hosts_load_is_found_once(alpha):
+    install(alpha, "claude", "codex", "gemini")
+    promote(alpha, alpha.capture())
+    assert alpha.run("find-guidance", RULE).stdout.count(RULE) == 1
+
+
+@posix_only
+def test_a_linked_guidance_file_stays_a_link_and_doctor_names_the_repeat(alpha):
+    shared, link = put(alpha.config / "CLAUDE.md", MINE), alpha.home / GEMINI
+    link.parent.mkdir()
+    link.symlink_to(shared)
+    install(alpha, "gemini")
+    assert ["twice" in each["message"] for each in warnings(alpha)] == [True]
+    alpha.quick("uninstall")
+    assert (link.is_symlink(), text_of(shared)) == (True, MINE)

@@ -24,6 +24,11 @@ def with_block(path: Path, data: bytes, text: str) -> bytes:
         raise _refusal(path, "its encoding lacks a character of the block", "Save it as UTF-8.") from None
 
 
+def text_in(content: str) -> str:
+    """What stands between the marks. Empty without them."""
+    return content.partition(BEGIN)[2].partition(END)[0]
+
+
 def _edited(path: Path, content: str, text: str) -> str:
     lines = split_lines(content)
     line_end = re.search(r"\r\n?|\n", content)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from feedback_tools import hosts
-from feedback_tools.base import files, markdown, text
+from feedback_tools.base import files, markdown, marked_block, text
 from feedback_tools.base.env import Env, expand
 from feedback_tools.base.errors import cause
 from feedback_tools.hosts.protocol import GuidancePlaces
@@ -85,12 +85,23 @@ def _passages(env: Env, sources: Iterable[GuidanceFile]) -> list[Passage]:
         except OSError as error:
             env.warn(f"skipped {source.path}: {cause(error)}")
             continue
-        passages += split(source, content)
+        passages += _without_repeats(source, content, passages)
         if source.type in (GuidanceType.GENERAL, GuidanceType.RULEBOOK) and depth < _IMPORT_DEPTH:
             pending += [
                 (GuidanceFile(path, source.type, path.name), depth + 1) for path in _imports(env, source, content)
             ]
     return passages
+
+
+def _without_repeats(source: GuidanceFile, content: str, earlier: list[Passage]) -> list[Passage]:
+    """We give each host the same skills, and in a block the same rules. One copy tells as much as all."""
+    if source.type is GuidanceType.SKILL:
+        repeats = {each.text for each in earlier if (each.source.type, each.source.name) == (source.type, source.name)}
+    elif block := text.one_line(marked_block.text_in(content)):
+        repeats = {each.text for each in earlier if each.text in block}
+    else:
+        repeats = set()
+    return [passage for passage in split(source, content) if passage.text not in repeats]
 
 
 def _imports(env: Env, source: GuidanceFile, content: str) -> Iterator[Path]:

@@ -1,8 +1,10 @@
 """Checks of what `install` deploys."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from feedback_tools import __version__, hosts
+from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.protocol import Host
@@ -42,7 +44,8 @@ def bundle(env: Env) -> Iterator[Check]:
     installed = delivery.installed_hosts(env)
     with_copies = [host for host in hosts.every(env) if _has_copies(_statuses(host, MemberType.SKILL))]
     for host in {host.skills_folder: host for host in with_copies + installed}.values():
-        yield from (about(host, check) for check in _skills(host))
+        place = "" if host.name == hosts.DEFAULT else f"{env.tilde(host.skills_folder)}: "
+        yield from (replace(check, message=place + check.message) for check in _skills(host))
     for host in installed:
         yield from (about(host, check) for check in _rulebook(host))
 
@@ -68,9 +71,13 @@ def _rulebook(host: Host) -> list[Check]:
 
 def _block(host: Host) -> Check:
     name = host.env.tilde(host.guidance_files[0])
-    if guidance_block.is_current(host):
-        return passed("rulebook", f"in {name}, with the rules")
-    return warning("rulebook", f"our block in {name} is missing or out of date", hosts.install_command(host))
+    if not guidance_block.is_current(host):
+        return warning("rulebook", f"our block in {name} is missing or out of date", hosts.install_command(host))
+    default = hosts.default(host.env)
+    if files.real(host.guidance_files[0]) in map(files.real, default.user_guidance().general):
+        finding = f"{default.title} reads {name} too, through a link, so it is told each rule twice"
+        return warning("rulebook", finding, "give each host a file of its own, or accept the repeat")
+    return passed("rulebook", f"in {name}, with the rules")
 
 
 def _has_plugin(host: Host) -> bool:
