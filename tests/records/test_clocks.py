@@ -10,7 +10,7 @@ from promoting import RULE, promote
 pytestmark = pytest.mark.usefixtures("joined")
 
 
-@pytest.fixture(params=["the first is ahead", "the second is behind"])
+@pytest.fixture(params=["the first is ahead", pytest.param("the second is behind", marks=pytest.mark.slow)])
 def skew(request, alpha, beta):
     if request.param == "the first is ahead":
         alpha.set_clock(10)
