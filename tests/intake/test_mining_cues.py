@@ -33,7 +33,8 @@ def test_a_cue_inside_another_word_is_none():
 
 
 def test_more_kinds_of_cue_count_and_repeating_one_does_not():
-    assert score("I told you: never use tabs") > score("never never never use tabs") == score("never use tabs in makefile")
+    repeated = score("never never never use tabs")
+    assert score("I told you: never use tabs") > repeated == score("never use tabs in makefile")
 
 
 def test_a_bare_word_and_a_pasted_log_come_after_a_sentence():
