@@ -25,7 +25,7 @@ def test_the_block_follows_each_change_to_the_rules(alpha):
     lesson = alpha.capture()
     install(alpha, "codex", "gemini")
     saved = promote(alpha, lesson)
-    assert (saved["loadedBy"], saved["notLoadedBy"]) == ("Claude Code, Codex, Gemini CLI", [])
+    assert (saved["loadedBy"], saved["notLoadedBy"]) == ("Codex, Gemini CLI", [])
     for name in (CODEX, GEMINI):
         assert (text_of(alpha.home / name).count(RULE), "capture-feedback" in text_of(alpha.home / name)) == (1, True)
     assert alpha.run("brief", "--hook", "--host", "codex").stdout == ""
@@ -125,7 +125,7 @@ def test_doctor_speaks_of_the_installed_hosts_alone(alpha):
     assert warnings(alpha) == []
     assert "trust" in str(install(alpha, "codex")["notes"])
     found = warnings(alpha)
-    assert {each["name"] for each in found} == {"hook", "trust", "sandbox"}
+    assert [each["name"] for each in found] == ["trust", "sandbox"]
     assert all("Codex" in each["message"] and "tools install" not in each["fix"] for each in found)
 
 

@@ -15,7 +15,7 @@ _COLOURS = {Health.OK: "green", Health.WARN: "yellow", Health.FAIL: "red"}
 
 
 def _show(out: Screen, diagnosis: Diagnosis) -> None:
-    out.line((f"Checking {out.path(diagnosis.config)}", "bold"))
+    out.line((f"Checking {', '.join(map(out.path, diagnosis.host_folders))}", "bold"))
     for check in diagnosis.checks:
         out.line((f"{check.status:6}", _COLOURS[check.status]), (f"{check.name}: ", "bold"), check.message, hang=6)
         if check.fix:

@@ -30,14 +30,18 @@ def show_listing(out: Screen, listing: Listing) -> None:
         out.line("No rules. To write one: feedback-tools rules save NAME")
         return
     out.line(f"{counted(len(listing.rules), 'rule')}.")
-    _show_budget(out, listing.loaded_size, listing.budget, for_project=listing.for_project)
+    _show_budget(out, listing, for_project=listing.for_project)
 
 
-def _show_budget(out: Screen, size: int, budget: int, *, for_project: bool = False) -> None:
+def _show_budget(out: Screen, result: Listing | Saved, *, for_project: bool = False) -> None:
     who = "A session there" if for_project else "Every session"
-    scoped = "and matching `repos` rules" if for_project else "but no scoped rule"
-    out.line(f"{who} loads {size:,} characters of rules, of a budget of {budget:,}.")
-    out.line((f"That counts the rulebook and your own rule files, {scoped}.", "dim"))
+    out.line(f"{who} loads {result.loaded_size:,} characters of rules, of a budget of {result.budget:,}.")
+    if result.block_in:
+        what, left_out = f"our whole block in {out.path(result.block_in)}", "`repos`"
+    else:
+        what, left_out = "the rulebook and your own rule files", "scoped"
+    scoped = "and matching `repos` rules" if for_project else f"but no {left_out} rule"
+    out.line((f"That counts {what}, {scoped}.", "dim"))
 
 
 def _show_listed(out: Screen, rule: Listed) -> None:
@@ -87,14 +91,16 @@ def show_saved(out: Screen, saved: Saved) -> None:
         out.line(("It replaces:", "yellow"))
         out.quote(old)
     _show_who_loads(out, saved)
-    _show_budget(out, saved.loaded_size, saved.budget)
+    _show_budget(out, saved)
     show_redacted(out, saved.redacted)
     show_run(out, saved.run)
 
 
 def _show_who_loads(out: Screen, saved: Saved) -> None:
     scope = Scope(saved.repos, saved.paths)
-    if Rule(saved.name, saved.text, guards=saved.guards).only_reminds:
+    if not saved.loaded_by:
+        out.line("No host here loads it yet.")
+    elif Rule(saved.name, saved.text, guards=saved.guards).only_reminds:
         out.line(f"In {saved.loaded_by}, it is not loaded at start, but said as a reminder {scope.describe()}")
     elif scope:
         how = "comes with the brief" if scope.repos else "loads"

@@ -39,6 +39,12 @@ def is_current(host: Host) -> bool:
         return False
 
 
+def size(host: Host) -> int:
+    """In characters, of the block in the file that the host loads."""
+    rulebook = _load(host.env).rulebooks.get(str(host.guidance_files[0]))
+    return 0 if rulebook is None else len(_text(host.env, rulebook))
+
+
 def changed(env: Env, path: Path, rulebook: str) -> bytes | None:
     """The file with its block up to date. None if it is so already; raises if it cannot be made so."""
     old = files.read_if_present(path) or b""

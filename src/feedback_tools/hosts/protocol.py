@@ -159,6 +159,10 @@ class Host(ABC):
         """False also for one that is registered, and that it will skip."""
         return bool(self.registered([hook])) and not self.hooks_are_off()
 
+    def awaits_trust(self) -> bool:
+        """Whether it skips a hook of ours that the user has not yet trusted. One of the grants then says so."""
+        return False
+
     def enforces_guards(self) -> bool:
         return bool(self.guard_hooks) and all(map(self.runs, self.guard_hooks))
 

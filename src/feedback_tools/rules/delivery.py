@@ -1,6 +1,7 @@
 """How an accepted rule reaches the host: by a copy or in a block, with the brief, or as a reminder."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from feedback_tools import hosts
@@ -20,6 +21,14 @@ from feedback_tools.store.folder import Store
 BUDGET = 10_000  # characters of rules that every session loads, about 2,500 tokens
 
 Writes = dict[Path, str | None]  # in order; None removes a file
+
+
+@dataclass(frozen=True)
+class Load:
+    """The rules that a host's every session starts with."""
+
+    size: int
+    block_in: str | None = None  # the guidance file, for a host without a rules folder
 
 
 def path_of(env: Env, store: Store, name: str) -> Path:
@@ -46,7 +55,7 @@ def writes_for(env: Env, held: list[Accepted], store: Store, name: str, rule: Ru
         writes[acceptances.path_of(env, old.folder, name)] = None
     if rule:
         new = Accepted(store.name, rule, copies.folder_name(store.name))
-        needs_copy = rule.is_copied and _carrier(env, new, others) in (None, new)
+        needs_copy = rule.is_copied and makes_copies(env) and _carrier(env, new, others) in (None, new)
         writes[_copy_path(env, new)] = copies.render(rule) if needs_copy else None
         writes[acceptances.path_of(env, new.folder, name)] = acceptances.render(store, rule)
     return writes
@@ -84,6 +93,27 @@ def installed_hosts(env: Env) -> list[Host]:
     return list(filter(is_installed, hosts.every(env))) or [hosts.default(env)]
 
 
+def makes_copies(env: Env) -> bool:
+    """False where only other hosts are in use: the default one's folder is not ours to create there."""
+    return hosts.default(env).config.is_dir() or any(host.rules_folder for host in installed_hosts(env))
+
+
+def served_hosts(env: Env) -> list[Host]:
+    """The installed ones, and first the default one wherever it gets copies, which need no install."""
+    with_block = [host for host in installed_hosts(env) if host.rules_folder is None]
+    return [hosts.default(env), *with_block] if makes_copies(env) else with_block
+
+
+def copy_accepted(env: Env) -> None:
+    """For the default host, when it joins others on a machine."""
+    with suppress(Problem):  # a damaged registry must not stop an install
+        held = accepted.all_of(env)
+        for each in held:
+            path = _copy_path(env, each)
+            if each.rule.is_copied and not path.exists() and _carrier(env, each, held) is None:
+                files.write(path, copies.render(each.rule).encode())
+
+
 def hosts_to_install(env: Env) -> list[Host]:
     """Those that are on this machine, and would get the rules in a block."""
     found = [host for host in hosts.every(env) if host.guidance_files and host.config.is_dir()]
@@ -116,11 +146,20 @@ def loaded_texts(env: Env) -> list[str]:
     return [copies.body_of(each) for each in rule_files if not copies.paths_in(each)]
 
 
-def checked_size(env: Env) -> int:
-    size = sum(map(len, loaded_texts(env)))
-    if size > BUDGET:
-        env.warn(f"every session now loads {size:,} characters of rules, past the budget of {BUDGET:,}. Trim them.")
-    return size
+def checked_load(env: Env) -> Load:
+    """That of the host which loads most."""
+    load = max((_load_of(env, host) for host in served_hosts(env)), key=lambda each: each.size)
+    if load.size > BUDGET:
+        env.warn(
+            f"every session now loads {load.size:,} characters of rules, past the budget of {BUDGET:,}. Trim them."
+        )
+    return load
+
+
+def _load_of(env: Env, host: Host) -> Load:
+    if host.guidance_files:
+        return Load(guidance_block.size(host), str(host.guidance_files[0]))
+    return Load(sum(map(len, loaded_texts(env))))
 
 
 def _copy_path(env: Env, held: Accepted) -> Path:
@@ -141,6 +180,6 @@ def _carrier(env: Env, of: Accepted, held: list[Accepted]) -> Accepted | None:
 def _handed_over(env: Env, old: Accepted, new: Rule | None, others: list[Accepted]) -> Writes:
     """A copy for a twin that relied on the one that goes."""
     twins = twins_of(old, others)
-    if not twins or not old.rule.is_copied or (new and new.says_the_same_as(old.rule)):
+    if not (twins and old.rule.is_copied and makes_copies(env)) or (new and new.says_the_same_as(old.rule)):
         return {}
     return {} if _carrier(env, twins[0], twins) else {_copy_path(env, twins[0]): copies.render(twins[0].rule)}

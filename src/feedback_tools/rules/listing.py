@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from feedback_tools import hosts
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
@@ -50,6 +49,7 @@ class Listing:
     loaded_size: int
     budget: int
     for_project: bool  # the size includes the rules for one project's repository
+    block_in: str | None  # the guidance file, if the size is that of our block
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Shown:
 
 
 def list_rules(env: Env, store_name: str | None, project: Project | None) -> Listing:
-    loaded = delivery.loaded_by(env, hosts.default(env))
+    loaded = delivery.loaded_by(env, delivery.served_hosts(env)[0])
     listed: list[Listed] = []
     for store in _stores(env, store_name):
         loaded_here = {each.rule.name: each.rule for each in loaded if each.store == store.name}
@@ -78,11 +78,12 @@ def list_rules(env: Env, store_name: str | None, project: Project | None) -> Lis
             listed += _of_store(env, Catalog(env, store), loaded_here, project)
         except (OSError, Problem) as error:
             env.warn(env.explain(error))
-    size = delivery.checked_size(env)
+    load = delivery.checked_load(env)
+    size = load.size
     if project:
         briefed = [each.rule for each in loaded if each.rule.is_briefed and each.rule.scope.applies_in(project)]
         size += sum({rule.text: _size(rule) for rule in briefed}.values())
-    return Listing(tuple(listed), size, delivery.BUDGET, project is not None)
+    return Listing(tuple(listed), size, delivery.BUDGET, project is not None, load.block_in)
 
 
 def names(env: Env, store_name: str | None) -> list[str]:

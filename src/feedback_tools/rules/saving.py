@@ -39,11 +39,12 @@ class Saved(Changed):
     replaced: tuple[str, ...]
     earlier_scope: Scope | None  # if it was another
     path: str
-    loaded_from: str | None  # None for a rule that comes with the brief, or only reminds
+    loaded_from: str | None  # its copy; None for a rule that comes only in a block, with the brief or as a reminder
     loaded_by: str
     not_loaded_by: tuple[str, ...]
     loaded_size: int
     budget: int
+    block_in: str | None  # the guidance file, if the size is that of our block
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,8 @@ def _writing(
 
 def _saved(env: Env, writing: _Writing, run: str | None, lessons: tuple[str, ...], redact: Redactor) -> Saved:
     store, rule = writing.catalog.store, writing.rule
-    loading = _hosts_with_rules(env)
+    loading, load = _hosts_with_rules(env), delivery.checked_load(env)
+    has_copy = rule.is_copied and delivery.makes_copies(env)
     return Saved(
         run=run,
         summary=writing.change.summary,
@@ -181,16 +183,17 @@ def _saved(env: Env, writing: _Writing, run: str | None, lessons: tuple[str, ...
         replaced=tuple(old.text for old in writing.earlier if old.text != rule.text),
         earlier_scope=next((old.scope for old in writing.earlier if old.scope != rule.scope), None),
         path=str(stored.path_for(store, rule)),
-        loaded_from=str(delivery.path_of(env, store, rule.name)) if rule.is_copied else None,
+        loaded_from=str(delivery.path_of(env, store, rule.name)) if has_copy else None,
         loaded_by=", ".join(loading),
         not_loaded_by=_hosts_without_rules(env, loading),
-        loaded_size=delivery.checked_size(env),
+        loaded_size=load.size,
         budget=delivery.BUDGET,
+        block_in=load.block_in,
     )
 
 
 def _hosts_with_rules(env: Env) -> list[str]:
-    return [host.title for host in hosts.every(env) if host.rules_folder or guidance_block.is_current(host)]
+    return [host.title for host in delivery.served_hosts(env) if host.rules_folder or guidance_block.is_current(host)]
 
 
 def _hosts_without_rules(env: Env, loading: list[str]) -> tuple[str, ...]:

@@ -20,7 +20,9 @@ _FIX = "feedback-tools doctor --fix"
 
 
 def start_up_hook(env: Env) -> Iterator[Check]:
-    return (about(host, _start_up_hook_of(host)) for host in delivery.installed_hosts(env))
+    for host in delivery.installed_hosts(env):
+        if check := _start_up_hook_of(host):
+            yield about(host, check)
 
 
 def guards(env: Env) -> Iterator[Check]:
@@ -41,7 +43,7 @@ def _faults_of_guard_hook(env: Env) -> Iterator[Check]:
 
 
 def _why_unenforced(host: Host) -> Check | None:
-    if not (host.enforces_guards() or host.project_plugin_runs()):
+    if not (host.enforces_guards() or host.project_plugin_runs() or lacks_only_trust(host)):
         return warning("guards", f"{host.title} does not run the hooks that enforce guards", _step_to_run_hooks(host))
     if any(_missing_program(host, line) for line in host.registered(host.guard_hooks)):
         return warning(
@@ -55,11 +57,13 @@ def grants(env: Env) -> Iterator[Check]:
         yield from (warning(grant.name, grant.finding, grant.step) for grant in host.grants_needed())
 
 
-def _start_up_hook_of(host: Host) -> Check:
+def _start_up_hook_of(host: Host) -> Check | None:
     host.require_valid_settings()
     for line in host.registered(host.hooks):
         if finding := _missing_program(host, line):
             return finding
+    if lacks_only_trust(host):
+        return None
     if host.briefs_subagents():
         return passed("hook", "the agent gets the brief at start, and so do its subagents")
     if host.project_plugin_runs():
@@ -74,11 +78,12 @@ def _start_up_hook_of(host: Host) -> Check:
 
 
 def _step_to_run_hooks(host: Host) -> str:
-    if hooks_are_off(host):
-        return host.enable_hooks_step
-    all_are_there = all(host.registered([hook]) for hook in host.hooks)
-    grants_needed = host.grants_needed()
-    return grants_needed[0].step if all_are_there and grants_needed else hosts.install_command(host)
+    return host.enable_hooks_step if hooks_are_off(host) else hosts.install_command(host)
+
+
+def lacks_only_trust(host: Host) -> bool:
+    """The check of grants names that cause once, so the others leave out what follows from it."""
+    return host.awaits_trust() and not host.hooks_are_off() and all(host.registered([hook]) for hook in host.hooks)
 
 
 def _missing_program(host: Host, line: str) -> Check | None:

@@ -7,13 +7,15 @@ from feedback_tools.base.text import counted
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.reach import brief, places, reach
 from feedback_tools.rules import delivery
+from feedback_tools.setup.check_hooks import lacks_only_trust
 from feedback_tools.setup.checks import Check, about, passed, warning
 from feedback_tools.store.short_ids import ShortIds
 
 
 def this_project(env: Env) -> Iterator[Check]:
     for host in delivery.installed_hosts(env):
-        yield from (about(host, check) for check in _through(env, host))
+        if not lacks_only_trust(host):
+            yield from (about(host, check) for check in _through(env, host))
 
 
 def _through(env: Env, host: Host) -> Iterator[Check]:

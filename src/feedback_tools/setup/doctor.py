@@ -9,6 +9,7 @@ from feedback_tools.base import guard_failure
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
+from feedback_tools.rules import delivery
 from feedback_tools.runs import carry_out, derived
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Steps
@@ -36,6 +37,7 @@ class Diagnosis:
     checks: tuple[Check, ...]
     run: str | None = None
     fixed: str | None = None
+    host_folders: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ def doctor(env: Env, *, fix: bool) -> Diagnosis:
             checks += check(quiet)
         except (OSError, Problem) as error:
             checks.append(failed(name, env.problem(error)))
-    return Diagnosis(str(hosts.default(env).config), tuple(checks), mended.run, mended.summary)
+    folders = tuple(str(host.config) for host in delivery.served_hosts(quiet))
+    return Diagnosis(str(hosts.default(env).config), tuple(checks), mended.run, mended.summary, folders)
 
 
 def _mend(env: Env) -> _Mended:

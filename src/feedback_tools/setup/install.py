@@ -75,6 +75,8 @@ def install(env: Env, collection: str, host: Host, *, brief: bool, dry_run: bool
         # Damaged settings stop us here, before any write.
         outcomes = {name: change.preview() for name, change in changes.items()}
         if not dry_run:
+            if host.rules_folder and not any(each.rules_folder for each in delivery.installed_hosts(env)):
+                delivery.copy_accepted(env)
             deployment.write(env, plan.writes)
             shipped.remember(env, plan.bundle)
             deployment.remove(env, plan.obsolete)

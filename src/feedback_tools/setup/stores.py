@@ -191,7 +191,7 @@ def sync(env: Env, name: str | None, show: arrivals.Show) -> Synced:
         with state.locked(env):
             arrivals.unload_unregistered(env, show_and_note)
     if synced.rules:
-        delivery.checked_size(env)
+        delivery.checked_load(env)
     return synced
 
 

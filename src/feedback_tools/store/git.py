@@ -135,7 +135,8 @@ class Git:
         if len(why) > _LONGEST_REASON:  # a hook's verdict may come first or last
             why = f"{why[: _LONGEST_REASON // 2]} … {why[-_LONGEST_REASON // 2 :]}"
         failure = LostRace if _LOST_A_RACE.search(why) else Problem
-        finding = f"{what} failed in {self.env.tilde(self.folder)}: {why}"
+        is_root = self.folder == self.folder.parent  # where git is asked what concerns no folder
+        finding = f"{what} failed: {why}" if is_root else f"{what} failed in {self.env.tilde(self.folder)}: {why}"
         return failure("git-failed", finding, self.upgrade_advice(), own_line=True)
 
     def _call(

@@ -53,7 +53,7 @@ class Codex(Host):
 
     def grants_needed(self) -> list[Grant]:
         needed = []
-        if any(self.registered([hook]) and not self._trusts(hook) for hook in self.hooks):
+        if self.awaits_trust():
             finding = "Codex skips our hooks until you trust them, so its brief and guards may be missing"
             needed.append(Grant("trust", finding, _TRUST_STEP))
         if not all(map(self._settings.lets_write, self._written_by_capture)):
@@ -91,6 +91,9 @@ class Codex(Host):
 
     def runs(self, hook: Hook) -> bool:
         return self._trusts(hook) and not self.hooks_are_off()
+
+    def awaits_trust(self) -> bool:
+        return any(self.registered([hook]) and not self._trusts(hook) for hook in self.hooks)
 
     def context_reply(self, event: str | None, text: str) -> str:
         return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
