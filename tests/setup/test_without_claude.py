@@ -37,7 +37,7 @@ def test_without_any_install_a_rule_goes_to_claude_code(bare):
 def test_doctor_names_missing_trust_once(bare):
     bare.quick("install", "--host", "codex")
     bare.quick("rules", "save", "no-push", "--body", GUARDED)
-    bare.capture()
+    assert "once you trust our hooks" in bare.run("capture-feedback", "Indent with tabs.").stdout
     warned = {check["name"] for check in bare.quick("doctor")["checks"] if check["status"] != "ok"}
     assert warned - {"cli", "store"} == {"trust", "sandbox"}
 

@@ -31,6 +31,7 @@ _NOT_BRIEFED = {
     Obstacle.TEAM_STORE: "It will not be briefed: a team's store gives only rules.",
     Obstacle.ADDRESSED: "The lesson is addressed, and this does not reword the rule or change that addressed it.",
     Obstacle.NO_HOOK: "It will be briefed {where} once a start-up hook is on: feedback-tools install",
+    Obstacle.UNTRUSTED_HOOK: "It will be briefed {where} once you trust our hooks. To see how: feedback-tools doctor",
 }
 
 

@@ -19,6 +19,7 @@ class Obstacle(Word):
     TEAM_STORE = "team-store"
     ADDRESSED = "addressed"
     NO_HOOK = "no-hook"
+    UNTRUSTED_HOOK = "untrusted-hook"
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def _obstacle(env: Env, store: Store, tags: tuple[str, ...], status: Status) -> 
     if status == Status.ADDRESSED:
         return Obstacle.ADDRESSED
     if not any(host.briefs_here() for host in hosts.every(env)):
-        return Obstacle.NO_HOOK
+        return Obstacle.UNTRUSTED_HOOK if any(host.awaits_trust() for host in hosts.every(env)) else Obstacle.NO_HOOK
     return None
 
 
