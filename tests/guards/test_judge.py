@@ -7,9 +7,8 @@ import pytest
 from feedback_tools.guards.call import Call, Edit, Places
 from feedback_tools.guards.guard import Guard
 from feedback_tools.guards.index import GuardIndex
-from feedback_tools.guards.judge import judge
+from feedback_tools.guards.judge import catches, judge
 from feedback_tools.guards.session import Session
-from feedback_tools.guards.triggers import catches
 
 SHOP, BLOG = "/home/u/shop", "/home/u/blog"
 BRANCHES = {SHOP: "main", BLOG: "draft"}
@@ -254,3 +253,12 @@ def test_a_guards_own_words_are_not_among_the_arguments_that_it_looks_for():
 def test_an_expression_that_starts_with_a_word_is_found(expression):
     guards = GuardIndex([Guard({"stop": True, "matches": expression, "action": "deny"})])
     assert judge(guards, Call(reply="a print(1)"), Session(), Places()).hits
+
+
+@pytest.mark.parametrize(
+    ("condition", "harmless"),
+    [({"branch": ["main"]}, "git switch -c topic && git commit"), ({"unless-ran": ["pytest"]}, "pytest && git commit")],
+)
+def test_an_example_passes_where_the_call_itself_would(condition, harmless):
+    guard = Guard({"command": ["git commit"], "action": "deny", **condition})
+    assert (catches(guard, "git commit"), catches(guard, harmless)) == (True, False)

@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from zlib import crc32
 
 from feedback_tools.guards.call import Call, Places
-from feedback_tools.guards.guard import ASK, DENY, REMIND
+from feedback_tools.guards.guard import ASK, DENY, REMIND, Guard
 from feedback_tools.guards.index import GuardIndex
 from feedback_tools.guards.session import EDITED, Session
-from feedback_tools.guards.triggers import Hit, commands_naming, files_of, hits_of
+from feedback_tools.guards.triggers import Hit, commands_naming, files_of, fits_text, hits_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,6 +47,19 @@ def judge(guards: GuardIndex, call: Call, session: Session, places: Places, *, c
             session = session.holding(call.agent, hit.guard.rule)
         return Verdict(hits, session, reminding)
     return Verdict(hits, _after_call(guards, call, commands, session))
+
+
+def catches(guard: Guard, example: str) -> bool:
+    """Of a command or a text, supposing that the file, tool, scope, branch and session were as the guard asks."""
+    if guard.trigger != "command":
+        return fits_text(guard, example)
+    commands = commands_naming(guard.targets, example)
+    owing = Session([(deed, "") for deed in guard.after or [EDITED]])
+    for hit in hits_of(guard, Call(command=example), commands, [], Places()):
+        has_left_branch = guard.branch and any(map(_may_switch_branch, _earlier(hit, commands)))
+        if not has_left_branch and _is_owed(hit, commands, owing):
+            return True
+    return False
 
 
 def _hits(guards: GuardIndex, call: Call, commands: list[Command], session: Session, places: Places) -> list[Hit]:

@@ -74,9 +74,9 @@ def hits_of(
         case "tool":
             as_json = json.dumps(call.input, ensure_ascii=False)
             # An expression may be written for the JSON, keys and all, or for a value as a person reads it.
-            if _fits_text(guard, "\n".join([as_json, *_strings_in(call.input)])):
+            if fits_text(guard, "\n".join([as_json, *_strings_in(call.input)])):
                 yield Hit(guard, f"{call.tool} {as_json}", call.folder)
-        case "stop" if call.reply is not None and _fits_text(guard, call.reply):
+        case "stop" if call.reply is not None and fits_text(guard, call.reply):
             yield Hit(guard, call.reply, call.folder)
 
 
@@ -91,13 +91,6 @@ def _edit_hits(guard: Guard, files: list[EditedFile]) -> Iterator[Hit]:
     for file in files:
         if _fits_file(guard, file) and _fits_addition(guard, file.added):
             yield Hit(guard, f"{file.edit.path}\n{file.added}".strip(), file.folder)
-
-
-def catches(guard: Guard, example: str) -> bool:
-    """Of a command or a text, supposing that the file, tool, scope, branch and session are as the guard asks."""
-    if guard.trigger == "command":
-        return any(_fits_command(guard, command) for command in commands_naming(guard.targets, example))
-    return _fits_text(guard, example)
 
 
 def _is_named(phrase: str, script: str) -> bool:
@@ -121,10 +114,10 @@ def _fits_command(guard: Guard, command: Command) -> bool:
         return False
     if any(command.has(pattern, beyond=phrase) for pattern in guard.without):
         return False
-    return _fits_text(guard, command.text)
+    return fits_text(guard, command.text)
 
 
-def _fits_text(guard: Guard, text: str) -> bool:
+def fits_text(guard: Guard, text: str) -> bool:
     if guard.matches and not any(_is_found(expression, text) for expression in guard.matches):
         return False
     return not any(_is_found(expression, text) for expression in guard.lacks)
@@ -143,7 +136,7 @@ def _leading_word(expression: str) -> str:
 
 def _fits_addition(guard: Guard, added: str) -> bool:
     """An edit that only removes lines lacks nothing."""
-    return bool(added or not guard.lacks) and _fits_text(guard, added)
+    return bool(added or not guard.lacks) and fits_text(guard, added)
 
 
 def _fits_file(guard: Guard, file: EditedFile) -> bool:

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import one_line
-from feedback_tools.guards import triggers
 from feedback_tools.guards.guard import Guard
+from feedback_tools.guards.judge import catches
 from feedback_tools.hosts.redacting import redactor
 from feedback_tools.records.guard_entries import EXAMPLES, EXPRESSIONS, Entry, values
 from feedback_tools.records.mistakes import Mistake, Place
@@ -57,14 +57,15 @@ def _require_patterns(seeming_secrets: list[str], key: str, place: Place) -> Non
 
 def _require_true_examples(entry: Entry, place: Place) -> None:
     guard = Guard(entry)
+    mend = "correct the example" + ("." if guard.trigger == "command" else ", which is a text and not a name or path.")
     for number, example in enumerate(values(entry, "catches")):
-        if not triggers.catches(guard, example):
+        if not catches(guard, example):
             finding = f"the guard does not catch `{one_line(example, 80)}`"
-            raise Mistake((*place, "catches", number), finding, "Widen the guard, or correct the example.")
+            raise Mistake((*place, "catches", number), finding, f"Widen the guard, or {mend}")
     for number, example in enumerate(values(entry, "passes")):
-        if triggers.catches(guard, example):
+        if catches(guard, example):
             finding = f"the guard catches `{one_line(example, 80)}`, which should pass"
-            raise Mistake((*place, "passes", number), finding, "Narrow the guard, or correct the example.")
+            raise Mistake((*place, "passes", number), finding, f"Narrow the guard, or {mend}")
 
 
 def _require_quick(pattern: str, entry: Entry, place: Place) -> None:
