@@ -22,8 +22,10 @@ def test_only_the_block_changes_however_the_file_was_saved(codec, newline):
 
 
 @pytest.mark.parametrize("own", [b"Mine", b"Mine\n", b"Mine\n\n"])
-def test_a_new_block_follows_one_empty_line(own):
-    assert with_block(PATH, own, "Ours.").startswith(f"Mine\n\n{BEGIN}\n".encode())
+def test_a_new_block_starts_a_line_and_its_removal_restores_every_byte(own):
+    with_ours = with_block(PATH, own, "Ours.")
+    assert with_ours.startswith(own + f"\n{BEGIN}\n".encode())
+    assert with_block(PATH, with_ours, "") == own
 
 
 @pytest.mark.parametrize("text", [f"a\n{END}\nb", f"{BEGIN}\na", "```sh\nnever closed", f"~~~\n{END}\n~~~"])

@@ -57,7 +57,8 @@ def test_an_editor_that_fails_saves_nothing_and_its_text_can_be_declined(alpha):
 def test_the_list_takes_two_lines_a_rule(alpha):
     promote(alpha, alpha.capture(), text="確認 and a long text. " * 30)
     lines = session(alpha, "rules", "list").strip().splitlines()
-    assert (len(lines), max(len(line) + line.count("確認") * 2 for line in lines) <= 80) == (3, True)
+    assert lines.index("1 rule.") == 2
+    assert max(len(line) + line.count("確認") * 2 for line in lines) <= 80
 
 
 def test_an_undo_that_would_retire_a_rule_asks_even_for_a_named_run(alpha):
