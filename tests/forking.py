@@ -22,7 +22,16 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 TIMEOUT_SECONDS = 300
 # The CLI imports these only when it needs them. One that is left out here costs time, and nothing else.
-LIBRARIES = ("charset_normalizer", "chardet", "filelock", "frontmatter", "msgspec", "rich.console", "ruamel.yaml")
+LIBRARIES = (
+    "charset_normalizer",
+    "chardet",
+    "filelock",
+    "frontmatter",
+    "ulid",
+    "msgspec",
+    "rich.console",
+    "ruamel.yaml",
+)
 READ_AT_STARTUP = ("LANG", "LC_", "PYTHON", "TZ")
 MINUTES_AHEAD = "TEST_MINUTES_AHEAD"  # a variable that sets a machine's clock; files keep their real times
 STREAMS = ("stdin", "stdout", "stderr")

@@ -1,10 +1,12 @@
 """The entry point. Hooks, and a brief that is not for a terminal, are served without click, which is slow to import."""
 
+import gc
 import os
 import sys
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports and commands make next to no cycles, so looking for them only costs time
     arguments = sys.argv[1:]
     if arguments[:1] in (["guard"], ["brief"]) and "--hook" in arguments:
         _run_hook(arguments)

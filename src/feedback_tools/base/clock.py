@@ -3,8 +3,6 @@
 import hashlib
 from datetime import datetime, timezone
 
-from ulid import ULID
-
 
 def now() -> datetime:
     return datetime.now(timezone.utc)
@@ -34,6 +32,8 @@ def stamp_of_file(modified_ns: int) -> str:
 
 def is_ahead(record_id: str) -> bool:
     """Whether this clock has yet to pass the time in a ULID."""
+    from ulid import ULID  # slow to load, and only writing needs it
+
     return ULID.from_str(record_id).datetime >= now()
 
 
@@ -42,6 +42,8 @@ def new_id(seed: str | None = None, after: str | None = None) -> str:
 
     It sorts later than `after`, whichever clock dated that.
     """
+    from ulid import ULID
+
     milliseconds = int(now().timestamp() * 1000)
     if after:
         milliseconds = max(milliseconds, ULID.from_str(after).milliseconds + 1)

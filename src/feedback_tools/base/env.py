@@ -72,6 +72,13 @@ class Env:
         return f"~/{path.relative_to(self.home).as_posix()}" if self.home in path.parents else str(path)
 
 
+def working_folder() -> Path:
+    try:
+        return Path.cwd()
+    except OSError:  # it has been removed
+        return Path(os.environ.get("PWD") or os.sep)
+
+
 def expand(typed: str, home: Path, start: Path) -> Path:
     if typed == "~" or typed[:2] in ("~/", "~\\"):
         return home / typed[2:]

@@ -13,11 +13,10 @@ import click
 
 from feedback_tools import __version__, hosts
 from feedback_tools.base import files
-from feedback_tools.base.env import Env
+from feedback_tools.base.env import Env, working_folder
 from feedback_tools.base.errors import Problem
 from feedback_tools.cli import screen
 from feedback_tools.cli.reporting import Failure
-from feedback_tools.hooks.session_start import working_folder
 
 # A command's module is imported only when it is used, since imports take longer than most commands' work.
 _SECTIONS = {
@@ -97,13 +96,12 @@ def cli() -> None:
 
 
 def main() -> NoReturn:
-    gc.set_threshold(100_000)  # a command makes next to no cycles, so looking for them only costs time
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whatever the locale or code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     cwd = working_folder()
     status = run(sys.argv[1:], hosts.environment(dict(os.environ), cwd, screen.warn, screen.PROGRESS.show))
-    gc.freeze()  # and so does the last search, at exit
+    gc.freeze()  # the last search for cycles, at exit, would only cost time
     sys.exit(status)
 
 

@@ -19,7 +19,6 @@ from feedback_tools.hooks.memo import Memo
 from feedback_tools.reach.brief import with_and_without_nudge
 from feedback_tools.store import acceptances, registry
 
-_PACKAGE = Path(__file__).parents[1]
 _GIT_STATE = ("HEAD", "refs", "packed-refs", "reftable")  # what tells whether records are synced
 
 
@@ -77,6 +76,7 @@ def refreshed(env: Env, folder: Path, host_name: str) -> Memo:
         read.note_whole(path)
     whole, quiet = (printable(brief.text) for brief in with_and_without_nudge(noting, folder, host))
     read.listening = False
+    read.stamps |= {path: memo.stamp_of(path) for path in _our_loaded_code()}
     made = Memo(
         subject=memo.subject_of(env, folder, host.name),
         variables=variables.asked,
@@ -91,14 +91,19 @@ def refreshed(env: Env, folder: Path, host_name: str) -> Memo:
 
 
 def _listed_paths(env: Env) -> Iterator[Path]:
-    """What is listed, imported or read by git, and so is not seen being opened."""
-    yield from _PACKAGE.rglob("*.py")
+    """What is listed, or read by git, and so is not seen being opened."""
     yield hosts.default(env).rules_folder
     yield acceptances.folder_of(env)
     with suppress(OSError, Problem):  # the brief warns of it
         for store in registry.load(env).stores.values():
             yield from (store.events, store.marks, store.newer_marks, store.rules)
             yield from (store.path / ".git" / name for name in _GIT_STATE)
+
+
+def _our_loaded_code() -> list[str]:
+    """So that an upgrade outdates the memo."""
+    ours = [module for name, module in sys.modules.items() if name.startswith("feedback_tools")]
+    return [module.__file__ for module in ours if module.__file__]
 
 
 def _save(env: Env, path: Path, made: Memo) -> None:

@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from feedback_tools.base.env import Env
+from feedback_tools.base.env import Env, working_folder
 from feedback_tools.hooks import memo
 from feedback_tools.hooks.memo import Memo
 
@@ -21,13 +21,6 @@ _PATIENCE_SECONDS = 1.2  # of the two that a session may wait; the rest is for s
 _WEEK_SECONDS = 7 * 24 * 3600
 _REFRESH = "import sys; sys.path[0] = sys.argv[1]; from feedback_tools.hooks.refresh import main; main(*sys.argv[2:])"
 _NOT_READY = "The user's lessons for this project could not be loaded in time. To read them: feedback-tools brief"
-
-
-def working_folder() -> Path:
-    try:
-        return Path.cwd()
-    except OSError:  # it has been removed
-        return Path(os.environ.get("PWD") or os.sep)
 
 
 def environment() -> Env:

@@ -14,9 +14,9 @@ LENGTH = 6
 
 class ShortIds:
     def __init__(self, ids: Iterable[str]) -> None:
-        self._by_tail: dict[str, set[str]] = defaultdict(set)
+        self._by_tail: dict[str, list[str]] = defaultdict(list)
         for each in ids:
-            self._by_tail[each[-LENGTH:].upper()].add(each)
+            self._by_tail[each[-LENGTH:].upper()].append(each)
 
     @classmethod
     def of_events(cls, env: Env) -> "ShortIds":
@@ -47,4 +47,4 @@ class ShortIds:
 
     def _ending_in(self, tail: str) -> list[str]:
         tail = tail.upper()
-        return sorted(each for each in self._by_tail.get(tail[-LENGTH:], ()) if each.upper().endswith(tail))
+        return sorted({each for each in self._by_tail.get(tail[-LENGTH:], ()) if each.upper().endswith(tail)})
