@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from feedback_tools.dialects import wording
 from feedback_tools.dialects.events import Attempt, Compaction, Event, Failure
-from feedback_tools.dialects.fields import field_of, text_of
+from feedback_tools.dialects.fields import end_of_turn, field_of, text_of
 from feedback_tools.guards.call import Call, Edit
 from feedback_tools.guards.guard import ASK
 from feedback_tools.guards.judge import Verdict
@@ -21,7 +21,8 @@ def event_of(sent: Mapping[str, object], variables: Mapping[str, str]) -> Event 
         case "PreToolUse":
             return Attempt(session, _use_of_tool(sent), started_in)
         case "Stop" | "SubagentStop":
-            return Attempt(session, _end_of_turn(sent), started_in)
+            end = end_of_turn(sent, text_of(sent, "last_assistant_message"), text_of(sent, "agent_id"))
+            return Attempt(session, end, started_in)
         case "PostToolUseFailure":
             return Failure(session, text_of(sent, "tool_use_id"))
         case "PreCompact":
@@ -62,15 +63,6 @@ def _use_of_tool(sent: Mapping[str, object]) -> Call:
         input=arguments,
         command=command_of(tool, arguments),
         edits=edits_of(tool, arguments),
-    )
-
-
-def _end_of_turn(sent: Mapping[str, object]) -> Call:
-    return Call(
-        folder=text_of(sent, "cwd") or None,
-        agent=text_of(sent, "agent_id"),
-        reply=text_of(sent, "last_assistant_message"),
-        sent_back=bool(sent.get("stop_hook_active")),
     )
 
 

@@ -8,7 +8,7 @@ from zlib import crc32
 
 from feedback_tools.dialects import wording
 from feedback_tools.dialects.events import Attempt, Compaction, Event, Failure
-from feedback_tools.dialects.fields import field_of, text_of
+from feedback_tools.dialects.fields import end_of_turn, field_of, text_of
 from feedback_tools.guards.call import Call, Edit
 from feedback_tools.guards.judge import Verdict
 
@@ -26,7 +26,7 @@ def event_of(sent: Mapping[str, object], variables: Mapping[str, str]) -> Event 
         case "BeforeTool":
             return Attempt(session, _use_of_tool(sent), started_in)
         case "AfterAgent":
-            return Attempt(session, _end_of_turn(sent), started_in)
+            return Attempt(session, end_of_turn(sent, text_of(sent, "prompt_response")), started_in)
         case "AfterTool" if _has_failed(sent):
             return Failure(session, _id_of(sent))
         case "PreCompress" if sent.get("trigger") == "manual":  # "auto" fires whether or not it then compacts
@@ -70,14 +70,6 @@ def _use_of_tool(sent: Mapping[str, object]) -> Call:
         input=arguments,
         command=command_of(tool, arguments),
         edits=edits_of(tool, arguments),
-    )
-
-
-def _end_of_turn(sent: Mapping[str, object]) -> Call:
-    return Call(
-        folder=text_of(sent, "cwd") or None,
-        reply=text_of(sent, "prompt_response"),
-        sent_back=bool(sent.get("stop_hook_active")),
     )
 
 

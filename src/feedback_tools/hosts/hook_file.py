@@ -39,8 +39,7 @@ def lines_of(events: Any, hook: Hook) -> list[str]:
 
 def registered(path: Path, hooks: Iterable[Hook]) -> list[str]:
     """The lines that run any of these. A file that cannot be read has none."""
-    events = json_file.peek(path).get("hooks")
-    return [line for hook in hooks for line in lines_of(events, hook)]
+    return _lines_of_any(json_file.peek(path).get("hooks"), hooks)
 
 
 def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook], own_events: Collection[str] = ()) -> Edit:
@@ -50,8 +49,8 @@ def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook], own_event
     plain = json_file.without_comments(source)
     document = json_file.parse(path, plain)
     events = document.setdefault("hooks", {})
-    had_ours = any(_entries(events, hook) for hook in (*wanted, *unwanted))
-    filled = tuple(hook.event for hook in wanted if isinstance(events, dict) and events.get(hook.event) == [])
+    had_ours = bool(_lines_of_any(events, [*wanted, *unwanted]))
+    filled = _with_empty_lists(events, wanted)
     steps = []
     for hook in unwanted:
         steps += _remove(events, hook, own_events)
@@ -66,8 +65,18 @@ def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook], own_event
         had_ours=had_ours,
         filled=filled,
         by_hand="\n".join(steps),
-        left=tuple(line for hook in unwanted for line in lines_of(events, hook)),
+        left=tuple(_lines_of_any(events, unwanted)),
     )
+
+
+def _lines_of_any(events: Any, hooks: Iterable[Hook]) -> list[str]:
+    return [line for hook in hooks for line in lines_of(events, hook)]
+
+
+def _with_empty_lists(events: Any, hooks: Iterable[Hook]) -> tuple[str, ...]:
+    if not isinstance(events, dict):
+        return ()
+    return tuple(hook.event for hook in hooks if events.get(hook.event) == [])
 
 
 def _add(path: Path, events: Any, hook: Hook) -> list[str]:

@@ -50,6 +50,7 @@ class Host(ABC):
     enable_hooks_step: str = "switch hooks on in the host's settings"
     brief_hooks: tuple[Hook, ...] = ()  # `install` registers these two sets in its settings file
     guard_hooks: tuple[Hook, ...] = ()
+    transcript_readers: str | None = None  # the package whose modules `turns` and `calls` each `read` a transcript
     env: Env
 
     def __init__(self, env: Env) -> None:
@@ -118,11 +119,15 @@ class Host(ABC):
 
     def turns(self, path: Path) -> Iterable["Turn"]:
         """What a person typed, in order."""
-        return ()
+        from importlib import import_module
+
+        return import_module(f"{self.transcript_readers}.turns").read(path) if self.transcript_readers else ()
 
     def calls(self, path: Path) -> Iterable["Activity"]:
         """The agents' calls, in order, with the ends of their turns and the compactions between them."""
-        return ()
+        from importlib import import_module
+
+        return import_module(f"{self.transcript_readers}.calls").read(path) if self.transcript_readers else ()
 
     # Hooks
 

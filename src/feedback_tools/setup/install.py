@@ -75,21 +75,34 @@ def install(env: Env, collection: str, host: Host, *, brief: bool, dry_run: bool
         # Damaged settings stop us here, before any write.
         outcomes = {name: change.preview() for name, change in changes.items()}
         if not dry_run:
-            if host.rules_folder and not any(each.rules_folder for each in delivery.installed_hosts(env)):
-                delivery.copy_accepted(env)
-            deployment.write(env, plan.writes)
-            shipped.remember(env, plan.bundle)
-            deployment.remove(env, plan.obsolete)
-            for path, rulebook in plan.blocks.items():
-                delivery.record_copied(env)
-                guidance_block.install(env, path, rulebook)
+            _write(env, host, plan)
             outcomes = {name: change.apply() for name, change in changes.items()}
     if outcomes:
         _report_hooks(plan, host, outcomes, wanted=brief)
-    plan.notes += [f"{grant.finding}: {grant.step}" for grant in host.grants_needed()]
-    if host.name == hosts.DEFAULT:
-        plan.notes += map(_offer, delivery.hosts_to_install(env))
+    plan.notes += _next_steps(env, host)
     return plan.report(dry_run=dry_run)
+
+
+def _write(env: Env, host: Host, plan: _InstallPlan) -> None:
+    if _is_first_with_a_rules_folder(env, host):
+        delivery.copy_accepted(env)
+    deployment.write(env, plan.writes)
+    shipped.remember(env, plan.bundle)
+    deployment.remove(env, plan.obsolete)
+    for path, rulebook in plan.blocks.items():
+        delivery.record_copied(env)
+        guidance_block.install(env, path, rulebook)
+
+
+def _is_first_with_a_rules_folder(env: Env, host: Host) -> bool:
+    return host.rules_folder is not None and not any(each.rules_folder for each in delivery.installed_hosts(env))
+
+
+def _next_steps(env: Env, host: Host) -> Iterator[str]:
+    for grant in host.grants_needed():
+        yield f"{grant.finding}: {grant.step}"
+    if host.name == hosts.DEFAULT:
+        yield from map(_offer, delivery.hosts_to_install(env))
 
 
 def _offer(host: Host) -> str:
@@ -129,12 +142,7 @@ def _plan(env: Env, members: list[Member], host: Host) -> _InstallPlan:
         members = [member for member in members if member.type is MemberType.SKILL]
     for member in members:
         _plan_member(plan, member, host, known)
-    link = placement.link_status(env, known)
-    if link:
-        _plan_link(plan, env, link)
-    if not program.on_path(env):
-        command = program.link(env) if link else program.executable(env)
-        plan.notes.append(f"{env.tilde(command.parent)} is not on your PATH. Add it, to run feedback-tools by name.")
+    _plan_command(plan, env, known)
     return plan
 
 
@@ -165,11 +173,16 @@ def _plan_block(plan: _InstallPlan, host: Host, members: list[Member]) -> None:
     plan.deployed.append(Deployed("rules", MemberType.RULEBOOK, str(path), status))
 
 
-def _plan_link(plan: _InstallPlan, env: Env, status: InstallStatus) -> None:
-    link = program.link(env)
-    plan.deployed.append(Deployed(program.NAME, Fitting.COMMAND, str(link), status))
-    if status.needs_writing:
-        plan.writes.links[link] = program.executable(env)
+def _plan_command(plan: _InstallPlan, env: Env, known: Manifest) -> None:
+    """So that the program runs by name."""
+    link, status = program.link(env), placement.link_status(env, known)
+    if status:
+        plan.deployed.append(Deployed(program.NAME, Fitting.COMMAND, str(link), status))
+        if status.needs_writing:
+            plan.writes.links[link] = program.executable(env)
+    if not program.on_path(env):
+        command = link if status else program.executable(env)
+        plan.notes.append(f"{env.tilde(command.parent)} is not on your PATH. Add it, to run feedback-tools by name.")
 
 
 def _report_hooks(plan: _InstallPlan, host: Host, outcomes: dict[str, Outcome], *, wanted: bool) -> None:

@@ -1,6 +1,7 @@
 """Where each thing that we deploy goes, and what `install` finds there."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from feedback_tools.base import files
@@ -64,15 +65,25 @@ def status_of(env: Env, member: Member, place: Path, known: Manifest) -> Install
     differing = [path for path, data in wanted.items() if _digest(path) != files.digest(data)]
     if not differing:
         return InstallStatus.CURRENT
+    ours = is_ours(member, place, known)
+    if _has_users_edits(env, differing, known):
+        return InstallStatus.EDITED if ours else InstallStatus.FOREIGN
+    if ours or _is_a_replaceable_copy(place, wanted):
+        return InstallStatus.REFRESHED
+    return InstallStatus.FOREIGN
+
+
+def _has_users_edits(env: Env, paths: list[Path], known: Manifest) -> bool:
+    """Whether one of them holds what neither `install` wrote nor any version shipped."""
     versions = shipped.digests(env)
-    changed = [path for path in differing if known.is_edited(path)]
-    edited = any(_digest(path) not in versions for path in changed)
-    if is_ours(member, place, known):
-        return InstallStatus.EDITED if edited else InstallStatus.REFRESHED
-    copies = [path for path in wanted if path.exists()]
-    if edited or not copies or any(map(files.is_read_only, copies)) or _is_in_a_clone(place):
-        return InstallStatus.FOREIGN
-    return InstallStatus.REFRESHED
+    return any(_digest(path) not in versions for path in filter(known.is_edited, paths))
+
+
+def _is_a_replaceable_copy(place: Path, paths: Iterable[Path]) -> bool:
+    copies = [path for path in paths if path.exists()]
+    if not copies or any(map(files.is_read_only, copies)):
+        return False
+    return not _is_in_a_clone(place)
 
 
 def block_status(env: Env, path: Path, rulebook: str) -> InstallStatus:

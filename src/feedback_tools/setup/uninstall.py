@@ -1,6 +1,7 @@
 """Taking away what `install` deployed."""
 
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from feedback_tools import hosts
@@ -30,22 +31,31 @@ class Uninstalled:
 def uninstall(env: Env) -> Uninstalled:
     with state.locked(env):
         known = manifest.load(env)
-        briefing = [host for host in hosts.every(env) if host.briefs()]
-        enforcing = [host for host in hosts.every(env) if host.enforces_guards()]
-        silenced = [host for host in briefing if not host.plugin_enabled()]  # a plugin goes on briefing
+        silenced = _hosts_losing_the_brief(env)
+        guards_stop = _guards_will_stop(env)
         lessons = _lessons_briefed(env, silenced)
         outcomes = _remove_hooks(env)
         blocks = _remove_blocks(env)
-        ours = _deployed_here(env, known)
-        kept = list(filter(known.is_edited, ours))
-        removed = [str(path) for path in ours if known.is_untouched(path)]
-        removed += [f"{path} (our hooks)" for path, outcome in outcomes.items() if outcome.status.needs_writing]
-        removed += [f"{path} (our block)" for path in blocks]
-        deployment.remove(env, [path for path in ours if path not in kept])
+        deleted, kept = _remove_deployed(env, known)
     rules = delivery.needing_the_brief(env) if silenced else []
-    unguarded = [] if all(host.plugin_enabled() for host in enforcing) else acceptances.with_guards(env)
-    notes = tuple(note for outcome in outcomes.values() for note in outcome.notes)
-    return Uninstalled(tuple(removed), tuple(map(str, kept)), len(lessons), len(rules), len(unguarded), notes)
+    unguarded = acceptances.with_guards(env) if guards_stop else []
+    return Uninstalled(
+        removed=_named_removals(deleted, outcomes, blocks),
+        kept=tuple(map(str, kept)),
+        unbriefed=len(lessons),
+        unbriefed_rules=len(rules),
+        unguarded_rules=len(unguarded),
+        notes=tuple(chain.from_iterable(outcome.notes for outcome in outcomes.values())),
+    )
+
+
+def _hosts_losing_the_brief(env: Env) -> list[Host]:
+    """A plugin goes on briefing."""
+    return [host for host in hosts.every(env) if host.briefs() and not host.plugin_enabled()]
+
+
+def _guards_will_stop(env: Env) -> bool:
+    return any(host.enforces_guards() and not host.plugin_enabled() for host in hosts.every(env))
 
 
 def _lessons_briefed(env: Env, by: list[Host]) -> set[str]:
@@ -81,6 +91,15 @@ def _remove_blocks(env: Env) -> list[Path]:
     return removed
 
 
+def _remove_deployed(env: Env, known: Manifest) -> tuple[list[Path], list[Path]]:
+    """The files that were deleted, and those that stay because the user has edited them."""
+    ours = _deployed_here(env, known)
+    untouched = list(filter(known.is_untouched, ours))
+    edited = list(filter(known.is_edited, ours))
+    deployment.remove(env, [path for path in ours if path not in edited])
+    return untouched, edited
+
+
 def _deployed_here(env: Env, known: Manifest) -> list[Path]:
     """What lies in the hosts' present folders, and the link unless another config folder's skills still need it."""
     folders: set[Path | None] = set()
@@ -90,3 +109,9 @@ def _deployed_here(env: Env, known: Manifest) -> list[Path]:
     if elsewhere == [program.link(env)]:
         return known.paths
     return [path for path in known.paths if path not in elsewhere]
+
+
+def _named_removals(deleted: list[Path], outcomes: dict[Path, Outcome], blocks: list[Path]) -> tuple[str, ...]:
+    of_hooks = [f"{path} (our hooks)" for path, outcome in outcomes.items() if outcome.status.needs_writing]
+    of_blocks = [f"{path} (our block)" for path in blocks]
+    return (*map(str, deleted), *of_hooks, *of_blocks)

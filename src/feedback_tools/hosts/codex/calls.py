@@ -27,31 +27,58 @@ _SIGNS = (
 
 
 def read(path: Path) -> Iterator[Activity]:
-    waiting: dict[str, Call] = {}  # held until the turn ends, as results come in any order
-    seen: set[str] = set()
+    calls = _HeldCalls()
     reply = ""
     for entry in rollout.entries(path, _KINDS):
-        key = entry.payload.call_id or entry.payload.item.id
         if entry.kind in AGENT_MESSAGES:
             reply = entry.words
         elif entry.kind in _RESULTS:
-            if key in waiting:
-                waiting[key] = replace(waiting[key], outcome=_outcome(entry.output))
+            calls.add_result(entry)
         elif entry.kind in _CALLS or entry.kind in _ITEMS:
-            if key not in seen and entry.payload.item.source != "user_shell":
-                seen.add(key)
-                waiting[key] = _direct(entry, key) if entry.kind in _CALLS else _scripted(entry, key)
-        else:
-            yield from waiting.values()
-            waiting.clear()
-            place = _place(entry, f"{entry.session.lineage} {entry.kind} {entry.at}")
-            if entry.kind == "compacted":
-                yield Compaction(**place)
-                continue
+            calls.add(entry)
+        elif entry.kind == "compacted":
+            yield from calls.release()
+            yield Compaction(**_place_of_break(entry))
+        else:  # the turn is over
+            yield from calls.release()
             if entry.kind == "task_complete":
-                yield TurnEnd(**place, reply=reply)
+                yield TurnEnd(**_place_of_break(entry), reply=reply)
             reply = ""
-    yield from waiting.values()
+    yield from calls.release()
+
+
+class _HeldCalls:
+    """Calls are held until the turn ends, as results come in any order."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, Call] = {}
+        self._seen: set[str] = set()
+
+    def add(self, entry: Entry) -> None:
+        key = _key_of_call(entry)
+        if key in self._seen or entry.payload.item.source == "user_shell":
+            return
+        self._seen.add(key)
+        self._waiting[key] = _direct(entry, key) if entry.kind in _CALLS else _scripted(entry, key)
+
+    def add_result(self, entry: Entry) -> None:
+        key = _key_of_call(entry)
+        if call := self._waiting.get(key):
+            self._waiting[key] = replace(call, outcome=_outcome(entry.output))
+
+    def release(self) -> list[Call]:
+        held = list(self._waiting.values())
+        self._waiting.clear()
+        return held
+
+
+def _key_of_call(entry: Entry) -> str:
+    return entry.payload.call_id or entry.payload.item.id
+
+
+def _place_of_break(entry: Entry) -> dict[str, Any]:
+    """A compaction or the end of a turn has no id of its own."""
+    return _place(entry, f"{entry.session.lineage} {entry.kind} {entry.at}")
 
 
 def _place(entry: Entry, key: str) -> dict[str, Any]:

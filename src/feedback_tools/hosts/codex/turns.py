@@ -52,12 +52,10 @@ def read(path: Path) -> list[Turn]:
             break
         if entry.kind in AGENT_MESSAGES:
             said = entry.words
-            if turns and not turns[-1].after:
-                turns[-1] = replace(turns[-1], after=start_of(said))
+            _note_reply(turns, said)
         elif entry.kind in _USER_MESSAGES:
-            text = entry.words.rpartition(_AFTER_ATTACHMENTS)[2].strip()
-            is_resent = turns and turns[-1].text == text and not turns[-1].after
-            if text and not is_resent and not _NOT_TYPED.match(text):
+            text = _typed_in(entry)
+            if text and not _is_resent(text, turns):
                 turns.append(_turn(entry, len(turns), text, said))
         elif entry.payload.name == "request_user_input":
             asked[entry.payload.call_id] = entry
@@ -65,6 +63,26 @@ def read(path: Path) -> list[Turn]:
             for question, text in _free_answers(call, entry):
                 turns.append(_turn(entry, len(turns), text, question))
     return turns
+
+
+def _note_reply(turns: list[Turn], said: str) -> None:
+    """A turn keeps the first that it gets."""
+    if _awaits_reply(turns):
+        turns[-1] = replace(turns[-1], after=start_of(said))
+
+
+def _awaits_reply(turns: list[Turn]) -> bool:
+    return bool(turns) and not turns[-1].after
+
+
+def _is_resent(text: str, turns: list[Turn]) -> bool:
+    return _awaits_reply(turns) and turns[-1].text == text
+
+
+def _typed_in(message: Entry) -> str:
+    """Empty if the client wrote it."""
+    text = message.words.rpartition(_AFTER_ATTACHMENTS)[2].strip()
+    return "" if _NOT_TYPED.match(text) else text
 
 
 def _turn(entry: Entry, position: int, text: str, before: str) -> Turn:

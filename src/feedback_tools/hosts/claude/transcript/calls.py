@@ -13,32 +13,51 @@ from feedback_tools.hosts.transcripts import Activity, Call, Compaction, Edit, T
 
 
 def read(path: Path) -> Iterator[Activity]:
-    """A result comes later than its call, so the calls are held until the turn ends."""
-    calls: dict[str, Call] = {}  # by the id that a result names
-    end: TurnEnd | None = None  # the agent's latest words, while no call has followed them
+    turn = _OpenTurn(path)
     for line, entry in entries.read(path):
         if entry.type == "assistant":
-            if (reply := entry.text().strip()) and not entry.is_api_error_message:
-                end = TurnEnd(**_moment(path, line, entry, "end"), reply=reply)
-            for use in entry.blocks("tool_use"):
-                calls[use.id], end = _call(path, line, entry, use), None
+            turn.add_message(line, entry)
         elif results := entry.blocks("tool_result"):
-            end = None  # any words since the call were a nested subagent's
-            for result in results:
-                if call := calls.get(result.tool_use_id):
-                    calls[result.tool_use_id] = replace(call, outcome=outcome_of(entry, result))
+            turn.add_results(entry, results)
         elif entry.text().startswith(words.INTERRUPTION):
-            end = None
-        elif (end and entry.type == "user") or entry.subtype == "compact_boundary":
-            yield from calls.values()
-            if end:
-                yield end
-            if entry.subtype == "compact_boundary":
-                yield Compaction(**_moment(path, line, entry, "compaction"))
-            calls, end = {}, None
-    yield from calls.values()
-    if end:
-        yield end
+            turn.end = None
+        elif entry.subtype == "compact_boundary":
+            yield from turn.close()
+            yield Compaction(**_moment(path, line, entry, "compaction"))
+        elif turn.end and entry.type == "user":
+            yield from turn.close()
+    yield from turn.close()
+
+
+class _OpenTurn:
+    """A result comes later than its call, so the calls are held until the turn ends."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._calls: dict[str, Call] = {}  # by the id that a result names
+        self.end: TurnEnd | None = None  # the agent's latest words, while no call has followed them
+
+    def add_message(self, line: int, entry: Entry) -> None:
+        reply = entry.text().strip()
+        if reply and not entry.is_api_error_message:
+            self.end = TurnEnd(**_moment(self._path, line, entry, "end"), reply=reply)
+        for use in entry.blocks("tool_use"):
+            self._calls[use.id] = _call(self._path, line, entry, use)
+            self.end = None
+
+    def add_results(self, entry: Entry, results: list[Block]) -> None:
+        self.end = None  # any words since the call were a nested subagent's
+        for result in results:
+            if call := self._calls.get(result.tool_use_id):
+                self._calls[result.tool_use_id] = replace(call, outcome=outcome_of(entry, result))
+
+    def close(self) -> list[Activity]:
+        """All that was held. The next turn starts empty."""
+        held: list[Activity] = list(self._calls.values())
+        if self.end:
+            held.append(self.end)
+        self._calls, self.end = {}, None
+        return held
 
 
 def _call(path: Path, line: int, entry: Entry, use: Block) -> Call:
