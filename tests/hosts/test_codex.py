@@ -101,3 +101,17 @@ def test_a_patch_is_judged_by_what_it_adds_to_each_file(alpha, changes, is_stopp
     }
     reply = alpha.run("guard", "--hook", "--host", "codex", stdin=json.dumps(sent)).stdout
     assert json.loads(reply or "{}").get("decision") == ("block" if is_stopped else None)
+
+
+@pytest.mark.parametrize("removal", [["uninstall"], ["install", "--host", "codex", "--no-brief"]], ids=" ".join)
+def test_removing_our_hooks_names_those_of_the_user_that_lose_their_trust(alpha, removal):
+    later = {"hooks": [{"type": "command", "command": "echo later"}]}
+    trust(alpha, [THEIRS, OURS, later])
+    [note] = [note for note in alpha.quick(*removal)["notes"] if "trust it again" in note]
+    assert note.endswith(": echo later")
+
+
+def test_a_capture_advises_the_install_for_codex_where_that_is_the_host_without_a_hook(alpha):
+    alpha.quick("install", "--host", "codex", "--no-brief")
+    shown = alpha.run("capture-feedback", "Indent with tabs.").stdout
+    assert "feedback-tools install --host codex" in " ".join(shown.split())

@@ -30,7 +30,7 @@ _NOT_BRIEFED = {
     Obstacle.PROJECT_STORE: "It will not be briefed: only this project's .agents/kb.yaml names the store.",
     Obstacle.TEAM_STORE: "It will not be briefed: a team's store gives only rules.",
     Obstacle.ADDRESSED: "The lesson is addressed, and this does not reword the rule or change that addressed it.",
-    Obstacle.NO_HOOK: "It will be briefed {where} once a start-up hook is on: feedback-tools install",
+    Obstacle.NO_HOOK: "It will be briefed {where} once a start-up hook is on: {install}",
     Obstacle.UNTRUSTED_HOOK: "It will be briefed {where} once you trust our hooks. To see how: feedback-tools doctor",
 }
 
@@ -61,7 +61,7 @@ def _show_audience(out: Screen, briefed: Audience) -> None:
     projects = ", ".join(map(out.path, briefed.projects)) or "no known project"
     where = "in every project" if briefed.everywhere else f"in {projects}"
     if briefed.obstacle:
-        out.line((_NOT_BRIEFED[briefed.obstacle].format(where=where), "yellow"))
+        out.line((_NOT_BRIEFED[briefed.obstacle].format(where=where, install=briefed.install_command), "yellow"))
     else:
         out.line(f"It will be briefed {where}.")
 

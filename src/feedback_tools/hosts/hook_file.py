@@ -17,6 +17,7 @@ from feedback_tools.hosts import hook_lines, json_file
 from feedback_tools.hosts.hook_lines import Hook
 
 Entry = dict[str, Any]
+_Position = tuple[str, int, int]  # the event, the group's place under it, and the entry's in the group
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Edit:
     filled: tuple[str, ...]  # the events whose empty lists get a hook
     by_hand: str  # the same change, as steps for a person
     left: tuple[str, ...]  # unwanted lines that also run something of the user's
+    moved: tuple[str, ...]  # the lines that stay, and move up as the unwanted go
 
 
 def lines_of(events: Any, hook: Hook) -> list[str]:
@@ -51,9 +53,11 @@ def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook], own_event
     events = document.setdefault("hooks", {})
     had_ours = bool(_lines_of_any(events, [*wanted, *unwanted]))
     filled = _with_empty_lists(events, wanted)
+    earlier = _by_position(events, unwanted)
     steps = []
     for hook in unwanted:
         steps += _remove(events, hook, own_events)
+    moved = _moved(earlier, _by_position(events, unwanted))
     for hook in wanted:
         steps += _refresh(events, hook) if _entries(events, hook) else _add(path, events, hook)
     if not events:
@@ -66,6 +70,7 @@ def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook], own_event
         filled=filled,
         by_hand="\n".join(steps),
         left=tuple(_lines_of_any(events, unwanted)),
+        moved=moved,
     )
 
 
@@ -77,6 +82,21 @@ def _with_empty_lists(events: Any, hooks: Iterable[Hook]) -> tuple[str, ...]:
     if not isinstance(events, dict):
         return ()
     return tuple(hook.event for hook in hooks if events.get(hook.event) == [])
+
+
+def _by_position(events: Any, hooks: Iterable[Hook]) -> dict[_Position, Entry]:
+    """Anyone's entries, at the events of these hooks."""
+    found = {}
+    for hook in hooks:
+        for outer, group in enumerate(_list_under(events, hook.event)):
+            for inner, entry in enumerate(_list_under(group, "hooks")):
+                if isinstance(entry, dict) and "command" in entry:
+                    found[hook.event, outer, inner] = entry
+    return found
+
+
+def _moved(earlier: dict[_Position, Entry], now: dict[_Position, Entry]) -> tuple[str, ...]:
+    return tuple(_line(entry) for position, entry in now.items() if earlier.get(position) is not entry)
 
 
 def _add(path: Path, events: Any, hook: Hook) -> list[str]:

@@ -48,6 +48,7 @@ class Host(ABC):
     explanation: str | None = None  # for that option's help, if the name does not say enough
     no_rules_note: str = "This host has no rules folder."
     enable_hooks_step: str = "switch hooks on in the host's settings"
+    moved_hook_note: str | None = None  # what follows for a hook whose place in the settings changes
     brief_hooks: tuple[Hook, ...] = ()  # `install` registers these two sets in its settings file
     guard_hooks: tuple[Hook, ...] = ()
     transcript_readers: str | None = None  # the package whose modules `turns` and `calls` each `read` a transcript

@@ -6,6 +6,7 @@ from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.states import Word
+from feedback_tools.hosts.protocol import Host
 from feedback_tools.records.events import Draft
 from feedback_tools.records.lessons import Lesson, Status
 from feedback_tools.records.origins import project_names, redacted_origin
@@ -27,11 +28,12 @@ class Audience:
     everywhere: bool
     projects: tuple[str, ...]  # those that it came from, or that what it replaced had reached
     obstacle: Obstacle | None  # why it is not briefed there after all
+    install_command: str | None  # that adds the hook, if its lack is the obstacle
 
 
 def of_new_event(env: Env, store: Store, draft: Draft) -> Audience:
     projects = project_names([redacted_origin(draft.origin, Redactor(env.home))])
-    return Audience(draft.everywhere, projects, _obstacle(env, store, draft.tags, Status.OPEN))
+    return _audience(env, draft.everywhere, projects, _obstacle(env, store, draft.tags, Status.OPEN))
 
 
 def of_lesson(env: Env, store: Store, lesson: Lesson) -> Audience:
@@ -39,7 +41,21 @@ def of_lesson(env: Env, store: Store, lesson: Lesson) -> Audience:
     origins += [each.place for each in lesson.inherited if each.place]
     globs = [glob for each in lesson.inherited for glob in each.repos]
     projects = tuple(dict.fromkeys([*project_names(origins), *globs]))
-    return Audience(lesson.everywhere, projects, _obstacle(env, store, lesson.tags, lesson.status))
+    return _audience(env, lesson.everywhere, projects, _obstacle(env, store, lesson.tags, lesson.status))
+
+
+def _audience(env: Env, everywhere: bool, projects: tuple[str, ...], obstacle: Obstacle | None) -> Audience:
+    command = hosts.install_command(_host_to_brief(env)) if obstacle is Obstacle.NO_HOOK else None
+    return Audience(everywhere, projects, obstacle, command)
+
+
+def _host_to_brief(env: Env) -> Host:
+    """Another host that runs us, or else the first installed one that can take the hook."""
+    if env.harness:
+        return hosts.named(env, env.harness)
+    from feedback_tools.hosts.installed import installed_hosts  # most captures have a hook, and need not load it
+
+    return next((host for host in installed_hosts(env) if host.brief_hooks), hosts.default(env))
 
 
 def _obstacle(env: Env, store: Store, tags: tuple[str, ...], status: Status) -> Obstacle | None:

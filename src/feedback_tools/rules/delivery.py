@@ -9,6 +9,7 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts import guidance_block
+from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import accepted, copies
@@ -80,17 +81,6 @@ def loaded_by(env: Env, host: Host) -> list[Accepted]:
         return _carrier(env, each, held) is not None
 
     return list(filter(is_loaded, held))
-
-
-def installed_hosts(env: Env) -> list[Host]:
-    """Those that get rules. Before any install, the default one."""
-
-    def is_installed(host: Host) -> bool:
-        has_rulebook = host.rules_folder is not None and any(host.rules_folder.glob("*.md"))
-        has_hooks = host.plugin_enabled() or host.project_plugin_runs() or bool(host.registered(host.hooks))
-        return has_rulebook or has_hooks or guidance_block.is_installed(host)
-
-    return list(filter(is_installed, hosts.every(env))) or [hosts.default(env)]
 
 
 def makes_copies(env: Env) -> bool:

@@ -9,8 +9,8 @@ from feedback_tools.base import guard_failure
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
 from feedback_tools.hosts import hook_lines
+from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.hosts.protocol import Host
-from feedback_tools.rules import delivery
 from feedback_tools.setup import program
 from feedback_tools.setup.check_install import path_fix
 from feedback_tools.setup.checks import Check, Health, about, passed, warning
@@ -20,7 +20,7 @@ _FIX = "feedback-tools doctor --fix"
 
 
 def start_up_hook(env: Env) -> Iterator[Check]:
-    for host in delivery.installed_hosts(env):
+    for host in installed_hosts(env):
         if check := _start_up_hook_of(host):
             yield about(host, check)
 
@@ -29,7 +29,7 @@ def guards(env: Env) -> Iterator[Check]:
     rules = acceptances.with_guards(env)
     findings = list(_faults_of_guard_hook(env))
     if rules:
-        findings += filter(None, map(_why_unenforced, delivery.installed_hosts(env)))
+        findings += filter(None, map(_why_unenforced, installed_hosts(env)))
     yield from findings or [passed("guards", f"{counted(len(rules), 'rule')} with guards")]
 
 
@@ -53,7 +53,7 @@ def _why_unenforced(host: Host) -> Check | None:
 
 
 def grants(env: Env) -> Iterator[Check]:
-    for host in delivery.installed_hosts(env):
+    for host in installed_hosts(env):
         yield from (warning(grant.name, grant.finding, grant.step) for grant in host.grants_needed())
 
 

@@ -7,8 +7,8 @@ from feedback_tools import __version__, hosts
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.hosts import guidance_block
+from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.hosts.protocol import Host
-from feedback_tools.rules import delivery
 from feedback_tools.setup import collections, manifest, placement, program
 from feedback_tools.setup.checks import Check, about, passed, warning
 from feedback_tools.setup.collections import MemberType
@@ -41,7 +41,7 @@ def path_fix(env: Env) -> str:
 
 def bundle(env: Env) -> Iterator[Check]:
     """Skills that hosts share are checked once."""
-    installed = delivery.installed_hosts(env)
+    installed = installed_hosts(env)
     with_copies = [host for host in hosts.every(env) if _has_copies(_statuses(host, MemberType.SKILL))]
     for host in {host.skills_folder: host for host in with_copies + installed}.values():
         place = "" if host.name == hosts.DEFAULT else f"{env.tilde(host.skills_folder)}: "

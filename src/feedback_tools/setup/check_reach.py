@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
+from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.reach import brief, places, reach
 from feedback_tools.rules import delivery
@@ -13,7 +14,7 @@ from feedback_tools.store.short_ids import ShortIds
 
 
 def this_project(env: Env) -> Iterator[Check]:
-    for host in delivery.installed_hosts(env):
+    for host in installed_hosts(env):
         if not lacks_only_trust(host):
             yield from (about(host, check) for check in _through(env, host))
 

@@ -30,6 +30,7 @@ class HookChange:
     path: Path
     wanted: Sequence[Hook] = ()
     unwanted: Sequence[Hook] = ()
+    moved_note: str | None = None  # the host's `moved_hook_note`
 
     def preview(self) -> Outcome:
         """Raises if the file is damaged."""
@@ -65,13 +66,20 @@ class HookChange:
 
     def _outcome(self, edit: Edit, obstacle: str | None) -> Outcome:
         name = self.env.tilde(self.path)
-        notes = tuple(f"This hook in {name} also runs something of yours, so it stays: {line}" for line in edit.left)
+        notes = self._notes_on_users_hooks(edit)
         if obstacle:
             by_hand = f"{name} {obstacle}, so it was left as it is. Change it, or its source, by hand.\n{edit.by_hand}"
             return Outcome(InstallStatus.MANUAL, (by_hand, *notes))
         if edit.after is None:
             return Outcome(InstallStatus.CURRENT, notes)
         return Outcome(InstallStatus.REFRESHED if edit.had_ours else InstallStatus.NEW, notes)
+
+    def _notes_on_users_hooks(self, edit: Edit) -> tuple[str, ...]:
+        this_hook = f"This hook in {self.env.tilde(self.path)}"
+        notes = [f"{this_hook} also runs something of yours, so it stays: {line}" for line in edit.left]
+        if self.moved_note:
+            notes += [f"{this_hook} moves up as ours go, so {self.moved_note}: {line}" for line in edit.moved]
+        return tuple(notes)
 
     def _save(self, before: bytes | None, after: bytes) -> bool:
         """False if the file is no longer as before. One that we created goes again once it says nothing."""

@@ -12,6 +12,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.states import Word
 from feedback_tools.base.text import counted
 from feedback_tools.hosts import guidance_block
+from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.rules import delivery
 from feedback_tools.setup import collections, deployment, manifest, placement, program, shipped
@@ -95,7 +96,7 @@ def _write(env: Env, host: Host, plan: _InstallPlan) -> None:
 
 
 def _is_first_with_a_rules_folder(env: Env, host: Host) -> bool:
-    return host.rules_folder is not None and not any(each.rules_folder for each in delivery.installed_hosts(env))
+    return host.rules_folder is not None and not any(each.rules_folder for each in installed_hosts(env))
 
 
 def _next_steps(env: Env, host: Host) -> Iterator[str]:
@@ -115,7 +116,10 @@ def _hook_changes(env: Env, host: Host, *, wanted: bool) -> dict[str, HookChange
         return {}
     sets = {"brief": host.brief_hooks, "guards": host.guard_hooks}
     if not wanted:
-        return {name: HookChange(env, host.settings_file, unwanted=hooks) for name, hooks in sets.items()}
+        return {
+            name: HookChange(env, host.settings_file, unwanted=hooks, moved_note=host.moved_hook_note)
+            for name, hooks in sets.items()
+        }
     command = _program_for_hooks(env)
     return {
         name: HookChange(env, host.settings_file, wanted=[replace(hook, program=command) for hook in hooks])

@@ -74,7 +74,7 @@ def _remove_hooks(env: Env) -> dict[Path, Outcome]:
     for host in hosts.every(env):
         path = host.settings_file
         if path and (host.name == hosts.DEFAULT or host.registered(host.hooks) or guidance_block.is_installed(host)):
-            outcomes[path] = HookChange(env, path, unwanted=host.hooks).apply()
+            outcomes[path] = HookChange(env, path, unwanted=host.hooks, moved_note=host.moved_hook_note).apply()
             if outcomes[path].status.needs_writing:
                 empty_lists.forget(env, path)
     return outcomes

@@ -25,6 +25,7 @@ class Codex(Host):
     brief_hooks = tuple(Hook(event, "brief --hook --host codex") for event in _BRIEF_EVENTS)
     guard_hooks = tuple(Hook(event, "guard --hook --host codex") for event in _GUARDED_EVENTS)
     enable_hooks_step = "remove hooks = false from [features] in Codex's config.toml"
+    moved_hook_note = "Codex skips it until you trust it again, when it asks or under /hooks"
 
     @property
     def config(self) -> Path:
