@@ -2,4 +2,5 @@
 
 from feedback_tools.__main__ import main
 
-main()
+if __name__ == "__main__":  # a worker process may import this again
+    main()
