@@ -32,9 +32,9 @@ def event_of(sent: Mapping[str, object], variables: Mapping[str, str]) -> Event 
 
 def reply(call: Call, verdict: Verdict) -> dict[str, object]:
     """For a verdict that acts. There is no other reply, since "allow" would skip the user's own prompt."""
-    reason = wording.for_agent(call, verdict)
     if call.reply is not None:
-        return {"decision": "block", "reason": reason, "systemMessage": wording.for_user(verdict)}
+        return wording.blocking(call, verdict)
+    reason = wording.for_agent(call, verdict, can_ask=CAN_ASK)
     if verdict.action == ASK:
         return _permission("ask", reason)
     return _permission("deny", reason) | {"systemMessage": wording.for_user(verdict)}

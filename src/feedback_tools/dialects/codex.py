@@ -20,6 +20,4 @@ def event_of(sent: Mapping[str, object], _variables: Mapping[str, str]) -> Event
 
 
 def reply(call: Call, verdict: Verdict) -> dict[str, object]:
-    """With no other key, since one that Codex does not know lets the call run."""
-    reason = wording.for_agent(call, verdict, can_ask=CAN_ASK)
-    return {"decision": "block", "reason": reason, "systemMessage": wording.for_user(verdict)}
+    return wording.blocking(call, verdict)

@@ -35,8 +35,7 @@ def event_of(sent: Mapping[str, object], variables: Mapping[str, str]) -> Event 
 
 
 def reply(call: Call, verdict: Verdict) -> dict[str, object]:
-    reason = wording.for_agent(call, verdict, can_ask=CAN_ASK)
-    return {"decision": "block", "reason": reason, "systemMessage": wording.for_user(verdict)}
+    return wording.blocking(call, verdict)
 
 
 def folder_of(tool: str, arguments: object, cwd: str | None) -> str | None:

@@ -5,7 +5,12 @@ from feedback_tools.guards.guard import ASK, DENY, REMIND
 from feedback_tools.guards.judge import Verdict
 
 
-def for_agent(call: Call, verdict: Verdict, *, can_ask: bool = True) -> str:
+def blocking(call: Call, verdict: Verdict) -> dict[str, object]:
+    """The reply that every host knows. It cannot ask the user, and one more key would make Codex let the call run."""
+    return {"decision": "block", "reason": for_agent(call, verdict, can_ask=False), "systemMessage": for_user(verdict)}
+
+
+def for_agent(call: Call, verdict: Verdict, *, can_ask: bool) -> str:
     rules = "\n\n".join(f"The user's rule {guard.rule}: {guard.says.strip()}" for guard in verdict.guards)
     if call.reply is not None:
         return f"{rules}\n\nSee to this before you finish, or tell the user why you cannot."
