@@ -1,5 +1,6 @@
 """Rules, as a person reads them."""
 
+from collections.abc import Iterable
 from datetime import date
 
 from feedback_tools.base import clock
@@ -87,13 +88,17 @@ def show_saved(out: Screen, saved: Saved) -> None:
     out.quote(saved.text)
     show_guards(out, saved.guards)
     show_guards(out, saved.dropped_guards, "Removed guard")
-    for old in saved.replaced:
-        out.line(("It replaces:", "yellow"))
-        out.quote(old)
+    show_replaced(out, saved.replaced)
     _show_who_loads(out, saved)
     _show_budget(out, saved)
     show_redacted(out, saved.redacted)
     show_run(out, saved.run)
+
+
+def show_replaced(out: Screen, texts: Iterable[str]) -> None:
+    for text in texts:
+        out.line(("It replaces:", "yellow"))
+        out.quote(text)
 
 
 def _show_who_loads(out: Screen, saved: Saved) -> None:

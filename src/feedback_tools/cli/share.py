@@ -3,7 +3,7 @@
 import click
 
 from feedback_tools.base.env import Env
-from feedback_tools.cli import views
+from feedback_tools.cli import rule_views, views
 from feedback_tools.cli.completion import rule_names
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
@@ -17,9 +17,7 @@ def _show_shared(out: Screen, shared: Shared) -> None:
         return
     out.line((f"Shared rule {shared.name} with {shared.store}:", "green"))
     out.quote(shared.document.rstrip())
-    for document in shared.replaced:
-        out.line(("It replaces:", "yellow"))
-        out.quote(document.rstrip())
+    rule_views.show_replaced(out, map(str.rstrip, shared.replaced))
     views.show_redacted(out, shared.redacted)
     if not shared.synced:
         out.line(f"To send it: feedback-tools store sync {shared.store}")
