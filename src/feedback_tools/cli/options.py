@@ -9,6 +9,7 @@ IMPACT = click.Choice([impact.value for impact in Impact], case_sensitive=False)
 LEVELS = ", ".join(IMPACT.choices)
 
 store = click.option("--store", default=DEFAULT, show_default=True, metavar="NAME", help="The store to use.")
+only_store = click.option("--store", metavar="NAME", help="Only this store.")
 project = click.option("--project", default=".", metavar="DIR", help="The project's folder, if not this one.")
 memory_store = click.option(
     "--memory-store", metavar="NAME", help="Only this one: its folder's name, or its project's path or name."

@@ -95,7 +95,7 @@ def _share(week: Week) -> float:
 @click.argument("name", required=False, shell_complete=rule_names)
 @click.option("--file", metavar="DOCUMENT", help="Try this rule, saved or not; - is stdin.")
 @options.since
-@click.option("--store", metavar="NAME", help="Only this store.")
+@options.only_store
 @reports(_show_replay)
 def replay(env: Env, name: str | None, file: str | None, since: str | None, store: str | None) -> Replay:
     """Count how often guards would have fired in past sessions.

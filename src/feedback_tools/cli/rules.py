@@ -18,7 +18,6 @@ from feedback_tools.rules.retire import Retired
 from feedback_tools.rules.saving import Saved
 
 _name = click.argument("name", shell_complete=rule_names)
-_in_store = click.option("--store", metavar="NAME", help="Only this store.")
 
 
 @click.group(cls=options.InOrder)
@@ -33,7 +32,7 @@ def rules() -> None:
 
 @rules.command("list")
 @click.option("--project", metavar="DIR", help="Only those that apply in this project.")
-@_in_store
+@options.only_store
 @reports(rule_views.show_listing)
 def list_rules(env: Env, project: str | None, store: str | None) -> Listing:
     """List each rule's scope, age, lessons, relapses and size.
@@ -45,7 +44,7 @@ def list_rules(env: Env, project: str | None, store: str | None) -> Listing:
 
 @rules.command()
 @_name
-@_in_store
+@options.only_store
 @reports(rule_views.show_rule)
 def show(env: Env, name: str, store: str | None) -> Shown:
     """Show a rule's document, and the lessons behind it.
@@ -59,7 +58,7 @@ def show(env: Env, name: str, store: str | None) -> Shown:
 @_name
 @click.option("--body", metavar="TEXT", help="The document, instead of stdin.")
 @file_option
-@_in_store
+@options.only_store
 @reports(rule_views.show_saved)
 def save(env: Env, name: str, body: str | None, file: str | None, store: str | None) -> Saved | None:
     """Create or replace a rule, keeping its lessons.
@@ -87,7 +86,7 @@ def save(env: Env, name: str, body: str | None, file: str | None, store: str | N
 
 @rules.command()
 @_name
-@_in_store
+@options.only_store
 @reports(rule_views.show_retired)
 def retire(env: Env, name: str, store: str | None) -> Retired:
     """Unload a rule everywhere. Its lessons are briefed again.
