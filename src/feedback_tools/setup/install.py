@@ -161,7 +161,7 @@ def _plan_member(plan: _InstallPlan, member: Member, host: Host, known: Manifest
     plan.bundle += contents.values()
     if status.needs_writing:
         plan.writes.contents |= contents
-    if not status.is_the_users and placement.is_ours(member, place, known):
+    if not status.is_the_users and placement.is_ours(place, contents, known):
         plan.writes.claimed |= contents
 
 

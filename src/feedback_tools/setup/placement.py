@@ -1,7 +1,7 @@
 """Where each thing that we deploy goes, and what `install` finds there."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from feedback_tools.base import files
@@ -49,9 +49,8 @@ def files_of(member: Member, place: Path) -> dict[Path, bytes]:
     return {place / path.relative_to(folder): files.read(path) for path in sources}
 
 
-def is_ours(member: Member, place: Path, known: Manifest) -> bool:
+def is_ours(place: Path, paths: Collection[Path], known: Manifest) -> bool:
     """Whether `install` put it there, or is about to. Only then may `uninstall` remove it."""
-    paths = files_of(member, place)
     if any(path.is_symlink() for path in (place, *paths)):
         return False
     return not place.exists() or any(map(known.owns, paths))
@@ -65,7 +64,7 @@ def status_of(env: Env, member: Member, place: Path, known: Manifest) -> Install
     differing = [path for path, data in wanted.items() if _digest(path) != files.digest(data)]
     if not differing:
         return InstallStatus.CURRENT
-    ours = is_ours(member, place, known)
+    ours = is_ours(place, wanted, known)
     if _has_users_edits(env, differing, known):
         return InstallStatus.EDITED if ours else InstallStatus.FOREIGN
     if ours or _is_a_replaceable_copy(place, wanted):
