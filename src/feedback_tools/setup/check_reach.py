@@ -21,18 +21,19 @@ def this_project(env: Env) -> Iterator[Check]:
 
 def _through(env: Env, host: Host) -> Iterator[Check]:
     found = reach.reach(env, places.project_at(env, env.cwd), host)
+    briefs = host.briefs_here()
     briefed, rules = 0, found.loaded_rules
-    if host.briefs_here():
+    if briefs:
         briefed = len(brief.fitted(found.lessons, ShortIds.of_events(env), brief.room_for_lessons(found)))
         rules = found.rules
     message = f"in this project the agent gets {counted(briefed, 'lesson')} and {counted(len(rules), 'rule')}"
     missed = len(found.lessons) + len(found.rules) + len(found.omitted_rules) - briefed - len(rules)
     if not missed:
         yield passed("reach", message)
-    elif host.briefs_here():
+    elif briefs:
         yield warning("reach", f"{message}; the brief has no room for {missed:,} more", "/refine-guidance")
     else:
         yield warning("reach", f"{message}; no hook briefs {missed:,} more", "mend the hook, as above")
-    if not host.briefs_here() and (waiting := delivery.needing_the_brief(env)):
+    if not briefs and (waiting := delivery.needing_the_brief(env)):
         finding = f"no start-up hook brings {counted(len(waiting), 'rule')} for some repositories"
         yield warning("rules", finding, "mend the hook, as above")
