@@ -8,12 +8,12 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.states import Word
 from feedback_tools.records import rule_document
-from feedback_tools.records.guard_entries import Entry
 from feedback_tools.records.lessons import Lesson, Status, relapses_among
 from feedback_tools.records.occasions import occasions_of
 from feedback_tools.records.project import Project
 from feedback_tools.records.rules import NAME, Rule
 from feedback_tools.rules import arrivals, copies, delivery, stored
+from feedback_tools.rules.stated import Stated, stated
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
@@ -28,13 +28,7 @@ class State(Word):
 
 
 @dataclass(frozen=True)
-class Listed:
-    name: str
-    store: str
-    text: str
-    repos: tuple[str, ...]
-    paths: tuple[str, ...]
-    guards: tuple[Entry, ...]
+class Listed(Stated):
     lessons: tuple[str, ...]
     since: str | None
     relapses: int
@@ -110,12 +104,7 @@ def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Proj
             continue
         lessons = catalog.lessons_behind(rule)
         yield Listed(
-            name=rule.name,
-            store=catalog.store.name,
-            text=rule.text,
-            repos=rule.scope.repos,
-            paths=rule.scope.paths,
-            guards=rule.guards,
+            **vars(stated(catalog.store, rule)),
             lessons=tuple(lesson.id for lesson in lessons),
             since=rule.since or _first_promoted(rule, lessons),
             relapses=sum(map(_relapses, lessons)),

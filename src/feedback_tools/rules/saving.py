@@ -21,6 +21,7 @@ from feedback_tools.records.rules import Rule
 from feedback_tools.records.scope import Scope
 from feedback_tools.rules import arrivals, copies, delivery, guard_checks, guarded, stored
 from feedback_tools.rules.arrivals import Difference
+from feedback_tools.rules.stated import Stated, stated
 from feedback_tools.runs.changing import changing
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
@@ -28,13 +29,7 @@ from feedback_tools.store.folder import DEFAULT, Store
 
 
 @dataclass(frozen=True)
-class Saved(Changed):
-    name: str
-    store: str
-    text: str
-    repos: tuple[str, ...]
-    paths: tuple[str, ...]
-    guards: tuple[Entry, ...]
+class Saved(Stated, Changed):
     dropped_guards: tuple[Entry, ...]
     replaced: tuple[str, ...]
     earlier_scope: Scope | None  # if it was another
@@ -173,12 +168,7 @@ def _saved(env: Env, writing: _Writing, run: str | None, lessons: tuple[str, ...
         summary=writing.change.summary,
         lessons=lessons,
         redacted=redact.count,
-        name=rule.name,
-        store=store.name,
-        text=rule.text,
-        repos=rule.scope.repos,
-        paths=rule.scope.paths,
-        guards=rule.guards,
+        **vars(stated(store, rule)),
         dropped_guards=tuple(entry for old in writing.earlier for entry in old.guards if entry not in rule.guards),
         replaced=tuple(old.text for old in writing.earlier if old.text != rule.text),
         earlier_scope=next((old.scope for old in writing.earlier if old.scope != rule.scope), None),

@@ -1,0 +1,21 @@
+"""A rule as the commands' results give it."""
+
+from dataclasses import dataclass
+
+from feedback_tools.records.guard_entries import Entry
+from feedback_tools.records.rules import Rule
+from feedback_tools.store.folder import Store
+
+
+@dataclass(frozen=True)
+class Stated:
+    name: str
+    store: str
+    text: str
+    repos: tuple[str, ...]
+    paths: tuple[str, ...]
+    guards: tuple[Entry, ...]
+
+
+def stated(store: Store, rule: Rule) -> Stated:
+    return Stated(rule.name, store.name, rule.text, rule.scope.repos, rule.scope.paths, rule.guards)
