@@ -99,7 +99,7 @@ def _stores(env: Env, store_name: str | None) -> list[Store]:
 
 
 def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Project | None) -> Iterator[Listed]:
-    for rule, state in sorted(_with_states(env, catalog, loaded), key=lambda pair: pair[0].name):
+    for rule, state in _with_states(env, catalog, loaded):
         if project and not rule.scope.applies_in(project):
             continue
         lessons = catalog.lessons_behind(rule)
@@ -115,17 +115,18 @@ def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Proj
 
 
 def _with_states(env: Env, catalog: Catalog, loaded: dict[str, Rule]) -> Iterator[tuple[Rule, State]]:
-    """Each rule as the store has it. Where the store has none to use, as this machine loads it."""
-    store = catalog.store
-    held, disputed = stored.read_all(env, store), store.rule_conflicts()
-    for name in held.keys() | loaded.keys():
-        rule, mine = held.get(name), loaded.get(name)
+    """By name, each rule as the store has it. Where the store has none to use, as this machine loads it."""
+    in_store, disputed = stored.read_all(env, catalog.store), catalog.store.rule_conflicts()
+    unusable = {name for name, rule in in_store.items() if rule is None}
+    standing = {name: rule for name, rule in in_store.items() if rule and arrivals.stands(catalog, rule)}
+    for name in sorted(in_store.keys() | loaded.keys()):
         if name in disputed:
-            yield mine or Rule(name, ""), State.CONFLICT
-        elif rule and arrivals.stands(catalog, rule):
-            yield rule, State.CURRENT if mine and mine.says_the_same_as(rule) else State.UNSEEN
-        elif mine:
-            yield mine, State.INVALID if name in held and rule is None else State.RETIRED
+            yield loaded.get(name, Rule(name, "")), State.CONFLICT
+        elif name in standing:
+            is_current = name in loaded and loaded[name].says_the_same_as(standing[name])
+            yield standing[name], State.CURRENT if is_current else State.UNSEEN
+        elif name in loaded:
+            yield loaded[name], State.INVALID if name in unusable else State.RETIRED
 
 
 def _first_promoted(rule: Rule, lessons: list[Lesson]) -> str | None:
