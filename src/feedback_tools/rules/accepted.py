@@ -32,6 +32,10 @@ def all_of(env: Env) -> list[Accepted]:
     return recorded + list(_copied(env, stores, recorded))
 
 
+def among(held: list[Accepted], store: Store, name: str) -> Accepted | None:
+    return next((each for each in held if (each.store, each.rule.name) == (store.name, name)), None)
+
+
 def _recorded(env: Env, stores: list[Store]) -> Iterator[Accepted]:
     for path, record in acceptances.read_all(env):
         yield Accepted(_present_name(record, stores), record.rule, path.parent.name)

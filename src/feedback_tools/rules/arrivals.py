@@ -90,7 +90,7 @@ def _catch_up(env: Env, store: Store, wanted: dict[str, Rule | None], show: Show
     for name, rule in wanted.items():
         step = _step(env, held, store, name, rule)
         if edited := delivery.edited_among(step.writes):
-            env.warn(f"kept {edited[0]}, which you have edited. Delete it to follow the store again.")
+            delivery.warn_kept(env, edited[0])
             continue
         if step.arrival:
             show(step.arrival)
@@ -129,7 +129,7 @@ def stands(catalog: Catalog, rule: Rule) -> bool:
 
 
 def _step(env: Env, held: list[Accepted], store: Store, name: str, rule: Rule | None) -> _Step:
-    old = next((each for each in held if (each.store, each.rule.name) == (store.name, name)), None)
+    old = accepted.among(held, store, name)
     writes = dict(_not_yet_made(delivery.writes_for(env, held, store, name, rule)))
     path = delivery.path_of(env, store, name)
     if rule is None:

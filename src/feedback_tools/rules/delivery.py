@@ -40,7 +40,7 @@ def rewrites_for(env: Env, store: Store, name: str, rule: Rule | None) -> list[R
     """The steps of a run by which this machine accepts a rule, or with None unloads it."""
     writes = writes_for(env, accepted.all_of(env), store, name, rule)
     for path in edited_among(writes):
-        env.warn(f"kept {path}, which you have edited. Delete it to follow the store again.")
+        warn_kept(env, path)
         del writes[path]
     rewrites = [journal.rewrite(path, text) for path, text in writes.items()]
     return [rewrite for rewrite in rewrites if rewrite.before != rewrite.after]
@@ -50,7 +50,7 @@ def writes_for(env: Env, held: list[Accepted], store: Store, name: str, rule: Ru
     """The records and copies that follow from it, given the rules accepted so far."""
     writes: Writes = {}
     others = [each for each in held if each.store != store.name]
-    if old := next((each for each in held if (each.store, each.rule.name) == (store.name, name)), None):
+    if old := accepted.among(held, store, name):
         writes |= _handed_over(env, old, rule, others)
         writes[_copy_path(env, old)] = None
         writes[acceptances.path_of(env, old.folder, name)] = None
@@ -64,6 +64,10 @@ def writes_for(env: Env, held: list[Accepted], store: Store, name: str, rule: Ru
 
 def edited_among(writes: Writes) -> list[Path]:
     return [path for path in writes if path.suffix == ".md" and not copies.is_ours(path)]
+
+
+def warn_kept(env: Env, edited: Path) -> None:
+    env.warn(f"kept {edited}, which you have edited. Delete it to follow the store again.")
 
 
 def loaded_by(env: Env, host: Host) -> list[Accepted]:
@@ -104,10 +108,13 @@ def copy_accepted(env: Env) -> None:
                 files.write(path, copies.render(each.rule).encode())
 
 
-def hosts_to_install(env: Env) -> list[Host]:
+def hosts_taking_a_block(env: Env) -> list[Host]:
     """Those that are on this machine, and would get the rules in a block."""
-    found = [host for host in hosts.every(env) if host.guidance_files and host.config.is_dir()]
-    return [host for host in found if not guidance_block.is_installed(host)]
+    return [host for host in hosts.every(env) if host.guidance_files and host.config.is_dir()]
+
+
+def hosts_to_install(env: Env) -> list[Host]:
+    return [host for host in hosts_taking_a_block(env) if not guidance_block.is_installed(host)]
 
 
 def record_copied(env: Env) -> None:

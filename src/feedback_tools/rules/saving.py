@@ -188,8 +188,7 @@ def _hosts_with_rules(env: Env) -> list[str]:
 
 def _hosts_without_rules(env: Env, loading: list[str]) -> tuple[str, ...]:
     """Skills in the shared folder tell of some other host, unless they came with a block."""
-    every = hosts.every(env)
-    in_use = [host for host in every if host.guidance_files and host.config.is_dir()]
+    in_use = delivery.hosts_taking_a_block(env)
     if not any(map(guidance_block.is_installed, in_use)):
-        in_use += [host for host in every if not host.guidance_files and host.skills_folder.is_dir()]
+        in_use += [host for host in hosts.every(env) if not host.guidance_files and host.skills_folder.is_dir()]
     return tuple(host.title for host in in_use if host.title not in loading)
