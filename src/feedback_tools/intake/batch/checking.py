@@ -1,27 +1,18 @@
 """Checking decisions against a plan and its store. All are taken, or none, with every fault named."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, one_line
+from feedback_tools.intake.batch.decision import BaseDecision
 from feedback_tools.intake.batch.entries import Fields, Form
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.short_ids import ShortIds
 
 _MOST_NAMED = 200
-
-
-class Routed(Protocol):
-    """A decision."""
-
-    @property
-    def route(self) -> str: ...
-
-    @property
-    def duplicate_of(self) -> str | None: ...
 
 
 def read(env: Env, form: Form, entries: list[Any], item_ids: set[str]) -> tuple[dict[str, Fields], list[str]]:
@@ -64,7 +55,7 @@ def _with_whole_original(fields: Fields, item_ids: set[str], event_ids: ShortIds
 
 
 def dangling_duplicates(
-    env: Env, store: str, decisions: Mapping[str, Routed], every_item: Mapping[str, Routed | None]
+    env: Env, store: str, decisions: Mapping[str, BaseDecision], every_item: Mapping[str, BaseDecision | None]
 ) -> Iterator[str]:
     """The faults of decisions whose original will not be in the store. `every_item` gives the route of each."""
     catalog = Catalog(env, registry.resolve(env, store))
@@ -74,7 +65,7 @@ def dangling_duplicates(
             yield f"{item_id}: duplicateOf {original}, which {fault}"
 
 
-def _why_no_original(reference: str, every_item: Mapping[str, Routed | None], catalog: Catalog) -> str | None:
+def _why_no_original(reference: str, every_item: Mapping[str, BaseDecision | None], catalog: Catalog) -> str | None:
     if reference not in every_item:
         return None if catalog.lesson(reference) else "is neither an item nor a living event in the store"
     other = every_item[reference]

@@ -3,28 +3,18 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, TypedDict
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from feedback_tools.base import yamltext
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
+from feedback_tools.intake.batch.decision import BaseDecision
 from feedback_tools.records import events
 from feedback_tools.records.impact import IMPACTS, Impact
 
 Fields = dict[str, str]
-
-
-class Details(TypedDict):
-    """What a decision may say beside its route."""
-
-    reason: str | None
-    impact: Impact | None
-    mistake: bool
-    target: str | None
-    summary: str | None
-    lesson: str | None
-    duplicate_of: str | None
+D = TypeVar("D", bound=BaseDecision)
 
 
 @dataclass(frozen=True)
@@ -121,10 +111,11 @@ def route_of(fields: Fields) -> str:
     return fields.get("route", "").lower()
 
 
-def details_of(fields: Fields, redact: Redactor) -> Details:
-    """For the fields of an entry without faults."""
+def with_details(decision: D, fields: Fields, redact: Redactor) -> D:
+    """Adds what an entry without faults says beside its route."""
     target = _target(fields)
-    return Details(
+    return replace(
+        decision,
         reason=redact.optional(fields.get("reason")),
         impact=Impact(fields["impact"].lower()) if "impact" in fields else None,
         mistake=bool(yamltext.flag(fields.get("mistake"))),

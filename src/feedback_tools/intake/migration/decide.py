@@ -53,7 +53,7 @@ def decide(env: Env, source: str, *, edited: Plan | None = None) -> Decided:
 
 
 def _decision_of(fields: Fields, redact: Redactor) -> Decision:
-    return Decision(Route(entries.route_of(fields)), **entries.details_of(fields, redact))
+    return entries.with_details(Decision(Route(entries.route_of(fields))), fields, redact)
 
 
 def _edits(decisions: Routes, shown: Routes) -> Routes:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from feedback_tools.base.redaction import Redaction
 from feedback_tools.base.states import Word
+from feedback_tools.intake.batch.decision import BaseDecision
 from feedback_tools.memories.stores import MemoryStore
-from feedback_tools.records.impact import Impact
 
 
 class Route(Word):
@@ -18,15 +18,8 @@ ROUTES = tuple(Route)
 
 
 @dataclass(frozen=True)
-class Decision:
+class Decision(BaseDecision):
     route: Route
-    reason: str | None = None
-    impact: Impact | None = None
-    mistake: bool = False
-    target: str | None = None
-    summary: str | None = None
-    lesson: str | None = None
-    duplicate_of: str | None = None  # an item's id or an event's
 
 
 RETAINED_BEFORE = Decision(Route.RETAIN, "it was retained in an earlier migration")

@@ -51,4 +51,4 @@ def decide(env: Env, source: str) -> Decided:
 
 def _decision_of(fields: Fields, redact: Redactor) -> Decision:
     everywhere = bool(yamltext.flag(fields.get("everywhere")))
-    return Decision(Route(entries.route_of(fields)), everywhere=everywhere, **entries.details_of(fields, redact))
+    return entries.with_details(Decision(Route(entries.route_of(fields)), everywhere=everywhere), fields, redact)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from feedback_tools.base.states import Word
-from feedback_tools.records.impact import Impact
+from feedback_tools.intake.batch.decision import BaseDecision
 
 
 class Route(Word):
@@ -12,15 +12,8 @@ class Route(Word):
 
 
 @dataclass(frozen=True)
-class Decision:
+class Decision(BaseDecision):
     route: Route
-    reason: str | None = None
-    impact: Impact | None = None
-    mistake: bool = False
-    target: str | None = None
-    summary: str | None = None
-    lesson: str | None = None
-    duplicate_of: str | None = None  # an item's id or an event's
     everywhere: bool = False
 
 
