@@ -15,6 +15,6 @@ def ends_of(text: str, limit: int) -> str:
     return text[:half] + _GAP + text[-half:]
 
 
-def end_of(text: str, limit: int) -> str:
+def tail_on_one_line(text: str, limit: int) -> str:
     line = one_line(text)
     return line if len(line) <= limit else "…" + line[1 - limit :]

@@ -12,8 +12,8 @@ from feedback_tools.base import files, parallel
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import one_line
 from feedback_tools.hosts.protocol import Host
-from feedback_tools.hosts.transcripts import end_of as last_words
-from feedback_tools.intake.mining.excerpts import BEFORE_CHARS, TEXT_CHARS, end_of, ends_of
+from feedback_tools.hosts.transcripts import end_of
+from feedback_tools.intake.mining.excerpts import BEFORE_CHARS, TEXT_CHARS, ends_of, tail_on_one_line
 from feedback_tools.intake.mining.items import Occurrence
 from feedback_tools.intake.mining.review import size_on_a_page
 from feedback_tools.memories.memory import Skipped
@@ -115,8 +115,8 @@ def _scored_turns(host: Host, path: Path) -> Iterator[ScoredTurn]:
     redact = Redactor(host.env.home)
     for turn in host.turns(path):
         whole = redact(turn.text)
-        said = last_words(turn.before, 2 * BEFORE_CHARS)  # more than is kept, so as to hold a secret's label
-        text, before = ends_of(whole, TEXT_CHARS), end_of(redact(said), BEFORE_CHARS)
+        said = end_of(turn.before, 2 * BEFORE_CHARS)  # more than is kept, so as to hold a secret's label
+        text, before = ends_of(whole, TEXT_CHARS), tail_on_one_line(redact(said), BEFORE_CHARS)
         yield ScoredTurn(
             words=files.digest(one_line(whole).encode()),
             text=text,
