@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.text import counted, one_line, printable, printable_json
+from feedback_tools.base.text import one_line, printable, printable_json
+from feedback_tools.intake.batch.pages import PAGE_ROOM, require_page
 from feedback_tools.intake.migration import plan
 from feedback_tools.intake.migration.items import Decision, Excerpt, Item, Match, MatchKind, Route
 from feedback_tools.intake.migration.routes import Routes
 
-PAGE_LIMIT = 25_000
-_ROOM = PAGE_LIMIT - 400  # the rest is for the page's own lines
 _REASON = 100
 _REASON_ROOM = 2 * _REASON  # kept free for each item, so that no decision moves it to another page
 _SHORT_REASON = 60
@@ -60,7 +59,7 @@ class _Sheet:
     """A page that is being filled."""
 
     excerpts: list[Excerpt] = field(default_factory=list)
-    room: int = _ROOM
+    room: int = PAGE_ROOM
 
     def add(self, sized: _SizedExcerpt) -> None:
         self.excerpts.append(sized.excerpt)
@@ -110,8 +109,7 @@ def _hint(item: Item, decision: Decision) -> Decision:
 
 
 def _page(number: int, pages: _Pages, items: tuple[Item, ...], routes: Routes) -> Page:
-    if number > max(len(pages), 1):
-        raise Problem("invalid-args", f"there is no page {number}.", f"The review has {counted(len(pages), 'page')}.")
+    require_page(number, len(pages), of="review")
     by_id = {item.id: item for item in items}
     excerpts = pages[number - 1] if pages else ()
     return Page(number, len(pages), tuple(_reviewed(by_id[each.item], each, routes[each.item]) for each in excerpts))
@@ -153,7 +151,7 @@ def _related(items: tuple[Item, ...], sizes: dict[str, int]) -> list[list[str]]:
     group_of = {item.id: [item.id] for item in items}
     for _, one, other in sorted(_alike_pairs(items), reverse=True):
         first, second = group_of[one], group_of[other]
-        if first is not second and size_of(first + second) <= _ROOM:
+        if first is not second and size_of(first + second) <= PAGE_ROOM:
             first += second
             group_of.update(dict.fromkeys(second, first))
     distinct = {group[0]: group for group in group_of.values()}
@@ -175,7 +173,7 @@ def _excerpts(item: Item, reason_room: int) -> Iterator[_SizedExcerpt]:
     start, size = 0, frame
     for offset in range(0, len(item.body), _CHUNK):
         chunk = _printed_size(item.body[offset : offset + _CHUNK])
-        if size + chunk > _ROOM and offset > start:
+        if size + chunk > PAGE_ROOM and offset > start:
             yield _SizedExcerpt(Excerpt(item.id, start, offset), size)
             start, size = offset, frame
         size += chunk

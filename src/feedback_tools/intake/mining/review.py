@@ -9,13 +9,12 @@ from feedback_tools import hosts
 from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.text import counted, one_line, printable_json
+from feedback_tools.base.text import one_line, printable_json
+from feedback_tools.intake.batch.pages import PAGE_ROOM, require_page
 from feedback_tools.intake.mining.excerpts import ends_of
 from feedback_tools.intake.mining.items import Item
 from feedback_tools.intake.mining.plan import PENDING, Plan
 
-PAGE_LIMIT = 25_000
-_ROOM = PAGE_LIMIT - 400  # the rest is for the page's own lines
 _FRAME = 110  # an item's keys, id, time and count
 _TEXT_ON_A_PAGE = 600  # longer turns hold almost no lessons
 
@@ -55,7 +54,7 @@ def paginate(sizes: dict[str, int]) -> tuple[tuple[str, ...], ...]:
     for item_id, size in sizes.items():
         if size > room:
             pages.append([])
-            room = _ROOM
+            room = PAGE_ROOM
         pages[-1].append(item_id)
         room -= size
     return tuple(map(tuple, pages))
@@ -66,8 +65,7 @@ def page(env: Env, number: int) -> Page:
     with state.locked(env):
         pending = PENDING.load(env)
         pages = len(pending.pages)
-        if number > max(pages, 1):
-            raise Problem("invalid-args", f"there is no page {number}.", f"The plan has {counted(pages, 'page')}.")
+        require_page(number, pages, of="plan")
         if not pages:
             return Page(number, pages, ())
         if number not in pending.reviewed:
