@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from feedback_tools.base.env import Env
@@ -56,9 +57,9 @@ class Git:
         """Whether a repository above it, such as the user's dotfiles, tracks files here."""
         return not self.is_repository and bool(self.ask("ls-files"))
 
-    @property
+    @cached_property
     def own_folder(self) -> Path:
-        """Where git keeps this working tree's state: `.git`, unless that points elsewhere."""
+        """Where git keeps this working tree's state: `.git`, unless that points elsewhere. Ask only after `init`."""
         return Path(self.ask("rev-parse", "--absolute-git-dir") or self.folder)
 
     @property

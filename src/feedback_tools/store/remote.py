@@ -55,13 +55,13 @@ def unsynced(git: Git) -> int:
 def pull(git: Git) -> int:
     """Fetch and merge, committing nothing of ours. Count the records that arrived."""
     git.env.progress("Fetching from the remote")
-    remote, branch = _upstream(git)
+    remote, branch = _upstream(git, _synced_branch(git))
     git.run("fetch", "--quiet", "--no-tags", "--prune", "--", remote, f"+refs/heads/*:refs/remotes/{remote}/*")
     with state.locked(git.env, git.seconds_left):
         fetched = (git.ask("for-each-ref", "--format=%(refname:lstrip=3)", f"refs/remotes/{remote}") or "").split()
         if fetched and branch not in fetched:  # renamed there; pushing would bring the old name back
             forget_upstream(git)
-            remote, branch = _upstream(git)
+            remote, branch = _upstream(git, _synced_branch(git))
         theirs = git.ask("rev-parse", "--quiet", "--verify", f"refs/remotes/{remote}/{branch}")
         return merging.merge(git, theirs) if theirs else 0
 
@@ -110,8 +110,9 @@ def forget_upstream(git: Git) -> None:
 
 
 def _push(git: Git) -> int:
-    upstream, branch = _upstream(git)
-    remote = git.ask("for-each-ref", "--format=%(push:remotename)", f"refs/heads/{commits.branch(git)}") or upstream
+    local = _synced_branch(git)
+    upstream, branch = _upstream(git, local)
+    remote = git.ask("for-each-ref", "--format=%(push:remotename)", f"refs/heads/{local}") or upstream
     ours, theirs = commits.head(git), git.ask("rev-parse", "--quiet", "--verify", f"refs/remotes/{remote}/{branch}")
     if ours is None or ours == theirs:
         return 0
@@ -131,9 +132,8 @@ def _synced_branch(git: Git) -> str:
     return local
 
 
-def _upstream(git: Git) -> tuple[str, str]:
+def _upstream(git: Git, local: str) -> tuple[str, str]:
     """The remote and its branch. At first contact it is the remote's default, whatever ours is called."""
-    local = _synced_branch(git)
     remote, merged = git.ask("config", f"branch.{local}.remote"), git.ask("config", f"branch.{local}.merge")
     if remote and merged and remote != ".":
         return remote, merged.removeprefix("refs/heads/")
