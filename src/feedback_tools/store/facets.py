@@ -1,7 +1,7 @@
 """What a lesson can be looked up by in the cache."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from feedback_tools.base.states import Word
@@ -29,17 +29,17 @@ class Facet(NamedTuple):
 
 
 def of_lesson(lesson: Lesson) -> set[Facet]:
-    found = {Facet(By.TAG, tag.casefold()) for tag in lesson.tags}
-    found |= {Facet(By.FINGERPRINT, fingerprint) for fingerprint in lesson.fingerprints}
-    found |= {Facet(By.EVENT, event.id) for event in lesson.events}
-    found |= {Facet(By.TARGET, target) for target in _targets(lesson)}
-    for sighting in lesson.sightings:
-        found.update(Facet(By.PLACE, key) for key in keys_of(sighting.origin))
-    found.update(Facet(By.INHERITED, json.dumps(each.fields())) for each in lesson.inherited)
-    found.update(Facet(By.RULE, fix.rule) for fix in lesson.fixes if fix.rule)
-    if lesson.everywhere:
-        found.add(Facet(By.EVERYWHERE, ""))
-    return found
+    values: dict[By, Iterable[str]] = {
+        By.TAG: [tag.casefold() for tag in lesson.tags],
+        By.FINGERPRINT: lesson.fingerprints,
+        By.EVENT: [event.id for event in lesson.events],
+        By.TARGET: _targets(lesson),
+        By.PLACE: [key for sighting in lesson.sightings for key in keys_of(sighting.origin)],
+        By.EVERYWHERE: [""] if lesson.everywhere else [],
+        By.INHERITED: [json.dumps(each.fields()) for each in lesson.inherited],
+        By.RULE: [fix.rule for fix in lesson.fixes if fix.rule],
+    }
+    return {Facet(kind, value) for kind in By for value in values[kind]}
 
 
 def _targets(lesson: Lesson) -> Iterator[str]:
