@@ -51,7 +51,6 @@ class Host(ABC):
     moved_hook_note: str | None = None  # what follows for a hook whose place in the settings changes
     brief_hooks: tuple[Hook, ...] = ()  # `install` registers these two sets in its settings file
     guard_hooks: tuple[Hook, ...] = ()
-    transcript_readers: str | None = None  # the package whose modules `turns` and `calls` each `read` a transcript
     env: Env
 
     def __init__(self, env: Env) -> None:
@@ -109,6 +108,7 @@ class Host(ABC):
         return
 
     # Transcripts. Reading one raises OSError if the file cannot be read, and passes over any line that cannot.
+    # A host imports its readers only when asked to read, as a hook has no time to load them.
 
     def transcripts(self) -> list[Path]:
         """Subagents' too."""
@@ -120,15 +120,11 @@ class Host(ABC):
 
     def turns(self, path: Path) -> Iterable["Turn"]:
         """What a person typed, in order."""
-        from importlib import import_module
-
-        return import_module(f"{self.transcript_readers}.turns").read(path) if self.transcript_readers else ()
+        return ()
 
     def calls(self, path: Path) -> Iterable["Activity"]:
         """The agents' calls, in order, with the ends of their turns and the compactions between them."""
-        from importlib import import_module
-
-        return import_module(f"{self.transcript_readers}.calls").read(path) if self.transcript_readers else ()
+        return ()
 
     # Hooks
 

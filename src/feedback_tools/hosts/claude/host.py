@@ -4,6 +4,7 @@ import json
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from feedback_tools.base import files
 from feedback_tools.hosts import json_file
@@ -21,6 +22,9 @@ from feedback_tools.hosts.hook_lines import Hook
 from feedback_tools.hosts.protocol import GuidancePlaces, IndexLimit, MemoryHost
 from feedback_tools.memories.stores import MemoryStore
 
+if TYPE_CHECKING:
+    from feedback_tools.hosts.transcripts import Activity, Turn
+
 _PROJECT_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 _SANDBOX_STEP = (
     'The host\'s sandbox blocks this write. The user can allow it in settings.json: add "feedback-tools *" to '
@@ -32,7 +36,6 @@ _SANDBOX_STEP = (
 class ClaudeCode(MemoryHost):
     name = "claude"
     title = "Claude Code"
-    transcript_readers = "feedback_tools.hosts.claude.transcript"
     index_limit = IndexLimit(lines=200, size=25_000)
     brief_hooks = (hook_settings.SESSION_BRIEF, hook_settings.SUBAGENT_BRIEF)
     guard_hooks = hook_settings.GUARDS
@@ -88,6 +91,16 @@ class ClaudeCode(MemoryHost):
             project, session, *_ = path.relative_to(self.projects_root).parts
             by_session.setdefault((project, session.removesuffix(".jsonl")), []).append(path)
         return list(by_session.values())
+
+    def turns(self, path: Path) -> Iterable["Turn"]:
+        from feedback_tools.hosts.claude.transcript import turns
+
+        return turns.read(path)
+
+    def calls(self, path: Path) -> Iterable["Activity"]:
+        from feedback_tools.hosts.claude.transcript import calls
+
+        return calls.read(path)
 
     @property
     def settings_file(self) -> Path:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from feedback_tools.hosts.protocol import Grant, GuidancePlaces, Host
 
 if TYPE_CHECKING:
     from feedback_tools.hosts.codex.settings import Settings
+    from feedback_tools.hosts.transcripts import Activity, Turn
 
 _BRIEF_EVENTS = ("SessionStart", "SubagentStart")
 _GUARDED_EVENTS = ("PreToolUse", "Stop", "SubagentStop", "PreCompact")  # no event tells that a command failed
@@ -21,7 +23,6 @@ _TRUST_STEP = "start codex, and trust the feedback-tools hooks when it asks, or 
 class Codex(Host):
     name = "codex"
     title = "Codex"
-    transcript_readers = "feedback_tools.hosts.codex"
     brief_hooks = tuple(Hook(event, "brief --hook --host codex") for event in _BRIEF_EVENTS)
     guard_hooks = tuple(Hook(event, "guard --hook --host codex") for event in _GUARDED_EVENTS)
     enable_hooks_step = "remove hooks = false from [features] in Codex's config.toml"
@@ -71,6 +72,16 @@ class Codex(Host):
     def transcripts(self) -> list[Path]:
         folders = (self.config / "archived_sessions", self.config / "sessions")
         return [path for folder in folders for path in sorted(folder.rglob("rollout-*.jsonl"))]
+
+    def turns(self, path: Path) -> Iterable["Turn"]:
+        from feedback_tools.hosts.codex import turns
+
+        return turns.read(path)
+
+    def calls(self, path: Path) -> Iterable["Activity"]:
+        from feedback_tools.hosts.codex import calls
+
+        return calls.read(path)
 
     @property
     def settings_file(self) -> Path:

@@ -1,12 +1,16 @@
 """Gemini CLI as a host."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from feedback_tools.hosts import json_file
 from feedback_tools.hosts.hook_lines import Hook
 from feedback_tools.hosts.protocol import GuidancePlaces, Host
+
+if TYPE_CHECKING:
+    from feedback_tools.hosts.transcripts import Activity, Turn
 
 _GUARD = "guard --hook --host gemini"
 _SANDBOX_STEP = "Gemini CLI's sandbox blocks this write. The user can run this command in a terminal of their own."
@@ -15,7 +19,6 @@ _SANDBOX_STEP = "Gemini CLI's sandbox blocks this write. The user can run this c
 class Gemini(Host):
     name = "gemini"
     title = "Gemini CLI"
-    transcript_readers = "feedback_tools.hosts.gemini"
     enable_hooks_step = "switch them on under hooksConfig in settings.json"
     brief_hooks = (Hook("SessionStart", "brief --hook --host gemini"),)
     guard_hooks = (
@@ -64,6 +67,16 @@ class Gemini(Host):
             key = (folder, path.stem[-8:]) if folder.name == "chats" else (folder.parent, folder.name[:8])
             by_session.setdefault(key, []).append(path)
         return list(by_session.values())
+
+    def turns(self, path: Path) -> Iterable["Turn"]:
+        from feedback_tools.hosts.gemini import turns
+
+        return turns.read(path)
+
+    def calls(self, path: Path) -> Iterable["Activity"]:
+        from feedback_tools.hosts.gemini import calls
+
+        return calls.read(path)
 
     @property
     def settings_file(self) -> Path:
