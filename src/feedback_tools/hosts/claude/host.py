@@ -7,17 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from feedback_tools.base import files
-from feedback_tools.hosts import json_file
-from feedback_tools.hosts.claude import (
-    folders,
-    homes,
-    hook_replies,
-    hook_settings,
-    memory_stores,
-    projects,
-    settings,
-    slugs,
-)
+from feedback_tools.hosts import hook_replies, json_file
+from feedback_tools.hosts.claude import folders, homes, hook_settings, memory_stores, projects, settings, slugs
 from feedback_tools.hosts.hook_lines import Hook
 from feedback_tools.hosts.protocol import GuidancePlaces, IndexLimit, MemoryHost
 from feedback_tools.memories.stores import MemoryStore
@@ -122,7 +113,8 @@ class ClaudeCode(MemoryHost):
         return hook_settings.runs(self.env, hook)
 
     def context_reply(self, event: str | None, text: str) -> str:
-        return hook_replies.context(event, text)
+        """A session's start takes plain text, and a subagent's only JSON."""
+        return hook_replies.context_as_json(event, text) if event == "SubagentStart" else text
 
     def require_valid_settings(self) -> None:
         json_file.read(self.settings_file)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from feedback_tools.base import files
+from feedback_tools.hosts import hook_replies
 from feedback_tools.hosts.hook_lines import Hook
 from feedback_tools.hosts.protocol import Grant, GuidancePlaces, Host
 
@@ -97,7 +98,7 @@ class Codex(Host):
         return any(self.registered([hook]) and not self._trusts(hook) for hook in self.hooks)
 
     def context_reply(self, event: str | None, text: str) -> str:
-        return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
+        return hook_replies.context_as_json(event, text)
 
     def _trusts(self, hook: Hook) -> bool:
         return self._settings.trusts(self.settings_file, hook)

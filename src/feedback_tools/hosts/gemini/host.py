@@ -1,11 +1,10 @@
 """Gemini CLI as a host."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from feedback_tools.hosts import json_file
+from feedback_tools.hosts import hook_replies, json_file
 from feedback_tools.hosts.hook_lines import Hook
 from feedback_tools.hosts.protocol import GuidancePlaces, Host
 
@@ -90,7 +89,7 @@ class Gemini(Host):
 
     def context_reply(self, event: str | None, text: str) -> str:
         """Plain text would go to the user alone."""
-        return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
+        return hook_replies.context_as_json(event, text)
 
     def _guidance_names(self) -> list[str]:
         return list(dict.fromkeys(["GEMINI.md", *self._listed("context", "fileName")]))
