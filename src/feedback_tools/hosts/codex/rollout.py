@@ -66,6 +66,13 @@ class _Line(Struct):
     type: str
     payload: Payload
 
+    @property
+    def kind(self) -> str:
+        """The innermost type: the item's, the payload's or the line's."""
+        if self.payload.type == "item_completed":
+            return self.payload.item.type
+        return self.payload.type or self.type
+
 
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 _OUTPUT: msgspec.json.Decoder[str | list[Block]] = msgspec.json.Decoder(str | list[Block])
@@ -85,7 +92,7 @@ class Session:
 class Entry:
     line: int
     at: str
-    kind: str  # the innermost type: the item's, the payload's or the line's
+    kind: str
     payload: Payload
     session: Session
 
@@ -114,8 +121,7 @@ def object_in(text: str) -> dict[str, Any]:
 def entries(path: Path, kinds: Collection[str]) -> Iterator[Entry]:
     session = unnamed = Session(path.stem, path.stem)
     for number, line in json_lines.read(path, _Line):
-        payload = line.payload
-        kind = payload.item.type if payload.type == "item_completed" else payload.type or line.type
+        kind, payload = line.kind, line.payload
         if kind == "session_meta" and payload.id:
             # A fork starts with its own header, then repeats its parent's transcript, header and all.
             session = _opened(payload.id, payload) if session is unnamed else replace(session, lineage=payload.id)
