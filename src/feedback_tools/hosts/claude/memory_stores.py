@@ -56,9 +56,8 @@ def _inside_project(env: Env, root: Path) -> list[MemoryStore]:
     if not folders.has_own_settings(env, root):
         return []
     stores = []
-    for settings_file in folders.project_settings_files(
-        env, root
-    ):  # a folder that the other overrides may still hold memories
+    # A folder that the other file overrides may still hold memories.
+    for settings_file in folders.project_settings_files(env, root):
         stores += _configured(env, settings_file, root)
     for name in ("agent-memory", "agent-memory-local"):
         stores += _of_subagents(root / ".claude" / name, root)
