@@ -1,6 +1,9 @@
 """What a newcomer is told."""
 
+import json
 import re
+
+from machine import put
 
 
 def test_help_leads_with_what_people_use(alpha):
@@ -43,3 +46,11 @@ def test_install_lists_no_row_twice(alpha):
 def test_another_host_is_not_told_of_slash_commands(alpha):
     last_line = alpha.run("install", "--host", "agents").stdout.splitlines()[-1]
     assert "use capture-feedback" in last_line
+
+
+def test_a_hook_command_quoted_in_a_note_cannot_drive_the_terminal(alpha):
+    command = 'feedback-tools brief --hook; echo\n"\x1b[2J"'
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}
+    put(alpha.config / "settings.json", json.dumps({"hooks": hooks}))
+    alpha.run("install")
+    assert '"\\u001b[2J"' in alpha.run("uninstall").stdout

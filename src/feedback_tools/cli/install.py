@@ -4,7 +4,7 @@ import click
 
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
-from feedback_tools.base.text import counted
+from feedback_tools.base.text import counted, printable
 from feedback_tools.cli import screen
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
@@ -26,7 +26,7 @@ def _show_notes(out: Screen, notes: tuple[str, ...]) -> None:
     for note in notes:
         for line in note.split("\n"):
             if line.startswith(("{", '"')):  # JSON to paste, which wrapping would break
-                click.echo(line)
+                click.echo(printable(line))
             else:
                 out.line(line)
 
