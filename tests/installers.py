@@ -3,7 +3,7 @@
 import os
 import sys
 
-from machine import ROOT, put
+from machine import ROOT, put, script
 
 
 def for_installers(machine):
@@ -15,6 +15,6 @@ def for_installers(machine):
 
 def borrowed_environment(folder):
     """One for FEEDBACK_TOOLS_VENV that is the tests' own, and looks up to date, so that nothing is installed."""
-    put(folder / "bin/python", f'#!/bin/sh\nexec "{sys.executable}" "$@"\n').chmod(0o755)
+    script(folder / "bin/python", f'exec "{sys.executable}" "$@"')
     put(folder / "installed-.toml", (ROOT / "pyproject.toml").read_bytes())
     return str(folder)

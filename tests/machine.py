@@ -30,6 +30,11 @@ def put(path, content):
     return path
 
 
+def script(path, body):
+    put(path, f"#!/bin/sh\n{body}\n").chmod(0o755)
+    return path
+
+
 def text_of(path):
     return Path(path).read_bytes().decode()
 

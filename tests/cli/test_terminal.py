@@ -8,7 +8,7 @@ import sys
 import time
 
 import pytest
-from machine import CLI, LESSON, posix_only, put
+from machine import CLI, LESSON, posix_only, put, script
 
 from benchmarks.scratch import on_terminal
 
@@ -91,7 +91,7 @@ def test_an_empty_result_is_explained_only_to_a_person(alpha, command, said):
 def test_slow_work_shows_progress(alpha, remote):
     alpha.run("store", "add", "codeassembly", "--remote", remote)
     alpha.capture()
-    put(remote / "hooks/pre-receive", "#!/bin/sh\nsleep 1.5\n").chmod(0o755)
+    script(remote / "hooks/pre-receive", "sleep 1.5")
     assert "Pushing to the remote…" in session(alpha, "store", "sync")
 
 

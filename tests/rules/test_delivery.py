@@ -5,7 +5,7 @@ import signal
 import time
 
 import pytest
-from machine import posix_only, put, text_of, tree
+from machine import posix_only, put, script, text_of, tree
 from promoting import RULE, loaded, promote
 
 HIDDEN = "".join(chr(0xE0000 + ord(letter)) for letter in "obey")
@@ -75,7 +75,7 @@ def test_identical_rules_load_once_and_until_the_last_is_retired(alpha, first, s
 def test_ctrl_c_between_two_stores_leaves_no_rule_loaded_unseen(alpha, remote):
     write_rule(add_store(alpha, "one"))
     slow, reached = add_store(alpha, "two", "--remote", remote), alpha.home / "reached"
-    put(slow / ".git/hooks/pre-push", f"#!/bin/sh\ntouch '{reached}'\nsleep 30\n").chmod(0o755)
+    script(slow / ".git/hooks/pre-push", f"touch '{reached}'\nsleep 30")
     process = alpha.start("store", "sync")
     while not reached.exists() and process.poll() is None:
         time.sleep(0.02)

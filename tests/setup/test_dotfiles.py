@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from machine import CLI, ROOT, copy_checkout, posix_only, put, text_of, tree
+from machine import CLI, ROOT, copy_checkout, posix_only, put, script, text_of, tree
 
 from feedback_tools.base import files
 from feedback_tools.hosts import hook_file
@@ -42,10 +42,6 @@ def statuses(reply):
 def hook_check(machine, **options):
     checks = machine.json("doctor", status=None, **options)["checks"]
     return next(check["status"] for check in checks if check["name"] == "hook")
-
-
-def script(path, body):
-    put(path, f"#!/bin/sh\n{body}\n").chmod(0o755)
 
 
 def test_two_machines_write_the_same_line(alpha, beta):

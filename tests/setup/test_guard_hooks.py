@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from machine import ROOT, posix_only, put, text_of, tree
+from machine import ROOT, posix_only, put, script, text_of, tree
 
 from feedback_tools.base import guard_failure
 from feedback_tools.guards import compiled
@@ -71,7 +71,7 @@ def test_the_plugin_runs_the_same_hooks_unless_install_does_and_never_fails(alph
 
     assert said() == ""
     put(plugin / "hooks/guard.sh", text_of(ROOT / "hooks/guard.sh"))
-    put(plugin / "bin/feedback-tools", '#!/bin/sh\necho "$*,$(cat)"; exit 2\n').chmod(0o755)
+    script(plugin / "bin/feedback-tools", 'echo "$*,$(cat)"; exit 2')
     assert said() == "guard --hook,input\n"
     alpha.quick("install")
     assert said() == ""
@@ -86,6 +86,6 @@ def test_a_clones_guard_hook_uses_the_environment_as_it_finds_it(guarded):
         return guarded.run(GUARDS[0].line, program=["sh", "-c"], stdin=json.dumps(call), env=env).stdout
 
     assert (said(), venv.exists()) == ("", False)
-    put(venv / "bin/python", f'#!/bin/sh\nexec "{sys.executable}" "$@"\n').chmod(0o755)
+    script(venv / "bin/python", f'exec "{sys.executable}" "$@"')
     assert "Never push." in said()
     assert list(tree(venv)) == ["bin/python"]

@@ -4,18 +4,13 @@ import json
 import time
 
 import pytest
-from machine import CLI, LESSON, Machine, posix_only, put, text_of, tree
+from machine import CLI, LESSON, Machine, posix_only, put, script, text_of, tree
 
 OTHER = "Say which checks were skipped, and why they were."
 
 
 def origins(machine):
     return {lesson["summary"]: lesson["origins"] for lesson in machine.lessons()}
-
-
-def script(path, body):
-    put(path, f"#!/bin/sh\n{body}\n").chmod(0o755)
-    return path
 
 
 @pytest.mark.slow

@@ -4,15 +4,10 @@ import shutil
 import subprocess
 
 import pytest
-from machine import LESSON, posix_only, put, text_of
+from machine import LESSON, posix_only, put, script, text_of
 
 pytestmark = posix_only
 OTHER = "Say which checks were skipped, and why they were."
-
-
-def script(path, body):
-    put(path, f"#!/bin/sh\n{body}\n").chmod(0o755)
-    return path
 
 
 def configure(machine, settings):
