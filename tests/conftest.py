@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("machine")
-from machine import ROOT, Machine  # noqa: E402
+from machine import ROOT, Machine, copy_checkout  # noqa: E402
 
 RELEASED_COMMIT = "ac5b735"
 
@@ -47,6 +47,11 @@ def fresh(tmp_path):
     """Makes a new machine for each example of a property."""
     numbers = itertools.count()
     return lambda: Machine(tmp_path / str(next(numbers)))
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return copy_checkout(tmp_path / "a clone")
 
 
 @pytest.fixture(scope="session")

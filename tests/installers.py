@@ -1,9 +1,13 @@
-"""For tests that run a real installer, or that must not."""
+"""For tests of installing: with a real installer, or with none."""
 
 import os
 import sys
 
 from machine import ROOT, put, script
+
+
+def statuses(reply):
+    return {each["name"]: each["status"] for each in reply["installed"] + reply["kept"]}
 
 
 def for_installers(machine):

@@ -1,4 +1,4 @@
-"""Making a rule, and reading what the host would load."""
+"""Making a rule, and reading what the host would load and what became of the lessons."""
 
 from machine import text_of
 
@@ -7,6 +7,10 @@ RULE = "Ask before any push."
 
 def loaded(machine):
     return "".join(text_of(path) for path in machine.config.glob("rules/feedback-tools/*/*.md"))
+
+
+def statuses(machine, **options):
+    return [lesson["status"] for lesson in machine.json("lessons", "list", "--all", **options)["lessons"]]
 
 
 def promote(machine, *lessons, text=RULE, name="ask-first", **options):

@@ -1,13 +1,9 @@
 """A lesson is addressed only while its rule exists, and a retracted one stays retracted."""
 
 from machine import LESSON
-from promoting import RULE, loaded, promote
+from promoting import RULE, loaded, promote, statuses
 
 SCOPED = f"---\nrepos: [github.com/acme/*]\n---\n{RULE}"
-
-
-def statuses(machine, **options):
-    return [lesson["status"] for lesson in machine.json("lessons", "list", "--all", **options)["lessons"]]
 
 
 def test_a_lost_rules_lesson_is_open_and_ready_again(alpha):

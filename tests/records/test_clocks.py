@@ -5,7 +5,7 @@ import time
 
 import pytest
 from machine import LESSON, put
-from promoting import RULE, promote
+from promoting import RULE, promote, statuses
 
 pytestmark = pytest.mark.usefixtures("joined")
 
@@ -21,10 +21,6 @@ def skew(request, alpha, beta):
 def hand_over(giver, taker):
     giver.run("store", "sync")
     taker.run("store", "sync")
-
-
-def statuses(machine, **options):
-    return [lesson["status"] for lesson in machine.json("lessons", "list", "--all", **options)["lessons"]]
 
 
 def capture(machine, session):

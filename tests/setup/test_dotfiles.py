@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from installers import statuses
 from machine import CLI, ROOT, copy_checkout, posix_only, put, script, text_of, tree
 
 from feedback_tools.base import files
@@ -33,10 +34,6 @@ def with_hook(machine, **entry):
 def brief_hooks(machine):
     hooks = json.loads(text_of(settings(machine)))["hooks"]
     return {event: hooks[event] for event in EVENTS}
-
-
-def statuses(reply):
-    return {each["name"]: each["status"] for each in reply["installed"] + reply["kept"]}
 
 
 def hook_check(machine, **options):

@@ -5,19 +5,11 @@ import os
 import sys
 
 import pytest
-from machine import ROOT, copy_checkout, put, text_of, tree
+from installers import statuses
+from machine import ROOT, put, text_of, tree
 
 SKILLS = {path.name for path in (ROOT / "skills").iterdir()}
 SETTINGS = '{\n    "model": "é",\n    "hooks": {\n        "Stop": []\n    }\n}\n'
-
-
-def statuses(reply):
-    return {each["name"]: each["status"] for each in reply["installed"] + reply["kept"]}
-
-
-@pytest.fixture
-def checkout(tmp_path):
-    return copy_checkout(tmp_path / "a clone")
 
 
 @pytest.fixture

@@ -9,17 +9,12 @@ from pathlib import Path
 
 import pytest
 from installers import for_installers
-from machine import ROOT, copy_checkout, posix_only, put, text_of, tree
+from machine import ROOT, posix_only, put, text_of, tree
 
 pytestmark = pytest.mark.slow
 PYTHONS = os.environ.get("FEEDBACK_TOOLS_TEST_PYTHONS", sys.executable).split(os.pathsep)
 SKILLS = {path.name for path in (ROOT / "skills").iterdir()}
 GUARDED = "---\nguards: [{command: git push, action: deny}]\n---\nNever push."
-
-
-@pytest.fixture
-def checkout(tmp_path):
-    return copy_checkout(tmp_path / "a clone")
 
 
 @posix_only
