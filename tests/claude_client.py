@@ -1,32 +1,19 @@
 """The real Claude Code client, against a scripted model, in a network namespace of its own."""
 
 import json
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
-import pytest
 from installers import borrowed_environment
+from isolation import require_client, run_scripted
 from machine import ROOT, Machine, copy_checkout
 
 CLIENT = ROOT / ".client/node_modules/.bin/claude"
-ISOLATED = ["unshare", "--map-root-user", "--net"]
-
-
-def require_client(client=CLIENT):
-    isolable = shutil.which("unshare") and not subprocess.run([*ISOLATED, "true"], capture_output=True).returncode
-    if not (client.exists() and isolable):
-        give_up = pytest.fail if os.environ.get("FEEDBACK_TOOLS_REQUIRE_CLIENT") else pytest.skip
-        give_up(f"the {client.name} client is absent (scripts/install-client gets it), or `unshare` cannot isolate it")
 
 
 class Host:
     """The client on a scratch machine, with spaces in the paths of its home folder and of the clone."""
 
     def __init__(self, folder):
-        require_client()
+        require_client(CLIENT)
         self.machine = Machine(folder / "a home")
         self.clone = copy_checkout(folder / "a clone")
         self.shop = self.machine.project("shop")
@@ -36,11 +23,8 @@ class Host:
 
     def client(self, *arguments, calls=()):
         env = self.machine.variables | self.env | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-        job = json.dumps({"command": [str(CLIENT), *map(str, arguments)], "env": env, "calls": calls})
-        program = [*ISOLATED, sys.executable, Path(__file__).with_name("scripted_model.py")]
-        done = json.loads(self.machine.run(program=program, stdin=job, cwd=self.shop).stdout)
-        assert done["status"] == 0, done["stdout"] + done["stderr"]
-        return done
+        command = [str(CLIENT), *map(str, arguments)]
+        return run_scripted(self.machine, "scripted_model.py", command, env, calls, self.shop)
 
     def say(self, prompt, *calls, denied=0):
         """All that the model was last sent. No call may have needed a prompt, or failed."""

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from claude_client import ISOLATED, require_client
+from isolation import ISOLATED, require_client, run_scripted
 from machine import ROOT
 
 CLIENT = ROOT / ".client/node_modules/.bin/codex"
@@ -55,10 +55,7 @@ class Codex:
     def act(self, *calls, prompt="go"):
         """All that the model was last sent, and the result of each call."""
         command = [str(CLIENT), "exec", "--sandbox=workspace-write", prompt]
-        job = json.dumps({"command": command, "env": self.env, "calls": calls})
-        program = [*ISOLATED, sys.executable, Path(__file__).with_name("scripted_codex.py")]
-        done = json.loads(self.machine.run(program=program, stdin=job, cwd=self.shop).stdout)
-        assert done["status"] == 0, done["stdout"] + done["stderr"]
+        done = run_scripted(self.machine, "scripted_codex.py", command, self.env, calls, self.shop)
         sent = done["requests"][-1]["input"]
         return json.dumps(sent, ensure_ascii=False), [str(item["output"]) for item in sent if "output" in item]
 

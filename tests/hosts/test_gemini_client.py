@@ -4,12 +4,11 @@ import json
 import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
-from claude_client import ISOLATED, require_client
 from installers import borrowed_environment
+from isolation import require_client, run_scripted
 from machine import LESSON, ROOT, Machine, copy_checkout, put, text_of
 
 pytestmark = pytest.mark.slow
@@ -40,10 +39,8 @@ class Gemini:
         """The last request."""
         command = [str(CLIENT), "--prompt", prompt, "--model=gemini-2.5-pro", "--approval-mode=yolo", *options]
         own = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
-        job = json.dumps({"command": command, "env": self.machine.variables | self.env | own, "calls": calls})
-        program = [*ISOLATED, sys.executable, ROOT / "tests/scripted_gemini.py"]
-        done = json.loads(self.machine.run(program=program, stdin=job, cwd=self.shop).stdout)
-        assert done["status"] == 0, done["stdout"] + done["stderr"]
+        env = self.machine.variables | self.env | own
+        done = run_scripted(self.machine, "scripted_gemini.py", command, env, calls, self.shop)
         return done["requests"][-1]
 
     def refusals(self, *calls):
