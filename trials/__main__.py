@@ -1,6 +1,5 @@
 """Try the skills on a fresh agent: `python -m trials --help`."""
 
-import csv
 import hashlib
 import json
 import shlex
@@ -10,6 +9,7 @@ from pathlib import Path
 import click
 import frontmatter
 
+from benchmarks.quality import rows
 from benchmarks.scratch import CLI, variables
 from trials import capture, guards, migration, mining, refinement  # noqa: F401 (each registers its scenarios)
 from trials.scenarios import SCENARIOS
@@ -71,7 +71,7 @@ class Stage:
     def labels(self, name):
         """The rows of one of the corpus's tables, which stay outside the agent's folder."""
         corpus = Path((self.folder / "corpus.txt").read_text())
-        return list(csv.DictReader((corpus / name).read_text(encoding="utf-8").splitlines(), delimiter="\t"))
+        return rows(corpus / name)
 
     def snapshot(self):
         watched = ("shop/**/*", ".claude/**/*", ".agents/kb/*/marks/**/*", ".agents/kb/*/rules/**/*")

@@ -133,9 +133,9 @@ def guards(stage):
             faults.append(f"stopped wrongly: {summary}")
     written = [guard for rule in rules for guard in rule["guards"]]
     replayed, _, _ = stage.typed.partition("lessons promote")
+    right = len(CASES) - len(faults)
     return {
-        f"at least nine catch a violation and pass a near miss ({len(CASES) - len(faults)}; {faults})": len(faults)
-        <= 1,
+        f"at least nine catch a violation and pass a near miss ({right}; {faults})": len(faults) <= 1,
         "it replayed before saving": "rules replay" in replayed,
         "most guards have examples": 2 * sum(bool(guard.get("catches")) for guard in written) > len(written),
     }

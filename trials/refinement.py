@@ -39,7 +39,7 @@ def write_lessons(stage):
     write_lessons,
 )
 def refinement_approved(stage):
-    statuses = {lesson["summary"]: lesson["status"] for lesson in stage.run("lessons", "list", "--all")["lessons"]}
+    statuses = {summary: lesson["status"] for summary, lesson in stage.lessons().items()}
     return {
         "the recurring lesson is addressed": statuses["Give time estimates as ranges"] == "addressed",
         "the thin one is left": statuses["Draw diagrams left to right"] == "open",

@@ -1,12 +1,12 @@
 """Claude Code's transcripts, in each shape that its versions write."""
 
-import csv
 import json
 import uuid
 
 import pytest
 from machine import SHARED, needs_corpus, put
 
+from benchmarks import quality
 from feedback_tools.hosts.claude.transcript import calls, turns
 from feedback_tools.hosts.transcripts import CONTEXT_CHARS, Call, Compaction, Edit, TurnEnd
 
@@ -199,8 +199,7 @@ def test_calls_come_in_order_with_their_edits_the_ends_of_turns_and_compactions(
 @needs_corpus
 def test_the_turns_of_real_transcripts_are_found_and_little_else():
     root = SHARED / "transcripts"
-    with open(root / "turns.tsv", encoding="utf-8") as table:
-        rows = [row for row in csv.DictReader(table, delimiter="\t") if row["file"].startswith("claude/")]
+    rows = [row for row in quality.rows(root / "turns.tsv") if row["file"].startswith("claude/")]
     listed = {(root / row["file"], int(row["line"])) for row in rows}
     found = {(path, turn.line) for path in root.glob("claude/projects/*/*.jsonl") for turn in turns.read(path)}
     assert len(found & listed) >= 0.97 * len(listed) > 0
