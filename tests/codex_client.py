@@ -4,9 +4,9 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
+from installers import borrowed_environment
 from isolation import ISOLATED, require_client, run_scripted
 from machine import ROOT
 
@@ -25,7 +25,8 @@ class Codex:
             [str(machine.home / ".local/bin"), str(Path(shutil.which("node")).parent), "/usr/bin:/bin"]
         )
         # The namespace has no network, so the launcher is given the environment that these tests run in.
-        self.env = machine.variables | {"FEEDBACK_TOOLS_VENV": sys.prefix, "PATH": path, "SHELL": "/bin/bash"}
+        venv = borrowed_environment(machine.home / "venv")
+        self.env = machine.variables | {"FEEDBACK_TOOLS_VENV": venv, "PATH": path, "SHELL": "/bin/bash"}
         self.config.mkdir(exist_ok=True)
         # Else the sandbox would let a command write to this whole home folder.
         self.configure("[sandbox_workspace_write]\nexclude_slash_tmp = true\nexclude_tmpdir_env_var = true\n")
