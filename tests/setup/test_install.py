@@ -30,8 +30,11 @@ def test_install_deploys_verbatim_repeats_safely_and_uninstall_leaves_no_trace(a
     assert {name: file[0] for name, file in tree(alpha.config / "skills").items()} == {
         name: file[0] for name, file in tree(ROOT / "skills").items()
     }
-    assert json.loads(text_of(alpha.config / "settings.json"))["hooks"].keys() >= {
+    assert json.loads(text_of(alpha.config / "settings.json"))["hooks"].keys() == {
         "PreToolUse",
+        "PostToolUseFailure",
+        "PreCompact",
+        "SubagentStop",
         "Stop",
         "SessionStart",
         "SubagentStart",
