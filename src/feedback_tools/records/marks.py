@@ -9,6 +9,8 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.states import Word
 from feedback_tools.records.origins import Origin, redacted_origin
 
+MOVED = "moved"  # a retraction's `by`, where the lesson went to another store
+
 
 class Kind(Word):
     """A mark of any kind listed here is read, cached, joined to its lesson, and retracted along with it."""

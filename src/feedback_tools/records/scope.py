@@ -23,18 +23,18 @@ class Scope:
 
     def applies_in(self, project: Project) -> bool:
         """By `repos` alone. An exclusion wins wherever it stands, and exclusions alone leave every other project."""
-        if any(_matches(pattern, project) for pattern in self._excluded):
+        if any(_matches(pattern, project) for pattern in self.excluded):
             return False
-        return not self._included or any(_matches(pattern, project) for pattern in self._included)
+        return not self.included or any(_matches(pattern, project) for pattern in self.included)
 
     def names_a_folder(self) -> bool:
-        return any(map(_FOLDER.match, self.repos))
+        return any(map(is_folder, self.repos))
 
     def describe(self) -> str:
         """Words that can follow "loaded", such as "in every project, for files matching **/*.tf"."""
-        words = f"in {', '.join(self._included) or 'every project'}"
-        if self._excluded:
-            words += f" except {', '.join(self._excluded)}"
+        words = f"in {', '.join(self.included) or 'every project'}"
+        if self.excluded:
+            words += f" except {', '.join(self.excluded)}"
         if self.paths:
             words += f", for files matching {', '.join(self.paths)}"
         return words
@@ -45,16 +45,22 @@ class Scope:
         return Scope(tuple(repos), tuple(map(spell, self.paths)))
 
     @property
-    def _included(self) -> list[str]:
+    def included(self) -> list[str]:
         return [pattern for pattern in self.repos if not pattern.startswith("!")]
 
     @property
-    def _excluded(self) -> list[str]:
+    def excluded(self) -> list[str]:
         return [pattern[1:] for pattern in self.repos if pattern.startswith("!")]
 
 
+def is_folder(pattern: str) -> bool:
+    return bool(_FOLDER.match(pattern))
+
+
 def _matches(pattern: str, project: Project) -> bool:
-    if _FOLDER.match(pattern):
+    if pattern == "*":  # also a project with no remote
+        return True
+    if is_folder(pattern):
         folders = filter(None, (project.folder, *project.other_folders))
         return any(fnmatchcase(comparable(folder), comparable(pattern.rstrip("/"))) for folder in folders)
     remotes = filter(None, (project.remote, *project.remotes))

@@ -17,6 +17,7 @@ class NewRecord:
 
     path: str  # from the store's folder, which may be moved before an undo
     text: str
+    store: str | None = None  # its name, unless it is the store that the run's steps name
 
     @classmethod
     def of_event(cls, event_id: str, text: str) -> "NewRecord":

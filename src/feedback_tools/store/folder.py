@@ -7,6 +7,8 @@ from pathlib import Path
 
 from feedback_tools.base import files
 from feedback_tools.base.errors import Problem
+from feedback_tools.records.project import Project
+from feedback_tools.records.scope import Scope
 
 DEFAULT = "codeassembly"
 ULID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
@@ -37,6 +39,16 @@ class Store:
     registered: bool = True  # false for the default store before its first write
     from_project: bool = False
     team: bool = False  # others write to it, so it gives rules and never a brief
+    repos: tuple[str, ...] = ()  # whose lessons it is for, as a rule's `repos`
+
+    @property
+    def is_dedicated(self) -> bool:
+        """Whether it takes some repositories' feedback from the default store, and reaches only those."""
+        return self.name != DEFAULT and bool(Scope(self.repos).included)
+
+    def reaches(self, project: Project) -> bool:
+        """Whether its lessons and rules may be told there."""
+        return not self.is_dedicated or Scope(self.repos).applies_in(project)
 
     @property
     def events(self) -> Path:

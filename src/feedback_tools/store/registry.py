@@ -9,7 +9,10 @@ from typing import Any
 from feedback_tools.base import files, state, text, yamltext
 from feedback_tools.base.env import Env, expand
 from feedback_tools.base.errors import Problem, cause
-from feedback_tools.store import registry_edit
+from feedback_tools.base.frontmatter import list_of
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.records.origins import Origin, redacted_origin
+from feedback_tools.store import owners, registry_edit
 from feedback_tools.store.folder import DEFAULT, Store
 
 
@@ -28,14 +31,18 @@ def default_folder(env: Env, name: str) -> Path:
 
 
 def load(env: Env, *, with_project: bool = False) -> Registry:
-    """A project's registry may be a stranger's, so it is read only on request."""
+    """A project's registry may be a stranger's, so it is read only on request, and can add names but replace none."""
     user = _read(env, user_file(env))
     path = _project_file(env) if with_project else None
     if path is None:
         return user
     local = _read(env, path)
-    stores = {name: replace(store, from_project=True, auto_sync=False) for name, store in local.stores.items()}
-    return Registry({**user.stores, **stores}, local.default or user.default)
+    added = {
+        name: replace(store, from_project=True, auto_sync=False, repos=())
+        for name, store in local.stores.items()
+        if name not in (*user.stores, DEFAULT, user.default)
+    }
+    return Registry(user.stores | added, user.default)
 
 
 def resolve(env: Env, name: str, *, with_project: bool = False) -> Store:
@@ -53,6 +60,16 @@ def resolve(env: Env, name: str, *, with_project: bool = False) -> Store:
     raise _not_registered(name, where, [*registry.stores, DEFAULT])
 
 
+def routed(env: Env, store: Store, origin: Origin) -> Store:
+    """Where feedback from this origin goes when it is addressed to `store`. Only the default store passes any on."""
+    dedicated = [each for each in load(env).stores.values() if each.is_dedicated] if store.name == DEFAULT else []
+    for each in dedicated:
+        if each.reaches(owners.project_of(env, redacted_origin(origin, Redactor(env.home)), each.repos)):
+            each.require_present()
+            return each
+    return store
+
+
 def _not_registered(name: str, where: str, known: list[str]) -> Problem:
     from difflib import get_close_matches
 
@@ -63,15 +80,16 @@ def _not_registered(name: str, where: str, known: list[str]) -> Problem:
 
 
 def present(env: Env, *, with_project: bool = False) -> list[Store]:
-    """Every store that can be read now, with a warning for each of the others."""
-    stores = []
+    """Every store that can be read now, each folder once, with a warning for each of the others."""
+    stores: dict[Path, Store] = {}
     for store in load(env, with_project=with_project).stores.values():
         try:
             store.require_present()
-            stores.append(store)
+            if store.path not in stores or store.name == DEFAULT:
+                stores[store.path] = store
         except Problem as problem:
             env.warn(str(problem))
-    return stores
+    return list(stores.values())
 
 
 def ready_to_write(env: Env, store: Store) -> Store:
@@ -93,12 +111,19 @@ def ready_to_write(env: Env, store: Store) -> Store:
 
 def register(env: Env, store: Store) -> None:
     """Add a store, or set its flags, keeping all else that the file says. The caller holds the lock."""
+    settings = {"auto_sync": store.auto_sync, "team": store.team, "repos": list(store.repos)}
+    _edit(env, store.name, {"path": env.tilde(store.path), **settings})
+
+
+def unregister(env: Env, name: str) -> None:
+    """The caller holds the lock."""
+    _edit(env, name, None)
+
+
+def _edit(env: Env, name: str, entry: dict[str, Any] | None) -> None:
     path = user_file(env)
-    saved = files.read_if_present(path) or b""
     try:
-        edited = registry_edit.with_store(
-            saved, store.name, env.tilde(store.path), auto_sync=store.auto_sync, team=store.team
-        )
+        edited = registry_edit.with_store(files.read_if_present(path) or b"", name, entry)
     except yamltext.BadYaml as error:
         raise _invalid(path, str(error)) from None
     files.write(path, edited)
@@ -148,7 +173,12 @@ def _store(env: Env, registry: Path, name: str, entry: Any) -> Store:
     team = yamltext.flag(flags.get("team"))
     if readonly is None or auto_sync is None or team is None:
         raise _invalid(registry, f"`readonly`, `auto_sync` and `team` of store '{name}' should be true or false")
-    return Store(name, expand(entry["path"].strip(), env.home, registry.parent), readonly, auto_sync, team=team)
+    written = flags.get("repos") or []
+    repos = list_of(written)
+    if isinstance(written, dict) or (isinstance(written, list) and not all(map(_is_path, written))):
+        raise _invalid(registry, f"`repos` of store '{name}' should be a list of patterns, each in quotes")
+    folder = expand(entry["path"].strip(), env.home, registry.parent)
+    return Store(name, folder, readonly, auto_sync, team=team, repos=() if team else repos)
 
 
 def _is_path(value: object) -> bool:

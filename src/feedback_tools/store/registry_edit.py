@@ -11,8 +11,8 @@ _BEFORE_FIRST_KEY = re.compile(r"(?:[ \t]*(?:#.*|---|~|null)?(?:\n|\Z))*")
 _INDENTED_KEY = re.compile(r"(?m)^( +)[^\s#-]")
 
 
-def with_store(saved: bytes, name: str, folder: str, **flags: bool) -> bytes:
-    """The file with this store added, or with its flags set. Raises BadYaml."""
+def with_store(saved: bytes, name: str, settings: dict[str, Any] | None) -> bytes:
+    """The file with this store added or its settings changed; with None, without it. Raises BadYaml."""
     from ruamel.yaml.error import YAMLError
 
     source = yamltext.with_spaces(text.decode(saved), TAB)
@@ -22,10 +22,12 @@ def with_store(saved: bytes, name: str, folder: str, **flags: bool) -> bytes:
         document = editor.load(keys) or {}
     except (YAMLError, ValueError) as error:
         raise yamltext.BadYaml(text.one_line(str(error), 200)) from None
-    entry = _entry(document, name, folder)
-    for key, value in flags.items():
-        if value or key in entry:
-            entry[key] = value
+    stores = document["kbs"] = document.get("kbs") or {}
+    spelt = next((key for key in stores if str(key) == name), name)  # the editor reads a name such as 2024 as a number
+    if settings is None:
+        del stores[spelt]
+    else:
+        _set(stores.setdefault(spelt, {"path": settings["path"]}), settings)
     edited = io.StringIO()
     editor.dump(document, edited)
     # The editor would drop what stands before the first key, so that never passes through it.
@@ -45,13 +47,10 @@ def _editor_for(source: str) -> Any:
     return editor
 
 
-def _entry(document: Any, name: str, folder: str) -> Any:
-    if not document.get("kbs"):
-        document["kbs"] = {}
-    for key, entry in document["kbs"].items():
-        if str(key) == name:  # the editor reads a name such as 2024 as a number
-            return entry
-    return document["kbs"].setdefault(name, {"path": folder})
+def _set(entry: Any, settings: dict[str, Any]) -> None:
+    for key, value in settings.items():
+        if key != "path" and (value or key in entry) and entry.get(key) != value:
+            entry[key] = value
 
 
 def _without_nulls(preamble: str) -> str:
