@@ -144,13 +144,13 @@ def undo(env: Env, run: str | None, yes: bool) -> Undone:
     chosen = runs.choose(env, run)
     if chosen is None:
         return Undone()
-    stake = undoing.at_stake(env, chosen)
-    warnings = stake.warnings() if stake else []
+    stakes = undoing.at_stake(env, chosen)
+    warnings = [warning for stake in stakes for warning in stake.warnings()]
     for warning in warnings:
         env.warn(warning)
     if (run is None or warnings) and not yes and has_terminal() and not _confirmed(env, chosen):
         return Undone()
-    return undoing.undo(env, chosen, stake)
+    return undoing.undo(env, chosen, stakes)
 
 
 def _confirmed(env: Env, run: Run) -> bool:

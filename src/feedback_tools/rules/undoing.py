@@ -9,7 +9,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import arrivals, delivery, stored
-from feedback_tools.runs import derived, journal
+from feedback_tools.runs import derived, destinations, journal
 from feedback_tools.runs import undo as runs
 from feedback_tools.runs.carry_out import apply_rewrite
 from feedback_tools.runs.journal import Run, Steps
@@ -31,34 +31,39 @@ class AtStake:
         return retiring + disputed
 
 
-def at_stake(env: Env, run: Run) -> AtStake | None:
-    """None if the run's store is out of reach, which must not stop an undo."""
+def at_stake(env: Env, run: Run) -> list[AtStake]:
+    """For each of the run's stores. One that is out of reach must not stop an undo."""
     steps = journal.steps_of(env, run)
+    stakes = []
     with suppress(OSError, Problem):
+        stores = destinations.of(env, steps)
+        records = {store.path: its for store, its in destinations.by_store(stores, steps.all_records).items()}
         for store in registry.present(env):
-            if str(store.path) == steps.store_path:
-                return AtStake(store, _retiring(env, store, steps), _disputed(store, steps))
-    return None
+            if any(store.path == each.path for each in stores.values()):
+                going = {Path(record.path).stem for record in records.get(store.path, ())}
+                stakes.append(AtStake(store, _retiring(env, store, going), _disputed(store, steps)))
+    return stakes
 
 
-def undo(env: Env, run: Run, stake: AtStake | None) -> Undone:
+def undo(env: Env, run: Run, stakes: list[AtStake]) -> Undone:
     """A rule that loses its lessons unloads at once. Its file stays in the store, so its text is not lost."""
     undone = runs.undo(env, run.id)
-    if not stake or not stake.retiring:
-        return undone
+    retired = [name for stake in stakes if stake.retiring for name in _unload(env, stake)]
+    return replace(undone, retired_rules=tuple(retired))
+
+
+def _unload(env: Env, stake: AtStake) -> list[str]:
     with state.locked(env):
         catalog = Catalog(env, stake.store)
-        retired = tuple(rule.name for rule in stake.retiring if not arrivals.stands(catalog, rule))
+        retired = [rule.name for rule in stake.retiring if not arrivals.stands(catalog, rule)]
         for name in retired:
             for rewrite in delivery.rewrites_for(env, stake.store, name, None):
                 apply_rewrite(rewrite)
         derived.rebuild(env)
-    return replace(undone, retired_rules=retired)
+    return retired
 
 
-def _retiring(env: Env, store: Store, steps: Steps) -> tuple[Rule, ...]:
-    records = [*steps.records, *(record for removal in steps.removals for record in removal.records)]
-    going = {Path(record.path).stem for record in records}
+def _retiring(env: Env, store: Store, going: set[str]) -> tuple[Rule, ...]:
     catalog = Catalog(env, store)
 
     def rests_on_the_run(rule: Rule) -> bool:

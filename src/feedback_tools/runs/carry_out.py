@@ -13,14 +13,12 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.memories.stores import INDEX
-from feedback_tools.runs import derived, indexes, journal
+from feedback_tools.runs import derived, destinations, indexes, journal
 from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import Edit, Listing, Removal, Rewrite, Run, RunState, Steps, unpacked
 from feedback_tools.runs.outcomes import CHANGED_NOTE, Fate, Outcome
-from feedback_tools.runs.removing import Remover, flush_folders_of, required
-from feedback_tools.store import registry
+from feedback_tools.runs.removing import Remover, flush_folders_of
 from feedback_tools.store.append import append
-from feedback_tools.store.folder import Store
 
 MAX_INDEX_LINES = 20_000
 
@@ -54,28 +52,20 @@ def require_editable(folder: Path) -> None:
         files.require_writable(files.real(folder / INDEX).parent)
 
 
-def store_of(env: Env, steps: Steps) -> Store | None:
-    """Where it was, or else where the registry now has it."""
-    if steps.store_path is None:
-        return None
-    store = Store(steps.store_name or "", Path(steps.store_path))
-    return store if store.path.is_dir() else registry.load(env).stores.get(store.name, store)
-
-
 def carry_out(env: Env, run: Run, steps: Steps) -> Report:
     """A run in which a removal failed stays unfinished, and is tried again by the next."""
     report = Report(run)
-    store = store_of(env, steps)
-    if store:
+    stores = destinations.of(env, steps)
+    for store in stores.values():
         store.require_present()
     for rewrite in steps.rewrites:
         if not apply_rewrite(rewrite):
             env.warn(f"{rewrite.path}: {CHANGED_NOTE}")
     if steps.rewrites:
         derived.rebuild(env)
-    written = [append(required(store), record, flush=False) for record in steps.records]
+    written = [append(destinations.required(stores, record), record, flush=False) for record in steps.records]
     flush_folders_of(written)
-    _remove_memories(Remover(env, run, store, report.outcomes), steps)
+    _remove_memories(Remover(env, run, stores, report.outcomes), steps)
     _update_indexes(env, report, steps)
     if not report.paths_with(Fate.FAILED):
         finished = replace(run, left_alone=report.paths_with(Fate.STALE))

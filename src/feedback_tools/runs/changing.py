@@ -8,14 +8,12 @@ from pathlib import Path
 from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.runs import journal
+from feedback_tools.runs import destinations, journal
 from feedback_tools.runs.carry_out import Report, carry_out
 from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import Retain, Run, RunState, Steps
 from feedback_tools.runs.outcomes import Fate, Outcome
 from feedback_tools.runs.take_back import take_back
-from feedback_tools.store import registry
-from feedback_tools.store.append import sync_after_writing
 from feedback_tools.store.short_ids import ShortIds
 
 
@@ -56,18 +54,7 @@ def changing(env: Env) -> Iterator[Changes]:
         changes = _finish_stopped_runs(env)
         yield changes
     if changes.run and changes.asked:
-        changes.synced = _sync_store_of(env, changes.asked)
-
-
-def _sync_store_of(env: Env, steps: Steps) -> bool | None:
-    if steps.store_name is None:
-        return None
-    store = registry.load(env).stores.get(steps.store_name)
-    if store is None:
-        return None
-    if steps.store_path not in (None, str(store.path)):  # a project's store of the same name
-        return None
-    return sync_after_writing(env, store)
+        changes.synced = destinations.sync(env, changes.asked)
 
 
 def unfinished(env: Env) -> list[Run]:

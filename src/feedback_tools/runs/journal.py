@@ -74,6 +74,10 @@ class Steps:
     def empty(self) -> bool:
         return not any((self.removals, self.listings, self.rewrites, self.records))
 
+    @property
+    def all_records(self) -> list[NewRecord]:
+        return [*self.records, *(record for removal in self.removals for record in removal.records)]
+
     def removes(self, path: Path) -> bool:
         return any(removal.path == str(path) for removal in self.removals)
 

@@ -8,18 +8,17 @@ from pathlib import Path
 from feedback_tools.base import contended, files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.runs import journal
+from feedback_tools.runs import destinations, journal
 from feedback_tools.runs.journal import Removal, Run
 from feedback_tools.runs.outcomes import CHANGED_NOTE, Fate, Outcome
 from feedback_tools.store.append import append
-from feedback_tools.store.folder import Store
 
 
 @dataclass(frozen=True)
 class Remover:
     env: Env
     run: Run
-    store: Store | None  # None when the run writes no records
+    stores: destinations.Destinations
     outcomes: dict[str, Outcome]  # by the removal's path; filled in as each is settled
 
     def remove(self, removals: list[Removal]) -> None:
@@ -48,8 +47,7 @@ class Remover:
         places = []
         for removal in removals:
             places.append(journal.trash_of(self.env, self.run, removal))
-            if self.store:
-                places += [self.store.path / record.path for record in removal.records]
+            places += [destinations.required(self.stores, record).path / record.path for record in removal.records]
         return places
 
     def _make_safe(self, removal: Removal) -> Outcome | None:
@@ -66,7 +64,7 @@ class Remover:
         if files.digest(data) != removal.sha256:
             return Outcome(Fate.STALE, CHANGED_NOTE)
         for record in removal.records:
-            append(required(self.store), record, flush=False)
+            append(destinations.required(self.stores, record), record, flush=False)
         if not in_trash:
             files.write(trash, data, 0o600, flush=False)
         return None
@@ -80,13 +78,6 @@ class Remover:
             return None
         fate = Fate.FAILED if original == Fate.FAILED else Fate.STALE
         return Outcome(fate, f"it duplicates {removal.needs}, which was not captured")
-
-
-def required(store: Store | None) -> Store:
-    """The store of a run that has records to write."""
-    if store is None:
-        raise Problem("damaged-file", "a run's record is damaged: it names no store.", "Undo that run.")
-    return store
 
 
 def flush_folders_of(paths: Iterable[str | Path]) -> None:

@@ -9,8 +9,8 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.memories import index
 from feedback_tools.memories.stores import INDEX
-from feedback_tools.runs import derived, indexes, journal
-from feedback_tools.runs.carry_out import apply_rewrite, store_of
+from feedback_tools.runs import derived, destinations, indexes, journal
+from feedback_tools.runs.carry_out import apply_rewrite
 from feedback_tools.runs.journal import Edit, Removal, Rewrite, Run, RunState, Steps
 from feedback_tools.runs.withdrawing import withdraw
 
@@ -134,12 +134,14 @@ def _withdraw_records(env: Env, run: Run, steps: Steps, missing: set[str], resul
             records += removal.records
     if not records:
         return
-    store = store_of(env, steps)
-    if store is None:
-        return
-    if not store.path.is_dir():
-        result.conflicts.append(Conflict(str(store.path), "the store is not there, so the run's records remain in it"))
-        return
-    withdrawn = withdraw(env, run, store, records)
-    result.removed_records = withdrawn.removed
-    result.retracted_records = withdrawn.retracted
+    stores = destinations.of(env, steps)
+    for name in {record.store for record in records if record.store} - stores.keys():
+        result.conflicts.append(Conflict(name, "the store is not in the registry, so the run's records remain in it"))
+    for store, its_records in destinations.by_store(stores, records).items():
+        if store.path.is_dir():
+            withdrawn = withdraw(env, run, store, its_records)
+            result.removed_records += withdrawn.removed
+            result.retracted_records += withdrawn.retracted
+        else:
+            reason = "the store is not there, so the run's records remain in it"
+            result.conflicts.append(Conflict(str(store.path), reason))

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.runs import journal
+from feedback_tools.runs import destinations, journal
 from feedback_tools.runs.journal import Run, RunState
 from feedback_tools.runs.take_back import Conflict, take_back
-from feedback_tools.store import registry
-from feedback_tools.store.append import sync_after_writing
 from feedback_tools.store.short_ids import ShortIds
 
 
@@ -70,7 +68,8 @@ def undo(env: Env, run_id: str | None) -> Undone:
         if run is None:
             return Undone()
         back = take_back(env, run)
-    _sync_store_of(env, run)
+    with suppress(Problem):  # a damaged registry is no reason to report the undo as failed
+        destinations.sync(env, journal.steps_of(env, run))
     return Undone(
         run=run.id,
         summary=run.summary,
@@ -80,12 +79,3 @@ def undo(env: Env, run_id: str | None) -> Undone:
         removed_records=back.removed_records,
         retracted_records=back.retracted_records,
     )
-
-
-def _sync_store_of(env: Env, run: Run) -> None:
-    steps = journal.steps_of(env, run)
-    if not steps.store_path:
-        return
-    with suppress(Problem):  # a damaged registry is no reason to report the undo as failed
-        if store := registry.load(env).stores.get(steps.store_name or ""):
-            sync_after_writing(env, store)
