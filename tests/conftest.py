@@ -78,4 +78,4 @@ def remote(tmp_path):
 @pytest.fixture
 def joined(alpha, beta, remote):
     for machine in (alpha, beta):
-        machine.run("store", "add", "codeassembly", "--remote", remote)
+        machine.run("store", "add", "codeassembly", "--remote", remote, "--repos", "*")

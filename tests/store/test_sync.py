@@ -24,7 +24,7 @@ def test_three_machines_with_overlapping_memories_and_racing_pushes_agree(alpha,
         machine.memory(f"own{number}")
     gamma.run("migrate", "--auto")  # its own store, before it has a remote
     for machine in machines:
-        machine.run("store", "add", "codeassembly", "--remote", remote)
+        machine.run("store", "add", "codeassembly", "--remote", remote, "--repos", "*")
     beta.run("migrate", "--auto")
     beta.run("store", "sync")
     assert alpha.json("migrate", "--auto")["captured"] == 1
@@ -46,7 +46,7 @@ def test_three_machines_with_overlapping_memories_and_racing_pushes_agree(alpha,
 
 
 def test_nothing_is_committed_or_pushed_before_a_sync(alpha, remote):
-    assert "private" in alpha.run("store", "add", "codeassembly", "--remote", remote).stdout
+    assert "private" in alpha.run("store", "add", "codeassembly", "--remote", remote, "--repos", "*").stdout
     alpha.capture()
     alpha.memory("a")
     alpha.run("migrate", "--auto")

@@ -1,19 +1,24 @@
 """store and its subcommands."""
 
+import shlex
 import sys
 
 import click
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.text import counted, one_line
+from feedback_tools.base.text import counted, one_line, printable
 from feedback_tools.cli import options
-from feedback_tools.cli.reporting import reports, wants_json
+from feedback_tools.cli.reporting import has_terminal, reports, wants_json
 from feedback_tools.cli.rule_views import show_guards
 from feedback_tools.cli.screen import PROGRESS, Screen
+from feedback_tools.records.scope import Scope
 from feedback_tools.rules.arrivals import Arrival, Difference
 from feedback_tools.setup import stores
-from feedback_tools.setup.stores import Added, Described, Stores, Synced
+from feedback_tools.setup.stores import Added, Described, Removed, Stores, StoreSynced, Synced
+from feedback_tools.store import registry
+from feedback_tools.store.owners import glob_of
+from feedback_tools.store.remote import Held
 
 
 @click.group(cls=options.InOrder)
@@ -33,8 +38,20 @@ def _show_added(out: Screen, added: Added) -> None:
             if added.auto_sync
             else "To push, and load its rules: feedback-tools store sync"
         )
+    if added.repos:
+        out.line(f"It is for the lessons made {Scope(added.repos).describe()}")
+    _show_held(out, added.name, added.held)
     if added.note:
         out.line((added.note, "yellow"))
+
+
+def _show_held(out: Screen, name: str, held: tuple[Held, ...]) -> None:
+    for each in held:
+        glob = shlex.quote(glob_of(each.owner))
+        out.line((f"Held on this machine: {counted(each.records, 'record')} of {each.owner}", "yellow"))
+        out.line(f"To send them here: feedback-tools store add {name} --repos {glob}", indent=2)
+        out.line(f"Or keep them apart: feedback-tools store add work --repos {glob}", indent=2)
+        out.line("and then: feedback-tools lessons move --to work", indent=2)
 
 
 @store.command()
@@ -43,13 +60,40 @@ def _show_added(out: Screen, added: Added) -> None:
 @click.option("--remote", metavar="URL", help="A git remote to clone or join. It should be private.")
 @click.option("--auto-sync/--no-auto-sync", default=None, help="Try a brief sync after each write.")
 @click.option("--team", is_flag=True, help="Others write to it: load its rules, but never brief its events.")
+@click.option("--repos", multiple=True, metavar="GLOB", help="It is for these repositories; !GLOB holds theirs back.")
 @reports(_show_added)
-def add(env: Env, name: str, path: str | None, remote: str | None, auto_sync: bool | None, team: bool) -> Added:
+def add(
+    env: Env,
+    name: str,
+    path: str | None,
+    remote: str | None,
+    auto_sync: bool | None,
+    team: bool,
+    repos: tuple[str, ...],
+) -> Added:
     """Create, adopt or clone a store, or join it to a remote.
 
     Example: feedback-tools store add codeassembly --remote git@host:me/kb
     """
-    return stores.add(env, name, path, remote, auto_sync, team)
+    return stores.add(env, name, path, remote, auto_sync, team, repos)
+
+
+def _show_removed(out: Screen, removed: Removed) -> None:
+    out.line((f"Removed store {removed.name}. ", "green"), f"Its folder stays: {out.path(removed.path)}")
+    if removed.unsent:
+        out.line((f"Only that folder has {counted(removed.unsent, 'record')}.", "yellow"))
+
+
+@store.command()
+@click.argument("name")
+@reports(_show_removed)
+def remove(env: Env, name: str) -> Removed:
+    """Stop using a store, and unload its rules. Its folder stays.
+
+    Example: feedback-tools store remove work
+    """
+    out = Screen(env, sys.stderr if wants_json() else sys.stdout)
+    return stores.remove(env, name, lambda rule: _show_arrival(out, rule))
 
 
 def _facts_of(described: Described) -> list[str]:
@@ -59,6 +103,9 @@ def _facts_of(described: Described) -> list[str]:
     ]
     if described.unsynced:
         facts.append(f"{described.unsynced:,} unsynced")
+    facts += [f"{each.records:,} of {each.owner} held" for each in described.held]
+    if described.repos:
+        facts.append(f"for {' '.join(described.repos)}")
     if described.auto_sync:
         facts.append("syncs by itself")
     if described.team:
@@ -103,6 +150,11 @@ def _show_synced(out: Screen, synced: Synced) -> None:
         if each.remote or not each.error:
             exchanged = f", received {each.received}, sent {each.sent}." if each.remote else ". It has no remote."
             out.line((f"{each.name}: ", "bold"), f"committed {each.committed}{exchanged}")
+        _show_held(out, each.name, each.held)
+        for owner in each.owners:
+            out.line((f"Its remote already holds records of {owner}, so new ones are sent too.", "yellow"))
+            stop = shlex.quote(f"!{glob_of(owner)}")
+            out.line(f"To hold them: feedback-tools store add {each.name} --repos {stop}", indent=2)
     if not synced.stores:
         out.line("No stores yet. The first capture creates one.")
 
@@ -125,4 +177,25 @@ def sync(env: Env, name: str | None) -> Synced:
     Example: feedback-tools store sync
     """
     out = Screen(env, sys.stderr if wants_json() else sys.stdout)  # the JSON comes last, and may never be printed
-    return stores.sync(env, name, lambda rule: _show_arrival(out, rule))
+    synced = stores.sync(env, name, lambda rule: _show_arrival(out, rule))
+    if has_terminal() and not wants_json() and sum(_ask_about_held(env, each) for each in synced.stores):
+        return stores.sync(env, name, lambda rule: _show_arrival(out, rule))
+    return synced
+
+
+def _ask_about_held(env: Env, synced: StoreSynced) -> bool:
+    """Whether the user chose to send any."""
+    repos, chosen = registry.resolve(env, synced.name).repos if synced.held else (), []
+    for each in synced.held:
+        glob = glob_of(each.owner)
+        if f"!{glob}" not in repos:
+            PROGRESS.stop()
+            question = f"Send {counted(each.records, 'record')} of {each.owner} to {synced.remote}?"
+            answers = click.Choice(["yes", "no", "never", "y", "n"], case_sensitive=False)
+            answer = click.prompt(
+                printable(f"{question} [y]es, [n]o, never"), "n", type=answers, show_choices=False, err=True
+            )
+            chosen += {"yes": [glob], "y": [glob], "never": [f"!{glob}"]}.get(answer, [])
+    if chosen:
+        stores.add(env, synced.name, None, None, None, False, tuple(chosen))
+    return any(not glob.startswith("!") for glob in chosen)

@@ -97,7 +97,7 @@ def _count_waiting(env: Env, source: Source, waiting: _Waiting) -> None:
         where = "" if store.name == DEFAULT else f" in store {store.name[:30]}"
         waiting.ready.append(counted(count, "lesson") + where)
     if checkouts.remotes_in(store.path / ".git"):
-        waiting.unsynced += remote.unsynced(Git(env, store.path))
+        waiting.unsynced += remote.unsynced(Git(env, store.path), store)
 
 
 def _chores(waiting: _Waiting) -> Iterator[str]:

@@ -51,7 +51,9 @@ def _remote(env: Env, store: Store) -> Iterator[Check]:
         yield warning("store", message, f"feedback-tools store add {store.name} --remote URL")
         return
     yield passed("store", f"{store.name} is in {env.tilde(store.path)}, and has a remote")
-    waiting = remote.unsynced(git)
+    waiting = remote.unsynced(git, store)
+    for each in remote.held(git, store):
+        yield passed("held", f"{counted(each.records, 'record')} of {each.owner} in {store.name}, on this machine only")
     message = f"{store.name} has {counted(waiting, 'unsynced record')}"
     edited = edits.uncommitted(git)
     if waiting:

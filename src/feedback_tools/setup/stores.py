@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,13 +11,18 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.lessons import rule_marks
+from feedback_tools.records.scope import Scope
 from feedback_tools.rules import arrivals, delivery, stored
 from feedback_tools.rules.arrivals import Arrival
-from feedback_tools.store import edits, object_format, registry, remote
+from feedback_tools.store import cache, edits, object_format, owners, registry, remote
 from feedback_tools.store.append import NewRecord, append
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
 from feedback_tools.store.git import Git
+from feedback_tools.store.remote import Held
+from feedback_tools.store.sending import Outbox
+
+_NAMED_OWNERS = "feedback-tools.namedOwner"  # in the store's own git settings
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,16 @@ class Added:
     received: int
     note: str | None
     team: bool
+    repos: tuple[str, ...]
+    held: tuple[Held, ...]
+
+
+@dataclass(frozen=True)
+class Removed:
+    name: str
+    path: str
+    unsent: int  # records that only this folder has
+    rules: tuple[Arrival, ...]
 
 
 @dataclass(frozen=True)
@@ -40,6 +56,8 @@ class Described:
     readonly: bool
     auto_sync: bool
     team: bool
+    repos: tuple[str, ...]
+    held: tuple[Held, ...]
 
 
 @dataclass(frozen=True)
@@ -57,6 +75,8 @@ class StoreSynced:
     error: str | None = None
     message: str | None = None
     edited: tuple[str, ...] = ()  # unsynced until the user commits them
+    held: tuple[Held, ...] = ()
+    owners: tuple[str, ...] = ()  # newly found on the remote, whose records are therefore sent
 
     def failed(self, problem: Problem) -> "StoreSynced":
         return replace(self, error=problem.code, message=str(problem))
@@ -69,9 +89,18 @@ class Synced:
     sent: int = 0
     stores: list[StoreSynced] = field(default_factory=list)
     rules: list[Arrival] = field(default_factory=list)
+    held: list[Held] = field(default_factory=list)
 
 
-def add(env: Env, name: str, typed_path: str | None, url: str | None, auto_sync: bool | None, team: bool) -> Added:
+def add(
+    env: Env,
+    name: str,
+    typed_path: str | None,
+    url: str | None,
+    auto_sync: bool | None,
+    team: bool,
+    repos: tuple[str, ...],
+) -> Added:
     _require_valid(name, url)
     if team and name == DEFAULT:
         raise Problem("invalid-args", f"'{DEFAULT}' holds your own lessons.", "Give the team's store another name.")
@@ -84,13 +113,75 @@ def add(env: Env, name: str, typed_path: str | None, url: str | None, auto_sync:
             store = replace(store, auto_sync=auto_sync)
         if team:
             store = replace(store, team=True)
+        store = _with_repos(env, store, repos)
         git = Git(env, store.path, remote.SYNC_SECONDS)
         received = _set_up(git, store, url)
         if store != known:
             registry.register(env, store)
     if auto_sync:
         remote.auto_sync(env, store)
-    return Added(name, str(store.path), _shown_url(git), store.auto_sync, received, _note(store, url), store.team)
+    return Added(
+        name,
+        str(store.path),
+        _shown_url(git),
+        store.auto_sync,
+        received,
+        _note(store, url),
+        store.team,
+        store.repos,
+        remote.held(git, store),
+    )
+
+
+def _with_repos(env: Env, store: Store, typed: tuple[str, ...]) -> Store:
+    """A glob takes the place of its opposite, so that the user can change their mind."""
+    if not all(glob.strip("! ") and glob.isprintable() for glob in typed):
+        raise Problem("invalid-args", "--repos needs a pattern.", "Write it as: --repos 'github.com/acme/*'")
+    added = Scope(tuple(glob.strip() for glob in typed)).spelt(Redactor(env.home).folder).repos
+    kept = [glob for glob in store.repos if glob.removeprefix("!") not in {each.removeprefix("!") for each in added}]
+    store = replace(store, repos=tuple(dict.fromkeys([*kept, *added])))
+    if store.team and store.repos:
+        raise Problem(
+            "invalid-args",
+            "a team's store takes no `repos`: colleagues could read what went to it.",
+            "Give those repositories a store of your own.",
+        )
+    others = [each for each in registry.load(env).stores.values() if each.is_dedicated and each.name != store.name]
+    for other in others if added and store.is_dedicated else ():
+        if globs := owners.overlap(Scope(store.repos), Scope(other.repos)):
+            finding = (
+                f"'{globs[0]}' overlaps '{globs[1]}' of the store '{other.name}', and feedback can go to only one."
+            )
+            raise Problem(
+                "invalid-args",
+                finding,
+                f"First: feedback-tools store add {other.name} --repos '!{globs[0]}'",
+                own_line=True,
+            )
+    return store
+
+
+def remove(env: Env, name: str, show: arrivals.Show) -> Removed:
+    """Take a store out of the registry, and unload its rules. Its folder stays."""
+    unloaded: list[Arrival] = []
+    with state.locked(env):
+        store = registry.load(env).stores.get(name) or registry.resolve(env, name)
+        if not store.registered:
+            raise Problem(
+                "store-not-registered",
+                f"no store named '{name}' is registered.",
+                "To see them: feedback-tools store list",
+            )
+        unsent = 0
+        with suppress(OSError, Problem):  # a store that is gone or damaged can still be removed
+            unsent = len(Catalog(env, store).record_ids() - Outbox(Git(env, store.path), store).sent)
+        delivery.record_copied(env)
+        registry.unregister(env, store.name)
+        arrivals.unload_unregistered(env, unloaded.append)
+        files.remove(cache.path_of(env, store))
+    for arrival in unloaded:
+        show(arrival)
+    return Removed(store.name, str(store.path), unsent, tuple(unloaded))
 
 
 def _note(store: Store, url: str | None) -> str | None:
@@ -149,8 +240,10 @@ def _join(git: Git, store: Store, url: str) -> int:
         env.warn(f"the remote was {_shown_url(git)}")
         git.run("remote", "set-url", "--", name, url)
         remote.forget_upstream(git)
+        for ref in git.run("for-each-ref", "--format=%(refname)", f"refs/remotes/{name}").split():
+            git.run("update-ref", "--no-deref", "-d", ref)  # what the old remote had says nothing of this one
     if not store.readonly:
-        remote.commit(git)
+        remote.commit(git, store)
     return remote.pull(git)
 
 
@@ -158,14 +251,16 @@ def describe(env: Env) -> Stores:
     described = []
     for store in registry.load(env, with_project=True).stores.values():
         events = url = unsynced = None
+        held: tuple[Held, ...] = ()
         try:
             store.require_present()
             events, git = sum(1 for _ in store.events.glob("[!.]*.md")), Git(env, store.path)
-            url, unsynced = _shown_url(git), remote.unsynced(git) + len(edits.uncommitted(git))
+            url, unsynced = _shown_url(git), remote.unsynced(git, store) + len(edits.uncommitted(git))
+            held = remote.held(git, store)
         except (OSError, Problem) as error:
             env.warn(env.explain(error))
         flags = (store.readonly, store.auto_sync, store.team)
-        described.append(Described(store.name, str(store.path), events, url, unsynced, *flags))
+        described.append(Described(store.name, str(store.path), events, url, unsynced, *flags, store.repos, held))
     return Stores(tuple(described))
 
 
@@ -187,6 +282,7 @@ def sync(env: Env, name: str | None, show: arrivals.Show) -> Synced:
         synced.committed += one.committed
         synced.received += one.received
         synced.sent += one.sent
+        synced.held += one.held
     if not name and arrivals.unregistered(env):
         with state.locked(env):
             arrivals.unload_unregistered(env, show_and_note)
@@ -210,9 +306,22 @@ def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced | None:
             result = replace(result, edited=tuple(edited))
         if not store.readonly:
             _mark_rules_scoped_by_hand(env, store)
-        return replace(result, **vars(remote.sync(git, readonly=store.readonly)), remote=_shown_url(git))
+        result = replace(result, **vars(remote.sync(git, store)), remote=_shown_url(git))
+        return replace(result, held=remote.held(git, store), owners=_newly_found_owners(git, store))
     except (OSError, Problem) as error:
         return result.failed(env.problem(error))
+
+
+def _newly_found_owners(git: Git, store: Store) -> tuple[str, ...]:
+    """Other owners whose records the remote holds. Each is named once, since nobody may have meant to send them."""
+    outbox = Outbox(git, store)
+    if not outbox.remote or store.readonly or store.team:
+        return ()
+    named = (git.ask("config", "--get-all", _NAMED_OWNERS) or "").splitlines()
+    found = sorted(outbox.owners_on_remote - {owners.owner_of(outbox.remote), *named})
+    for owner in found:
+        git.run("config", "--add", _NAMED_OWNERS, owner)
+    return tuple(found)
 
 
 def _mark_rules_scoped_by_hand(env: Env, store: Store) -> None:

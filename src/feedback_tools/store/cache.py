@@ -91,6 +91,10 @@ def linked(database: sqlite3.Connection, key: str, visited: set[str]) -> dict[in
     return found
 
 
+def records(database: sqlite3.Connection) -> list[Record]:
+    return [_record_from(*row) for row in database.execute("SELECT kind, record FROM files WHERE record IS NOT NULL")]
+
+
 def fixes(database: sqlite3.Connection) -> dict[str, Mark]:
     """By file name, the marks that addressed a lesson."""
     rows = database.execute("SELECT name, record FROM files WHERE kind = 'Mark' AND record LIKE '%\"addressed%'")

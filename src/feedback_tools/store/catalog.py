@@ -162,6 +162,21 @@ class Catalog:
     def linked(self, record_id: str) -> list[Record]:
         return list(self.ask(lambda database: cache.linked(database, record_id, set())).values())
 
+    def record_ids(self) -> set[str]:
+        return {record_id for (record_id,) in self._rows("SELECT id FROM files WHERE record IS NOT NULL")}
+
+    def records(self) -> list[Record]:
+        return self.ask(cache.records)
+
+    def groups_around(self, record_ids: Iterable[str]) -> list[list[Record]]:
+        """These records and all that are linked to them, a list for each chain."""
+
+        def groups(database: sqlite3.Connection) -> list[list[Record]]:
+            visited: set[str] = set()
+            return [list(cache.linked(database, each, visited).values()) for each in record_ids if each not in visited]
+
+        return self.ask(groups)
+
     def exact_match(self, fingerprint: str) -> str | None:
         """The living feedback lesson that has this very text."""
         query = f"SELECT id FROM lessons WHERE feedback AND id IN ({facets.LESSONS_WITH})"

@@ -3,17 +3,21 @@
 Each commit is built in an index of its own, so the user's staged and unstaged edits are never part of it.
 """
 
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from feedback_tools.base import files, text
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
 from feedback_tools.records import rules
 from feedback_tools.store.folder import RECORD_PATH, SEEDS
 from feedback_tools.store.git import Git
 
+_OUR_MESSAGE = re.compile(r"Record [\d,]+ changes?|Start the store|Merge records from the remote")
+_HELD_FROM, _HELD_TO = "# held by feedback-tools", "# end of the held files"
 _IN_PROGRESS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
@@ -46,9 +50,8 @@ def uncommitted(git: Git) -> list[str]:
     return sorted({path for path in paths if is_record(path) or path in SEEDS})
 
 
-def commit(git: Git) -> int:
-    """Commit our records, and count them."""
-    paths = uncommitted(git)
+def commit(git: Git, paths: list[str]) -> int:
+    """Commit these files, and count the records among them."""
     if not paths:
         return 0
     git.ensure_identity()
@@ -69,6 +72,48 @@ def commit(git: Git) -> int:
         raise
     _stage(git, paths)  # a hook may have reformatted them
     return count
+
+
+def ignore(git: Git, held: list[str]) -> None:
+    """Keep held files out of the user's own `git add`, and safe from their `git clean`."""
+    path = git.own_folder / "info" / "exclude"
+    old = text.decode(files.read_if_present(path, 64 * files.MAX_BYTES) or b"")
+    lines = "".join(f"/{each}\n" for each in sorted(held))
+    theirs = re.sub(rf"{_HELD_FROM}\n(?:.*\n)*?{_HELD_TO}\n", "", old)
+    new = f"{_HELD_FROM}\n{lines}{_HELD_TO}\n{theirs}" if held else theirs
+    if new != old:
+        files.write(path, new.encode())
+
+
+def unsent_files(git: Git, tip: str | None) -> list[tuple[str, str]]:
+    """The path and blob of every version of a record or rule that a push would send."""
+    listing = git.run("rev-list", "--objects", "HEAD", *([f"^{tip}"] if tip else []), "--", finish=True)
+    return [(path, blob) for blob, _, path in (line.partition(" ") for line in listing.splitlines()) if is_record(path)]
+
+
+def uncommit(git: Git, tip: str | None) -> None:
+    """Take back the commits that the remote lacks, if all are ours. Their files stay, to be committed anew."""
+    base = git.ask("merge-base", "HEAD", tip) if tip else None
+    span = f"{base}..HEAD" if base else "HEAD"
+    messages = git.paths("log", "--no-show-signature", "--format=%B", span, "--")
+    paths = git.paths("diff", "--name-only", "--no-renames", base or empty_tree(git), "HEAD", "--")
+    if not all(map(_OUR_MESSAGE.search, messages)) or not all(is_record(path) or path in SEEDS for path in paths):
+        again = f"git reset {base[:12]}" if base else "git update-ref -d HEAD && git read-tree --empty"
+        raise Problem(
+            "held-in-history",
+            f"nothing was pushed: unsent commits in {git.env.tilde(git.folder)} hold records that must stay on this "
+            "machine, and commits of your own are among them, which are not ours to rewrite.",
+            f"To take them back and keep every file, run `{again}` there. Then commit your own files and sync again.",
+            own_line=True,
+        )
+    # The index first: if this is stopped in between, the next push finds the commits and starts again.
+    _update_index(git, ["--force-remove"], paths)
+    taken_back = set(paths)
+    entries = [
+        entry for entry in git.paths("ls-tree", "-r", base or empty_tree(git)) if entry.split("\t")[1] in taken_back
+    ]
+    git.run("update-index", "-z", "--index-info", stdin="".join(f"{entry}\0" for entry in entries), finish=True)
+    git.run("update-ref", *(("HEAD", base) if base else ("-d", "HEAD")), finish=True)
 
 
 def _stage(git: Git, paths: list[str], index: Mapping[str, str] | None = None) -> None:

@@ -82,6 +82,28 @@ class Git:
             self.run("rev-parse", "--git-dir", finish=True)
         return None if status else output.strip("\n")
 
+    def setting(self, name: str) -> str | None:
+        return self.ask("config", name)
+
+    @property
+    def push_target(self) -> tuple[str | None, str | None]:
+        """The remote that the checked-out branch is pushed to, and its branch there, as far as they are known."""
+        if not self.is_repository:
+            return None, None
+        local = self.ask("symbolic-ref", "--quiet", "--short", "HEAD")
+        listing = self.ask("config", "--get-regexp", r"^(remote|branch)\.") or ""
+        settings = dict(line.partition(" ")[::2] for line in listing.splitlines())
+        named = [
+            settings.get(key) for key in (f"branch.{local}.pushremote", "remote.pushdefault", f"branch.{local}.remote")
+        ]
+        remotes = re.findall(r"(?m)^remote\.(\S+)\.url ", listing)
+        remote = next((name for name in (*named, "origin", *remotes) if name in remotes), None)
+        return remote, settings.get(f"branch.{local}.merge", "").removeprefix("refs/heads/") or None
+
+    def text_of(self, path: str, blob: str) -> str:
+        """As it would be checked out, through filters such as git-crypt's, but whatever its line ends."""
+        return self.run("cat-file", "--filters", f"--path={path}", blob, finish=True).replace("\r\n", "\n")
+
     def is_on(self, setting: str) -> bool:
         return self.ask("config", "--bool", setting) == "true"
 

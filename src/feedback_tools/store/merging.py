@@ -9,10 +9,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from feedback_tools.base import files
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import decode
 from feedback_tools.records import rule_document, rules
-from feedback_tools.store.commits import changed, empty_tree, head, spare_index
+from feedback_tools.store.commits import changed, empty_tree, head, spare_index, uncommitted
 from feedback_tools.store.folder import SEEDS
 from feedback_tools.store.git import Git
 
@@ -29,6 +30,7 @@ def merge(git: Git, theirs: str) -> int:
     if ours and base != ours:  # each side has commits that the other lacks
         result = _merge_commit(git, base or empty_tree(git), ours, theirs)
     _make_way_for_seeds(git, result)
+    _make_way_for_rules(git, ours, result)
     checked = () if result == theirs else ("--no-verify-signatures",)  # theirs has been, and the merge is our own
     # A stash would come back with the user's staged edits unstaged. Git before 2.27 has no --no-autostash.
     git.run("-c", "merge.autoStash=false", "merge", "--quiet", "--ff-only", *checked, result, finish=True)
@@ -41,6 +43,16 @@ def _make_way_for_seeds(git: Git, arriving: str) -> None:
         untouched = (git.folder / seed).read_bytes() == SEEDS[seed].encode()
         if untouched and git.ask("ls-tree", arriving, "--", seed):
             (git.folder / seed).unlink()
+
+
+def _make_way_for_rules(git: Git, ours: str | None, arriving: str) -> None:
+    """A held text of a rule that another machine has changed becomes its second text, as in any conflict."""
+    changing = git.paths("diff", "--name-only", "--no-renames", ours or empty_tree(git), arriving, "--", "rules")
+    for path in set(changing).intersection(uncommitted(git) if changing else ()):
+        if rules.RULE_PATH.fullmatch(path) and (git.folder / path).is_file():
+            digest = files.digest(files.read(git.folder / path))[:8]
+            (git.folder / path).rename(git.folder / f"{path.partition('.')[0]}.conflict-{digest}.md")
+            git.ask("checkout", "HEAD", "--", path)
 
 
 def _merge_commit(git: Git, base: str, ours: str, theirs: str) -> str:
@@ -107,19 +119,14 @@ def _settle(git: Git, path: str, ours: str | None, theirs: str | None) -> dict[s
 
 
 def _is_seed(git: Git, path: str, blob: str) -> bool:
-    return _text(git, path, blob) == SEEDS[path]
-
-
-def _text(git: Git, path: str, blob: str) -> str:
-    """As it would be checked out, through filters such as git-crypt's, but whatever its line ends."""
-    return git.run("cat-file", "--filters", f"--path={path}", blob).replace("\r\n", "\n")
+    return git.text_of(path, blob) == SEEDS[path]
 
 
 def _settle_rule(git: Git, path: str, ours: str | None, theirs: str | None) -> dict[str, str]:
     if not ours or not theirs:  # retired on one side and rewritten on the other: keep the text
         return {path: ours or theirs or ""}
     with suppress(Problem):
-        one, two = (rule_document.parse(Path(path).stem, _text(git, path, blob)) for blob in (ours, theirs))
+        one, two = (rule_document.parse(Path(path).stem, git.text_of(path, blob)) for blob in (ours, theirs))
         if one.says_the_same_as(two):
             lessons = tuple(sorted({*one.lessons, *two.lessons}))
             since = min(filter(None, (one.since, two.since)), default=None)

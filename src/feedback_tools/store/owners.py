@@ -1,12 +1,15 @@
 """Whose project a correction was made in."""
 
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from itertools import product
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.records.origins import Origin
 from feedback_tools.records.project import Project
 from feedback_tools.records.remotes import remote_name
+from feedback_tools.records.scope import Scope, is_folder
 from feedback_tools.store import checkouts
 
 UNKNOWN = "unknown"  # the remote, and the owner, of a project that cannot be found
@@ -17,6 +20,11 @@ def owner_of(remote: str) -> str:
     if remote.startswith(("/", "~")) or remote[1:2] == ":":
         return remote.rpartition("/")[0] or "/"
     return "/".join(remote.split("/")[:2])
+
+
+def glob_of(owner: str) -> str:
+    """The `repos` pattern that names all of an owner's repositories."""
+    return owner if owner == UNKNOWN or owner.endswith("*") else f"{owner}/*"
 
 
 def project_of(env: Env, origin: Origin, near: Iterable[str] = ()) -> Project:
@@ -38,3 +46,29 @@ def project_of(env: Env, origin: Origin, near: Iterable[str] = ()) -> Project:
         guesses = tuple(f"{host}/{origin.repo}".lower() for host in sorted(hosts) if "." in host)
         return project._replace(remote=f"{UNKNOWN}/{origin.repo}".lower(), remotes=guesses)
     return project if found else project._replace(remote=UNKNOWN)
+
+
+def overlap(ours: Scope, theirs: Scope) -> tuple[str, str] | None:
+    """A glob of each that can name one repository, unless either leaves the other's out."""
+    for one, other in product(ours.included, theirs.included):
+        left_out = any(
+            fnmatchcase(_bare(each), _bare(glob)) for each in (one, other) for glob in ours.excluded + theirs.excluded
+        )
+        if not left_out and _can_meet(_bare(one), _bare(other)):
+            return one, other
+    return None
+
+
+def _bare(glob: str) -> str:
+    return glob.rstrip("/") if is_folder(glob) else remote_name(glob).lower()
+
+
+def _can_meet(one: str, other: str) -> bool:
+    """Whether some name matches both. Between two stars anything can stand, so only the ends can rule that out."""
+    if "*" not in one or "*" not in other:
+        return fnmatchcase(one, other) or fnmatchcase(other, one)
+    starts, ends = (
+        sorted(each.partition("*")[0] for each in (one, other)),
+        [each.rpartition("*")[2] for each in (one, other)],
+    )
+    return starts[1].startswith(starts[0]) and max(ends, key=len).endswith(min(ends, key=len))

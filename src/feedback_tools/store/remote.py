@@ -3,6 +3,7 @@
 import re
 import tempfile
 import time
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from feedback_tools.store import commits, merging
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git, LostRace
 from feedback_tools.store.refiling import refile_rules
+from feedback_tools.store.sending import WITHDRAWN, Outbox
 
 AUTO_SYNC_SECONDS = 3.0
 PULL_SECONDS = 10.0
@@ -25,6 +27,12 @@ class Exchanged:
     committed: int = 0
     received: int = 0
     sent: int = 0
+
+
+@dataclass(frozen=True)
+class Held:
+    owner: str
+    records: int
 
 
 def name_of(git: Git) -> str | None:
@@ -42,14 +50,27 @@ def url_of(git: Git) -> str | None:
     return remote and git.ask("config", f"remote.{remote}.url")
 
 
-def unsynced(git: Git) -> int:
-    """How many records have yet to be committed or pushed."""
+def unsynced(git: Git, store: Store) -> int:
+    """How many records wait to be committed or pushed. Those that are held do not."""
     if not git.is_repository:
         return 0
-    waiting = sum(map(commits.is_record, commits.uncommitted(git)))
-    if name_of(git) and (ours := commits.head(git)):
-        waiting += commits.changed(git, git.ask("merge-base", ours, "@{upstream}"), ours)
-    return waiting
+    outbox = Outbox(git, store)
+    paths = _unsent(git, outbox)
+    return len(paths) - len(outbox.held(paths))
+
+
+def held(git: Git, store: Store) -> tuple[Held, ...]:
+    """What stays on this machine, by owner."""
+    outbox = Outbox(git, store)
+    reasons = Counter(outbox.held(_unsent(git, outbox)).values() if outbox.remote else ())
+    return tuple(Held(owner, count) for owner, count in sorted(reasons.items()) if owner != WITHDRAWN)
+
+
+def _unsent(git: Git, outbox: Outbox) -> set[str]:
+    paths = set(filter(commits.is_record, commits.uncommitted(git)))
+    if outbox.remote and commits.head(git):
+        paths.update(path for path, _ in commits.unsent_files(git, outbox.tip))
+    return paths
 
 
 def pull(git: Git) -> int:
@@ -66,23 +87,37 @@ def pull(git: Git) -> int:
         return merging.merge(git, theirs) if theirs else 0
 
 
-def commit(git: Git) -> int:
+def commit(git: Git, store: Store) -> int:
+    """Commit all but what is held."""
     with state.locked(git.env, git.seconds_left):
         git.init()
         _synced_branch(git)
-        refile_rules(Store(git.folder.name, git.folder))
-        return commits.commit(git)
+        refile_rules(store)
+        return _commit(git, Outbox(git, store))
 
 
-def sync(git: Git, *, readonly: bool = False) -> Exchanged:
-    committed = 0 if readonly else commit(git)
+def _commit(git: Git, outbox: Outbox) -> int:
+    paths = commits.uncommitted(git)
+    staying = outbox.held(paths)
+    commits.ignore(git, list(staying))
+    return commits.commit(git, [path for path in paths if path not in staying])
+
+
+def sync(git: Git, store: Store) -> Exchanged:
+    committed = 0 if store.readonly else commit(git, store)
     if name_of(git) is None:
         return Exchanged(committed)
     received = attempt = 0
     while True:
         try:
             received += pull(git)
-            return Exchanged(committed, received, 0 if readonly else _push(git))
+            if store.readonly:
+                return Exchanged(committed, received)
+            with state.locked(git.env, git.seconds_left):
+                outbox = Outbox(git, store)  # what has arrived may have freed more
+                committed += _commit(git, outbox)
+                ours = _cleared_for_sending(git, outbox)
+            return Exchanged(committed, received, _push(git, ours, outbox.tip))
         except LostRace:
             attempt += 1
             if attempt == _PUSHES:
@@ -90,12 +125,20 @@ def sync(git: Git, *, readonly: bool = False) -> Exchanged:
             time.sleep(min(0.05 * attempt, git.seconds_left))
 
 
+def _cleared_for_sending(git: Git, outbox: Outbox) -> str | None:
+    """The commit to push. One that was made before there was a remote, or before a retraction, may hold too much."""
+    if commits.head(git) and any(outbox.forbids(*file) for file in commits.unsent_files(git, outbox.tip)):
+        commits.uncommit(git, outbox.tip)
+        _commit(git, outbox)
+    return commits.head(git)
+
+
 def auto_sync(env: Env, store: Store) -> bool | None:
     """A brief try after a write, for a store that asked for it: whether it worked. It never fails the write."""
     if not store.auto_sync:
         return None
     try:
-        sync(Git(env, store.path, AUTO_SYNC_SECONDS), readonly=store.readonly)
+        sync(Git(env, store.path, AUTO_SYNC_SECONDS), store)
     except (OSError, Problem) as error:
         env.warn(f"saved, but unsynced: {env.explain(error)}\nLater, run: feedback-tools store sync")
         return False
@@ -109,15 +152,12 @@ def forget_upstream(git: Git) -> None:
     git.ask("config", "--unset", f"branch.{commits.branch(git)}.merge")
 
 
-def _push(git: Git) -> int:
-    local = _synced_branch(git)
-    upstream, branch = _upstream(git, local)
-    remote = git.ask("for-each-ref", "--format=%(push:remotename)", f"refs/heads/{local}") or upstream
-    ours, theirs = commits.head(git), git.ask("rev-parse", "--quiet", "--verify", f"refs/remotes/{remote}/{branch}")
+def _push(git: Git, ours: str | None, theirs: str | None) -> int:
     if ours is None or ours == theirs:
         return 0
     git.env.progress("Pushing to the remote")
-    git.run("push", "--quiet", "--", remote, f"{ours}:refs/heads/{branch}")
+    remote, branch = git.push_target
+    git.run("push", "--quiet", "--no-follow-tags", "--", str(remote), f"{ours}:refs/heads/{branch}")
     return commits.changed(git, theirs, ours)
 
 
