@@ -67,8 +67,6 @@ def _can_meet(one: str, other: str) -> bool:
     """Whether some name matches both. Between two stars anything can stand, so only the ends can rule that out."""
     if "*" not in one or "*" not in other:
         return fnmatchcase(one, other) or fnmatchcase(other, one)
-    starts, ends = (
-        sorted(each.partition("*")[0] for each in (one, other)),
-        [each.rpartition("*")[2] for each in (one, other)],
-    )
-    return starts[1].startswith(starts[0]) and max(ends, key=len).endswith(min(ends, key=len))
+    starts = sorted((each.partition("*")[0] for each in (one, other)), key=len)
+    ends = sorted((each.rpartition("*")[2] for each in (one, other)), key=len)
+    return starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])
