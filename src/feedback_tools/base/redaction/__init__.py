@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from feedback_tools.base.redaction import homes
-from feedback_tools.base.redaction.detectors import DETECTORS, UNLABELLED, Detector, Span
+from feedback_tools.base.redaction.detectors import DETECTORS, IN_PROSE, Detector, Span
 from feedback_tools.base.text import one_line, tidy
 
 REDACTED = "[REDACTED]"
@@ -30,11 +30,11 @@ class Redactor:
         return len(self.found)
 
     def __call__(self, text: str) -> str:
-        return self._without_secrets(homes.in_text(tidy(text), self._homes), unlabelled_too=True)
+        return self._without_secrets(homes.in_text(tidy(text), self._homes), is_prose=True)
 
     def name(self, text: str) -> str:
         """For a path or other name that is matched on later, and that may look random without being a secret."""
-        return self._without_secrets(homes.in_name(tidy(text), self._homes), unlabelled_too=False)
+        return self._without_secrets(homes.in_name(tidy(text), self._homes), is_prose=False)
 
     def folder(self, path: str) -> str:
         """A project's path, spelt alike on every system when it is under the home folder."""
@@ -44,15 +44,15 @@ class Redactor:
     def optional(self, text: str | None) -> str | None:
         return self(text) if text else None
 
-    def _without_secrets(self, text: str, *, unlabelled_too: bool) -> str:
-        text, found = _cleaned(text, unlabelled_too)
+    def _without_secrets(self, text: str, *, is_prose: bool) -> str:
+        text, found = _cleaned(text, is_prose)
         self.found += found
         return text
 
 
 @lru_cache(maxsize=4096)  # a migration cleans each text for the plan, and again for the event
-def _cleaned(text: str, unlabelled_too: bool) -> tuple[str, tuple[Redaction, ...]]:
-    spans = _secrets_in(text, (*DETECTORS, UNLABELLED) if unlabelled_too else DETECTORS)
+def _cleaned(text: str, is_prose: bool) -> tuple[str, tuple[Redaction, ...]]:
+    spans = _secrets_in(text, (*DETECTORS, *IN_PROSE) if is_prose else DETECTORS)
     starts = [0, *(span.end for span in spans)]
     ends = [*(span.start for span in spans), len(text)]
     kept = [text[start:end] for start, end in zip(starts, ends, strict=True)]
@@ -63,10 +63,7 @@ def _cleaned(text: str, unlabelled_too: bool) -> tuple[str, tuple[Redaction, ...
 def _secrets_in(text: str, detectors: Iterable[Detector]) -> list[Span]:
     """In order. What several detectors find in one place is one secret."""
     lowered = text.lower()
-    spans: list[Span] = []
-    for detector in detectors:
-        if detector.is_cued_by(lowered):
-            spans += detector.spans(text)
+    spans = [span for detector in detectors for span in detector.spans(text, lowered)]
     merged: list[Span] = []
     for span in sorted(spans, key=lambda span: span.start):
         if merged and span.start <= merged[-1].end:

@@ -8,6 +8,10 @@ import re
 from enum import Enum, auto
 from itertools import pairwise
 
+from feedback_tools.base.redaction import labels
+
+NEXT_FIELD = r"</[a-z]{2}|\\n[A-Z_]{3}|[;&,?](?-i:[A-Z]?[a-z_]{2,20} ?(?:[A-Z][A-Za-z]{1,20})?)="
+
 
 class Kind(Enum):
     PLACEHOLDER = auto()  # $TOKEN, <yours>, ****
@@ -48,8 +52,26 @@ _UNSPEAKABLE = r"(?i:[^aeiouy]{6})|^(?![AEIOUY]|Str|Ht|Pwd|Cfg|Jwt)[A-Z][^aeiouy
 # These hold a digit, and are words all the same.
 _TERM = (
     r"(?i)(?:sha|aes|rsa|utf|[hre]s)-?(?:1|8|16|128|256|384|512|2048|4096)|md5|b(?:ase)?(?:32|64)|argon2(?:id)?|pbkdf2"
+    r"|(?:ed|x|curve)25519|x\.?509|chacha20|poly1305|(?:secp|p-?)256\w{0,2}|pkcs#?\d+|(?:rfc|iso|es)-?\d{4}|fido2|erc-?\d+|win(?:32|64)|bcrypt\d\w|wpa[23]"
     r"|oauth2|auth0|1password|uuid_?v?[47]|\b(?:v\d|s3|2fa|u8|e2e|k8s|i18n)\b|^\d{1,3}\+?-(?=[a-z]{3,}\b)"
 )
+# Versions, files, addresses, options, tickets, dates and measures.
+_NOTATION = (
+    r"[\w@/.-]*[@=~^v-]\d+(?:\.[\dx]+)+[\w.+-]*|[A-Za-z]*\d+(?:\.\d+)+[\w+-]*|<?[\w@+/.-]+\.[a-z]{2,5}(?:[:#]L?[\d:-]+|>)?"
+    r"|--[a-z][\w-]*|[A-Z]{2,10}-[\d-]+|\d{4}-\d\d-\d\d\S*|\d[\d,.-]*[a-zA-Z%/-]{0,3}|#[\da-fA-F]{6}"
+    r"|[a-z@][a-z\d._-]*(?:/[\w.*{}:-]*)+(?<![A-Z\d]{2})|[a-z]+(?:/[a-zA-Z]+[\d-]+[a-z\d-]*)+|[a-z.-]+:\d+|\W+|.*[)}>]@[a-z].*|.*\]\(.*"
+)
+
+
+def without_punctuation(value: str) -> str:
+    """Less what belongs to the text around it: a full stop, a comma, the end of a bracket or of bold type."""
+    if value.endswith(("...", "***")):
+        return value
+    value = value.rstrip(".,;:\\").removesuffix("**")
+    for opening, closing in ("()", "{}", "[]", "()"):
+        if value.count(closing) > value.count(opening):
+            value = value.removesuffix(closing)
+    return value
 
 
 def kind_of(value: str) -> Kind:
@@ -113,19 +135,70 @@ def is_password(value: str) -> bool:
     """For a place where the sentence may simply go on. Dates, amounts and asides are not passwords."""
     if len(value) < 6 or re.fullmatch(r"[#\d]\d{0,4}(?:[-./:]\d+)*\+?|\(?[A-Za-z][a-z]+(?:\(s\)|[!?)])", value):
         return False
-    return kind_of(value) is Kind.CREDENTIAL
+    is_notation = len(value) < 200 and re.fullmatch(_NOTATION, value) and not has_random_part(value)
+    return not is_notation and kind_of(value) is Kind.CREDENTIAL
+
+
+def is_chosen(value: str) -> bool:
+    """As people make up passwords: a word with a number after it, or with digits for letters."""
+    shape = r"^[A-Za-z]{4,}\d{2,}[a-zA-Z]*$|^[A-Za-z]{9,}\d$|^[A-Z][a-z]{2,}(?:[-_.][A-Za-z]{3,})*[-_.]\d{2,}[a-z]?$|[a-z][013457][a-z]"
+    is_shaped = len(value) >= 8 and re.search(shape, re.sub(_TERM, "-", value)) and not is_id(value)
+    return is_unmistakable(value) or (bool(is_shaped) and is_key(value) and not re.search(r"[/:(]", value))
+
+
+def is_unmistakable(value: str) -> bool:
+    """Like no name, id or code: letters, digits and a sign, or a jumble of capitals, small letters and digits."""
+    plain = re.sub(_TERM, "-", value)
+    if len(value) < 8 or not (re.search(r"\d", plain) and re.search("[A-Za-z]", plain)) or not is_password(value):
+        return False
+    if re.search(r"[!@#$%^&*]", plain):
+        return not re.search(r"\$[{(]|\\|\]\(|\{\d|^[a-z][\w/-]*/[\w-]+[#@]|^[a-z]+@[a-z][a-z\d.-]+$|^[#@]\w+$", value)
+    is_mixed = re.search("[a-z]", plain) and re.search("[A-Z]", plain) and not re.match(r"[a-z]{2,8}_", value)
+    return bool(is_mixed) and (has_random_part(value) or len(re.findall(r"[a-zA-Z][013457][a-z]", plain)) > 1)
+
+
+def is_unmistakable_key(value: str) -> bool:
+    """Hex counts too, but for the lengths of a commit and a digest."""
+    return is_unmistakable(value) or (bool(re.fullmatch(r"[\da-f]{20,}", value)) and len(value) not in (40, 64))
+
+
+def is_id(value: str) -> bool:
+    return bool(re.fullmatch(r"(?i)[\da-f-]{7,}", value))
+
+
+def has_random_part(value: str) -> bool:
+    parts = re.findall(r"[A-Za-z\d]{10,}", value)
+    return any(len(re.findall(r"[A-Za-z]\d", part)) > 2 or not _is_mostly_words(part) for part in parts)
+
+
+def is_phrase(value: str) -> bool:
+    """Words in a row that make no sentence. Among a dozen, one may be a common word by chance."""
+    return len(re.findall(labels.GRAMMAR, value.lower())) <= value.count(" ") // 11 and not _is_placeholder(value)
+
+
+def is_phrase_or_key(value: str) -> bool:
+    is_joined = re.fullmatch(r"[A-Za-z]{3,}(?:[-.][A-Za-z]{3,}){2,}(?:-\d+)?|[a-z]{3,}-[a-z]{3,}-\d{2,}", value)
+    if is_joined and not re.search(_SUBJECT, value) and value.count(".") != 2:
+        return is_phrase(value)
+    return is_key(value) or (bool(re.fullmatch(r"[A-Za-z\d]{7,}", value)) and is_password(value))
+
+
+def is_code(value: str) -> bool:
+    """Groups of characters, which English words would not be: those have more vowels."""
+    is_drawn = re.search(r"\d", value) or value.isupper() or len(re.findall("[aeiou]", value)) < len(value) / 3.5
+    return bool(is_drawn) and is_phrase(value)
 
 
 def is_key(value: str) -> bool:
     """Keys are longer than passwords, and are not hyphenated names such as `prod-creds-2024`."""
-    is_name = re.fullmatch(r"[a-z]{2,}(?:[-_/.](?:[a-z]+\d?|\d{1,4}))+", value)
+    is_name = re.fullmatch(r"[a-z]{2,}(?:[-_/.](?:[a-z]+\d?|\d{1,4}[a-z]{0,2}))+", value)
     return len(value) >= 8 and value.isascii() and " " not in value and not is_name and is_password(value)
 
 
 def is_introduced_key(value: str) -> bool:
     """After a label in a sentence: a long key, or what mixes letters with digits or symbols as a password does."""
     kinds = sum(bool(re.search(kind, value)) for kind in ("[a-z]", "[A-Z]", r"\d", r"[^\w\s./:|,=-]"))
-    return is_long_key(value) or (is_key(value) and (kinds >= 3))
+    return is_long_key(value) or is_chosen(value) or (is_key(value) and kinds >= 3)
 
 
 def is_long_key(value: str) -> bool:
