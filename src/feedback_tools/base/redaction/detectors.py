@@ -67,9 +67,11 @@ _VALUE = r"""(?:\\?"(?P<double>(?! )[^"\n]{1,256}?)\\?"|'(?P<single>(?! )[^'\n]{
 _VALUE += rf"|`(?P<ticked>(?! )[^`\n]{{1,256}})`|{_BARE})"
 _ASSIGNED = r"""\\?["'`*]{0,3}\]?[ \t]{0,24}(?:=>|:=|=(?![=~])|:(?!:)|：)(?:\*\*(?=\s))?[ \t]{0,24}"""
 _SUFFIX = r"(?-i:(?:_(?!FILE|PATH|DIR|UR[LI]|NAME|ID|TYPE|LEN|MIN|MAX|TTL|EXP|RE[SQG]|POL|HASH)[A-Z\d]{1,20}){0,3})"
-_PASSWORD = rf"(?:{labels.PASSWORD}|(?<![a-z$])(?-i:[Pp]wd)|_pwd|(?:db|smtp|mail|ftp|ssh|admin|root|become|, )[ _-]?pass|psk){_SUFFIX}"
+_PASSWORD = rf"(?:{labels.PASSWORD}|(?<![a-z$])(?-i:[Pp]wd)|_pwd|psk"
+_PASSWORD += rf"|(?:db|smtp|mail|ftp|ssh|admin|root|become|, )[ _-]?pass){_SUFFIX}"
 _PASSWORD_CUES = "pass|pw|psk|wort|woord|senha|contrase|parol|ifre|hasło|парол|密|パスワード|비밀번호|पासवर्ड|كلمة"
 _KEY = rf"(?:(?:api|app|access|secret|private|auth|signing|encryption|master)[ _-]?key|secret|token){_SUFFIX}"
+_ASSIGNED_KEY = rf"""(?i){_KEY}{_ASSIGNED}(?:\[\]byte\(|b(?=["']))?{_VALUE}"""
 _SETTING = rf"(?:PASS(?:WORD|WD|PHRASE)|_PWD|SSHPASS|SECRET(?:_KEY)?){_SUFFIX}=(?!=|\d\b){_VALUE}"
 _ASSIGNED_PASSWORD = (
     rf"""(?i){_PASSWORD}(?:=(?![=>])|(?:{_ASSIGNED}| is )(?=\\?["'`][^\s,.)])"""
@@ -80,7 +82,7 @@ _WORD = r""" {1,8}(?:\\\n {0,16})?(?:"[^"\n]{0,99}"|'[^'\n]{0,99}'|[^\s`|;&,"'-]
 _OPTIONS = rf"(?:{_WORD})?(?: {{1,8}}-[^\s`|;&,]{{1,99}}(?:{_WORD}){{0,2}}){{0,12}}? {{1,8}}"
 _OPTION = (
     rf"(?:sshpass -p ?|(?:mysql|mariadb)[a-z-]{{0,6}}{_OPTIONS}-p|redis-cli{_OPTIONS}-a |--pass(?:word)? |\bpass:(?=\w)"
-    rf"|(?: login|mongo[a-z]{{0,7}}|sqlcmd){_OPTIONS}-[pP] |-(?:store|key)pass |requirepass "
+    rf"|(?: login|mongo[a-z]{{0,7}}|sqlcmd){_OPTIONS}-[pP] |-(?:store|key)pass |requirepass |-U \S{{1,64}} -P "
     r"""|curl [^\n]{0,200}?(?<!\S)(?:-u ?|--user[ =])['"]?[^\s:]{1,64}:|(?i:identified by|with password) (?=')"""
     rf"|(?:sudo -S|-stdin|chpasswd)[^\n<]{{0,80}}<<< ?)"
     rf"(?!-|\d+:\d|\d{{1,5}}\s|(?:flag|option|argument|is|and|or|to|on|in)\b(?![^\s.,])){_VALUE}"
@@ -98,7 +100,11 @@ _CODE = r"(?:[a-z\d]{4,8}(?:-[a-z\d]{4,8}){1,7}|\d{4,5} \d{4,5}|(?=[a-z]{0,9}\d)
 _CODES = rf"(?i)(?:{labels.CODES}){_TO_VALUE}(?P<value>{_CODE}(?:[\s,*`-]{{1,9}}(?:and |\d\. )?{_CODE}){{0,20}})"
 _GROUPS = rf"(?i)(?:{labels.PASSWORD}|secret|key|seed)(?:{_TO_VALUE}|(?: for \w{{1,20}})? )(?P<value>[a-z\d]{{4}}(?: [a-z\d]{{4}}\b){{3,7}})"
 _PHRASE = (
-    rf"(?i)(?:{labels.PHRASE}|password(?= is)){_TO_VALUE}(?P<value>[a-z]{{3,12}}(?: [a-z]{{3,12}}\b){{3,23}})(?! \w|-)"
+    rf"(?i)(?:(?:{labels.PHRASE}|password(?= is)){_TO_VALUE}|passphrase )"
+    r"(?P<value>[a-z]{3,12}(?: [a-z]{3,12}\b){3,23})(?! \w|-)"
+    # One word that ends the clause, unless it is formed as a description is: "required", "incorrect", "elsewhere".
+    r"|pass(?:word|phrase)(?: for [\w ]{1,30})? is (?!un|in|non)(?P<word>(?-i:[a-z]{8,40}))(?=[.,]|\n|$| if | and )"
+    r"(?<!ed|ly|al|nt|ry|ct|ic|ve|te|en|xt|us|re|ty)(?<!ing|ble|ess|ion)"
 )
 
 DETECTORS = (
@@ -112,7 +118,7 @@ DETECTORS = (
     Detector("piped password", "echo|printf", _matches(_PIPED, values.is_setting)),
     Detector("secret variable", "pass|_pwd|secret", _matches(_SETTING, values.is_setting)),
     Detector("assigned password", _PASSWORD_CUES, _matches(_ASSIGNED_PASSWORD, values.is_literal)),
-    Detector("assigned key", "key|secret|token", _matches(f"(?i){_KEY}{_ASSIGNED}{_VALUE}", values.is_key)),
+    Detector("assigned key", "key|secret|token", _matches(_ASSIGNED_KEY, values.is_assigned_key)),
     Detector("PIN", f"pin|otp|cv| code|пин|暗証|验证|{_PASSWORD_CUES}", _matches(_PIN, bool)),
     Detector(
         "recovery code", "recovery|backup|scratch|fa |activation|licen|product|恢复", _matches(_CODES, values.is_code)

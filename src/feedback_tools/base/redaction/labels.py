@@ -19,9 +19,9 @@ BARE_KEY = (
     r"\bkeys?\b|schl[üu]ssel|\bcl[ée]f?\b|chave|chiave|sleutel|klucz|nyckel|anahtar|kunci|khóa|ключ|キー|키|مفتاح|कुंजी"
 )
 LOGIN = (
-    r"\b(?:log|sign)(?:ged|ed|ging|s)?[ -]?(?:in|on)|authenticat|\bconnect|\buser ?(?:name)?\b|\baccount\b|\badmin|\broot\b"
-    r"|\bauth\b|\bwi-?fi\b|\bssid\b|\bunlock|\bsudo\b|\s-u ?\w|anmeld|einlogg|zugang|benutzer|usu[aá]rio|utilisateur|identifiant|utente"
-    r"|kullanıcı|логин|账[号户]|登录|ログイン|계정|로그인|\w@[a-z-]{1,40}\.[a-z]"
+    r"\b(?:log|sign)(?:ged|ed|ging|s)?[ -]?(?:in|on)|authenticat|\bconnect|\buser ?(?:name)?\b|\baccount\b|\badmin"
+    r"|\broot\b|\bauth\b|\bwi-?fi\b|\bssid\b|\bunlock|\b(?:en|de)crypt|\bsudo\b|\s-u\b|anmeld|einlogg|zugang"
+    r"|benutzer|usu[aá]rio|utilisateur|identifiant|utente|kullanıcı|логин|账[号户]|登录|ログイン|계정|로그인|\w@[a-z-]+\."
 )
 PIN = (
     r"(?-i:(?<![A-Z])PIN)(?![a-z])|\bpin(?= ?(?:code|is|[:=]))|\b(?:otp|cv[vc])\b|пин|暗証番号|验证码"
@@ -32,7 +32,7 @@ PHRASE = r"pass ?phrase|(?:seed|recovery|secret|backup)[ _-](?:phrase|words)|mne
 
 # What leads from a label to its value.
 LINK = (
-    r"[:=：→—–>|是为為はが는은]|\s-|\b(?:is|are|was|to|now|being|it's|be|ist|lautet|est|es|é|è|är|er|jest|je|adalah|là|это|теперь"
+    r"[:=：→—–>|是为為はが는은]|\s-|'s\b|\b(?:is|are|was|to|now|being|it's|be|ist|lautet|est|es|é|è|är|er|jest|je|adalah|là|это|теперь"
     r"|هي|هو|है)\b"
 )
 # Before "key" or "token", these make it no secret.
@@ -44,8 +44,9 @@ OTHER_SENSE = (
 # After a label, these say that the value is something else.
 OTHER_THING = (
     r"\b(?:commit|sha\d*|md5|hash(?:ed|ing|er)?|digest|checksum|fingerprint|thumbprint|etag|ids?|uuid|kid|revision|version"
-    r"|tag|branch|build|ticket|trace|model|name[ds]?|called|file|path|dir|url|(?<!, )type|policy|algorithm|cipher|length|ttl"
-    r"|field|class|function|format|pattern|regex|prefix|port|host|server|database|bucket|region|user|username|ssid|ref|doc|encoder|prompt)\b"
+    r"|tag|branch|build|ticket|trace|model|name[ds]?|called|file|path|dir|url|(?<!, )type|policy|algorithm|cipher"
+    r"|length|ttl|field|class|function|format|pattern|regex|prefix|port|host|server|database|bucket|region"
+    r"|user|username|ssid|ref|doc|encoder|prompt)\b"
 )
 # No passphrase is made of these.
 GRAMMAR = (

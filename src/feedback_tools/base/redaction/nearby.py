@@ -16,7 +16,7 @@ _WORD = (
 # A value that opens its line, or is the `value` of an entry, belongs to the line before.
 _CONTINUATION = r"""(?i)(?:\n[\s>*•-]{0,40}(?:(?:```|~~~)\w{0,12}\s{1,40})?["'<]?|["', ])"""
 _CONTINUATION += r"""(?:value|default|<?string(?=>))["']? {0,12}[:=>] ?["']?$"""
-_CONTINUATION += r"""|\n[\s>*•-]{0,40}(?:(?:```|~~~)\w{0,12}\s{1,40})?["'`]?\Z|\. it(?:'s| is) \W?$"""
+_CONTINUATION += r"""|\n[\s>*•-]{0,40}(?:(?:```|~~~)\w{0,12}\s{1,40})?["'`]?\Z|\. it(?:'s| is)(?: now)? \W?$"""
 _PAIRED = (
     r"""(?:\w['"]?(?: ?[/%]|:|,(?= ?['"]))|\b(?:user|-u)[ :][\w.@-]{1,40}|\b(?:admin|root)"""
     r"|(?:\b(?:as|als|como|in|admin|root|account|user)\b|@).{0,40} (?:with|using|and|mit|avec|con|com)) ?\W?$"

@@ -55,10 +55,12 @@ _TERM = (
     r"|(?:ed|x|curve)25519|x\.?509|chacha20|poly1305|(?:secp|p-?)256\w{0,2}|pkcs#?\d+|(?:rfc|iso|es)-?\d{4}|fido2|erc-?\d+|win(?:32|64)|bcrypt\d\w|wpa[23]"
     r"|oauth2|auth0|1password|uuid_?v?[47]|\b(?:v\d|s3|2fa|u8|e2e|k8s|i18n)\b|^\d{1,3}\+?-(?=[a-z]{3,}\b)"
 )
+_CHOSEN = r"^[A-Za-z]{4,}\d{2,}[a-zA-Z]*$|^[A-Za-z]{9,}\d$|[a-z][013457][a-z]"
+_CHOSEN += r"|^(?=.*[A-Z][a-z])(?:[A-Za-z]{3,20}[-_.]){1,5}(?:[A-Za-z]{3,20})?\d{2,}[a-z]?$"
 # Versions, files, addresses, options, tickets, dates and measures.
 _NOTATION = (
     r"[\w@/.-]*[@=~^v-]\d+(?:\.[\dx]+)+[\w.+-]*|[A-Za-z]*\d+(?:\.\d+)+[\w+-]*|<?[\w@+/.-]+\.[a-z]{2,5}(?:[:#]L?[\d:-]+|>)?"
-    r"|--[a-z][\w-]*|[A-Z]{2,10}-[\d-]+|\d{4}-\d\d-\d\d\S*|\d[\d,.-]*[a-zA-Z%/-]{0,3}|#[\da-fA-F]{6}"
+    r"|\[?--[a-z][\w-]*\]?|[A-Z]{2,10}-[\d-]+|\d{4}-\d\d-\d\d\S*|\d[\d,.-]*[a-zA-Z%/-]{0,3}|#[\da-fA-F]{6}"
     r"|[a-z@][a-z\d._-]*(?:/[\w.*{}:-]*)+(?<![A-Z\d]{2})|[a-z]+(?:/[a-zA-Z]+[\d-]+[a-z\d-]*)+|[a-z.-]+:\d+|\W+|.*[)}>]@[a-z].*|.*\]\(.*"
 )
 
@@ -141,9 +143,8 @@ def is_password(value: str) -> bool:
 
 def is_chosen(value: str) -> bool:
     """As people make up passwords: a word with a number after it, or with digits for letters."""
-    shape = r"^[A-Za-z]{4,}\d{2,}[a-zA-Z]*$|^[A-Za-z]{9,}\d$|^[A-Z][a-z]{2,}(?:[-_.][A-Za-z]{3,})*[-_.]\d{2,}[a-z]?$|[a-z][013457][a-z]"
-    is_shaped = len(value) >= 8 and re.search(shape, re.sub(_TERM, "-", value)) and not is_id(value)
-    return is_unmistakable(value) or (bool(is_shaped) and is_key(value) and not re.search(r"[/:(]", value))
+    is_shaped = re.search(_CHOSEN, re.sub(_TERM, "-", value)) and not re.search(r"[/:(]", value) and not is_id(value)
+    return is_unmistakable(value) or (bool(is_shaped) and is_key(value))
 
 
 def is_unmistakable(value: str) -> bool:
@@ -154,7 +155,7 @@ def is_unmistakable(value: str) -> bool:
     if re.search(r"[!@#$%^&*]", plain):
         return not re.search(r"\$[{(]|\\|\]\(|\{\d|^[a-z][\w/-]*/[\w-]+[#@]|^[a-z]+@[a-z][a-z\d.-]+$|^[#@]\w+$", value)
     is_mixed = re.search("[a-z]", plain) and re.search("[A-Z]", plain) and not re.match(r"[a-z]{2,8}_", value)
-    return bool(is_mixed) and (has_random_part(value) or len(re.findall(r"[a-zA-Z][013457][a-z]", plain)) > 1)
+    return bool(is_mixed) and (has_random_part(value) or is_random(plain) or len(re.findall(r"\D[0134][a-z]", plain)) > 1)
 
 
 def is_unmistakable_key(value: str) -> bool:
@@ -181,6 +182,10 @@ def is_phrase_or_key(value: str) -> bool:
     if is_joined and not re.search(_SUBJECT, value) and value.count(".") != 2:
         return is_phrase(value)
     return is_key(value) or (bool(re.fullmatch(r"[A-Za-z\d]{7,}", value)) and is_password(value))
+
+
+def is_assigned_key(value: str) -> bool:
+    return is_key(value) or (value.count("-") > 2 and is_phrase_or_key(value))
 
 
 def is_code(value: str) -> bool:
