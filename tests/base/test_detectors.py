@@ -63,6 +63,11 @@ TAKEN = [  # each with its secret in «»
     "the password's «walnut-Elk-27»",
     "bcp app.orders out -U kim -P «QZVHMRKT» -c",
     'signingSecret := []byte("«walnut-engine-velvet-harbor»")',
+    "The kiosk unlocks with «582047».",
+    "Le PIN du téléphone est «582047».",
+    "The preview needs the access code «walnutGrove71»",
+    "sudo on the lab machine is «walnut4labs»",
+    "certutil -importpfx /p «W4lnutGrove» site.pfx",
     "sqlcmd -U sa -P «B1gOakPw31»",
     "echo «Ro0tpass31» | sudo -S id",
     "CREATE USER kim IDENTIFIED BY '«Db31pass»';",
@@ -194,7 +199,7 @@ def test_a_project_under_any_home_keeps_the_name_that_stored_records_have():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "piece",
-    ["password=", "password for ", "token: a.", "mysql -a b ", "curl -u ", "://a:", "a:@tcp(", "sk-", "/Users/"],
+    ["password=", "password for ", "token: a.", "mysql -a b ", "curl -u ", "://a:", "a:@tcp(", "sk-", "/Users/", "a,b1\n"],
 )
 def test_a_megabyte_of_near_misses_is_got_through(piece):
     assert Redactor(HOME)(piece * (1_000_000 // len(piece)) + "\n\nThe end.").endswith("end.")

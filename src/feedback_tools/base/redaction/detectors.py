@@ -93,7 +93,7 @@ _PIPED = (
     r"""(?:echo|printf)(?: -\w| ['"]%s(?:\\n)?['"])? ['"]?(?:[a-z]\w{0,31}:)?(?P<value>[^\s'"|]{1,256})['"]? ?\|"""
     r"[^\n|]{0,120}?(?:sudo -\w?S|-stdin|passwd|kinit|cryptsetup|passphrase-fd|--with-token)"
 )
-_TO_VALUE = rf"""(?:(?: (?:for|of|on) | \()[^\n.,;:]{{1,40}}?)?["'* ]{{0,3}}(?:{labels.LINK})[\s*`"':-]{{0,12}}"""
+_TO_VALUE = rf"""(?:(?: (?:for|of|on|vom|für|de|del|du|от|для) | \()[^\n.,;:]{{1,40}}?)?["'* ]{{0,3}}(?:{labels.LINK})[\s*`"':-]{{0,12}}"""
 _PIN = rf"(?i)(?:(?:{labels.PIN})(?:[ -]?(?:code|码|код))?(?:{_TO_VALUE}| )|(?:{labels.PASSWORD}){_TO_VALUE})"
 _PIN += r"(?P<value>\d{4,12}(?:[ -]\d{3,4}){0,3})(?![a-z\d]|[./:-]\d| (?:char|bit|byte|iter|sec))"
 _CODE = r"(?:[a-z\d]{4,8}(?:-[a-z\d]{4,8}){1,7}|\d{4,5} \d{4,5}|(?=[a-z]{0,9}\d)[a-z\d]{8,16})\b"
@@ -119,7 +119,7 @@ DETECTORS = (
     Detector("secret variable", "pass|_pwd|secret", _matches(_SETTING, values.is_setting)),
     Detector("assigned password", _PASSWORD_CUES, _matches(_ASSIGNED_PASSWORD, values.is_literal)),
     Detector("assigned key", "key|secret|token", _matches(_ASSIGNED_KEY, values.is_assigned_key)),
-    Detector("PIN", f"pin|otp|cv| code|пин|暗証|验证|{_PASSWORD_CUES}", _matches(_PIN, bool)),
+    Detector("PIN", f"pin|unlock|otp|cv| code|пин|暗証|验证|{_PASSWORD_CUES}", _matches(_PIN, bool)),
     Detector(
         "recovery code", "recovery|backup|scratch|fa |activation|licen|product|恢复", _matches(_CODES, values.is_code)
     ),

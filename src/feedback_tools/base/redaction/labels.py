@@ -6,7 +6,7 @@ PASSWORD = (
     r"|κωδικ|סיסמ|كلمة (?:ال)?(?:مرور|سر)|رمز|पासवर्ड|পাসওয়ার্ড|รหัสผ่าน|密[码碼]|口令|パスワード|비밀번호|비번|암호"
 )
 SHORT_PASSWORD = (
-    r"(?<![a-z$])(?:pw|pwd|psw|psk|creds|clave|identified (?:with \w+ )?by|community(?= string|[:=])|secure string)\b"
+    r"(?<![a-z$])(?:pw|pwd|psw|psk|creds|clave|identified (?:with \w+ )?by|community(?= string|[:=])|secure string|access code)\b"
     r"|(?<!tests )(?<!multi-)\bpass\b(?=\W*$| is | for )"
 )
 KEY = (
@@ -25,7 +25,7 @@ LOGIN = (
 )
 PIN = (
     r"(?-i:(?<![A-Z])PIN)(?![a-z])|\bpin(?= ?(?:code|is|[:=]))|\b(?:otp|cv[vc])\b|пин|暗証番号|验证码"
-    r"|\b(?:door|alarm|gate|unlock|access|security|verification|2fa) code"
+    r"|\bunlocks? with|\b(?:door|alarm|gate|unlock|access|security|verification|2fa) code"
 )
 CODES = r"(?:recovery|backup|scratch|2fa|mfa|activation)[ _-](?:code|key)s?|(?:licen[cs]e|product)[ _-]?key|恢复码"
 PHRASE = r"pass ?phrase|(?:seed|recovery|secret|backup)[ _-](?:phrase|words)|mnemonic|wallet seed|助记词|сид-фраза"

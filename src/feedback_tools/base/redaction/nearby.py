@@ -18,7 +18,7 @@ _CONTINUATION = r"""(?i)(?:\n[\s>*•-]{0,40}(?:(?:```|~~~)\w{0,12}\s{1,40})?["'
 _CONTINUATION += r"""(?:value|default|<?string(?=>))["']? {0,12}[:=>] ?["']?$"""
 _CONTINUATION += r"""|\n[\s>*•-]{0,40}(?:(?:```|~~~)\w{0,12}\s{1,40})?["'`]?\Z|\. it(?:'s| is)(?: now)? \W?$"""
 _PAIRED = (
-    r"""(?:\w['"]?(?: ?[/%]|:|,(?= ?['"]))|\b(?:user|-u)[ :][\w.@-]{1,40}|\b(?:admin|root)"""
+    r"""(?:\w['"]?(?: ?[/%]|:|,(?= ?['"]))|\b(?:user|-u)[ :][\w.@-]{1,40}|\b(?:admin|root)|\bsudo .{0,30} is"""
     r"|(?:\b(?:as|als|como|in|admin|root|account|user)\b|@).{0,40} (?:with|using|and|mit|avec|con|com)) ?\W?$"
 )
 
@@ -86,7 +86,7 @@ def _follows_label(value: str, lead: str) -> bool:
 
 def _follows_login(value: str, lead: str) -> bool:
     """After a user's name, or one of the options that programs keep for a password."""
-    if re.search(r"(?<!mkdir)(?<!cargo)\s-[pwak] ?['\"]?$", lead):
+    if re.search(r"(?<!mkdir)(?<!cargo)\s(?:-[pwak]|/p|-v2c -c) ?['\"]?$", lead):
         return values.is_chosen(value) and (not value.islower() or " -u" in lead or values.is_unmistakable(value))
     if not re.search(labels.LOGIN, lead) or _names_another_thing(lead[-30:], value):
         return False

@@ -55,7 +55,7 @@ _TERM = (
     r"|(?:ed|x|curve)25519|x\.?509|chacha20|poly1305|(?:secp|p-?)256\w{0,2}|pkcs#?\d+|(?:rfc|iso|es)-?\d{4}|fido2|erc-?\d+|win(?:32|64)|bcrypt\d\w|wpa[23]"
     r"|oauth2|auth0|1password|uuid_?v?[47]|\b(?:v\d|s3|2fa|u8|e2e|k8s|i18n)\b|^\d{1,3}\+?-(?=[a-z]{3,}\b)"
 )
-_CHOSEN = r"^[A-Za-z]{4,}\d{2,}[a-zA-Z]*$|^[A-Za-z]{9,}\d$|[a-z][013457][a-z]"
+_CHOSEN = r"^[A-Za-z]{4,}\d{2,}[a-zA-Z]*$|^[A-Za-z]{9,}\d$|[a-z][013457][a-z]|[a-z][A-Z][0134][a-z]|^[A-Z][0134][a-z]{2}"
 _CHOSEN += r"|^(?=.*[A-Z][a-z])(?:[A-Za-z]{3,20}[-_.]){1,5}(?:[A-Za-z]{3,20})?\d{2,}[a-z]?$"
 # Versions, files, addresses, options, tickets, dates and measures.
 _NOTATION = (
