@@ -68,6 +68,8 @@ TAKEN = [  # each with its secret in «»
     "The preview needs the access code «walnutGrove71»",
     "sudo on the lab machine is «walnut4labs»",
     "certutil -importpfx /p «W4lnutGrove» site.pfx",
+    "MAIL_PASS=«hjkd wqpz mnbt rxcv»",
+    "The gate keypad code is «5820»",
     "sqlcmd -U sa -P «B1gOakPw31»",
     "echo «Ro0tpass31» | sudo -S id",
     "CREATE USER kim IDENTIFIED BY '«Db31pass»';",
@@ -158,6 +160,8 @@ LEFT = [
     "mkdir -p Build2024",
     "Usage: load --password PASSWORD [--no-cache]",
     "The password is mandatory.",
+    '"lostPassword": "Lost your password?"',
+    "gpg --default-key 0x3F9A61C07B2E54D8 --sign",
     "Pin the runner to 2024 images",
     "| Name | Token |\n|---|---|\n| Accent | color-blue-500 |",
     "echo $REGISTRY_TOKEN | docker login --password-stdin",
@@ -199,7 +203,18 @@ def test_a_project_under_any_home_keeps_the_name_that_stored_records_have():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "piece",
-    ["password=", "password for ", "token: a.", "mysql -a b ", "curl -u ", "://a:", "a:@tcp(", "sk-", "/Users/", "a,b1\n"],
+    [
+        "password=",
+        "password for ",
+        "token: a.",
+        "mysql -a b ",
+        "curl -u ",
+        "://a:",
+        "a:@tcp(",
+        "sk-",
+        "/Users/",
+        "a,b1\n",
+    ],
 )
 def test_a_megabyte_of_near_misses_is_got_through(piece):
     assert Redactor(HOME)(piece * (1_000_000 // len(piece)) + "\n\nThe end.").endswith("end.")

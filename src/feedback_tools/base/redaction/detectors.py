@@ -26,12 +26,15 @@ class Detector(NamedTuple):
         return [Span(start, end, self.name) for start, end in self.find(text)] if is_cued else []
 
 
-def _matches(pattern: str, is_secret: Callable[[str], bool]) -> Finder:
-    """The pattern's last named group is the candidate. Its repeats are bounded, so that time stays linear."""
+def _matches(pattern: str, is_secret: Callable[[str], bool], needs: str = "") -> Finder:
+    """The pattern's last named group is the candidate. Its repeats are bounded, so that time stays linear.
+
+    `needs` is a part of it that is quick to compile, for a pattern whose cues are common words.
+    """
 
     def find(text: str) -> Iterator[tuple[int, int]]:
-        compiled, position = re.compile(pattern), 0
-        while found := compiled.search(text, position):
+        position, is_possible = 0, re.search(needs, text)
+        while is_possible and (found := re.compile(pattern).search(text, position)):
             group = found.lastgroup or 0
             value = values.without_punctuation(found[group]) if group == "bare" else found[group]
             if value and is_secret(value):
@@ -93,18 +96,20 @@ _PIPED = (
     r"""(?:echo|printf)(?: -\w| ['"]%s(?:\\n)?['"])? ['"]?(?:[a-z]\w{0,31}:)?(?P<value>[^\s'"|]{1,256})['"]? ?\|"""
     r"[^\n|]{0,120}?(?:sudo -\w?S|-stdin|passwd|kinit|cryptsetup|passphrase-fd|--with-token)"
 )
-_TO_VALUE = rf"""(?:(?: (?:for|of|on|vom|für|de|del|du|от|для) | \()[^\n.,;:]{{1,40}}?)?["'* ]{{0,3}}(?:{labels.LINK})[\s*`"':-]{{0,12}}"""
+_WHOSE = r"(?: (?:for|of|on|vom|der|für|de|del|du|от|для) | \()[^\n.,;:]{1,40}?"
+_TO_VALUE = rf"""(?:{_WHOSE})?["'* ]{{0,3}}(?:{labels.LINK})[\s*`"':-]{{0,12}}"""
 _PIN = rf"(?i)(?:(?:{labels.PIN})(?:[ -]?(?:code|码|код))?(?:{_TO_VALUE}| )|(?:{labels.PASSWORD}){_TO_VALUE})"
 _PIN += r"(?P<value>\d{4,12}(?:[ -]\d{3,4}){0,3})(?![a-z\d]|[./:-]\d| (?:char|bit|byte|iter|sec))"
 _CODE = r"(?:[a-z\d]{4,8}(?:-[a-z\d]{4,8}){1,7}|\d{4,5} \d{4,5}|(?=[a-z]{0,9}\d)[a-z\d]{8,16})\b"
 _CODES = rf"(?i)(?:{labels.CODES}){_TO_VALUE}(?P<value>{_CODE}(?:[\s,*`-]{{1,9}}(?:and |\d\. )?{_CODE}){{0,20}})"
-_GROUPS = rf"(?i)(?:{labels.PASSWORD}|secret|key|seed)(?:{_TO_VALUE}|(?: for \w{{1,20}})? )(?P<value>[a-z\d]{{4}}(?: [a-z\d]{{4}}\b){{3,7}})"
+_GROUPS = rf"(?i)(?:{labels.PASSWORD}|_pass|secret|key|seed)(?:{_TO_VALUE}|(?: for \w{{1,20}})? )"
+_GROUPS += r"(?P<value>[a-z\d]{4}(?: [a-z\d]{4}\b){3,7})"
 _PHRASE = (
-    rf"(?i)(?:(?:{labels.PHRASE}|password(?= is)){_TO_VALUE}|passphrase )"
+    rf"(?i)(?:(?:{labels.PHRASE}|password(?= is)){_TO_VALUE}|passphrase ['\x22]?)"
     r"(?P<value>[a-z]{3,12}(?: [a-z]{3,12}\b){3,23})(?! \w|-)"
     # One word that ends the clause, unless it is formed as a description is: "required", "incorrect", "elsewhere".
-    r"|pass(?:word|phrase)(?: for [\w ]{1,30})? is (?!un|in|non)(?P<word>(?-i:[a-z]{8,40}))(?=[.,]|\n|$| if | and )"
-    r"(?<!ed|ly|al|nt|ry|ct|ic|ve|te|en|xt|us|re|ty)(?<!ing|ble|ess|ion)"
+    r"|pass(?:word|phrase)(?: (?:for|on) [\w ]{1,30})? is (?!un|in|non)(?P<word>(?-i:[a-z]{8,40}))"
+    r"(?=[.,]|\n|$| if | and | btw)(?<!ed|ly|al|nt|ry|ct|ic|ve|te|en|xt|us|re|ty)(?<!ing|ble|ess|ion)"
 )
 
 DETECTORS = (
@@ -113,18 +118,22 @@ DETECTORS = (
     Detector("webhook", "hook", _matches(_WEBHOOK, values.has_random_part)),
     Detector("password in a URL", "@", _matches(_URL, values.is_setting)),
     Detector("key in a URL", "@", _matches(r"://(?P<value>[\w-]{20,256})@", values.is_key)),
-    Detector("password option", " -|pass|identified", _matches(_OPTION, values.is_literal)),
+    Detector("password option", " -p| -a | -u|<<<|pass|identified", _matches(_OPTION, values.is_literal)),
     Detector("password of a login", "login|sign|auth|credential", _matches(_ARGUMENT, values.is_literal)),
     Detector("piped password", "echo|printf", _matches(_PIPED, values.is_setting)),
     Detector("secret variable", "pass|_pwd|secret", _matches(_SETTING, values.is_setting)),
     Detector("assigned password", _PASSWORD_CUES, _matches(_ASSIGNED_PASSWORD, values.is_literal)),
     Detector("assigned key", "key|secret|token", _matches(_ASSIGNED_KEY, values.is_assigned_key)),
-    Detector("PIN", f"pin|unlock|otp|cv| code|пин|暗証|验证|{_PASSWORD_CUES}", _matches(_PIN, bool)),
+    Detector("PIN", f"pin|unlock|otp|cvv|cvc| code|пин|暗証|验证|{_PASSWORD_CUES}", _matches(_PIN, bool, r"\d{4}")),
     Detector(
         "recovery code", "recovery|backup|scratch|fa |activation|licen|product|恢复", _matches(_CODES, values.is_code)
     ),
-    Detector("grouped password", f"secret|key|seed|{_PASSWORD_CUES}", _matches(_GROUPS, values.is_code)),
-    Detector("passphrase", "phrase|word|mnemonic|seed|助记|фраза", _matches(_PHRASE, values.is_phrase)),
+    Detector(
+        "grouped password",
+        f"secret|key|seed|{_PASSWORD_CUES}",
+        _matches(_GROUPS, values.is_code, r"\w{4}(?: \w{4}){3}"),
+    ),
+    Detector("passphrase", "phrase|password| words|mnemonic|seed|助记|фраза", _matches(_PHRASE, values.is_phrase)),
     Detector("credential in a table", "\n", nearby.in_columns),
 )
 # Not for names, such as a branch's, which often hold a word like "login" and an id.

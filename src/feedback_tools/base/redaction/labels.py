@@ -6,8 +6,8 @@ PASSWORD = (
     r"|κωδικ|סיסמ|كلمة (?:ال)?(?:مرور|سر)|رمز|पासवर्ड|পাসওয়ার্ড|รหัสผ่าน|密[码碼]|口令|パスワード|비밀번호|비번|암호"
 )
 SHORT_PASSWORD = (
-    r"(?<![a-z$])(?:pw|pwd|psw|psk|creds|clave|identified (?:with \w+ )?by|community(?= string|[:=])|secure string|access code)\b"
-    r"|(?<!tests )(?<!multi-)\bpass\b(?=\W*$| is | for )"
+    r"(?<![a-z$])(?:pw|pwd|psw|psk|creds|clave|identified (?:with \w+ )?by|community(?= string|[:=])"
+    r"|secure string|access code)\b|(?<!tests )(?<!multi-)\bpass\b(?=\W*$| is | for )"
 )
 KEY = (
     r"secret|token(?!i[sz])|credential|bearer|authorization|(?:api|app|auth|access)key|\b(?:auth|pat|hmac|totp|2fa|sid)\b"
@@ -25,7 +25,7 @@ LOGIN = (
 )
 PIN = (
     r"(?-i:(?<![A-Z])PIN)(?![a-z])|\bpin(?= ?(?:code|is|[:=]))|\b(?:otp|cv[vc])\b|пин|暗証番号|验证码"
-    r"|\bunlocks? with|\b(?:door|alarm|gate|unlock|access|security|verification|2fa) code"
+    r"|\bunlocks? with|\b(?:door|alarm|gate|unlock|access|security|verification|2fa)(?: \w{1,9})? code"
 )
 CODES = r"(?:recovery|backup|scratch|2fa|mfa|activation)[ _-](?:code|key)s?|(?:licen[cs]e|product)[ _-]?key|恢复码"
 PHRASE = r"pass ?phrase|(?:seed|recovery|secret|backup)[ _-](?:phrase|words)|mnemonic|wallet seed|助记词|сид-фраза"
@@ -39,7 +39,7 @@ LINK = (
 OTHER_SENSE = (
     r"\b(?:cache|idempotency|partition|primary|foreign|sort|public|publishable|pub|host|gpg|pgp|object|s3|redis|storage"
     r"|translation|i18n|dedup\w*|lookup|row|routing|shard|unique|flag|issue|project|query|react|map|design|colou?r|css"
-    r"|theme|page|next|continuation|pagination|cursor|max|tests?)[ -]$"
+    r"|theme|page|next|continuation|pagination|cursor|default|max|tests?)[ -]$"
 )
 # After a label, these say that the value is something else.
 OTHER_THING = (

@@ -7,6 +7,7 @@ from feedback_tools.base.redaction import labels, values
 
 _REACH = 160  # characters before a value in which its label is looked for, so that time stays linear
 _FEW_WORDS = 7
+_SIGN = r"[\d!@#$%^&*+=?~|;()\[\]{}<>].|\d|[a-z][A-Z].{0,2}[A-Z]|[A-Z]{8}|[-.]\w+[-.]|\w{7}[!#$*]"  # a name has none
 # Addresses, tags and the `name=` before a value are stepped over.
 _WORD = (
     r"(?:[a-z+]{2,20}:)?//[^\s?;\"'`]*|</?[a-zA-Z-]{3,30}>|\\n|\*\*|(?!base64)[?&;(\[{]?[A-Za-z_.@-]{2,64}[=:,](?![=/])"
@@ -24,13 +25,13 @@ _PAIRED = (
 
 
 def in_sentences(text: str) -> Iterator[tuple[int, int]]:
-    if not re.search(r"[\d!@#$%^&*]|[a-z][A-Z]|-\w+-", text):
+    if not re.search(_SIGN, text):
         return
     for found in re.finditer(_WORD, text):
         value, start = values.without_punctuation(found["value"] or ""), found.start("value")
         if value[:1] == "(" and value[-1] == ")":
             value, start = value[1:-1], start + 1
-        if not 6 <= len(value) <= 4096 or re.fullmatch(r"\W?[A-Za-z][a-z]+\W?", value):
+        if not 6 <= len(value) <= 4096 or not re.search(_SIGN, value):
             continue
         end = start + len(value)
         lead = _as_words(re.sub(_CONTINUATION, ": ", text[max(0, start - _REACH) : start]).rsplit("\n", 1)[-1])

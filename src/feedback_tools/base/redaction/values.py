@@ -55,7 +55,9 @@ _TERM = (
     r"|(?:ed|x|curve)25519|x\.?509|chacha20|poly1305|(?:secp|p-?)256\w{0,2}|pkcs#?\d+|(?:rfc|iso|es)-?\d{4}|fido2|erc-?\d+|win(?:32|64)|bcrypt\d\w|wpa[23]"
     r"|oauth2|auth0|1password|uuid_?v?[47]|\b(?:v\d|s3|2fa|u8|e2e|k8s|i18n)\b|^\d{1,3}\+?-(?=[a-z]{3,}\b)"
 )
-_CHOSEN = r"^[A-Za-z]{4,}\d{2,}[a-zA-Z]*$|^[A-Za-z]{9,}\d$|[a-z][013457][a-z]|[a-z][A-Z][0134][a-z]|^[A-Z][0134][a-z]{2}"
+_CHOSEN = (
+    r"^[A-Za-z]{4,}\d{2,}[a-zA-Z]*$|^[A-Za-z]{9,}\d$|[a-z][013457][a-z]|[a-z][A-Z][0134][a-z]|^[A-Z][0134][a-z]{2}"
+)
 _CHOSEN += r"|^(?=.*[A-Z][a-z])(?:[A-Za-z]{3,20}[-_.]){1,5}(?:[A-Za-z]{3,20})?\d{2,}[a-z]?$"
 # Versions, files, addresses, options, tickets, dates and measures.
 _NOTATION = (
@@ -84,7 +86,9 @@ def kind_of(value: str) -> Kind:
     plain = re.sub(_TERM, "term", value)
     if re.fullmatch(_LOCATION, value) or _is_expression(plain):
         return Kind.CODE
-    if re.search(r"[\d!@#$%^&*+=?~|;()\[\]{}<>]", plain) or not _reads_as_words(plain):
+    if re.search(r"[\d!@#$%^&*+=?~|;()\[\]{}<>]", plain.rstrip("?!") if " " in plain else plain) or not _reads_as_words(
+        plain
+    ):
         return Kind.CREDENTIAL
     if re.search(_SUBJECT, value) and re.search(r"[_ -]|[a-z][A-Z]", value):
         return Kind.NAME
@@ -155,7 +159,9 @@ def is_unmistakable(value: str) -> bool:
     if re.search(r"[!@#$%^&*]", plain):
         return not re.search(r"\$[{(]|\\|\]\(|\{\d|^[a-z][\w/-]*/[\w-]+[#@]|^[a-z]+@[a-z][a-z\d.-]+$|^[#@]\w+$", value)
     is_mixed = re.search("[a-z]", plain) and re.search("[A-Z]", plain) and not re.match(r"[a-z]{2,8}_", value)
-    return bool(is_mixed) and (has_random_part(value) or is_random(plain) or len(re.findall(r"\D[0134][a-z]", plain)) > 1)
+    return bool(is_mixed) and (
+        has_random_part(value) or is_random(plain) or len(re.findall(r"\D[0134][a-z]", plain)) > 1
+    )
 
 
 def is_unmistakable_key(value: str) -> bool:
