@@ -68,3 +68,19 @@ def test_an_undo_that_would_retire_a_rule_asks_even_for_a_named_run(alpha):
     promote(alpha, alpha.lessons()[0]["id"])
     shown = session(alpha, "undo", migration, typed="n\n")
     assert (shown.index("ask-first") < shown.index("Undo it?"), RULE in loaded(alpha)) == (True, True)
+
+
+def test_removing_the_frontmatter_in_the_editor_removes_the_scope(alpha):
+    alpha.run("rules", "save", "ask-first", stdin=f'---\nrepos: ["*/shop"]\n---\n{RULE}')
+    edit(alpha, "'Everywhere.'")
+    assert "Everywhere." in loaded(alpha)
+
+
+def test_a_rule_that_changes_under_the_editor_or_a_kept_draft_is_not_overwritten(alpha):
+    promote(alpha, alpha.capture())
+    save = [*map(str, CLI), "rules", "save", "ask-first", "--body", "Theirs."]
+    first = edit(alpha, f"__import__('subprocess').check_output({save}) and 'Mine.'")
+    assert all("has changed since" in shown for shown in (first, edit(alpha, "text", typed="y\n")))
+    assert "Theirs." in loaded(alpha)
+    alpha.run("rules", "save", "ask-first", "--file", next(alpha.state.glob("drafts/*/*.md")))
+    assert ("Mine." in loaded(alpha), drafts(alpha)) == (True, [])

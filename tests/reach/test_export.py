@@ -78,3 +78,35 @@ def test_a_file_that_cannot_take_the_block_is_named_and_left_alone(alpha, shop, 
 
 def test_a_mistyped_project_is_refused(alpha, shop):
     assert alpha.json("export", "--project", "shpo", status=2)["error"] == "invalid-args"
+
+
+def test_a_rule_that_only_another_owner_taught_is_left_out_and_counted(alpha, shop):
+    taught_in = {
+        "client": alpha.project("client", "git@example.com:client/app.git"),
+        "sibling": alpha.project("api", "git@example.com:acme/api.git"),
+        "local": alpha.project("notes"),
+    }
+    for name, folder in taught_in.items():
+        promote(alpha, alpha.capture(f"A lesson of {name}.", cwd=folder), name=name, text=f"The {name} rule.")
+    alpha.run("store", "add", "team", "--team")
+    alpha.run("rules", "share", "client", "--to", "team")
+    done = alpha.run("export", "--into", "AGENTS.md", cwd=shop)
+    kept = text_of(shop / "AGENTS.md")
+    assert [name in kept for name in taught_in] == [False, True, True]
+    assert ("left out 1 rule" in done.stderr, "left out" in done.stdout + kept) == (True, False)
+    assert [alpha.json("export", cwd=folder)["omitted"] for folder in taught_in.values()] == [1, 1, 2]
+
+
+def test_a_teams_rule_is_exported_only_under_the_owner_of_its_store(alpha, shop):
+    alpha.run("store", "add", "team", "--team")
+    alpha.run("rules", "save", "deploys", "--store", "team", stdin="Deploy on Mondays.")
+    alpha.git("remote", "add", "origin", "git@example.com:acme/rules.git", cwd=alpha.home / ".agents/kb/team")
+    blog = alpha.project("blog", "git@example.com:me/blog.git")
+    assert ["Mondays" in alpha.json("export", cwd=folder)["text"] for folder in (shop, blog)] == [True, False]
+
+
+def test_a_merged_lesson_is_not_exported_in_another_owners_words(alpha, shop):
+    first = alpha.capture("Never touch the Zeta ledger.", cwd=alpha.project("app", "git@example.com:client/app.git"))
+    alpha.run("lessons", "merge", first, alpha.capture("Leave the books alone.", cwd=shop))
+    text = alpha.json("export", "--lessons", cwd=shop)["text"]
+    assert ("Zeta" in text, "Leave the books alone." in text) == (False, True)

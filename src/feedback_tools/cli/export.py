@@ -3,6 +3,7 @@
 import click
 
 from feedback_tools.base.env import Env
+from feedback_tools.base.text import counted
 from feedback_tools.cli import options, views
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
@@ -12,7 +13,7 @@ from feedback_tools.reach.export import Exported, export
 def _show(out: Screen, result: Exported) -> None:
     if result.text:
         out.line(result.text)
-    elif out.width:  # anywhere else, the output is taken for the rules
+    elif out.width and not result.omitted:  # anywhere else, the output is taken for the rules
         out.line("No rule applies in this project.")
     if result.path:
         out.line()
@@ -32,4 +33,8 @@ def export_rules(env: Env, project: str, with_lessons: bool, into: str | None) -
 
     Example: feedback-tools export --into AGENTS.md
     """
-    return export(env, env.project_folder(project), env.path(into) if into else None, with_lessons=with_lessons)
+    result = export(env, env.project_folder(project), env.path(into) if into else None, with_lessons=with_lessons)
+    for count, kind in ((result.omitted, "rule"), (result.omitted_lessons, "lesson")):
+        if count:
+            env.warn(f"left out {counted(count, kind)} that came from another owner's projects.")
+    return result

@@ -9,11 +9,10 @@ from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.views import show_redacted, show_run
 from feedback_tools.records import guard_entries
 from feedback_tools.records.guard_entries import Entry
-from feedback_tools.records.rules import Rule
-from feedback_tools.records.scope import Scope
 from feedback_tools.rules.listing import Listed, Listing, Shown, State
 from feedback_tools.rules.retire import Retired
 from feedback_tools.rules.saving import Saved
+from feedback_tools.rules.stated import rule_of
 from feedback_tools.store.folder import DEFAULT
 
 _NOTES = {
@@ -47,8 +46,8 @@ def _show_budget(out: Screen, result: Listing | Saved, *, for_project: bool = Fa
 
 def _show_listed(out: Screen, rule: Listed) -> None:
     out.line((rule.name, "bold"), (_of_store(rule.store), "dim"), f"  {one_line(rule.text, 200)}", cut=True)
-    scope = Scope(rule.repos, rule.paths)
-    facts = [scope.describe() if scope else "everywhere", _age(rule.since), counted(len(rule.lessons), "lesson")]
+    where = rule_of(rule).describe_reach() if rule.repos or rule.paths or rule.store_repos else "everywhere"
+    facts = [where, _age(rule.since), counted(len(rule.lessons), "lesson")]
     relapses = (counted(rule.relapses, "relapse"), "red" if rule.relapses else "dim")
     out.line((" · ".join(facts) + " · ", "dim"), relapses, (f" · {counted(rule.size, 'character')}", "dim"), indent=2)
     show_guards(out, rule.guards)
@@ -102,14 +101,14 @@ def show_replaced(out: Screen, texts: Iterable[str]) -> None:
 
 
 def _show_who_loads(out: Screen, saved: Saved) -> None:
-    scope = Scope(saved.repos, saved.paths)
+    rule = rule_of(saved)
     if not saved.loaded_by:
         out.line("No host here loads it yet.")
-    elif Rule(saved.name, saved.text, guards=saved.guards).only_reminds:
-        out.line(f"In {saved.loaded_by}, it is not loaded at start, but said as a reminder {scope.describe()}")
-    elif scope:
-        how = "comes with the brief" if scope.repos else "loads"
-        out.line(f"In {saved.loaded_by}, it now {how} {scope.describe()}")
+    elif rule.only_reminds:
+        out.line(f"In {saved.loaded_by}, it is not loaded at start, but said as a reminder {rule.describe_reach()}")
+    elif rule.scope or rule.store_repos:
+        how = "comes with the brief" if rule.is_briefed else "loads"
+        out.line(f"In {saved.loaded_by}, it now {how} {rule.describe_reach()}")
     else:
         out.line(f"In {saved.loaded_by}, every project now loads it.")
     if saved.earlier_scope is not None:

@@ -11,7 +11,7 @@ from feedback_tools.cli.screen import Screen
 from feedback_tools.cli.share import share
 from feedback_tools.cli.views import show_run
 from feedback_tools.reach.places import project_at
-from feedback_tools.rules import listing, saving
+from feedback_tools.rules import drafts, listing, saving, stored
 from feedback_tools.rules import retire as retiring
 from feedback_tools.rules.listing import Listing, Shown
 from feedback_tools.rules.retire import Retired
@@ -24,7 +24,7 @@ _name = click.argument("name", shell_complete=rule_names)
 def rules() -> None:
     """List, change, retire and share rules.
 
-    Without --store, a name is looked for in codeassembly, then in the others.
+    Without --store, a name is looked for in codeassembly, then in the others. To change a team's rule, give --store.
 
     Example: feedback-tools rules list
     """
@@ -73,15 +73,21 @@ def save(env: Env, name: str, body: str | None, file: str | None, store: str | N
         - {command: terraform apply, action: ask}
       ---
 
+    Bare text keeps the rule's scope and guards. Frontmatter, even empty, replaces them.
+
     Example: feedback-tools rules save ask-first --file rule.md
     """
     target = saving.store_for(env, name, store)
+    stored.require_meant(target, store)
     if body is not None or file or wants_json() or not has_terminal():
-        return saving.save(env, target, name, read_input(env, "rule", file, body), file)
-    saved = rule_editor.edit(env, target, name)
-    if saved is None:
+        saved = saving.save(env, target, name, read_input(env, "rule", file, body), file)
+        if file and env.path(file) == (draft := drafts.draft_of(env, target, name)).path:
+            draft.discard()
+        return saved
+    edited = rule_editor.edit(env, target, name)
+    if edited is None:
         show_run(Screen(env), None)
-    return saved
+    return edited
 
 
 @rules.command()

@@ -136,7 +136,7 @@ def list_stores(env: Env) -> Stores:
 def _show_arrival(out: Screen, arrival: Arrival) -> None:
     PROGRESS.stop()
     rule, also_in = arrival.rule, ", ".join(arrival.also_in)
-    loads = f"now {'a reminder' if rule.only_reminds else 'loaded'} {rule.scope.describe()}"
+    loads = f"now {'a reminder' if rule.only_reminds else 'loaded'} {rule.describe_reach()}"
     if arrival.change == Difference.RETIRED:
         loads = f"but the same text still loads from {also_in}" if also_in else "no longer loaded"
     out.line((one_line(f"{arrival.change.capitalize()} rule {rule.name}, {loads}:"), "yellow"))

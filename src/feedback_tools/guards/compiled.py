@@ -9,7 +9,9 @@ FILE = "guards.json"  # in the state folder
 
 
 def render(guards: Sequence[Guard]) -> str:
-    return json.dumps([(guard.written, guard.rule, guard.says, guard.repos, guard.paths) for guard in guards])
+    return json.dumps(
+        [(each.written, each.rule, each.says, each.repos, each.paths, each.store_repos) for each in guards]
+    )
 
 
 def parse(data: str | bytes) -> list[Guard]:

@@ -18,6 +18,7 @@ class Guard:
         says: str = "",
         repos: Sequence[str] = (),
         paths: Sequence[str] = (),
+        store_repos: Sequence[str] = (),
     ) -> None:
         """`written` is a valid entry of a document's `guards`. The rest are its rule's name, text and scope."""
         self.written = written
@@ -25,6 +26,7 @@ class Guard:
         self.says = says
         self.repos = tuple(repos)
         self.paths = tuple(paths)
+        self.store_repos = tuple(store_repos)
         self.action = str(written["action"])
         self.trigger = next(trigger for trigger in TRIGGERS if trigger in written)
         self.targets = _listed(written[self.trigger])

@@ -88,7 +88,8 @@ def _fingerprint(hits: list[Hit]) -> str:
 
 
 def _is_in_scope(hit: Hit, places: Places) -> bool:
-    return not hit.guard.repos or (hit.folder is not None and places.in_scope(hit.guard.repos, hit.folder))
+    limits = filter(None, (hit.guard.repos, hit.guard.store_repos))
+    return all(hit.folder is not None and places.in_scope(repos, hit.folder) for repos in limits)
 
 
 def _is_on_branch(hit: Hit, commands: list[Command], places: Places) -> bool:

@@ -74,7 +74,8 @@ def _without_chores(env: Env, found: Reach) -> Brief:
 def _rule_lines(found: Reach) -> list[str]:
     lines = [rule_texts.in_brief(rule) for rule in found.briefed_rules]
     if found.omitted_rules:
-        lines.append(f"No room here for {counted(len(found.omitted_rules), 'rule')}. Read: feedback-tools export")
+        left_out = counted(len(found.omitted_rules), "rule")
+        lines.append(f"No room here for {left_out}. Read: feedback-tools rules list --project . --json")
     return ["Follow the user's rules for this repository.", *lines] if lines else []
 
 

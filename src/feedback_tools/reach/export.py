@@ -1,17 +1,16 @@
 """A project's rules, and its own lessons, as Markdown that any agent can read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from feedback_tools.base import file_imports, files, marked_block
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import one_line, printable
-from feedback_tools.reach import places, reach
+from feedback_tools.reach import places, provenance, reach
 from feedback_tools.records import guard_entries, rule_texts
 from feedback_tools.records.project import Project
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import accepted
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Rewrite, Steps, packed
 
@@ -19,6 +18,8 @@ from feedback_tools.runs.journal import Rewrite, Steps, packed
 @dataclass(frozen=True)
 class Exported:
     text: str
+    omitted: int  # the rules that rest only on another owner's projects
+    omitted_lessons: int  # those that have only the words that they were given there
     path: str | None = None
     run: str | None = None
 
@@ -26,22 +27,23 @@ class Exported:
 def export(env: Env, folder: Path, into: Path | None, *, with_lessons: bool) -> Exported:
     project = places.project_at(env, folder)
     if into is None:
-        return Exported(_markdown(env, project, with_lessons=with_lessons))
+        return _markdown(env, project, with_lessons=with_lessons)
     with changing(env) as changes:
-        text = _markdown(env, project, with_lessons=with_lessons)
-        changes.make("export", f"exported to {env.tilde(into)}", _keeping_block(files.real(into), text))
-    return Exported(text, str(into), changes.run)
+        exported = _markdown(env, project, with_lessons=with_lessons)
+        changes.make("export", f"exported to {env.tilde(into)}", _keeping_block(files.real(into), exported.text))
+    return replace(exported, path=str(into), run=changes.run)
 
 
-def _markdown(env: Env, project: Project, *, with_lessons: bool) -> str:
+def _markdown(env: Env, project: Project, *, with_lessons: bool) -> Exported:
     """It may be committed, so it names no store, machine, id or other repository."""
-    rules = [each.rule for each in accepted.all_of(env) if each.rule.scope.applies_in(project)]
+    rules, omitted = provenance.rules_to_publish(env, project)
     parts = ["## Rules"] if rules else []
     for rule in rule_texts.distinct(sorted(rules, key=lambda rule: rule.name)):
         parts += [f"### {rule.name}", rule_texts.worded(rule), *_guard_lines(rule)]
-    if with_lessons and (lines := _lesson_lines(env, project, rules)):
+    wordings = _lesson_wordings(env, project, rules) if with_lessons else []
+    if lines := [f"- {one_line(printable(wording))}" for wording in wordings if wording is not None]:
         parts += ["## Lessons", "Corrections made in this project. They win over any rule.", "\n".join(lines)]
-    return file_imports.disarmed("\n\n".join(parts))
+    return Exported(file_imports.disarmed("\n\n".join(parts)), omitted, wordings.count(None))
 
 
 def _guard_lines(rule: Rule) -> list[str]:
@@ -50,9 +52,11 @@ def _guard_lines(rule: Rule) -> list[str]:
     return ["Where feedback-tools is installed, it checks:", "\n".join(lines)] if lines else []
 
 
-def _lesson_lines(env: Env, project: Project, rules: list[Rule]) -> list[str]:
-    lessons = reach.ranked(each for source in reach.sources(env, rules) for each in source.lessons_for(project))
-    return [f"- {one_line(printable(lesson.line))}" for lesson in lessons if lesson.from_here]
+def _lesson_wordings(env: Env, project: Project, rules: list[Rule]) -> list[str | None]:
+    """None for each that must be left out."""
+    catalogs = {each: source.catalog for source in reach.sources(env, rules) for each in source.lessons_for(project)}
+    lessons = reach.ranked(each for each in catalogs if each.from_here)
+    return [provenance.wording_to_publish(env, project, catalogs[each], each) for each in lessons]
 
 
 def _keeping_block(path: Path, text: str) -> Steps:

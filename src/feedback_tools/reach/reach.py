@@ -43,6 +43,8 @@ class Source:
         return Source(self.catalog, self.listed, self.covered | self.catalog.lessons_of(events))
 
     def lessons_for(self, project: Project) -> list[Heading]:
+        if not self.catalog.store.reaches(project):
+            return []
         return [lesson for lesson in self.catalog.seen_in(project) if not self.hides(lesson)]
 
     def hides(self, lesson: Heading) -> bool:
@@ -72,9 +74,9 @@ def holdings(env: Env, host: Host) -> Holdings:
     rules: list[Rule] = []
     with or_warn(env):
         rules = [each.rule for each in delivery.loaded_by(env, host)]
-    everywhere = [rule for rule in rules if not rule.scope.repos]
+    everywhere = [rule for rule in rules if not rule.is_for_some_repos]
     loaded = tuple(rule for rule in rules if rule.is_copied)
-    return Holdings(sources(env, everywhere), loaded, tuple(rule for rule in rules if rule.scope.repos))
+    return Holdings(sources(env, everywhere), loaded, tuple(rule for rule in rules if rule.is_for_some_repos))
 
 
 def sources(env: Env, covering: Sequence[Rule]) -> tuple[Source, ...]:
@@ -88,7 +90,7 @@ def sources(env: Env, covering: Sequence[Rule]) -> tuple[Source, ...]:
 
 
 def reach_from(held: Holdings, project: Project) -> Reach:
-    applying = [rule for rule in held.repository_rules if rule.scope.applies_in(project)]
+    applying = [rule for rule in held.repository_rules if rule.applies_in(project)]
     to_brief = rule_texts.distinct(rule for rule in applying if rule.is_briefed)
     briefed = rule_texts.fitting_brief(to_brief)
     covering = _told(applying, briefed)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from feedback_tools.guards.guard import ASK, DENY, REMIND, Guard
 from feedback_tools.records.guard_entries import Entry
+from feedback_tools.records.project import Project
 from feedback_tools.records.scope import Scope
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -19,12 +20,30 @@ class Rule:
     scope: Scope = field(default_factory=Scope)
     since: str | None = None  # when it was made; a rule of the first release does not say
     guards: tuple[Entry, ...] = ()
+    store_repos: tuple[str, ...] = ()  # on this machine, its store reaches only these; no document says so
 
     def says_the_same_as(self, other: "Rule") -> bool:
         return (self.text, self.scope, self.guards) == (other.text, other.scope, other.guards)
 
+    def acts_the_same_as(self, other: "Rule") -> bool:
+        return self.says_the_same_as(other) and self.store_repos == other.store_repos
+
+    def applies_in(self, project: Project) -> bool:
+        return self.scope.applies_in(project) and Scope(self.store_repos).applies_in(project)
+
+    def describe_reach(self) -> str:
+        """Words that can follow "loaded"."""
+        if self.scope.repos and self.store_repos:
+            return f"{self.scope.describe()}, and only {Scope(self.store_repos).describe()}"
+        return Scope(self.scope.repos or self.store_repos, self.scope.paths).describe()
+
     def compiled(self) -> list[Guard]:
-        return [Guard(entry, self.name, self.text, self.scope.repos, self.scope.paths) for entry in self.guards]
+        scope = self.scope
+        return [Guard(entry, self.name, self.text, scope.repos, scope.paths, self.store_repos) for entry in self.guards]
+
+    @property
+    def is_for_some_repos(self) -> bool:
+        return bool(self.scope.repos or self.store_repos)
 
     @property
     def is_plain(self) -> bool:
@@ -44,9 +63,9 @@ class Rule:
     @property
     def is_copied(self) -> bool:
         """The host loads it, from a copy in its rules folder."""
-        return not (self.scope.repos or self.only_reminds)
+        return not (self.is_for_some_repos or self.only_reminds)
 
     @property
     def is_briefed(self) -> bool:
         """It comes with the brief, since no host can tell repositories apart."""
-        return bool(self.scope.repos) and not self.only_reminds
+        return self.is_for_some_repos and not self.only_reminds

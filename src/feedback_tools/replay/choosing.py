@@ -7,8 +7,8 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.records.rules import Rule
-from feedback_tools.records.scope import Scope
 from feedback_tools.rules import listing, saving, stored
+from feedback_tools.rules.stated import rule_of
 
 
 def saved(env: Env, name: str | None, store_name: str | None) -> list[Rule]:
@@ -16,7 +16,7 @@ def saved(env: Env, name: str | None, store_name: str | None) -> list[Rule]:
     if name is None:
         return [rule for rule in _all(env, store_name) if rule.guards]
     store = stored.find(env, name, store_name)
-    rule = replace(stored.versions(store, name)[0], since=_date_of(env, name, store.name))
+    rule = replace(stored.confined(store, stored.versions(store, name)[0]), since=_date_of(env, name, store.name))
     return [_require_guards(rule, f"the rule '{name}'")]
 
 
@@ -24,6 +24,8 @@ def drafted(env: Env, name: str | None, store_name: str | None, document: str, f
     """Read as saving would read it. Under a saved rule's name, it has that rule's date."""
     where = "stdin" if file == "-" else file
     rule = saving.parsed(env, name or Path(where).stem, document, where, Redactor(env.home))
+    if name:
+        rule = stored.confined(saving.store_for(env, name, store_name), rule)
     return _require_guards(replace(rule, since=name and _date_of(env, name, store_name)), where)
 
 
@@ -31,8 +33,8 @@ def _all(env: Env, store_name: str | None) -> list[Rule]:
     """Identical rules in two stores load once, and so count once."""
     rules: list[Rule] = []
     for each in listing.list_rules(env, store_name, None).rules:
-        rule = Rule(each.name, each.text, scope=Scope(each.repos, each.paths), since=each.since, guards=each.guards)
-        if not any(known.name == rule.name and known.says_the_same_as(rule) for known in rules):
+        rule = replace(rule_of(each), since=each.since)
+        if not any(known.name == rule.name and known.acts_the_same_as(rule) for known in rules):
             rules.append(rule)
     return rules
 

@@ -122,7 +122,7 @@ def _text(call: live.Call, hit: Hit) -> str:
 
 
 def _applies(rule: Rule, call: Call, places: PastPlaces) -> bool:
-    return not rule.scope.repos or places.in_scope(rule.scope.repos, call.cwd or "")
+    return all(places.in_scope(repos, call.cwd or "") for repos in (rule.scope.repos, rule.store_repos) if repos)
 
 
 def _as_live(moment: Call | TurnEnd) -> live.Call:

@@ -14,6 +14,7 @@ from feedback_tools.records.scope import Scope
 from feedback_tools.rules import accepted, copies, delivery, stored
 from feedback_tools.rules.accepted import Accepted
 from feedback_tools.rules.delivery import Writes
+from feedback_tools.rules.stated import stated
 from feedback_tools.runs import derived
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
@@ -41,10 +42,12 @@ class Arrival:
     paths: tuple[str, ...]
     guards: tuple[Entry, ...]
     also_in: tuple[str, ...] = ()  # for a retired rule, the stores from which an identical one still loads
+    store_repos: tuple[str, ...] = ()
 
     @property
     def rule(self) -> Rule:
-        return Rule(self.name, self.text, self.lessons, Scope(self.repos, self.paths), guards=self.guards)
+        scope = Scope(self.repos, self.paths)
+        return Rule(self.name, self.text, self.lessons, scope, guards=self.guards, store_repos=self.store_repos)
 
 
 Show = Callable[[Arrival], None]
@@ -70,6 +73,7 @@ def unseen(env: Env, catalog: Catalog) -> set[str]:
 
 def accept(env: Env, catalog: Catalog, show: Show) -> None:
     """Catch up with a store. The caller holds the lock."""
+    delivery.redeliver(env)  # the registry may have been edited by hand
     _catch_up(env, catalog.store, _wanted(env, catalog, accepted.all_of(env)), show)
 
 
@@ -151,7 +155,5 @@ def _departure(store: Store, old: Accepted, path: Path, held: list[Accepted]) ->
 
 
 def _arrival(store: Store, rule: Rule, path: Path, change: Difference) -> Arrival:
-    scope = rule.scope
-    return Arrival(
-        store.name, rule.name, str(path), change, rule.text, rule.lessons, scope.repos, scope.paths, rule.guards
-    )
+    said = stated(store, stored.confined(store, rule))
+    return Arrival(**vars(said), path=str(path), change=change, lessons=rule.lessons)

@@ -12,9 +12,10 @@ from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import accepted, copies
+from feedback_tools.rules import accepted, copies, stored
 from feedback_tools.rules.accepted import Accepted
-from feedback_tools.runs import journal
+from feedback_tools.runs import derived, journal
+from feedback_tools.runs.carry_out import apply_rewrite
 from feedback_tools.runs.journal import Rewrite
 from feedback_tools.store import acceptances, registry
 from feedback_tools.store.folder import Store
@@ -49,6 +50,7 @@ def rewrites_for(env: Env, store: Store, name: str, rule: Rule | None) -> list[R
 def writes_for(env: Env, held: list[Accepted], store: Store, name: str, rule: Rule | None) -> Writes:
     """The records and copies that follow from it, given the rules accepted so far."""
     writes: Writes = {}
+    rule = rule and stored.confined(store, rule)
     others = [each for each in held if each.store != store.name]
     if old := accepted.among(held, store, name):
         writes |= _handed_over(env, old, rule, others)
@@ -60,6 +62,16 @@ def writes_for(env: Env, held: list[Accepted], store: Store, name: str, rule: Ru
         writes[_copy_path(env, new)] = copies.render(rule) if needs_copy else None
         writes[acceptances.path_of(env, new.folder, name)] = acceptances.render(store, rule)
     return writes
+
+
+def redeliver(env: Env) -> None:
+    """Make the accepted rules follow their stores' `repos`. It accepts nothing new. The caller holds the lock."""
+    stores = registry.load(env).stores
+    for each in accepted.all_of(env):
+        if (store := stores.get(each.store)) and stored.confined(store, each.rule) != each.rule:
+            for rewrite in rewrites_for(env, store, each.rule.name, each.rule):
+                apply_rewrite(rewrite)
+    derived.rebuild(env)
 
 
 def edited_among(writes: Writes) -> list[Path]:
@@ -133,7 +145,7 @@ def needing_the_brief(env: Env) -> list[Accepted]:
         held = [each for each in accepted.all_of(env) if each.rule.is_briefed]
     except Problem:  # a damaged registry must not stop an install or an uninstall
         return []
-    return list({(each.rule.text, each.rule.scope): each for each in held}.values())
+    return list({(each.rule.text, each.rule.scope, each.rule.store_repos): each for each in held}.values())
 
 
 def loaded_texts(env: Env) -> list[str]:
@@ -165,7 +177,7 @@ def _copy_path(env: Env, held: Accepted) -> Path:
 
 def twins_of(of: Accepted, held: list[Accepted]) -> list[Accepted]:
     """The same rule in other stores. One copy does for them all."""
-    return [each for each in held if each.store != of.store and each.rule.says_the_same_as(of.rule)]
+    return [each for each in held if each.store != of.store and each.rule.acts_the_same_as(of.rule)]
 
 
 def _carrier(env: Env, of: Accepted, held: list[Accepted]) -> Accepted | None:
@@ -177,6 +189,6 @@ def _carrier(env: Env, of: Accepted, held: list[Accepted]) -> Accepted | None:
 def _handed_over(env: Env, old: Accepted, new: Rule | None, others: list[Accepted]) -> Writes:
     """A copy for a twin that relied on the one that goes."""
     twins = twins_of(old, others)
-    if not (twins and old.rule.is_copied and makes_copies(env)) or (new and new.says_the_same_as(old.rule)):
+    if not (twins and old.rule.is_copied and makes_copies(env)) or (new and new.acts_the_same_as(old.rule)):
         return {}
     return {} if _carrier(env, twins[0], twins) else {_copy_path(env, twins[0]): copies.render(twins[0].rule)}

@@ -75,7 +75,7 @@ def list_rules(env: Env, store_name: str | None, project: Project | None) -> Lis
     load = delivery.checked_load(env)
     size = load.size
     if project:
-        briefed = [each.rule for each in loaded if each.rule.is_briefed and each.rule.scope.applies_in(project)]
+        briefed = [each.rule for each in loaded if each.rule.is_briefed and each.rule.applies_in(project)]
         size += sum({rule.text: _size(rule) for rule in briefed}.values())
     return Listing(tuple(listed), size, delivery.BUDGET, project is not None, load.block_in)
 
@@ -99,8 +99,9 @@ def _stores(env: Env, store_name: str | None) -> list[Store]:
 
 
 def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Project | None) -> Iterator[Listed]:
-    for rule, state in _with_states(env, catalog, loaded):
-        if project and not rule.scope.applies_in(project):
+    for written, state in _with_states(env, catalog, loaded):
+        rule = stored.confined(catalog.store, written)
+        if project and not rule.applies_in(project):
             continue
         lessons = catalog.lessons_behind(rule)
         yield Listed(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from feedback_tools import hosts
-from feedback_tools.base import clock
+from feedback_tools.base import clock, files, text
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
@@ -19,7 +19,7 @@ from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.mistakes import Mistake
 from feedback_tools.records.rules import Rule
 from feedback_tools.records.scope import Scope
-from feedback_tools.rules import arrivals, copies, delivery, guard_checks, guarded, stored
+from feedback_tools.rules import accepted, arrivals, copies, delivery, guard_checks, guarded, stored
 from feedback_tools.rules.arrivals import Difference
 from feedback_tools.rules.stated import Stated, stated
 from feedback_tools.runs.changing import changing
@@ -61,13 +61,18 @@ def store_for(env: Env, name: str, store_name: str | None) -> Store:
         return registry.resolve(env, store_name or DEFAULT)
 
 
-def save(env: Env, store: Store, name: str, document: str, file: str | None = None) -> Saved:
-    """The document is the whole rule: without frontmatter, it has no scope or guards."""
+def save(env: Env, store: Store, name: str, document: str, file: str | None = None, shown: str | None = None) -> Saved:
+    """Bare text keeps the scope and guards, unless it is an edit of `shown`, which must still be what the store has."""
     redact = redactor(env)
     wanted = parsed(env, name, document, file, redact)
     with changing(env) as changes:
         catalog = Catalog(env, registry.ready_to_write(env, store))
-        writing = _writing(env, catalog, wanted, _earlier_or_mended(catalog, wanted), f"saved rule {name}")
+        earlier = _earlier_or_mended(env, catalog, wanted)
+        if shown is None and not rule_document.has_frontmatter(document):
+            wanted = framed_as(earlier, wanted)
+        if shown is not None and shown.strip() != document_of(catalog.store, name).strip():
+            raise Problem("rule-changed", f"the rule '{name}' has changed since you began, so nothing was saved.")
+        writing = _writing(env, catalog, wanted, earlier, f"saved rule {name}")
         changes.make("rules save", writing.change.summary, writing.change.steps(catalog.store, redact))
     return _saved(env, writing, changes.run, writing.rule.lessons, redact)
 
@@ -83,15 +88,34 @@ def promote(
     wanted = parsed(env, name, document, file, redact)
     with changing(env) as changes:
         catalog, lessons = lookup.find(env, ids, store_name)
+        stored.require_meant(catalog.store, store_name)
         catalog.store.require_writable()
-        guarded.require_unguarded(env, catalog.store, name)
         earlier = stored.versions(catalog.store, name)
         if not rule_document.has_frontmatter(document):
             wanted = framed_as(earlier, wanted)
+        if not _is_promoted(lessons, wanted, earlier):  # as by a run of this command that was stopped
+            guarded.require_unguarded(env, catalog.store, name)
         summary = f"promoted {counted(len(lessons), 'lesson')} to rule {name}"
         writing = _writing(env, catalog, wanted, earlier, summary, lessons)
         changes.make("lessons promote", summary, writing.change.steps(catalog.store, redact))
     return _saved(env, writing, changes.run, tuple(lesson.id for lesson in lessons), redact)
+
+
+def _is_promoted(lessons: list[Lesson], wanted: Rule, earlier: list[Rule]) -> bool:
+    ids = {lesson.id for lesson in lessons}
+    return bool(earlier) and all(rule.says_the_same_as(wanted) and ids <= set(rule.lessons) for rule in earlier)
+
+
+def document_of(store: Store, name: str) -> str:
+    """Texts in conflict stand one below the other, and an invalid rule is given as it is, to be mended."""
+    try:
+        versions = stored.versions(store, name)
+    except Problem as problem:
+        if problem.code != "invalid-rule":
+            raise
+        return text.decode(files.read(stored.path_of(store, name)))
+    texts = "\n\n".join(dict.fromkeys(rule.text for rule in versions))
+    return rule_document.for_editing(framed_as(versions, Rule(name, texts)))
 
 
 def framed_as(versions: list[Rule], bare: Rule) -> Rule:
@@ -132,15 +156,16 @@ def parsed(env: Env, name: str, document: str, file: str | None, redact: Redacto
     return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.folder), guards=guards)
 
 
-def _earlier_or_mended(catalog: Catalog, wanted: Rule) -> list[Rule]:
-    """Saving is how an invalid rule is mended. The marks still tell its lessons."""
+def _earlier_or_mended(env: Env, catalog: Catalog, wanted: Rule) -> list[Rule]:
+    """Saving mends an invalid rule. The marks tell its lessons, and what was accepted its scope and guards."""
     try:
         return stored.versions(catalog.store, wanted.name)
     except Problem as problem:
         if problem.code != "invalid-rule":
             raise
         marked = tuple(lesson for mark in catalog.marks_of_rule(wanted.name) for lesson in mark.about)
-        return [replace(wanted, lessons=marked)]
+        held = accepted.among(accepted.all_of(env), catalog.store, wanted.name)
+        return [replace(framed_as([held.rule], wanted) if held else wanted, lessons=marked)]
 
 
 def _writing(
@@ -160,7 +185,7 @@ def _writing(
 
 
 def _saved(env: Env, writing: _Writing, run: str | None, lessons: tuple[str, ...], redact: Redactor) -> Saved:
-    store, rule = writing.catalog.store, writing.rule
+    store, rule = writing.catalog.store, stored.confined(writing.catalog.store, writing.rule)
     loading, load = _hosts_with_rules(env), delivery.checked_load(env)
     has_copy = rule.is_copied and delivery.makes_copies(env)
     return Saved(

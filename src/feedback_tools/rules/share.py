@@ -33,7 +33,7 @@ class Shared:
 def share(env: Env, name: str, to: str, store_name: str | None) -> Shared:
     redact = redactor(env)
     with changing(env) as changes:
-        rule = _to_share(env, stored.find(env, name, store_name), name, to, redact)
+        rule = _to_share(env, _source(env, name, to, store_name), name, to, redact)
         target = registry.ready_to_write(env, registry.resolve(env, to))
         saving.require_replaceable(env, Catalog(env, target), name, rule)
         earlier = stored.versions(target, name)
@@ -54,6 +54,16 @@ def share(env: Env, name: str, to: str, store_name: str | None) -> Shared:
         synced=changes.synced,
         redacted=redact.count,
     )
+
+
+def _source(env: Env, name: str, to: str, store_name: str | None) -> Store:
+    """When the command is run again, the store that got the rule may be the first in which it is found."""
+    found = stored.find(env, name, store_name)
+    if found.name != to or store_name:
+        return found
+    rule = stored.versions(found, name)[0]
+    others = [store for store in registry.present(env) if store.name != to]
+    return next((store for store in others if any(map(rule.says_the_same_as, stored.versions(store, name)))), found)
 
 
 def _to_share(env: Env, source: Store, name: str, to: str, redact: Redactor) -> Rule:

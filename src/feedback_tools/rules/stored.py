@@ -44,6 +44,22 @@ def find(env: Env, name: str, store_name: str | None) -> Store:
     raise Problem("no-such-rule", finding, "To see them all: feedback-tools rules list", own_line=True)
 
 
+def require_meant(store: Store, store_name: str | None) -> None:
+    """A team's rules change only when the command names their store."""
+    if store.team and not store_name:
+        raise Problem(
+            "team-store",
+            f"only the team's store '{store.name}' has that, and a change there would go for the whole team.",
+            f"Nothing was changed. If you mean it, add: --store {store.name}",
+            own_line=True,
+        )
+
+
+def confined(store: Store, rule: Rule) -> Rule:
+    """As it holds on this machine: only where its store reaches."""
+    return replace(rule, store_repos=store.repos if store.is_dedicated else ())
+
+
 def read(path: Path) -> Rule:
     try:
         if _is_linked(path):

@@ -48,6 +48,8 @@ def at_stake(env: Env, run: Run) -> list[AtStake]:
 def undo(env: Env, run: Run, stakes: list[AtStake]) -> Undone:
     """A rule that loses its lessons unloads at once. Its file stays in the store, so its text is not lost."""
     undone = runs.undo(env, run.id)
+    with suppress(Problem), state.locked(env):  # a damaged registry must not stop an undo
+        delivery.redeliver(env)  # a rule that came back may be older than its store's `repos`
     retired = [name for stake in stakes if stake.retiring for name in _unload(env, stake)]
     return replace(undone, retired_rules=tuple(retired))
 

@@ -44,7 +44,7 @@ def with_guards(env: Env) -> list[Rule]:
     """Identical ones are here once."""
     rules: list[Rule] = []
     for _, each in read_all(env):
-        if each.rule.guards and not any(map(each.rule.says_the_same_as, rules)):
+        if each.rule.guards and not any(map(each.rule.acts_the_same_as, rules)):
             rules.append(each.rule)
     return rules
 
