@@ -99,7 +99,7 @@ _PIPED = (
 _WHOSE = r"(?: (?:for|of|on|vom|der|für|de|del|du|от|для) | \()[^\n.,;:]{1,40}?"
 _TO_VALUE = rf"""(?:{_WHOSE})?["'* ]{{0,3}}(?:{labels.LINK})[\s*`"':-]{{0,12}}"""
 _PIN = rf"(?i)(?:(?:{labels.PIN})(?:[ -]?(?:code|码|код))?(?:{_TO_VALUE}| )|(?:{labels.PASSWORD}){_TO_VALUE})"
-_PIN += r"(?P<value>\d{4,12}(?:[ -]\d{3,4}){0,3})(?![a-z\d]|[./:-]\d| (?:char|bit|byte|iter|sec))"
+_PIN += r"(?!0+\b)(?P<value>\d{4,12}(?:[ -]\d{3,4}){0,3})(?![a-z\d]|[./:-]\d| (?:char|bit|byte|iter|sec))"
 _CODE = r"(?:[a-z\d]{4,8}(?:-[a-z\d]{4,8}){1,7}|\d{4,5} \d{4,5}|(?=[a-z]{0,9}\d)[a-z\d]{8,16})\b"
 _CODES = rf"(?i)(?:{labels.CODES}){_TO_VALUE}(?P<value>{_CODE}(?:[\s,*`-]{{1,9}}(?:and |\d\. )?{_CODE}){{0,20}})"
 _GROUPS = rf"(?i)(?:{labels.PASSWORD}|_pass|secret|key|seed)(?:{_TO_VALUE}|(?: for \w{{1,20}})? )"

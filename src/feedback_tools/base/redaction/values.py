@@ -59,11 +59,12 @@ _CHOSEN = (
     r"^[A-Za-z]{4,}\d{2,}[a-zA-Z]*$|^[A-Za-z]{9,}\d$|[a-z][013457][a-z]|[a-z][A-Z][0134][a-z]|^[A-Z][0134][a-z]{2}"
 )
 _CHOSEN += r"|^(?=.*[A-Z][a-z])(?:[A-Za-z]{3,20}[-_.]){1,5}(?:[A-Za-z]{3,20})?\d{2,}[a-z]?$"
-# Versions, files, addresses, options, tickets, dates and measures.
+# Versions, files, addresses, options, tickets, dates, measures, links, redirections and paths.
 _NOTATION = (
     r"[\w@/.-]*[@=~^v-]\d+(?:\.[\dx]+)+[\w.+-]*|[A-Za-z]*\d+(?:\.\d+)+[\w+-]*|<?[\w@+/.-]+\.[a-z]{2,5}(?:[:#]L?[\d:-]+|>)?"
     r"|\[?--[a-z][\w-]*\]?|[A-Z]{2,10}-[\d-]+|\d{4}-\d\d-\d\d\S*|\d[\d,.-]*[a-zA-Z%/-]{0,3}|#[\da-fA-F]{6}"
     r"|[a-z@][a-z\d._-]*(?:/[\w.*{}:-]*)+(?<![A-Z\d]{2})|[a-z]+(?:/[a-zA-Z]+[\d-]+[a-z\d-]*)+|[a-z.-]+:\d+|\W+|.*[)}>]@[a-z].*|.*\]\(.*"
+    r"|[\d&]?>>?[&/]\S*|\S*(?:/[a-z][\w.@-]*){3}"
 )
 
 
