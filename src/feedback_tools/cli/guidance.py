@@ -9,6 +9,7 @@ from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.hosts import selection
 from feedback_tools.reach import memories
+from feedback_tools.reach.places import project_at
 from feedback_tools.search import already_said
 from feedback_tools.search.already_said import AlreadySaid
 from feedback_tools.store.folder import DEFAULT
@@ -44,4 +45,4 @@ def find_guidance(env: Env, query: tuple[str, ...], project: str, all_projects: 
     memory_stores = (
         selection.find(env, selection.Selection()) if all_projects else memories.stores_loaded_in(env, folder)
     )
-    return already_said.find_guidance(env, tidy(" ".join(query)), folder, memory_stores, store)
+    return already_said.find_guidance(env, tidy(" ".join(query)), folder, project_at(env, folder), memory_stores, store)

@@ -16,8 +16,10 @@ from feedback_tools.lessons.changes import Changed
 from feedback_tools.lessons.ranking import Filters, Ranked, Ranking, Shown
 from feedback_tools.reach.places import project_at
 from feedback_tools.records.lessons import Status
+from feedback_tools.rules import moving, saving
 from feedback_tools.rules import retract as retracting
-from feedback_tools.rules import saving
+from feedback_tools.rules.moving import Moved
+from feedback_tools.rules.retract import Retracted
 from feedback_tools.rules.saving import Saved
 from feedback_tools.store.folder import DEFAULT
 
@@ -76,8 +78,8 @@ def _show_ranking(out: Screen, ranked: Ranking) -> None:
 @click.option("--ready", is_flag=True, help="Only those that have earned a change to the guidance.")
 @click.option("--project", metavar="DIR", help="Only those that hold in this project.")
 @click.option("--page", type=click.IntRange(1), metavar="N", help=f"Only this page, of {ranking.PAGE} lessons.")
-@click.option("--store", metavar="NAME", help=f"The store to list.  [default: {DEFAULT}]")
-@click.option("--all-kbs", is_flag=True, help="List every store.")
+@click.option("--store", metavar="NAME", help="List only this store.")
+@click.option("--all-kbs", is_flag=True, help="Also list a team's stores.")
 @reports(_show_ranking)
 def list_lessons(
     env: Env, addressed_too: bool, ready: bool, project: str | None, page: int | None, store: str | None, all_kbs: bool
@@ -89,7 +91,7 @@ def list_lessons(
     if store and all_kbs:
         raise click.UsageError("give --store or --all-kbs, not both.")
     filters = Filters(addressed_too, ready, project_at(env, env.project_folder(project)) if project else None)
-    return ranking.rank(env, None if all_kbs else store or DEFAULT, filters, page)
+    return ranking.rank(env, store, filters, page, all_kbs=all_kbs)
 
 
 def _show_whole(out: Screen, shown: Shown) -> None:
@@ -193,13 +195,55 @@ def defer(env: Env, ids: tuple[str, ...], store: str | None) -> Changed:
     return changes.defer(env, ids, store)
 
 
+def _show_sent(out: Screen, sent: tuple[str, ...], remote: str) -> None:
+    if sent:
+        finding = f"{counted(len(sent), 'lesson')} had already been sent to {remote}, which keeps the words: "
+        out.line((finding, "yellow"), " ".join(map(out.id, sent)))
+        out.line('To purge them, see "Purging a secret that got through" in docs/safety.md.')
+
+
+def _show_retracted(out: Screen, retracted: Retracted) -> None:
+    _show_changed(out, retracted)
+    _show_sent(out, retracted.sent, "a remote")
+
+
 @lessons.command()
 @_ids
 @_in_store
-@reports(_show_changed)
-def retract(env: Env, ids: tuple[str, ...], store: str | None) -> Changed:
+@reports(_show_retracted)
+def retract(env: Env, ids: tuple[str, ...], store: str | None) -> Retracted:
     """Withdraw wrong lessons, and rules that rest only on them.
 
     Example: feedback-tools lessons retract ID
     """
     return retracting.retract(env, ids, store)
+
+
+def _show_moved(out: Screen, moved: Moved) -> None:
+    out.line((f"{moved.summary[0].upper()}{moved.summary[1:]}.", "green"))
+    reach = f" It reaches only {', '.join(moved.repos)} now." if moved.repos else ""
+    for name in moved.rules:
+        out.line(f"The rule {name} moved too.{reach}", hang=2)
+    for each in moved.unreached:
+        out.line((f"{out.id(each.id)} is no longer told in {', '.join(each.places)}: ", "yellow"), each.summary, hang=2)
+    for each in moved.left:
+        why = f"{out.id(each.id)} stays, since it would no longer be told in {', '.join(each.places)}: "
+        out.line((why, "yellow"), each.summary, hang=2)
+    if moved.left:
+        out.line(f"To move one all the same: feedback-tools lessons move ID --to {shlex.quote(moved.store)}")
+    _show_sent(out, moved.sent, "the old store's remote")
+    show_run(out, moved.run)
+
+
+@lessons.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--to", required=True, metavar="STORE", help="The store that gets them.")
+@reports(_show_moved)
+def move(env: Env, ids: tuple[str, ...], to: str) -> Moved:
+    """Move lessons to another store, with rules that rest only on them.
+
+    Without ids, it moves those that come from the store's repositories alone.
+
+    Example: feedback-tools lessons move ID --to work
+    """
+    return moving.move(env, ids, to)

@@ -9,7 +9,7 @@ from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.search.fulltext import Filters
 from feedback_tools.search.retrieve import Candidate, Retrieved, retrieve
-from feedback_tools.store.folder import DEFAULT
+from feedback_tools.search.sources import stores_to_read
 
 
 def _show_events(out: Screen, retrieved: Retrieved) -> None:
@@ -36,8 +36,8 @@ def _facts(out: Screen, candidate: Candidate) -> str:
 
 @click.command("retrieve-events")
 @click.argument("query", nargs=-1)
-@click.option("--store", metavar="NAME", help=f"The store to search.  [default: {DEFAULT}]")
-@click.option("--all-kbs", is_flag=True, help="Search every store.")
+@click.option("--store", metavar="NAME", help="Search only this store.")
+@click.option("--all-kbs", is_flag=True, help="Also search a team's stores, and the project's.")
 @click.option("--tag", "tags", multiple=True, help="Only events with this tag.")
 @click.option("--skill", metavar="NAME", help="Only events about this skill.")
 @click.option("--min-impact", type=options.IMPACT, metavar="LEVEL", help=f"At least this: {options.LEVELS}.")
@@ -55,7 +55,7 @@ def retrieve_events(
     since: str | None,
     limit: int,
 ) -> Retrieved:
-    """Search a store's events, best first.
+    """Search your stores' events, best first.
 
     Without a query, the newest come first.
 
@@ -65,5 +65,5 @@ def retrieve_events(
         raise click.UsageError("give --store or --all-kbs, not both.")
     each_tag = tuple(filter(None, (tag.strip() for tag in tidy(",".join(tags)).split(","))))
     filters = Filters(each_tag, skill and tidy(skill), min_impact, since)
-    chosen = store or DEFAULT
-    return retrieve(env, tidy(" ".join(query)), None if all_kbs else chosen, filters, limit)
+    stores = stores_to_read(env, store, all_kbs=all_kbs, with_project=True)
+    return retrieve(env, tidy(" ".join(query)), stores, filters, limit)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from feedback_tools.base.env import Env
@@ -15,8 +14,10 @@ from feedback_tools.records.origins import Origin, project_names
 from feedback_tools.records.project import Project
 from feedback_tools.search import nearby
 from feedback_tools.search.nearby import NearLesson
+from feedback_tools.search.sources import stores_to_read
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog, Standing
+from feedback_tools.store.folder import Store
 
 PAGE = 60
 _MOST_COMPARED = 500
@@ -51,6 +52,8 @@ class Filters:
     project: Project | None = None
 
     def passing(self, catalog: Catalog) -> list[Standing]:
+        if self.project and not catalog.store.reaches(self.project):
+            return []
         found = list(filter(self._admits, catalog.standings()))
         if self.project:
             holding = {heading.id for heading in catalog.seen_in(self.project)}
@@ -80,7 +83,7 @@ class Ranking:
     total: int
     page: int
     pages: int
-    elsewhere: tuple[OtherStore, ...]  # where feedback lies, if this store has none to list
+    elsewhere: tuple[OtherStore, ...]  # where feedback lies, if these stores have none to list
 
 
 @dataclass(frozen=True)
@@ -102,9 +105,10 @@ class Shown:
     similar: tuple[NearLesson, ...]
 
 
-def rank(env: Env, store_name: str | None, filters: Filters, page: int | None) -> Ranking:
-    """Without a store's name, the lessons of every store in one order."""
-    catalogs = [Catalog(env, registry.resolve(env, store_name))] if store_name else list(_readable_catalogs(env))
+def rank(env: Env, store_name: str | None, filters: Filters, page: int | None, *, all_kbs: bool = False) -> Ranking:
+    """Without a store's name, the lessons of several stores in one order."""
+    stores = stores_to_read(env, store_name, all_kbs=all_kbs)
+    catalogs = [Catalog(env, stores[0])] if len(stores) == 1 else list(_readable_catalogs(env, stores))
     listed = _in_one_order(catalogs, filters)
     wanted, pages = _page_of(listed, page) if page else (listed, 1)
     env.progress("Comparing lessons")
@@ -113,7 +117,7 @@ def rank(env: Env, store_name: str | None, filters: Filters, page: int | None) -
         ids = [each.standing.id for each in wanted if each.catalog is catalog]
         ranked[catalog] = _compared(catalog, ids)
     lessons = tuple(filter(None, (ranked[each.catalog].get(each.standing.id) for each in wanted)))
-    elsewhere = tuple(_other_stores(env, catalogs[0], filters)) if store_name and not listed else ()
+    elsewhere = () if listed or all_kbs else tuple(_other_stores(env, stores, filters))
     return Ranking(lessons, len(listed), page or 1, pages, elsewhere)
 
 
@@ -130,21 +134,17 @@ def _compared(catalog: Catalog, ids: list[str]) -> dict[str, Ranked]:
     return {lesson.id: _ranked(catalog, lesson, similar.get(lesson.shown.id, ())[:2]) for lesson in lessons}
 
 
-def _readable_catalogs(env: Env, but: Path | None = None) -> Iterator[Catalog]:
-    """Each folder once, though it may be registered under two names."""
-    seen = {but}
-    for store in registry.present(env):
-        if store.path in seen:
-            continue
-        seen.add(store.path)
+def _readable_catalogs(env: Env, stores: list[Store]) -> Iterator[Catalog]:
+    for store in stores:
         try:
             yield Catalog(env, store)
         except (OSError, Problem) as error:
             env.warn(env.explain(error))
 
 
-def _other_stores(env: Env, listed: Catalog, filters: Filters) -> Iterator[OtherStore]:
-    for catalog in _readable_catalogs(env, but=listed.store.path):
+def _other_stores(env: Env, listed: list[Store], filters: Filters) -> Iterator[OtherStore]:
+    folders = {store.path for store in listed}
+    for catalog in _readable_catalogs(env, [store for store in registry.present(env) if store.path not in folders]):
         if found := filters.passing(catalog):
             yield OtherStore(catalog.store.name, len(found))
 

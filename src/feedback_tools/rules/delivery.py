@@ -37,9 +37,11 @@ def path_of(env: Env, store: Store, name: str) -> Path:
     return copies.path_of(env, copies.folder_name(store.name), name)
 
 
-def rewrites_for(env: Env, store: Store, name: str, rule: Rule | None) -> list[Rewrite]:
+def rewrites_for(
+    env: Env, store: Store, name: str, rule: Rule | None, held: list[Accepted] | None = None
+) -> list[Rewrite]:
     """The steps of a run by which this machine accepts a rule, or with None unloads it."""
-    writes = writes_for(env, accepted.all_of(env), store, name, rule)
+    writes = writes_for(env, accepted.all_of(env) if held is None else held, store, name, rule)
     for path in edited_among(writes):
         warn_kept(env, path)
         del writes[path]

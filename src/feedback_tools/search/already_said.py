@@ -9,6 +9,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import one_line
 from feedback_tools.memories.stores import MemoryStore
+from feedback_tools.records.project import Project
 from feedback_tools.search import fulltext, guidance, similarity
 from feedback_tools.search.fulltext import Filters
 from feedback_tools.search.guidance import Passage
@@ -16,7 +17,7 @@ from feedback_tools.search.nearby import FAINT, MOST_MATCHES
 from feedback_tools.search.similarity import Neighbours
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
-from feedback_tools.store.folder import Store
+from feedback_tools.store.folder import DEFAULT, Store
 
 _MOST_PASSAGES = 10
 
@@ -44,14 +45,14 @@ class AlreadySaid:
 
 
 def find_guidance(
-    env: Env, query: str, folder: Path, memory_stores: Iterable[MemoryStore], store_name: str | None
+    env: Env, query: str, folder: Path, project: Project, memory_stores: Iterable[MemoryStore], store_name: str | None
 ) -> AlreadySaid:
-    """Without a store's name, in all of them."""
+    """Without a store's name, in all the user's own that reach the project."""
     told = guidance.of_project(env, folder) + guidance.of_user(env) + guidance.of_memories(env, memory_stores)
     redact = Redactor(env.home)
     matches = tuple(_match(passage, redact) for passage in _passages_like(query, told))
     lessons: list[EarlierLesson] = []
-    for store in _stores(env, store_name):
+    for store in _stores(env, store_name, project):
         try:
             lessons += _lessons_like(env, query, store)
         except (OSError, Problem) as error:
@@ -72,14 +73,15 @@ def _match(passage: Passage, redact: Redactor) -> GuidanceMatch:
     return GuidanceMatch(str(source.path), passage.line, source.type, source.name, one_line(redact(passage.text), 600))
 
 
-def _stores(env: Env, store_name: str | None) -> list[Store]:
-    """A store that is named but has no feedback stands for all, since the feedback must lie elsewhere."""
+def _stores(env: Env, store_name: str | None, project: Project) -> list[Store]:
+    """A store that is named but has no feedback for here stands for all, since that must lie elsewhere."""
     try:
-        if store_name:
-            named = registry.resolve(env, store_name, with_project=True)
-            if Catalog(env, named).ranked():
-                return [named]
-        return list({store.path: store for store in registry.present(env, with_project=True)}.values())
+        reaching = [store for store in registry.present(env) if not store.team and store.reaches(project)]
+        named = registry.resolve(env, store_name, with_project=True) if store_name else None
+        if not (named and named.reaches(project) and Catalog(env, named).ranked()):
+            return reaching
+        # A capture into the default store is passed on to these.
+        return [named, *(store for store in reaching if store.is_dedicated and named.name == DEFAULT)]
     except (OSError, Problem) as error:
         env.warn(f"lessons were not searched: {env.explain(error)}")
         return []

@@ -9,7 +9,6 @@ from feedback_tools.records import trailer
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.search import fulltext, words
 from feedback_tools.search.fulltext import Filters, Hit
-from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 
@@ -42,11 +41,10 @@ class _StoreHit(NamedTuple):
     catalog: Catalog
 
 
-def retrieve(env: Env, query: str, store_name: str | None, filters: Filters, limit: int) -> Retrieved:
-    """Without a store's name, in all of them."""
+def retrieve(env: Env, query: str, stores: list[Store], filters: Filters, limit: int) -> Retrieved:
     total = 0
     found: list[_StoreHit] = []
-    for store in _stores(env, store_name):
+    for store in stores:
         catalog = Catalog(env, store)
         env.progress(f"Searching {store.name}")
         hits = fulltext.search(catalog, query, filters, limit)
@@ -58,13 +56,6 @@ def retrieve(env: Env, query: str, store_name: str | None, filters: Filters, lim
         if lesson := catalog.lesson(hit.lesson):
             candidates.append(_candidate(catalog, lesson, query))
     return Retrieved(total, tuple(candidates))
-
-
-def _stores(env: Env, store_name: str | None) -> list[Store]:
-    if store_name:
-        return [registry.resolve(env, store_name, with_project=True)]
-    by_path = {store.path: store for store in registry.present(env, with_project=True)}
-    return list(by_path.values())
 
 
 def _best_paragraph(body: str, query: str) -> str:

@@ -1,0 +1,254 @@
+"""Moving lessons to another store, and with them the rules that rest on nothing else."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from feedback_tools.base import files, text
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.base.text import counted
+from feedback_tools.lessons import lookup
+from feedback_tools.lessons.lookup import ByStore
+from feedback_tools.lessons.sent import sent_among
+from feedback_tools.records.lessons import Lesson, Record
+from feedback_tools.records.marks import MOVED, Kind, Mark
+from feedback_tools.records.origins import Origin
+from feedback_tools.records.retractions import retracted_ids
+from feedback_tools.records.rules import Rule
+from feedback_tools.rules import accepted, delivery, saving, stored
+from feedback_tools.rules.retire import resting_only_on
+from feedback_tools.runs import journal
+from feedback_tools.runs.changing import changing
+from feedback_tools.runs.journal import Rewrite, Steps
+from feedback_tools.store import owners, registry
+from feedback_tools.store.append import NewRecord
+from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import Store, mark_file
+
+
+@dataclass(frozen=True)
+class Unreached:
+    """A lesson that holds in places which the new store does not reach."""
+
+    id: str
+    summary: str
+    places: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Moved:
+    run: str | None
+    summary: str
+    store: str
+    lessons: tuple[str, ...]
+    rules: tuple[str, ...]
+    repos: tuple[str, ...]  # the only ones that these now reach; empty for all
+    sent: tuple[str, ...]  # the lessons that their old store's remote already has
+    unreached: tuple[Unreached, ...]  # moved all the same, since they were named
+    left: tuple[Unreached, ...]  # not named, and so not moved
+
+
+def move(env: Env, ids: tuple[str, ...], to: str) -> Moved:
+    """Without ids, the lessons that come from the store's repositories and from nowhere else."""
+    with changing(env) as changes:
+        target = _target(env, to, by_repos=not ids)
+        others = [store for store in registry.present(env) if store.path != target.path]
+        found = lookup.find_among(env, ids, [*others, target]) if ids else _from_repos_of(env, target, others)
+        found = {source: lessons for source, lessons in found.items() if source.store != target}
+        unreached = {
+            lesson.id: Unreached(lesson.id, lesson.shown.summary, places)
+            for lessons in found.values()
+            for lesson in lessons
+            if (places := _places_outside(env, target, lesson))
+        }
+        if not ids:
+            found = {
+                source: [each for each in lessons if each.id not in unreached] for source, lessons in found.items()
+            }
+        found = {source: lessons for source, lessons in found.items() if lessons}
+        moved = tuple(lesson.id for lessons in found.values() for lesson in lessons)
+        sent = tuple(each for source, lessons in found.items() for each in sent_among(env, lessons, [source.store]))
+        summary = f"moved {counted(len(moved), 'lesson')} to {target.name}"
+        rules: dict[str, Rule] = {}
+        if found:
+            steps, rules = _steps(env, found, Catalog(env, registry.ready_to_write(env, target)))
+            changes.make("lessons move", summary, steps)
+    return Moved(
+        run=changes.run,
+        summary=summary,
+        store=target.name,
+        lessons=moved,
+        rules=tuple(rules),
+        repos=target.repos if target.is_dedicated else (),
+        sent=sent,
+        unreached=tuple(unreached.values()) if ids else (),
+        left=() if ids else tuple(unreached.values()),
+    )
+
+
+def _target(env: Env, name: str, *, by_repos: bool) -> Store:
+    store = registry.resolve(env, name)
+    _require_personal(store)
+    if by_repos and not store.is_dedicated:
+        finding = f"store '{store.name}' is not for particular repositories."
+        raise Problem("invalid-args", finding, "Give the ids of the lessons to move.")
+    return store
+
+
+def _require_personal(store: Store) -> None:
+    if store.team:
+        finding = f"'{store.name}' is a team's store, which colleagues read, so no lesson is moved to or from it."
+        step = f"To give them a rule: feedback-tools rules share NAME --to {store.name}"
+        raise Problem("team-store", finding, step, own_line=True)
+
+
+def _from_repos_of(env: Env, target: Store, others: list[Store]) -> ByStore:
+    found: ByStore = {}
+    for catalog in (Catalog(env, store) for store in others if not (store.team or store.readonly)):
+        lessons = filter(None, map(catalog.lesson, catalog.ranked()))
+        found[catalog] = [each for each in lessons if any(_reaches(env, target, one.origin) for one in each.sightings)]
+    return found
+
+
+def _reaches(env: Env, store: Store, origin: Origin) -> bool:
+    return store.reaches(owners.project_of(env, origin, store.repos))
+
+
+def _places_outside(env: Env, store: Store, lesson: Lesson) -> tuple[str, ...]:
+    """Where the lesson holds, and the store would not tell it."""
+    if not store.is_dedicated:
+        return ()
+    if lesson.everywhere:
+        return ("every other project",)
+    origins = [each.origin for each in lesson.sightings] + [each.place for each in lesson.inherited if each.place]
+    outside = [origin for origin in origins if not _reaches(env, store, origin)]
+    places = [each.remote or each.repo or each.project or each.memory_store or "an unknown project" for each in outside]
+    places += [glob for each in lesson.inherited for glob in each.repos if glob not in store.repos]
+    return tuple(dict.fromkeys(places))
+
+
+def _steps(env: Env, found: ByStore, target: Catalog) -> tuple[Steps, dict[str, Rule]]:
+    """Each thing arrives before it leaves, so that a stopped run loses nothing. Also gives the rules that move."""
+    rules: dict[str, Rule] = {}
+    rules_leaving: list[tuple[Store, str]] = []
+    for source, lessons in found.items():
+        _require_personal(source.store)
+        source.store.require_writable()
+        for rule in _rules_going_with(env, source, lessons):
+            rules[rule.name] = _joined(env, target, rule, rules.get(rule.name))
+            rules_leaving.append((source.store, rule.name))
+    copies, corrections = _copies(found, target)
+    records = copies + [_marking(env, target.store, mark) for mark in _marks_on_arrival(found, target, rules)]
+    for source, lessons in found.items():
+        records += [
+            _marking(env, source.store, source.new_mark(Kind.RETRACTED, each.records, MOVED)) for each in lessons
+        ]
+    rewrites = corrections + _rule_rewrites(env, target.store, rules, rules_leaving)
+    return Steps(target.store.name, str(target.store.path), rewrites=tuple(rewrites), records=tuple(records)), rules
+
+
+def _marking(env: Env, store: Store, mark: Mark) -> NewRecord:
+    return replace(NewRecord.of_mark(mark, Redactor(env.home)), store=store.name)
+
+
+def _records_of(catalog: Catalog, lesson: Lesson) -> list[Record]:
+    """Its events, and the marks about them. Retractions stay behind, since each store has its own."""
+    events = {event.id for event in lesson.events}
+    marks = [each for each in catalog.linked(lesson.id) if isinstance(each, Mark) and each.kind != Kind.RETRACTED]
+    return [*lesson.events, *(mark for mark in marks if mark.id in lesson.records or events.intersection(mark.about))]
+
+
+def _copies(found: ByStore, target: Catalog) -> tuple[list[NewRecord], list[Rewrite]]:
+    """The records that the target lacks, and those that were edited since it last had them."""
+    texts = {}
+    for source, lessons in found.items():
+        for record in (record for lesson in lessons for record in _records_of(source, lesson)):
+            path = _path_of(source, record)
+            texts[path.relative_to(source.store.path).as_posix()] = text.decode(files.read(path))
+    folder = target.store.path
+    new = [NewRecord(name, each) for name, each in texts.items() if not (folder / name).exists()]
+    known = [journal.rewrite(folder / name, each) for name, each in texts.items() if (folder / name).exists()]
+    return new, [step for step in known if step.before != step.after]
+
+
+def _path_of(catalog: Catalog, record: Record) -> Path:
+    if isinstance(record, Mark):
+        return catalog.store.path / mark_file(record.id, newer=record.kind.is_newer)
+    return catalog.file_of(record.id)[0]
+
+
+def _marks_on_arrival(found: ByStore, target: Catalog, rules: dict[str, Rule]) -> Iterator[Mark]:
+    """Those by which each record counts in the target just if it did in its old store, whatever was there before."""
+    arriving: dict[str, Record] = {}
+    withdrawn: set[str] = set()
+    for source, lessons in found.items():
+        for lesson in lessons:
+            records = {record.id: record for record in _records_of(source, lesson)}
+            arriving |= records
+            withdrawn |= records.keys() & retracted_ids(source.linked(lesson.id))
+            withdrawn |= _marks_of_namesakes(target, lesson, rules)
+    living = arriving.keys() - withdrawn
+    keys = {*arriving, *filter(None, (record.fingerprint for record in arriving.values()))}
+    there = {record.id: record for key in keys for record in target.linked(key)}
+    retractions = [each for each in there.values() if isinstance(each, Mark) and each.kind == Kind.RETRACTED]
+    rest = [each for each in (there | arriving).values() if each not in retractions]
+    # Also those that are lifted already, since an undo could put them back in force.
+    in_the_way = [mark for mark in retractions if living & retracted_ids([*rest, mark])]
+    lifted = retracted_ids(list(there.values()))
+    withdrawn |= {name for mark in in_the_way if mark.id not in lifted for name in mark.about} - living
+    if withdrawn:
+        yield target.new_mark(Kind.RETRACTED, tuple(sorted(withdrawn)), MOVED)
+    if in_the_way:
+        lifting = target.new_mark(Kind.RETRACTED, tuple(sorted(mark.id for mark in in_the_way)), MOVED)
+        yield lifting._replace(known=tuple(sorted(living)))
+
+
+def _marks_of_namesakes(target: Catalog, lesson: Lesson, moving: dict[str, Rule]) -> set[str]:
+    """Those that would say that the target's rule addressed the lesson, where it only has the same name."""
+
+    def is_namesake(name: str) -> bool:
+        versions = stored.versions(target.store, name)
+        return name not in moving and any(set(rule.lessons).isdisjoint(lesson.records) for rule in versions)
+
+    return {fix.mark.id for fix in lesson.fixes if fix.mark and fix.rule and is_namesake(fix.rule)}
+
+
+def _rules_going_with(env: Env, source: Catalog, lessons: list[Lesson]) -> Iterator[Rule]:
+    for name in source.store.rule_conflicts():
+        if any(fix.rule == name for lesson in lessons for fix in lesson.fixes):
+            raise stored.conflict(source.store, name)
+    rules = stored.read_all(env, source.store)
+    for name in resting_only_on(env, source, lessons):
+        saving.require_replaceable(env, source, name)
+        yield from filter(None, [rules[name]])
+
+
+def _joined(env: Env, target: Catalog, rule: Rule, also_moving: Rule | None) -> Rule:
+    """With the lessons of an identical rule in the target. A different one of that name is never replaced."""
+    namesakes = [*stored.versions(target.store, rule.name), *filter(None, [also_moving])]
+    if not all(map(rule.says_the_same_as, namesakes)):
+        raise Problem(
+            "rule-conflict",
+            f"store '{target.store.name}' would have two different rules '{rule.name}', so nothing was moved.",
+            f"Retire one, or give both the same text. To read them: feedback-tools rules show {rule.name} --store NAME",
+            own_line=True,
+        )
+    saving.require_replaceable(env, target, rule.name, rule)
+    return replace(rule, lessons=tuple(sorted(set(rule.lessons).union(*(each.lessons for each in namesakes)))))
+
+
+def _rule_rewrites(env: Env, target: Store, rules: dict[str, Rule], leaving: list[tuple[Store, str]]) -> list[Rewrite]:
+    held = accepted.all_of(env)
+    gone = {(store.name, name) for store, name in leaving}
+    staying = [each for each in held if (each.store, each.rule.name) not in gone]  # none may lean on a copy that goes
+    rewrites = []
+    for name, rule in rules.items():
+        rewrites += stored.rewrites(target, name, rule)
+        rewrites += delivery.rewrites_for(env, target, name, rule, staying)
+    for store, name in leaving:
+        others = [each for each in held if each in staying or each.store == store.name]
+        rewrites += stored.rewrites(store, name, None)
+        rewrites += delivery.rewrites_for(env, store, name, None, others)
+    return rewrites
