@@ -9,8 +9,9 @@ from dataclasses import replace
 from machine import text_of
 from simulation import oracle, rule_oracle
 from simulation.oracle import EVERYWHERE, Addressed, Deferred, Told, Withdrawn
+from simulation.privacy import EMPLOYER, HOME, NO_STORE, PERSONAL, TEAM, WORK, Note
 from simulation.rule_oracle import Wording
-from simulation.world import PROJECTS, TOPICS, lesson_about, topics_in
+from simulation.world import NOTE_RULE, PROJECTS, TOPICS, lesson_about, topics_in
 
 WEIGHTS = {}
 
@@ -160,6 +161,7 @@ def sync(world, desk):
     assert reply["ok"] or reply["error"] == "rule-conflict", reply
     desk.known |= world.pushed
     world.pushed |= desk.known
+    world.ledger.synced(desk.name)
     desk.shown |= rule_oracle.edits(desk.known)
     if reply["ok"]:
         unprinted = desk.rules_given_anywhere() - before - desk.rules_in(json.dumps(reply))
@@ -189,6 +191,71 @@ def delete_cache(world, desk):
         return None
     shutil.rmtree(cache)
     return "all of it"
+
+
+@step(4)
+def capture_note(world, desk, project=None):
+    project = project or world.random.choice((HOME, EMPLOYER, EMPLOYER, NO_STORE))
+    note = Note("", len(world.ledger.notes), project, desk.name, WORK if project == EMPLOYER else PERSONAL)
+    note.id = desk.command("capture-feedback", lesson_about(note.word), cwd=desk.folders[project])["id"]
+    world.ledger.notes.append(note)
+    return f"{note.word} in {project}"
+
+
+@step(1)
+def undo_a_capture(world, desk):
+    did = capture_note(world, desk)
+    desk.command("undo")
+    world.ledger.notes[-1].store = None
+    return did
+
+
+@step(1.5)
+def retract_note(world, desk):
+    """The latest, which has seldom been synced."""
+    for note in world.ledger.living(desk.name)[-1:]:
+        reply = desk.command("lessons", "retract", note.id)
+        assert bool(reply["sent"]) == any(note.word in words for words in world.ledger.cleared.values()), reply
+        note.store = None
+        return note.word
+    return None
+
+
+@step(3)
+def move_note(world, desk):
+    """The employer's, to the store that it is not in. Sometimes that is undone."""
+    if not (notes := [note for note in world.ledger.living(desk.name) if note.project == EMPLOYER]):
+        return None
+    note = world.random.choice(notes)
+    to = PERSONAL if note.store == WORK else WORK
+    reply = desk.command("lessons", "move", note.id, "--to", to, status=None)
+    if not reply["ok"]:  # its rule's copy was deleted, so the rule waits for a sync
+        assert (reply["error"], note.has_rule) == ("rule-conflict", True), reply
+        return f"{note.word}, refused"
+    if world.random.random() < 0.3:
+        desk.command("undo", reply["run"], "--yes")
+        return f"{note.word} to {to}, undone"
+    note.store = to
+    return f"{note.word} to {to}"
+
+
+@step(2)
+def rule_from_note(world, desk, share=False):
+    if not (notes := [note for note in world.ledger.living(desk.name) if not note.has_rule]):
+        return None
+    note = world.random.choice(notes)
+    name = f"{NOTE_RULE}{note.number}"
+    desk.command("lessons", "promote", note.id, "--name", name, "--body", f"Mind the {note.rule_word}.")
+    if share:
+        desk.command("rules", "share", name, "--to", TEAM)
+    note.has_rule, note.shared = True, share
+    return note.word
+
+
+@step(1.5)
+def share_rule(world, desk):
+    """The team gets the rule's words, and none of its lesson's."""
+    return rule_from_note(world, desk, share=True)
 
 
 def _any_wording(world, topics):

@@ -1,8 +1,11 @@
-"""Whatever three machines do, no living lesson is forgotten, and a rule is given just where and while it stands."""
+"""Whatever three machines do, no lesson is forgotten or leaked, and a rule is given just where and while it stands."""
+
+from functools import partial
 
 import pytest
 from machine import put
 from simulation import oracle, rule_oracle, steps
+from simulation.privacy import EMPLOYER, HOME, NO_STORE
 from simulation.rule_oracle import Wording
 from simulation.world import PROJECTS, World, lesson_about
 
@@ -11,8 +14,10 @@ def take(world, desk, step):
     """Prints the step, which pytest shows on a failure."""
     if did := step(world, desk):
         world.log.append(step)
-        print(f"{world.step}. {desk.name}: {step.__name__}: {did}")
+        print(f"{world.step}. {desk.name}: {getattr(step, 'func', step).__name__}: {did}")
         desk.check_all()  # a step changes nothing on the other machines
+        world.check_notes(desk)
+        world.check_remotes()
     return did
 
 
@@ -31,6 +36,32 @@ def test_a_short_history(tmp_path, remote):
     for step in (steps.sync, steps.retire, steps.undo, steps.change_mind, steps.retract, steps.sync):
         assert take(world, beta, step)
     assert take(world, alpha, steps.sync)
+
+
+def test_a_short_history_of_several_owners(tmp_path, remote):
+    world = World(tmp_path, remote, seed=2)
+    alpha, beta, _ = world.desks
+    at_home, at_work, held = (partial(steps.capture_note, project=each) for each in (HOME, EMPLOYER, NO_STORE))
+    for step in (held, steps.share_rule, at_home, steps.retract_note, steps.undo_a_capture, at_work, steps.sync):
+        assert take(world, alpha, step)
+    assert take(world, beta, steps.sync)
+    for step in (steps.move_note, steps.sync):
+        assert take(world, alpha, step)
+
+
+@pytest.mark.parametrize(("project", "retracted"), [(NO_STORE, False), (HOME, True)])
+def test_the_oracle_notices_a_leak_that_no_branch_shows(tmp_path, remote, project, retracted):
+    world = World(tmp_path, remote, seed=1)
+    alpha = world.desks[0]
+    steps.capture_note(world, alpha, project)
+    (event,) = alpha.machine.store.glob("content/events/*.md")
+    if retracted:
+        steps.retract_note(world, alpha)
+    world.ledger.synced(alpha.name)
+    world.check_remotes()
+    alpha.machine.git("hash-object", "-w", event, cwd=remote)
+    with pytest.raises(AssertionError, match=r"the remote of codeassembly holds .*secret0note"):
+        world.check_remotes()
 
 
 @pytest.mark.slow

@@ -1,13 +1,16 @@
-"""Three machines with one remote and three clocks, and what the agent is given on each."""
+"""Three machines with three clocks, a personal, a work and a team's store, and what the agent is given on each."""
 
 import random
 import re
+import shutil
+import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import frontmatter
-from machine import Machine, text_of
+from machine import Machine, put, text_of
 from simulation import oracle, rule_oracle
+from simulation.privacy import EMPLOYER, NO_STORE, PERSONAL, REMOTE_OWNERS, TEAM, WORK, Ledger
 
 TOPICS = ("quokka", "narwhal", "axolotl", "pangolin", "okapi")
 # Two clients' repositories, whose paths end alike. Each machine has its own folders, and its own way to write a remote.
@@ -17,6 +20,13 @@ REMOTES = {
     "beta": "https://git.example/{}/backend/api",
     "gamma": "ssh://git@git.example/{}/backend/api.git",
 }
+# The personal remote has the first client's owner, and is chosen for the second.
+STORE_OPTIONS = {
+    PERSONAL: ("--repos", "git.example/client-b/*"),
+    WORK: ("--repos", f"git.example/{EMPLOYER}/*"),
+    TEAM: ("--team",),
+}
+NOTE_RULE = "note-"  # begins the name of a rule made from a note
 MINUTES_AHEAD = (0, 30, 60)  # further apart than any history lasts
 
 
@@ -70,8 +80,8 @@ class Desk:
         return ids
 
     def rule_names(self):
-        """Of the rules that its store still has."""
-        rules = self.machine.quick("rules", "list")["rules"]
+        """Of the rules that its store still has, but for those made from notes."""
+        rules = [rule for rule in self.machine.quick("rules", "list")["rules"] if NOTE_RULE not in rule["name"]]
         return sorted(rule["name"] for rule in rules if rule["state"] != "retired")
 
     def loaded_rules(self):
@@ -155,7 +165,9 @@ class World:
     def __init__(self, folder, remote, seed):
         self.random = random.Random(seed)
         clocks = random.Random(seed).sample(MINUTES_AHEAD, len(REMOTES))
-        self.desks = [_desk(folder, name, remote, ahead) for name, ahead in zip(REMOTES, clocks, strict=True)]
+        self.remotes = {PERSONAL: remote} | {name: shutil.copytree(remote, folder / f"{name}.git") for name in (WORK, TEAM)}
+        self.ledger = Ledger()
+        self.desks = [_desk(folder, name, self.remotes, ahead) for name, ahead in zip(REMOTES, clocks, strict=True)]
         self.pushed = set()  # the facts that the remote has
         self.log = []
 
@@ -167,14 +179,32 @@ class World:
         """The time by its clock, and what it knows."""
         return (desk.minutes_ahead, self.step), frozenset(desk.known)
 
+    def check_remotes(self):
+        """Every object, whether or not a branch leads to it."""
+        for store, remote in self.remotes.items():
+            command = ["git", "cat-file", "--batch-all-objects", "--batch"]
+            objects = subprocess.check_output(command, cwd=remote, env=self.desks[0].machine.variables)
+            self.ledger.check_remote(store, objects)
+
+    def check_notes(self, desk):
+        rules = "".join(map(text_of, desk.loaded_rules()))
+        for project in desk.folders if self.ledger.notes else ():
+            self.ledger.check_told(desk.name, project, desk.brief(project), rules)
+
     def some_living(self, desk, count=1):
         topics = sorted(oracle.living(desk.known))
         return sorted(self.random.sample(topics, min(count, len(topics))))
 
 
-def _desk(folder, name, remote, minutes_ahead):
+def _desk(folder, name, remotes, minutes_ahead):
     machine = Machine(folder / name, name)
     machine.set_clock(minutes_ahead)
-    machine.run("store", "add", "codeassembly", "--remote", remote)
-    folders = {each: machine.project(f"{name}-work/{each}", REMOTES[name].format(each)) for each in PROJECTS}
+    config = '[protocol]\nallow = never\n[protocol "file"]\nallow = always\n'
+    urls = {store: f"https://git.example/{owner}/kb.git" for store, owner in REMOTE_OWNERS.items()}
+    config += "".join(f'[url "{remotes[store].as_posix()}"]\ninsteadOf = {url}\n' for store, url in urls.items())
+    put(machine.home / ".gitconfig", config)
+    for store, url in urls.items():
+        machine.run("store", "add", store, "--remote", url, *STORE_OPTIONS[store])
+    projects = (*PROJECTS, EMPLOYER, NO_STORE)
+    folders = {each: machine.project(f"{name}-src/{each}", REMOTES[name].format(each)) for each in projects}
     return Desk(name, machine, folders, minutes_ahead)
