@@ -73,13 +73,14 @@ def test_moving_back_undoing_and_moving_again_leave_each_lesson_in_one_store(alp
         )
 
 
-@pytest.mark.parametrize("undone", [0, 1, 2])
-def test_undoing_an_earlier_move_never_loses_the_lesson(alpha, shop, undone):
+def test_moves_of_one_lesson_are_undone_only_from_the_latest_back(alpha, shop):
     lesson = alpha.capture(cwd=shop)
     add_work(alpha)
     runs = [move(alpha, to, lesson)["run"] for to in ("work", "codeassembly", "work")]
-    alpha.run("undo", runs[undone], "--yes")
-    assert lesson in stores(alpha)
+    assert alpha.json("undo", runs[0], "--yes", status=1)["error"] == "undo-conflict"
+    for run, store in zip(reversed(runs), ("codeassembly", "work", "codeassembly"), strict=True):
+        alpha.run("undo", run, "--yes")
+        assert stores(alpha) == {lesson: store}
 
 
 def test_a_rule_goes_with_its_only_lessons_guards_and_all_and_comes_back_on_undo(alpha, shop):

@@ -165,7 +165,9 @@ class World:
     def __init__(self, folder, remote, seed):
         self.random = random.Random(seed)
         clocks = random.Random(seed).sample(MINUTES_AHEAD, len(REMOTES))
-        self.remotes = {PERSONAL: remote} | {name: shutil.copytree(remote, folder / f"{name}.git") for name in (WORK, TEAM)}
+        self.remotes = {PERSONAL: remote} | {
+            name: shutil.copytree(remote, folder / f"{name}.git") for name in (WORK, TEAM)
+        }
         self.ledger = Ledger()
         self.desks = [_desk(folder, name, self.remotes, ahead) for name, ahead in zip(REMOTES, clocks, strict=True)]
         self.pushed = set()  # the facts that the remote has

@@ -12,6 +12,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.lessons import lookup
 from feedback_tools.lessons.lookup import ByStore
 from feedback_tools.lessons.sent import sent_among
+from feedback_tools.records import marks
 from feedback_tools.records.lessons import Lesson, Record
 from feedback_tools.records.marks import MOVED, Kind, Mark
 from feedback_tools.records.origins import Origin
@@ -20,12 +21,14 @@ from feedback_tools.records.rules import Rule
 from feedback_tools.rules import accepted, delivery, saving, stored
 from feedback_tools.rules.retire import resting_only_on
 from feedback_tools.runs import journal
-from feedback_tools.runs.changing import changing
-from feedback_tools.runs.journal import Rewrite, Steps
+from feedback_tools.runs.changing import changing, short_id
+from feedback_tools.runs.journal import Rewrite, Run, RunState, Steps
 from feedback_tools.store import owners, registry
 from feedback_tools.store.append import NewRecord
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store, mark_file
+
+_COMMAND = "lessons move"
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ def move(env: Env, ids: tuple[str, ...], to: str) -> Moved:
         rules: dict[str, Rule] = {}
         if found:
             steps, rules = _steps(env, found, Catalog(env, registry.ready_to_write(env, target)))
-            changes.make("lessons move", summary, steps)
+            changes.make(_COMMAND, summary, steps)
     return Moved(
         run=changes.run,
         summary=summary,
@@ -86,6 +89,22 @@ def move(env: Env, ids: tuple[str, ...], to: str) -> Moved:
         unreached=tuple(unreached.values()) if ids else (),
         left=() if ids else tuple(unreached.values()),
     )
+
+
+def require_undoable(env: Env, run: Run) -> None:
+    """Refuses a move whose lessons have moved again. Taking it back could leave them in no store."""
+    if run.command != _COMMAND:
+        return
+    for later in reversed(journal.load_all(env)):
+        stands = later.id > run.id and later.command == _COMMAND and later.state != RunState.UNDONE
+        if stands and _records_moved_by(env, later) & _records_moved_by(env, run):
+            step = f"Undo that first: feedback-tools undo {short_id(env, later)}"
+            raise Problem("undo-conflict", "its lessons have been moved again since, so nothing was undone.", step)
+
+
+def _records_moved_by(env: Env, run: Run) -> set[str]:
+    leaving = [record for record in journal.steps_of(env, run).records if record.store]
+    return {each for record in leaving for each in marks.parse(Path(record.path), record.text.encode()).about}
 
 
 def _target(env: Env, name: str, *, by_repos: bool) -> Store:
@@ -156,8 +175,8 @@ def _marking(env: Env, store: Store, mark: Mark) -> NewRecord:
 def _records_of(catalog: Catalog, lesson: Lesson) -> list[Record]:
     """Its events, and the marks about them. Retractions stay behind, since each store has its own."""
     events = {event.id for event in lesson.events}
-    marks = [each for each in catalog.linked(lesson.id) if isinstance(each, Mark) and each.kind != Kind.RETRACTED]
-    return [*lesson.events, *(mark for mark in marks if mark.id in lesson.records or events.intersection(mark.about))]
+    linked = [each for each in catalog.linked(lesson.id) if isinstance(each, Mark) and each.kind != Kind.RETRACTED]
+    return [*lesson.events, *(mark for mark in linked if mark.id in lesson.records or events.intersection(mark.about))]
 
 
 def _copies(found: ByStore, target: Catalog) -> tuple[list[NewRecord], list[Rewrite]]:
@@ -194,15 +213,13 @@ def _marks_on_arrival(found: ByStore, target: Catalog, rules: dict[str, Rule]) -
     there = {record.id: record for key in keys for record in target.linked(key)}
     retractions = [each for each in there.values() if isinstance(each, Mark) and each.kind == Kind.RETRACTED]
     rest = [each for each in (there | arriving).values() if each not in retractions]
-    # Also those that are lifted already, since an undo could put them back in force.
-    in_the_way = [mark for mark in retractions if living & retracted_ids([*rest, mark])]
     lifted = retracted_ids(list(there.values()))
-    withdrawn |= {name for mark in in_the_way if mark.id not in lifted for name in mark.about} - living
+    in_the_way = [mark for mark in retractions if mark.id not in lifted and living & retracted_ids([*rest, mark])]
+    withdrawn |= {name for mark in in_the_way for name in mark.about} - living
     if withdrawn:
         yield target.new_mark(Kind.RETRACTED, tuple(sorted(withdrawn)), MOVED)
     if in_the_way:
-        lifting = target.new_mark(Kind.RETRACTED, tuple(sorted(mark.id for mark in in_the_way)), MOVED)
-        yield lifting._replace(known=tuple(sorted(living)))
+        yield target.new_mark(Kind.RETRACTED, tuple(sorted(mark.id for mark in in_the_way)), MOVED)
 
 
 def _marks_of_namesakes(target: Catalog, lesson: Lesson, moving: dict[str, Rule]) -> set[str]:

@@ -8,7 +8,7 @@ from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import arrivals, delivery, stored
+from feedback_tools.rules import arrivals, delivery, moving, stored
 from feedback_tools.runs import derived, destinations, journal
 from feedback_tools.runs import undo as runs
 from feedback_tools.runs.carry_out import apply_rewrite
@@ -33,6 +33,7 @@ class AtStake:
 
 def at_stake(env: Env, run: Run) -> list[AtStake]:
     """For each of the run's stores. One that is out of reach must not stop an undo."""
+    moving.require_undoable(env, run)
     steps = journal.steps_of(env, run)
     stakes = []
     with suppress(OSError, Problem):
@@ -41,7 +42,11 @@ def at_stake(env: Env, run: Run) -> list[AtStake]:
         for store in registry.present(env):
             if any(store.path == each.path for each in stores.values()):
                 going = {Path(record.path).stem for record in records.get(store.path, ())}
-                stakes.append(AtStake(store, _retiring(env, store, going), _disputed(store, steps)))
+                written = {Path(rewrite.path) for rewrite in steps.rewrites}  # a rule that was moved goes back
+                retiring = [
+                    rule for rule in _retiring(env, store, going) if stored.path_for(store, rule) not in written
+                ]
+                stakes.append(AtStake(store, tuple(retiring), _disputed(store, steps)))
     return stakes
 
 
