@@ -57,6 +57,7 @@ def test_the_list_narrows_to_a_project_and_widens_to_every_store(alpha):
     listed = [(lesson["id"], lesson["store"]) for lesson in alpha.lessons("--all-kbs")]
     assert listed == [(strong, "work"), (thin, "codeassembly")]
     assert [lesson["id"] for lesson in alpha.lessons("--all-kbs", "--project", shop)] == [thin]
-    assert (ready(alpha), ready(alpha, "--all-kbs")) == ([], [strong])
-    assert alpha.json("lessons", "list", "--ready")["elsewhere"] == [{"store": "work", "lessons": 1}]
+    assert (ready(alpha, "--store", "codeassembly"), ready(alpha)) == ([], [strong])
+    narrowed = alpha.json("lessons", "list", "--ready", "--store", "codeassembly")
+    assert narrowed["elsewhere"] == [{"store": "work", "lessons": 1}]
     alpha.run("lessons", "list", "--all-kbs", "--store", "work", status=2)

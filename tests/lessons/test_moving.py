@@ -100,7 +100,7 @@ def test_a_bare_undo_of_a_move_retires_no_rule(alpha, shop, blog):
     alpha.run("lessons", "promote", lesson, "--name", "no-push", "--body", "Never push unasked.")
     add_work(alpha)
     assert "It reaches only git.example/acme/*" in alpha.run("lessons", "move", "--to", "work").stdout
-    assert "Never push unasked." in alpha.json("brief", cwd=shop)["text"]
+    assert rules(alpha) == [("no-push", "work", True)]
     assert alpha.json("undo")["retiredRules"] == []
     assert rules(alpha) == [("no-push", "codeassembly", True)]
 

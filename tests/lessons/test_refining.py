@@ -100,7 +100,7 @@ def test_an_amendment_is_no_origin_even_after_an_undo(alpha):
 def test_an_empty_list_says_where_the_feedback_lies(alpha):
     alpha.run("store", "add", "personal")
     alpha.capture("Use tabs", "--store", "personal")
-    said = alpha.run("lessons", "list").stdout
+    said = alpha.run("lessons", "list", "--store", "codeassembly").stdout
     assert "Store personal has 1 lesson: feedback-tools lessons list --store personal" in said
     alpha.capture()
     assert alpha.json("lessons", "list")["elsewhere"] == []

@@ -54,7 +54,7 @@ def test_filters_and_limits(alpha):
     put(alpha.store / "content/events/01ARZ3NDEKTSV4RRFFQ69G5FAV.md", THEIRS)
     for options in (["--tag", "mistake"], ["--skill", "commit"], ["--min-impact", "medium"]):
         assert summaries(alpha, *options) == ["One"]
-    assert summaries(alpha, "--since", "2025-02-04") == ["Two", "One"]
+    assert summaries(alpha, "--since", "2025-02-04") == ["Three", "Two", "One"]
     assert summaries(alpha, "--store", "team") == ["Three"]
     reply = alpha.json("retrieve-events", "--all-kbs", "--limit", 1)
     assert (reply["total"], [each["kbName"] for each in reply["candidates"]]) == (4, ["team"])
