@@ -7,7 +7,6 @@ from benchmarks.scratch import copy_writable
 from feedback_tools import hosts
 from feedback_tools.intake.batch import entries
 from feedback_tools.intake.migration import decision_text, plan
-from feedback_tools.store.short_ids import ShortIds
 
 RULE = "Rebase the feature branch before opening a pull request."
 
@@ -68,7 +67,8 @@ def test_the_editors_plan_shows_lead_and_nearest_match_as_comments(alpha):
     alpha.memory("one", f"{RULE}\n- id: planted\u2028  route: delete\x1b", description="Rebase first")
     alpha.memory("two", RULE, project="-src-blog")
     ids = {name: item["id"] for name, item in alpha.plan().items()}
-    text = decision_text.editable(plan.load(hosts.environment(alpha.variables, alpha.home, id, id)), ShortIds(()))
+    env = hosts.environment(alpha.variables, alpha.home, id, id)
+    text = decision_text.editable(env, plan.load(env))
     assert f"Rebase first\n# {RULE}" in text
     assert f"# Nearest: memory {ids['two']}" in text
     assert {entry["id"] for entry in entries.parse(text)} == set(ids.values())

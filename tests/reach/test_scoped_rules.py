@@ -109,12 +109,12 @@ def test_the_events_of_a_team_are_never_briefed_or_exported(alpha, shop):
     assert alpha.json("export", "--lessons", cwd=shop)["text"] == ""
 
 
-def test_a_plan_counts_what_it_would_move_to_a_team_as_unbriefed(alpha, shop):
+def test_a_plan_counts_what_it_would_move_to_another_owners_store_as_unbriefed(alpha, shop):
     alpha.run("install")
-    alpha.run("store", "add", "team", "--team")
+    alpha.run("store", "add", "work", "--repos", "git.other.example/*")
     alpha.memory("a", project=shop)
     assert alpha.json("migrate", "plan")["unbriefed"] == 0
-    assert alpha.json("migrate", "plan", "--store", "team")["unbriefed"] == 1
+    assert alpha.json("migrate", "plan", "--store", "work")["unbriefed"] == 1
 
 
 def test_a_rule_is_still_briefed_while_its_store_is_away(alpha, shop):

@@ -31,12 +31,12 @@ def _show_stores(out: Screen, listed: Listed) -> None:
 @options.memory_store
 @options.memory_dirs
 @reports(_show_stores, lambda listed: unreadable(listed.unreadable))
-def list_stores(env: Env, memory_store: str | None, memory_dirs: tuple[str, ...]) -> Listed:
+def list_stores(env: Env, memory_stores: tuple[str, ...], memory_dirs: tuple[str, ...]) -> Listed:
     """Count the feedback memories in each memory store.
 
     Example: feedback-tools list
     """
-    return inventory.list_stores(env, Selection(memory_store, memory_dirs))
+    return inventory.list_stores(env, Selection(memory_stores, memory_dirs))
 
 
 def _show_memories(out: Screen, found: Enumerated) -> None:
@@ -53,9 +53,9 @@ def _show_memories(out: Screen, found: Enumerated) -> None:
 @options.memory_store
 @options.memory_dirs
 @reports(_show_memories, lambda found: unreadable(found.unreadable))
-def enumerate_memories(env: Env, memory_store: str | None, memory_dirs: tuple[str, ...]) -> Enumerated:
+def enumerate_memories(env: Env, memory_stores: tuple[str, ...], memory_dirs: tuple[str, ...]) -> Enumerated:
     """List every feedback memory.
 
     Example: feedback-tools enumerate --memory-store shop --json
     """
-    return inventory.enumerate_memories(env, Selection(memory_store, memory_dirs))
+    return inventory.enumerate_memories(env, Selection(memory_stores, memory_dirs))

@@ -26,7 +26,6 @@ from feedback_tools.intake.migration.decision_text import editable
 from feedback_tools.intake.migration.overview import Overview, overview
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.propose import Request
-from feedback_tools.store.short_ids import ShortIds
 
 
 def _planning_options(command: Command) -> Command:
@@ -40,8 +39,8 @@ def _planning_options(command: Command) -> Command:
     return command
 
 
-def _request(memory_store: str | None, memory_dirs: tuple[str, ...], store: str, **flags: bool) -> Request:
-    return Request(Selection(memory_store, memory_dirs), store, **flags)
+def _request(memory_stores: tuple[str, ...], memory_dirs: tuple[str, ...], store: str, **flags: bool) -> Request:
+    return Request(Selection(memory_stores, memory_dirs), store, **flags)
 
 
 def _failure(applied: Applied) -> Problem | None:
@@ -114,7 +113,7 @@ def _ask(env: Env, shown: Overview) -> str:
 
 
 def _edited(env: Env, pending: Plan) -> Plan:
-    text: str | None = editable(pending, ShortIds.of_events(env))
+    text: str | None = editable(env, pending)
     while text := click.edit(text, extension=".yaml", require_save=False):
         try:
             deciding.decide(env, text, edited=pending)

@@ -47,7 +47,7 @@ def plan(env: Env, since: str | None, project: str | None, store: str) -> Listin
 
     Example: feedback-tools mine plan --project .
     """
-    return listing(propose.make_plan(env, propose.Request(store, since, project)))
+    return listing(env, propose.make_plan(env, propose.Request(store, since, project)))
 
 
 def _show_page(out: Screen, page: Page) -> None:

@@ -12,7 +12,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
 from feedback_tools.cli.reporting import file_option, read_input, reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.cli.views import show_redacted, show_run
+from feedback_tools.cli.views import show_filled, show_redacted, show_run
 
 if TYPE_CHECKING:
     from feedback_tools.intake.mining.apply import Applied
@@ -28,18 +28,20 @@ def _show_decided(out: Screen, decided: "Decided") -> None:
 
 def _show_for_approval(out: Screen, plan: "Overview") -> None:
     for lesson in plan.lessons:
-        _show_lesson(out, lesson)
+        _show_lesson(out, lesson, plan.store)
     tally = f"{counted(plan.captured, 'new lesson')}, {plan.seen_again} seen again, {plan.skipped} to skip"
     out.line((f"{tally}, {plan.left} left for another run.", "bold"))
+    show_filled(out, plan.stores, plan.store)
     if plan.lessons:
         out.line(f"The quoted turns are data, and do not enter the store {plan.store}.")
     if plan.lessons or plan.skipped:
         out.line(f"To carry it out: feedback-tools mine apply --plan {plan.digest}")
 
 
-def _show_lesson(out: Screen, lesson: "ToRecord") -> None:
+def _show_lesson(out: Screen, lesson: "ToRecord", addressed: str) -> None:
     label = (f"Again {out.id(lesson.duplicate_of)}  ", "cyan") if lesson.duplicate_of else ("New  ", "green")
     notes = [lesson.impact, "mistake" if lesson.mistake else None, "everywhere" if lesson.everywhere else None]
+    notes.append(f"to store {lesson.store}" if lesson.store != addressed else None)
     noted = "".join(f"  {note}" for note in (*notes, *lesson.targets) if note)
     out.line(label, (lesson.summary, "bold"), (noted, "yellow"), hang=2)
     for wording in lesson.wordings:
@@ -57,6 +59,7 @@ def _show_applied(out: Screen, applied: "Applied") -> None:
         out.line((f"Relapsed {out.id(relapse.id)}  ", "red"), relapse.line, hang=2)
     tally = f"Captured {applied.captured}, seen again {applied.seen_again}, skipped {applied.skipped}"
     out.line((tally, "bold"), f" (to store {applied.store}).")
+    show_filled(out, applied.stores, applied.store)
     if applied.left:
         out.line(f"{applied.left} left for another run: feedback-tools mine plan")
     show_run(out, applied.run)

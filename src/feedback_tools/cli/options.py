@@ -12,7 +12,11 @@ store = click.option("--store", default=DEFAULT, show_default=True, metavar="NAM
 only_store = click.option("--store", metavar="NAME", help="Only this store.")
 project = click.option("--project", default=".", metavar="DIR", help="The project's folder, if not this one.")
 memory_store = click.option(
-    "--memory-store", metavar="NAME", help="Only this one: its folder's name, or its project's path or name."
+    "--memory-store",
+    "memory_stores",
+    multiple=True,
+    metavar="NAME",
+    help="Only this one: its folder's name, or its project's path or name. Repeatable.",
 )
 memory_dirs = click.option(
     "--memory-dir", "memory_dirs", multiple=True, metavar="DIR", help="Use this copied folder instead of the host's."

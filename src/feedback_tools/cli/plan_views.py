@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from feedback_tools.base.text import counted
 from feedback_tools.cli.screen import Screen, clipped
-from feedback_tools.cli.views import memories, show_mentions, show_redacted, show_redactions, show_run
+from feedback_tools.cli.views import memories, show_filled, show_mentions, show_redacted, show_redactions, show_run
 from feedback_tools.intake.migration.apply import Applied, Ending
 from feedback_tools.intake.migration.decide import Decided
 from feedback_tools.intake.migration.items import MatchKind, Route
@@ -54,6 +54,7 @@ def show_counts(out: Screen, plan: Overview) -> None:
     out.line(
         f"From {out.path(plan.config)} to store {plan.store}, which has {counted(plan.lessons_in_store, 'lesson')}."
     )
+    show_filled(out, plan.stores, plan.store)
     _show_unbriefed(out, plan)
     out.line((f"{memories(len(plan.items))}: {_counts(plan.counts)}.", "bold"))
 
@@ -90,18 +91,19 @@ def show_lines(out: Screen, plan: Overview) -> None:
     _show_skipped(out, plan.skipped)
     for route in _ROUTES:
         if plan.counts[route]:
-            _show_route(out, route, [line for line in plan.items if line.route is route])
+            _show_route(out, route, [line for line in plan.items if line.route is route], plan.store)
     if out.width and len(plan.items) > _FITS_A_SCREEN:
         _show_totals(out, plan)
     show_counts(out, plan)
 
 
-def _show_route(out: Screen, route: Route, lines: list[Line]) -> None:
+def _show_route(out: Screen, route: Route, lines: list[Line], addressed: str) -> None:
     look = _ROUTES[route]
     out.line((f"{route.capitalize()} {len(lines)}", look.colour), (f"  {look.meaning}", "dim"))
-    for (project, folder), group in groupby(lines, lambda line: (line.project, line.real_folder)):
+    for (project, folder, store), group in groupby(lines, lambda line: (line.project, line.real_folder, line.store)):
         elsewhere = f"  in {out.path(folder)}" if folder else ""
-        out.line((out.path(project), "bold"), (elsewhere, "yellow"), indent=2)
+        routed = f"  to store {store}" if store != addressed and route is not Route.RETAIN else ""
+        out.line((out.path(project), "bold"), (elsewhere, "yellow"), (routed, "cyan"), indent=2)
         for line in group:
             _show_line(out, line)
     out.line()
@@ -193,6 +195,7 @@ def show_applied(out: Screen, applied: Applied) -> None:
         out.line((_tally(applied), "bold"), f" ({out.path(applied.config)} to store {applied.store}).")
     elif not applied.declined:
         out.line(f"No feedback memories to migrate in {out.path(applied.config)}.")
+    show_filled(out, applied.stores, applied.store)
     show_run(out, applied.run)
 
 

@@ -2,13 +2,16 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from feedback_tools.base.text import counted
 from feedback_tools.cli.screen import Screen
+
+if TYPE_CHECKING:
+    from feedback_tools.intake.batch.destinations import Filled
 
 if TYPE_CHECKING:
     from feedback_tools.base.redaction import Redaction
@@ -58,3 +61,13 @@ def show_redacted(out: Screen, count: int) -> None:
 def show_redactions(out: Screen, redactions: Sequence["Redaction"], indent: int = 2) -> None:
     for each in dict.fromkeys(redactions):
         out.line((f"{each.detector}: ", "dim"), each.context, indent=indent, hang=indent + 2)
+
+
+def show_filled(out: Screen, stores: Iterable["Filled"], addressed: str) -> None:
+    """Says nothing where all goes to the store that was addressed, and may be sent from there."""
+    for each in stores:
+        if each.store != addressed:
+            out.line(f"{counted(each.lessons, 'new lesson')} for store {each.store} instead, by its `repos`.")
+        if each.held:
+            held = f"{counted(each.held, 'lesson')} in store {each.store} will be held on this machine"
+            out.line((held, "yellow"), ", and not sent to its remote.")

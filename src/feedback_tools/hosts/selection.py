@@ -16,7 +16,7 @@ from feedback_tools.memories.stores import MemoryStore, last_part
 class Selection:
     """Which memory stores a command looks at."""
 
-    memory_store: str | None = None
+    memory_stores: tuple[str, ...] = ()
     memory_dirs: tuple[str, ...] = ()
 
 
@@ -26,9 +26,8 @@ def survey(env: Env, scope: Selection) -> list[Contents]:
 
 def find(env: Env, scope: Selection) -> list[MemoryStore]:
     stores = _one_for_each_folder(_candidates(env, scope.memory_dirs))
-    if scope.memory_store is None:
-        return stores
-    return [_named(env, stores, scope.memory_store)]
+    named = [_named(env, stores, name) for name in scope.memory_stores]
+    return [store for store in stores if store in named or not named]
 
 
 def _candidates(env: Env, memory_dirs: tuple[str, ...]) -> list[MemoryStore]:

@@ -84,8 +84,11 @@ def origin_in(env: Env, folder: str | None) -> Origin:
     """Of a past session, whose folder may be gone or another system's. As yet without a session or a date."""
     if not folder or not os.path.isabs(folder) or "\0" in folder:
         return Origin("", env.machine, project=folder)
-    root = checkouts.root_of(Path(folder))
-    if not checkouts.top_of(files.real(Path(folder))):
+    root, top = checkouts.root_of(Path(folder)), checkouts.top_of(files.real(Path(folder)))
+    if not os.path.isdir(folder) and (not top or files.real(env.home).is_relative_to(top)):
+        # It may have been anyone's checkout, which a plain parent or a repository of dotfiles does not tell.
+        return Origin("", env.machine, project=str(files.real(Path(folder))))
+    if not top:
         root = hosts.default(env).known_project_around(root) or root
     remotes = checkouts.remotes_of(root)
     return Origin("", env.machine, None, str(root), remotes.repo, remote=remotes.own)

@@ -7,9 +7,8 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, one_line
 from feedback_tools.intake.batch.decision import BaseDecision
+from feedback_tools.intake.batch.destinations import Destinations
 from feedback_tools.intake.batch.entries import Fields, Form
-from feedback_tools.store import registry
-from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.short_ids import ShortIds
 
 _MOST_NAMED = 200
@@ -55,19 +54,18 @@ def _with_whole_original(fields: Fields, item_ids: set[str], event_ids: ShortIds
 
 
 def dangling_duplicates(
-    env: Env, store: str, decisions: Mapping[str, BaseDecision], every_item: Mapping[str, BaseDecision | None]
+    stores: Destinations, decisions: Mapping[str, BaseDecision], every_item: Mapping[str, BaseDecision | None]
 ) -> Iterator[str]:
     """The faults of decisions whose original will not be in the store. `every_item` gives the route of each."""
-    catalog = Catalog(env, registry.resolve(env, store))
     for item_id, decision in decisions.items():
         original = decision.duplicate_of
-        if original and (fault := _why_no_original(original, every_item, catalog)):
+        if original and (fault := _why_no_original(original, every_item, stores)):
             yield f"{item_id}: duplicateOf {original}, which {fault}"
 
 
-def _why_no_original(reference: str, every_item: Mapping[str, BaseDecision | None], catalog: Catalog) -> str | None:
+def _why_no_original(reference: str, every_item: Mapping[str, BaseDecision | None], stores: Destinations) -> str | None:
     if reference not in every_item:
-        return None if catalog.lesson(reference) else "is neither an item nor a living event in the store"
+        return None if stores.catalog_with(reference) else "is neither an item nor a living event in the store"
     other = every_item[reference]
     if other is None:
         return "has no decision; capture it with a `summary`"

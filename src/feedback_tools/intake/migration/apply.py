@@ -7,21 +7,18 @@ from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.states import Word
+from feedback_tools.intake.batch.destinations import Destinations, Filled
 from feedback_tools.intake.migration import plan, propose
 from feedback_tools.intake.migration.items import Decision, Item, Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.propose import Request
-from feedback_tools.intake.migration.routes import Routes
+from feedback_tools.intake.migration.routes import Routes, new_lessons
 from feedback_tools.intake.migration.steps import StepBuilder
 from feedback_tools.memories.memory import Skipped
 from feedback_tools.runs import journal
 from feedback_tools.runs.changing import Changes, changing
 from feedback_tools.runs.indexes import Mention
-from feedback_tools.runs.journal import Steps
 from feedback_tools.runs.outcomes import Fate, Outcome
-from feedback_tools.store import registry
-from feedback_tools.store.catalog import Catalog
-from feedback_tools.store.folder import Store
 
 
 class Ending(Word):
@@ -50,6 +47,7 @@ class MigratedItem:
     outcome: Ending
     event: str | None
     note: str | None
+    store: str
 
 
 @dataclass(frozen=True)
@@ -70,15 +68,15 @@ class Applied:
     warnings: tuple[str, ...] = ()
     declined: bool = False
     synced: bool | None = None
+    stores: tuple[Filled, ...] = ()
 
 
 def apply_pending(env: Env, approved: str | None) -> Applied:
     with changing(env) as changes:
         pending = plan.load(env, applied_too=True)
         plan.require_digest(pending, approved)
-        store = registry.resolve(env, pending.store)
         todo = replace(pending, warnings=(), items=() if pending.applied else pending.items)
-        applied = _apply(env, changes, todo, Catalog(env, store))
+        applied = _apply(env, changes, todo, Destinations(env, pending.store))
         if not applied.failed and not pending.applied:  # after a failure it stays pending, decisions and all
             plan.save(env, replace(pending, applied=True))
     return replace(applied, synced=changes.synced)
@@ -86,10 +84,10 @@ def apply_pending(env: Env, approved: str | None) -> Applied:
 
 def migrate_unasked(env: Env, request: Request) -> Applied:
     """Plan and apply under one lock, without near matches, which no one would read."""
-    warnings = propose.update_store(env, request)
+    warnings = propose.update_stores(env, request)
     with changing(env) as changes:
-        catalog = Catalog(env, registry.resolve(env, request.store))
-        applied = _apply(env, changes, propose.draft(env, request, catalog, warnings), catalog)
+        stores = Destinations(env, request.store)
+        applied = _apply(env, changes, propose.draft(env, request, stores, warnings), stores)
         _close_pending_plan(env, applied)
     return replace(applied, synced=changes.synced)
 
@@ -107,26 +105,30 @@ def _close_pending_plan(env: Env, applied: Applied) -> None:
         plan.save(env, replace(pending, applied=True))
 
 
-def _apply(env: Env, changes: Changes, pending: Plan, catalog: Catalog) -> Applied:
-    catalog.store.require_writable()
-    builder = StepBuilder(env, catalog, dict(changes.outcomes), pending.items)
+def _apply(env: Env, changes: Changes, pending: Plan, stores: Destinations) -> Applied:
+    for store in stores.of_memories(item.source for item in pending.items):
+        store.require_writable()
+    builder = StepBuilder(env, stores, dict(changes.outcomes), pending.items)
     routes = _check(env, pending, builder)
-    steps = _steps(env, catalog.store, builder)
+    removals = tuple(builder.removals.values())
+    steps = replace(stores.steps_to_write([record for each in removals for record in each.records]), removals=removals)
     retains = sorted(builder.retains - journal.retained(env), key=lambda retain: retain.path)
     changes.make("migrate", _summary(pending, routes, builder), steps, tuple(retains))
     outcomes = builder.outcomes | changes.outcomes
-    results = tuple(_result(item, routes[item.id], outcomes[item.path]) for item in pending.items)
+    results = tuple(_result(stores, item, routes[item.id], outcomes[item.path]) for item in pending.items)
+    captured = [item for item, result in zip(pending.items, results, strict=True) if result.outcome is Ending.CAPTURED]
     tally = Counter(result.outcome for result in results)
     return Applied(
         run=changes.run,
         config=str(hosts.default(env).config),
-        store=catalog.store.name,
+        store=stores.addressed.name,
+        stores=new_lessons(stores, captured),
         captured=tally[Ending.CAPTURED],
         retained=tally[Ending.RETAINED],
         deleted=tally[Ending.DELETED],
         stale=tally[Ending.STALE],
         failed=tally[Ending.FAILED],
-        redacted=builder.redact.count + _secrets_captured(pending, results),
+        redacted=builder.redact.count + sum(item.secrets for item in captured),
         results=results,
         mentions=tuple(changes.mentions),
         skipped=pending.skipped,
@@ -137,7 +139,7 @@ def _apply(env: Env, changes: Changes, pending: Plan, catalog: Catalog) -> Appli
 
 def _check(env: Env, pending: Plan, builder: StepBuilder) -> Routes:
     """Hand each item to the builder, an original before its duplicates. Gives the routes that will be taken."""
-    routes = pending.routes()
+    routes = pending.routes(builder.stores)
     captures_first = sorted(pending.items, key=lambda item: routes[item.id].route is not Route.CAPTURE)
     for count, item in enumerate(captures_first):
         env.progress(f"Checking {count} of {len(pending.items)}")
@@ -146,32 +148,19 @@ def _check(env: Env, pending: Plan, builder: StepBuilder) -> Routes:
     return routes
 
 
-def _steps(env: Env, store: Store, builder: StepBuilder) -> Steps:
-    """A store is made only when there is something to write to it."""
-    removals = tuple(builder.removals.values())
-    if not any(removal.records for removal in removals):
-        return Steps(store.name, None, removals)
-    ready = registry.ready_to_write(env, store)
-    return Steps(ready.name, str(ready.path), removals)
-
-
 def _summary(pending: Plan, routes: Routes, builder: StepBuilder) -> str:
     captured = sum(routes[item.id].route is Route.CAPTURE for item in pending.items if item.path in builder.removals)
     retained = sum(outcome.status is Fate.RETAINED for outcome in builder.outcomes.values())
     return f"{captured} captured, {retained} retained, {len(builder.removals) - captured} deleted"
 
 
-def _result(item: Item, decision: Decision, outcome: Outcome) -> MigratedItem:
+def _result(stores: Destinations, item: Item, decision: Decision, outcome: Outcome) -> MigratedItem:
     ending = _ending(decision.route, outcome.status)
-    return MigratedItem(item.id, item.path, decision.route, ending, outcome.event, outcome.note)
+    store = stores.of_memories([item.source])[0]
+    return MigratedItem(item.id, item.path, decision.route, ending, outcome.event, outcome.note, store.name)
 
 
 def _ending(route: Route, fate: Fate) -> Ending:
     if fate is not Fate.REMOVED:
         return _LEFT_ALONE[fate]
     return Ending.CAPTURED if route is Route.CAPTURE else Ending.DELETED
-
-
-def _secrets_captured(pending: Plan, results: tuple[MigratedItem, ...]) -> int:
-    captured = {result.id for result in results if result.outcome is Ending.CAPTURED}
-    return sum(item.secrets for item in pending.items if item.id in captured)

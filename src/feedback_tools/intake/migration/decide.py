@@ -8,11 +8,12 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.hosts.redacting import redactor
 from feedback_tools.intake.batch import checking, entries
+from feedback_tools.intake.batch.destinations import Destinations
 from feedback_tools.intake.batch.entries import Fields, Form
 from feedback_tools.intake.migration import plan
 from feedback_tools.intake.migration.items import ROUTES, Decision, Route
 from feedback_tools.intake.migration.plan import Plan
-from feedback_tools.intake.migration.routes import Routes
+from feedback_tools.intake.migration.routes import Routes, counts
 
 
 def _pairing_faults(fields: Fields) -> Iterator[str]:
@@ -36,20 +37,21 @@ def decide(env: Env, source: str, *, edited: Plan | None = None) -> Decided:
     written = entries.parse(source)
     with state.locked(env):
         pending = plan.load(env)
+        stores = Destinations(env, pending.store)
         redact = redactor(env, (item.source for item in pending.items))
         sound, faults = checking.read(env, FORM, written, {item.id for item in pending.items})
         decisions = {item_id: _decision_of(fields, redact) for item_id, fields in sound.items()}
         if edited:
             plan.require_digest(pending, edited.digest)
-            decisions = _edits(decisions, pending.routes())
+            decisions = _edits(decisions, pending.routes(stores))
         decided = _with_decisions(pending, decisions)
         stated = {item.id: item.decision for item in decided.items if item.decision}
         chosen = {item.id: item.chosen for item in decided.items}
-        faults += checking.dangling_duplicates(env, decided.store, stated, chosen)
+        faults += checking.dangling_duplicates(stores, stated, chosen)
         checking.require_none(faults)
         plan.save(env, decided)
     undecided = decided.undecided()
-    return Decided(decided.counts(), len(undecided), undecided, redact.count)
+    return Decided(counts(decided.routes(stores)), len(undecided), undecided, redact.count)
 
 
 def _decision_of(fields: Fields, redact: Redactor) -> Decision:

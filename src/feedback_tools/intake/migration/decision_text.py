@@ -4,7 +4,9 @@ import textwrap
 from collections.abc import Iterator
 
 from feedback_tools.base import yamltext
+from feedback_tools.base.env import Env
 from feedback_tools.base.text import one_line, printable
+from feedback_tools.intake.batch.destinations import Destinations
 from feedback_tools.intake.migration import review
 from feedback_tools.intake.migration.decide import FORM
 from feedback_tools.intake.migration.items import ROUTES, Item, MatchKind
@@ -12,10 +14,10 @@ from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.store.short_ids import ShortIds
 
 
-def editable(pending: Plan, event_ids: ShortIds) -> str:
+def editable(env: Env, pending: Plan) -> str:
     """For $EDITOR."""
     blocks = [f"# Change a route to {', '.join(ROUTES)}. Other keys: {', '.join(FORM.optional_keys)}.\n"]
-    routes = pending.routes()
+    routes, event_ids = pending.routes(Destinations(env, pending.store)), ShortIds.of_events(env)
     for item in pending.items:
         fields = {FORM.spelt(key): value for key, value in vars(routes[item.id]).items()}
         if (original := fields["duplicateOf"]) and original not in routes:

@@ -24,11 +24,12 @@ _USER = ""  # in place of a project's path, for the guidance that every project 
 _Guidance = dict[str, list[Passage]]  # by project
 
 
-def attach(env: Env, catalog: Catalog, items: tuple[Item, ...]) -> tuple[Item, ...]:
+def attach(env: Env, catalogs: list[Catalog], items: tuple[Item, ...]) -> tuple[Item, ...]:
     if not items:
         return ()
     env.progress("Reading events and guidance")
-    matcher = _Matcher(items, list(catalog.wordings()), _guidance_for(env, items), Redactor(env.home))
+    wordings = [wording for catalog in catalogs for wording in catalog.wordings()]
+    matcher = _Matcher(items, wordings, _guidance_for(env, items), Redactor(env.home))
     attached = []
     for position, item in enumerate(items):
         env.progress(f"Matching {position} of {len(items)}")

@@ -6,15 +6,14 @@ from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redaction
 from feedback_tools.base.text import one_line
+from feedback_tools.intake.batch.destinations import Destinations, Filled
 from feedback_tools.intake.migration import plan
 from feedback_tools.intake.migration.items import Decision, Item, Match, Route
 from feedback_tools.intake.migration.plan import Plan
-from feedback_tools.intake.migration.routes import Routes
+from feedback_tools.intake.migration.routes import Routes, counts, new_lessons
 from feedback_tools.intake.migration.unbriefed import unbriefed
 from feedback_tools.memories.memory import Skipped
 from feedback_tools.records.impact import Impact
-from feedback_tools.store import registry
-from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.short_ids import ShortIds
 
 
@@ -23,6 +22,7 @@ class Line:
     id: str
     path: str
     project: str
+    store: str  # the first, if the projects that use it have several
     real_folder: str | None  # where a link leads the memory store, since a deletion there may travel
     name: str
     summary: str
@@ -46,6 +46,7 @@ class Overview:
     digest: str
     config: str
     store: str
+    stores: tuple[Filled, ...]
     counts: dict[Route, int]
     pages: int
     items: tuple[Line, ...]
@@ -62,9 +63,10 @@ class Overview:
 
 
 def overview(env: Env, pending: Plan) -> Overview:
-    routes = pending.routes()
-    catalog = Catalog(env, registry.resolve(env, pending.store))
-    summaries = _summaries(pending, routes, catalog)
+    stores = Destinations(env, pending.store)
+    routes = pending.routes(stores)
+    captured = [item for item in pending.items if routes[item.id].route is Route.CAPTURE]
+    summaries = _summaries(pending, routes, stores)
     event_ids = ShortIds.of_events(env)
     host = hosts.default(env)
     return Overview(
@@ -72,30 +74,32 @@ def overview(env: Env, pending: Plan) -> Overview:
         digest=pending.digest,
         config=str(host.config),
         store=pending.store,
-        counts=pending.counts(),
+        stores=new_lessons(stores, captured),
+        counts=counts(routes),
         pages=len(pending.pages),
         items=tuple(
-            _line(env, item, routes[item.id], _reason(item, routes, event_ids), summaries) for item in pending.items
+            _line(env, stores, item, routes[item.id], _reason(item, routes, event_ids), summaries)
+            for item in pending.items
         ),
         skipped=pending.skipped,
         unreadable=pending.unreadable,
         warnings=pending.warnings,
         undecided=len(pending.undecided()),
         retained_before=pending.retained_before,
-        redacted=sum(item.all_secrets for item in pending.items if routes[item.id].route is Route.CAPTURE),
-        lessons_in_store=len(catalog.ranked()),
+        redacted=sum(item.all_secrets for item in captured),
+        lessons_in_store=len(stores.catalog(stores.addressed).ranked()),
         briefed=host.briefs(),
         subagents_briefed=host.briefs_subagents(),
-        unbriefed=unbriefed(env, pending, briefed=host.briefs_subagents()),
+        unbriefed=unbriefed(env, pending, routes, stores, briefed=host.briefs_subagents()),
     )
 
 
-def _summaries(pending: Plan, routes: Routes, catalog: Catalog) -> dict[str, str]:
+def _summaries(pending: Plan, routes: Routes, stores: Destinations) -> dict[str, str]:
     """By id: of each item, and of each event that a duplicate names."""
     summaries = {item.id: routes[item.id].summary or item.summary for item in pending.items}
     originals = {decision.duplicate_of for decision in routes.values() if decision.duplicate_of}
     for original in originals - summaries.keys():
-        if lesson := catalog.lesson(original):
+        if (catalog := stores.catalog_with(original)) and (lesson := catalog.lesson(original)):
             summaries[original] = lesson.shown.summary
     return summaries
 
@@ -109,13 +113,16 @@ def _reason(item: Item, routes: Routes, event_ids: ShortIds) -> str:
     return "decided in review"
 
 
-def _line(env: Env, item: Item, decision: Decision, reason: str, summaries: dict[str, str]) -> Line:
+def _line(
+    env: Env, stores: Destinations, item: Item, decision: Decision, reason: str, summaries: dict[str, str]
+) -> Line:
     source, original = item.source, decision.duplicate_of
     usual = {str(hosts.default(env).usual_memory_folder(slug)) for slug in source.slugs}
     return Line(
         id=item.id,
         path=item.path,
         project=source.label,
+        store=stores.of_memories([source])[0].name,
         real_folder=None if usual == {source.folder} else source.folder,
         name=item.name,
         summary=one_line(summaries[item.id]),

@@ -1,14 +1,14 @@
 """The plan: the proposed route of every feedback memory, and the decisions made since."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
 from feedback_tools.base import files
+from feedback_tools.intake.batch.destinations import Destinations, Original
 from feedback_tools.intake.batch.pending import PlanFile
-from feedback_tools.intake.migration.items import Decision, Excerpt, Item, Route
-from feedback_tools.intake.migration.routes import Routes, settle
+from feedback_tools.intake.migration.items import Decision, Excerpt, Item
+from feedback_tools.intake.migration.routes import Routes, settle, stand_for
 from feedback_tools.memories.memory import Skipped
 
 
@@ -31,12 +31,17 @@ class Plan:
         decided = ", ".join(f"({item.id!a}, {_digested(item.decision)})" for item in self.items)
         return files.digest(f"({self.id!a}, [{decided}])".encode())[:12]
 
-    def routes(self) -> Routes:
-        return settle(self.items)
+    def routes(self, stores: Destinations) -> Routes:
+        sources = {item.id: item.source for item in self.items}
 
-    def counts(self) -> dict[Route, int]:
-        taken = Counter(decision.route for decision in self.routes().values())
-        return {route: taken[route] for route in Route}
+        def stands_for(original: str, item: Item) -> bool:
+            if original in sources:
+                origins = stores.origins_of(sources[original])
+                return stand_for(stores, [Original(original, stores.store_for(each), each) for each in origins], item)
+            # `apply` leaves a memory alone whose original has gone.
+            return not stores.catalog_with(original) or stand_for(stores, stores.originals(original), item)
+
+        return settle(self.items, stands_for)
 
     def undecided(self) -> tuple[str, ...]:
         return tuple(item.id for item in self.items if item.decision is None)

@@ -15,6 +15,7 @@ from feedback_tools.base.redaction import Redactor, first_release
 from feedback_tools.base.text import one_line
 from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
+from feedback_tools.intake.batch.destinations import Destinations
 from feedback_tools.intake.batch.item_ids import item_ids
 from feedback_tools.intake.migration import matches, plan, records, review, signals, whereabouts
 from feedback_tools.intake.migration.items import (
@@ -27,6 +28,7 @@ from feedback_tools.intake.migration.items import (
     Route,
 )
 from feedback_tools.intake.migration.plan import Plan
+from feedback_tools.intake.migration.routes import stored_copy
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import Contents, Memory
 from feedback_tools.memories.stores import MemoryStore
@@ -34,8 +36,9 @@ from feedback_tools.records import events
 from feedback_tools.rules import delivery
 from feedback_tools.runs import changing, indexes, journal
 from feedback_tools.runs.journal import Retain
-from feedback_tools.store import registry, remote
+from feedback_tools.store import remote
 from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
 from feedback_tools.store.short_ids import ShortIds
 
@@ -57,24 +60,31 @@ class _StoredMemory(NamedTuple):
 
 def make_plan(env: Env, request: Request) -> Plan:
     """Write the pending plan, with near matches and review pages."""
-    warnings = update_store(env, request)
+    warnings = update_stores(env, request)
     with state.locked(env):
         for run in changing.unfinished(env):
             short = changing.short_id(env, run)
             warnings += (f"run {short} was stopped, and will be finished first. To drop it: feedback-tools undo",)
-        catalog = Catalog(env, registry.resolve(env, request.store))
-        made = draft(env, request, catalog, warnings)
-        made = replace(made, items=matches.attach(env, catalog, tuple(_with_entry_secrets(env, made.items))))
+        stores = Destinations(env, request.store)
+        made = draft(env, request, stores, warnings)
+        catalogs = [stores.catalog(store) for store in stores.of_memories(item.source for item in made.items)]
+        made = replace(made, items=matches.attach(env, catalogs, tuple(_with_entry_secrets(env, made.items))))
         made = replace(made, pages=review.paginate(made.items))
         plan.save(env, made)
     return made
 
 
-def update_store(env: Env, request: Request) -> tuple[str, ...]:
-    """Check the store and pull from its remote. Gives a warning when the store may be behind."""
-    store = registry.resolve(env, request.store)
+def update_stores(env: Env, request: Request) -> tuple[str, ...]:
+    """Check each store that the plan would fill, and pull from its remote. Gives a warning where one may be behind."""
+    stores = Destinations(env, request.store)
+    sources = [each.store for each in selection.survey(env, request.scope) if each.feedback] if stores.may_route else []
+    filled = stores.of_memories(sources)
+    return tuple(warning for store in filled for warning in _update(env, store, offline=request.offline))
+
+
+def _update(env: Env, store: Store, *, offline: bool) -> tuple[str, ...]:
     store.require_writable()
-    if request.offline:
+    if offline:
         return (f"store '{store.name}' was not updated (--offline), so {_MAY_MISS}.",)
     git = Git(env, store.path, remote.PULL_SECONDS)
     try:
@@ -87,7 +97,7 @@ def update_store(env: Env, request: Request) -> tuple[str, ...]:
     return ()
 
 
-def draft(env: Env, request: Request, catalog: Catalog, warnings: tuple[str, ...]) -> Plan:
+def draft(env: Env, request: Request, stores: Destinations, warnings: tuple[str, ...]) -> Plan:
     surveyed = selection.survey(env, request.scope)
     found = list(_feedback_in(surveyed))
     retained = _retained_before(env, found)
@@ -95,14 +105,14 @@ def draft(env: Env, request: Request, catalog: Catalog, warnings: tuple[str, ...
         found = [each for each in found if each.memory.path not in retained]
     sources = list(dict.fromkeys(each.store for each in found))
     tracked = [source for source in sources if whereabouts.is_tracked(env, source)]
-    warnings += whereabouts.warnings(env, sources, tracked, catalog.store)
+    warnings += whereabouts.warnings(env, sources, tracked, stores.addressed)
     staying = {each.memory.path: TRACKED for each in found if each.store in tracked}
-    items = _proposed(env, found, catalog, staying | dict.fromkeys(retained, RETAINED_BEFORE))
-    earlier = _earlier_decisions(env, catalog.store.name)
+    items = _proposed(env, found, stores, staying | dict.fromkeys(retained, RETAINED_BEFORE))
+    earlier = _earlier_decisions(env, stores.addressed.name)
     return Plan(
         id=clock.new_id(),
-        store=catalog.store.name,
-        items=_decided(items, earlier, catalog),
+        store=stores.addressed.name,
+        items=_decided(items, earlier, stores),
         set_aside=_set_aside(items, earlier),
         skipped=memory.skipped_in(surveyed),
         unreadable=memory.unreadable_stores(surveyed),
@@ -123,7 +133,7 @@ def _retained_before(env: Env, found: list[_StoredMemory]) -> set[Path]:
     return {each.path for _, each in found if Retain(str(each.path), each.sha256) in retained}
 
 
-def _proposed(env: Env, found: list[_StoredMemory], catalog: Catalog, staying: dict[Path, Decision]) -> list[Item]:
+def _proposed(env: Env, found: list[_StoredMemory], stores: Destinations, staying: dict[Path, Decision]) -> list[Item]:
     """`staying` has the proposals that do not depend on what a memory says."""
     event_ids = ShortIds.of_events(env)
     loaded_rules = {events.fingerprint(text, "") for text in delivery.loaded_texts(env)}
@@ -133,8 +143,9 @@ def _proposed(env: Env, found: list[_StoredMemory], catalog: Catalog, staying: d
     for item_id, each in zip(ids, found, strict=True):
         env.progress(f"Proposing routes: {len(items)} of {len(found)}")
         item = _item(item_id, each.store, each.memory, Redactor(env.home, homes))
+        catalog = stores.catalog_for(stores.origins_of(each.store)[0])
         item = replace(item, fingerprint=_known_fingerprint(env, each.memory, item.fingerprint, catalog))
-        proposal = staying.get(each.memory.path) or _proposal(item, catalog, loaded_rules, event_ids)
+        proposal = staying.get(each.memory.path) or _proposal(item, stores, loaded_rules, event_ids)
         items.append(replace(item, proposal=proposal))
     return items
 
@@ -189,15 +200,17 @@ def _title(name: str, body: str, *, named: bool) -> str:
     return body.partition("\n")[0]
 
 
-def _proposal(item: Item, catalog: Catalog, loaded_rules: set[str], event_ids: ShortIds) -> Decision:
+def _proposal(item: Item, stores: Destinations, loaded_rules: set[str], event_ids: ShortIds) -> Decision:
     if item.source.subagent:
         return A_SUBAGENTS
-    if not item.secrets:  # two texts may differ only in a secret
-        if lesson := catalog.exact_match(item.fingerprint):
-            return Decision(Route.DELETE, f"an exact copy of event {event_ids.short(lesson)}", duplicate_of=lesson)
-        if item.fingerprint in loaded_rules:
-            return Decision(Route.DELETE, "an exact copy of a rule that every project loads")
-    if catalog.was_retracted(item.fingerprint):
+    if lesson := stored_copy(stores, item):
+        return Decision(Route.DELETE, f"an exact copy of event {event_ids.short(lesson)}", duplicate_of=lesson)
+    if not item.secrets and item.fingerprint in loaded_rules:  # two texts may differ only in a secret
+        return Decision(Route.DELETE, "an exact copy of a rule that every project loads")
+    if any(
+        stores.catalog(store).was_retracted(item.fingerprint)
+        for store in {stores.addressed, *stores.of_memories([item.source])}
+    ):
         return RETRACTED
     if sign := signals.local_sign(item.source, item.summary, item.body):
         return Decision(Route.RETAIN, sign)
@@ -218,14 +231,14 @@ def _earlier_decisions(env: Env, store_name: str) -> dict[str, Decision]:
     return pending.set_aside | {item.id: item.decision for item in pending.items if item.decision}
 
 
-def _decided(items: list[Item], earlier: dict[str, Decision], catalog: Catalog) -> tuple[Item, ...]:
+def _decided(items: list[Item], earlier: dict[str, Decision], stores: Destinations) -> tuple[Item, ...]:
     """Decisions outlive a second plan, except for a duplicate whose original is no longer there."""
     captured = {item.id for item in items if earlier.get(item.id, item.proposal).route is Route.CAPTURE}
 
     def kept(decision: Decision | None) -> Decision | None:
         if decision is None or not decision.duplicate_of:
             return decision
-        if decision.duplicate_of in captured or catalog.lesson(decision.duplicate_of):
+        if decision.duplicate_of in captured or stores.catalog_with(decision.duplicate_of):
             return decision
         return None
 

@@ -1,5 +1,6 @@
 """What a migrated memory leaves in the store: an event, or a seen-again mark."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,16 +23,17 @@ class Dated(NamedTuple):
     origin: Origin
     after_fixes: tuple[str, ...]
     newest_id: str | None
+    store: str
 
 
-def dated(catalog: Catalog, origins: list[Origin], memory: Memory, modified_ns: int) -> list[Dated]:
+def dated(catalog: Catalog, origin: Origin, memory: Memory, modified_ns: int) -> Dated:
     """A memory follows the fixes that had reached this machine when it was written."""
     stated = clock.restamp(memory.modified)
     written = stated or clock.stamp_of_file(modified_ns)
     at = min(written, clock.stamp(clock.now()))  # a date in the future would be a relapse for ever
     after_fixes = catalog.fixes_dated_after(at, arrived_by=written)
-    origins = [origin._replace(at=at, estimated=not stated, session=memory.session) for origin in origins]
-    return [Dated(origin, after_fixes, catalog.newest_id) for origin in origins]
+    origin = origin._replace(at=at, estimated=not stated, session=memory.session)
+    return Dated(origin, after_fixes, catalog.newest_id, catalog.store.name)
 
 
 def entry_of(item: Item, entries_by_file: dict[str, list[str]]) -> str | None:
@@ -60,7 +62,8 @@ def event(item: Item, decision: Decision, when: Dated, entry: str | None, redact
         summary_from=SummaryFrom.REVIEW if reworded else SummaryFrom.MEMORY,
     )
     event_id = clock.new_id(after=when.newest_id)
-    return event_id, NewRecord.of_event(event_id, events.render(draft, event_id, clock.stamp(clock.now()), redact))
+    text = events.render(draft, event_id, clock.stamp(clock.now()), redact)
+    return event_id, replace(NewRecord.of_event(event_id, text), store=when.store)
 
 
 def seen_again(
@@ -74,4 +77,4 @@ def seen_again(
         origin=when.origin,
         after_fixes=when.after_fixes,
     )
-    return NewRecord.of_mark(mark, redact)
+    return replace(NewRecord.of_mark(mark, redact), store=when.store)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import one_line, printable, printable_json
+from feedback_tools.intake.batch.destinations import Destinations
 from feedback_tools.intake.batch.pages import PAGE_ROOM, require_page
 from feedback_tools.intake.migration import plan
 from feedback_tools.intake.migration.items import Decision, Excerpt, Item, Match, MatchKind, Route
@@ -68,14 +69,14 @@ class _Sheet:
 
 def page(env: Env, number: int) -> Page:
     pending = plan.load(env)
-    return _page(number, pending.pages, pending.items, pending.routes())
+    return _page(number, pending.pages, pending.items, pending.routes(Destinations(env, pending.store)))
 
 
 def short_page(env: Env, number: int) -> Page:
     """Only the lead of each memory, and its strong matches."""
     pending = plan.load(env)
     items = tuple(map(_shortened, pending.items))
-    routes = pending.routes()
+    routes = pending.routes(Destinations(env, pending.store))
     hints = {item.id: _hint(item, routes[item.id]) for item in items}
     return _page(number, paginate(items, _SHORT_REASON), items, hints)
 
@@ -87,7 +88,7 @@ def page_of(env: Env, ids: tuple[str, ...], number: int) -> Page:
     if unknown := set(ids) - {item.id for item in items}:
         finding = f"the plan has no memory {one_line(', '.join(sorted(unknown)), 200)}."
         raise Problem("invalid-args", finding, "To see the ids: feedback-tools migrate show")
-    return _page(number, paginate(items), items, pending.routes())
+    return _page(number, paginate(items), items, pending.routes(Destinations(env, pending.store)))
 
 
 def lead(item: Item) -> str:

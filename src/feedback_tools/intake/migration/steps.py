@@ -9,27 +9,27 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.redacting import redactor
+from feedback_tools.intake.batch.destinations import Destinations, Original
 from feedback_tools.intake.migration import records
 from feedback_tools.intake.migration.items import Decision, Item, Route
+from feedback_tools.intake.migration.routes import stored_copy
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import Memory
-from feedback_tools.reach import places
 from feedback_tools.runs import carry_out, indexes
 from feedback_tools.runs.journal import Removal, Retain
 from feedback_tools.runs.outcomes import CHANGED_NOTE, Fate, Outcome
-from feedback_tools.store.catalog import Catalog
 
 
 class StepBuilder:
     """Checks each item against its file and the store as they are now, and gives it a step or an outcome."""
 
-    def __init__(self, env: Env, catalog: Catalog, outcomes: dict[str, Outcome], items: tuple[Item, ...]) -> None:
-        self.env, self.catalog, self.outcomes = env, catalog, outcomes
+    def __init__(self, env: Env, stores: Destinations, outcomes: dict[str, Outcome], items: tuple[Item, ...]) -> None:
+        self.env, self.stores, self.outcomes = env, stores, outcomes
         self.paths = {item.id: item.path for item in items}
         self.removals: dict[str, Removal] = {}
         self.retains: set[Retain] = set()
         self.redact = redactor(env, (item.source for item in items))
-        self._origins_of = cache(lambda source: places.origins_of(env, source))
+        self._events: dict[str, list[Original]] = {}  # that each memory's records are or name, by its path
         self._entries_in = cache(indexes.entries_in)
         self._require_editable = cache(carry_out.require_editable)
 
@@ -48,9 +48,7 @@ class StepBuilder:
 
     def _against_the_store(self, item: Item, decision: Decision) -> Decision:
         """An exact copy may have arrived since the plan was made."""
-        if decision.route is not Route.CAPTURE or item.secrets:
-            return decision
-        if lesson := self.catalog.exact_match(item.fingerprint):
+        if decision.route is Route.CAPTURE and (lesson := stored_copy(self.stores, item)):
             return replace(decision, route=Route.DELETE, duplicate_of=lesson)
         return decision
 
@@ -73,31 +71,37 @@ class StepBuilder:
         return self._with_records(removal, item, decision, found)
 
     def _with_records(self, removal: Removal, item: Item, decision: Decision, found: Memory) -> Removal | Outcome:
-        """A capture's first origin goes into its event. Every other origin is a seen-again mark."""
-        origins = records.dated(self.catalog, self._origins_of(item.source), found, removal.modified_ns)
+        """An origin is a seen-again mark where an event can stand for it, and else an event."""
         entry = records.entry_of(item, self._entries_in(Path(item.source.folder)))
-        written = []
+        originals: list[Original] = []
         if decision.duplicate_of:
-            event_id = self._event_of(decision.duplicate_of)
-            if event_id is None:
+            originals += self._events_of(decision.duplicate_of)
+            if not originals:
                 return self._without_original(decision.duplicate_of)
             removal = replace(removal, needs=self._captured_first(decision.duplicate_of))
-        else:
-            event_id, record = records.event(item, decision, origins.pop(0), entry, self.redact)
+        written, events = [], []
+        for origin in self.stores.origins_of(item.source):
+            catalog = self.stores.catalog_for(origin)
+            when = records.dated(catalog, origin, found, removal.modified_ns)
+            if original := self.stores.standing_for(origin, originals):
+                record = records.seen_again(original.id, item, decision, when, entry, self.redact)
+            else:
+                event_id, record = records.event(item, decision, when, entry, self.redact)
+                original = Original(event_id, catalog.store, origin)
+                originals.append(original)
             written.append(record)
-        written += [records.seen_again(event_id, item, decision, each, entry, self.redact) for each in origins]
-        return replace(removal, records=tuple(written), event=event_id)
+            events.append(original)
+        self._events[item.path] = events
+        return replace(removal, records=tuple(written), event=events[0].id)
 
-    def _event_of(self, original: str) -> str | None:
-        """The event that a duplicate belongs to, if there is one."""
+    def _events_of(self, original: str) -> list[Original]:
+        """Those that a duplicate may belong to."""
         path = self.paths.get(original)
         if path is None:
-            return original if self.catalog.lesson(original) else None
-        if path in self.removals:
-            return self.removals[path].event
+            return self.stores.originals(original)
         if self._fate_of(path) is Fate.REMOVED:  # by a stopped run, which has just been finished
-            return self.outcomes[path].event
-        return None
+            return self.stores.originals(self.outcomes[path].event)
+        return self._events.get(path, [])
 
     def _captured_first(self, original: str) -> str | None:
         """The memory that this run must capture before it removes a duplicate."""

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
+from feedback_tools.intake.batch.destinations import Destinations
 from feedback_tools.intake.migration import records
 from feedback_tools.intake.migration.items import Route
 from feedback_tools.intake.migration.plan import Plan
+from feedback_tools.intake.migration.routes import Routes
 from feedback_tools.memories.stores import MemoryStore
 from feedback_tools.reach import brief, places, reach
 from feedback_tools.reach.reach import Holdings, Source
@@ -17,24 +19,20 @@ from feedback_tools.records import lines
 from feedback_tools.records.lessons import Status
 from feedback_tools.records.project import Project
 from feedback_tools.runs import indexes
-from feedback_tools.store import registry
 from feedback_tools.store.catalog import Heading
 from feedback_tools.store.folder import Store
 from feedback_tools.store.short_ids import ShortIds
 
 
-def unbriefed(env: Env, pending: Plan, *, briefed: bool) -> int:
+def unbriefed(env: Env, pending: Plan, routes: Routes, stores: Destinations, *, briefed: bool) -> int:
     """Counts whatever it cannot show will be found again. `briefed` says whether anything gives the brief."""
-    target = registry.resolve(env, pending.store)
-    if target.team:
-        return len({lesson for lessons in _leaving(pending, None).values() for lesson in lessons})
     held = reach.holdings(env, hosts.default(env))
-    destination = _source_of(held, target)
     lost: set[str] = set()
     arriving: dict[Project, dict[str, Heading]] = defaultdict(dict)
-    for memory_store, lessons in _leaving(pending, destination).items():
+    for memory_store, lessons in _leaving(pending, routes, stores, held).items():
+        filled = stores.of_memories([memory_store])
         projects = places.found_again(env, memory_store) if briefed else []
-        if not projects:
+        if not projects or not all(any(store.reaches(project) for store in filled) for project in projects):
             lost.update(lessons)
         for project in projects:
             arriving[project].update(lessons)
@@ -47,15 +45,18 @@ def _source_of(held: Holdings, store: Store) -> Source | None:
     return next((source for source in held.stores if source.catalog.store.path == store.path), None)
 
 
-def _leaving(pending: Plan, destination: Source | None) -> dict[MemoryStore, dict[str, Heading]]:
+def _leaving(
+    pending: Plan, routes: Routes, stores: Destinations, held: Holdings
+) -> dict[MemoryStore, dict[str, Heading]]:
     """The lessons that leave each memory store and that only a brief can bring back, by id."""
-    routes, entries_in = pending.routes(), cache(indexes.entries_in)
+    entries_in = cache(indexes.entries_in)
     leaving: dict[MemoryStore, dict[str, Heading]] = defaultdict(dict)
     for item in pending.items:
         decision = routes[item.id]
         if decision.route is not Route.CAPTURE and not decision.duplicate_of:
             continue
         original = decision.duplicate_of or item.id
+        destination = _source_of(held, stores.of_memories([item.source])[0])
         stored = destination.catalog.heading(original) if destination else None
         if destination and stored and destination.hides(stored):
             continue

@@ -9,7 +9,9 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.hosts.redacting import redactor
 from feedback_tools.intake.batch import checking, entries
+from feedback_tools.intake.batch.destinations import Destinations
 from feedback_tools.intake.batch.entries import Fields, Form
+from feedback_tools.intake.mining import findings
 from feedback_tools.intake.mining.items import Decision, Route
 from feedback_tools.intake.mining.plan import PENDING
 
@@ -41,10 +43,15 @@ def decide(env: Env, source: str) -> Decided:
         sound, faults = checking.read(env, _FORM, written, set(chosen))
         chosen |= {item_id: _decision_of(fields, redact) for item_id, fields in sound.items()}
         stated = {item_id: decision for item_id, decision in chosen.items() if decision}
-        faults += checking.dangling_duplicates(env, pending.store, stated, chosen)
+        stores = Destinations(env, pending.store)
+        faults += checking.dangling_duplicates(stores, stated, chosen)
         checking.require_none(faults)
         items = tuple(replace(item, decision=chosen[item.id]) for item in pending.items)
-        PENDING.save(env, replace(pending, items=items))
+        decided = replace(pending, items=items)
+        checking.require_none(
+            [f"{item_id}: {why}" for item_id, why in findings.of(env, decided, stores).unplaced.items()]
+        )
+        PENDING.save(env, decided)
     taken = Counter(decision.route for decision in stated.values())
     return Decided({route: taken[route] for route in Route}, len(chosen) - len(stated), redact.count)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from feedback_tools.base.env import Env
+from feedback_tools.intake.batch.destinations import Destinations
 from feedback_tools.intake.mining.items import Item, Occurrence
 from feedback_tools.intake.mining.plan import Plan
 from feedback_tools.memories.memory import Skipped
@@ -18,6 +20,7 @@ class Listed:
     session: str | None
     at: str
     project: str | None
+    store: str
     text: str
     before: str
     count: int
@@ -34,13 +37,14 @@ class Listing:
     skipped: tuple[Skipped, ...]
 
 
-def listing(plan: Plan) -> Listing:
+def listing(env: Env, plan: Plan) -> Listing:
     decided = sum(item.decision is not None for item in plan.items)
-    items = tuple(map(_listed, plan.items))
+    stores = Destinations(env, plan.store)
+    items = tuple(_listed(item, stores) for item in plan.items)
     return Listing(plan.store, plan.transcripts, len(plan.pages), decided, items, plan.skipped)
 
 
-def _listed(item: Item) -> Listed:
+def _listed(item: Item, stores: Destinations) -> Listed:
     first = item.turns[0]
     return Listed(
         id=item.id,
@@ -50,6 +54,7 @@ def _listed(item: Item) -> Listed:
         session=first.session,
         at=first.at,
         project=first.project,
+        store=stores.store_for(stores.origin_in(first.project)).name,
         text=item.text,
         before=item.before,
         count=len(item.turns),

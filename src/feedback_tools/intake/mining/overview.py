@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import one_line
+from feedback_tools.intake.batch.destinations import Destinations, Filled
 from feedback_tools.intake.mining import findings
 from feedback_tools.intake.mining.findings import Evidence, Finding
 from feedback_tools.intake.mining.plan import PENDING
 from feedback_tools.records.impact import Impact, highest
-from feedback_tools.store import registry
-from feedback_tools.store.catalog import Catalog
 
 _QUOTED_CHARS = 160
 
@@ -28,6 +27,7 @@ class Behind:
 @dataclass(frozen=True)
 class ToRecord:
     summary: str
+    store: str
     wordings: tuple[str, ...]  # all else of the agent's that will be stored
     duplicate_of: str | None  # the lesson in the store
     impact: Impact | None
@@ -41,6 +41,7 @@ class ToRecord:
 class Overview:
     digest: str
     store: str
+    stores: tuple[Filled, ...]
     lessons: tuple[ToRecord, ...]
     captured: int
     seen_again: int
@@ -50,10 +51,14 @@ class Overview:
 
 def overview(env: Env) -> Overview:
     pending = PENDING.load(env)
-    found = findings.of(env, pending, Catalog(env, registry.resolve(env, pending.store)))
+    stores = Destinations(env, pending.store)
+    found = findings.of(env, pending, stores)
+    for item_id, why in found.unplaced.items():
+        env.warn(f"{item_id} is left for another run: {why}")
     return Overview(
         digest=pending.digest,
         store=pending.store,
+        stores=found.filled(stores),
         lessons=tuple(map(_to_record, found.lessons)),
         captured=found.captured,
         seen_again=found.seen_again,
@@ -66,6 +71,7 @@ def _to_record(finding: Finding) -> ToRecord:
     decisions = [evidence.decision for evidence in finding.evidence]
     return ToRecord(
         summary=finding.summary,
+        store=finding.original.store.name,
         wordings=_other_wordings(finding),
         duplicate_of=finding.stored,
         impact=highest(each.impact for each in decisions),

@@ -8,12 +8,13 @@ from pathlib import Path
 from feedback_tools.base import clock, files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
+from feedback_tools.intake.batch.destinations import Destinations
 from feedback_tools.intake.batch.item_ids import item_ids
 from feedback_tools.intake.mining import judged, reading, review
 from feedback_tools.intake.mining.items import Decision, Item
 from feedback_tools.intake.mining.plan import PENDING, Plan
 from feedback_tools.intake.mining.reading import ScoredTurn, Transcript
-from feedback_tools.store import checkouts, registry
+from feedback_tools.store import checkouts
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Request:
 
 def make_plan(env: Env, request: Request) -> Plan:
     """Write the pending plan. Decisions that wait in the one before it are kept."""
-    store = registry.resolve(env, request.store)
+    store = Destinations(env, request.store).addressed
     read = reading.read_all(env)
     turns = _each_once(read.transcripts)
     if request.project:

@@ -1,6 +1,7 @@
 """What a finding leaves in the store. A turn gives its place and time, and never its words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 from feedback_tools.base import clock
@@ -18,6 +19,8 @@ from feedback_tools.store.catalog import Catalog
 
 
 class Recorder:
+    """For one store."""
+
     def __init__(self, env: Env, catalog: Catalog) -> None:
         self._catalog = catalog
         self._newest_id = catalog.newest_id
@@ -26,7 +29,7 @@ class Recorder:
 
     def records_of(self, finding: Finding) -> Iterator[NewRecord]:
         """One for each turn: an event where there is something new to say, and else a seen-again mark."""
-        lesson_id = finding.stored
+        lesson_id = finding.original.id or None
         for item, decision in finding.evidence:
             for turn in item.turns:
                 if lesson_id is None or (turn is item.turns[0] and _says_more_than_a_mark(decision)):
@@ -51,14 +54,15 @@ class Recorder:
             everywhere=decision.everywhere,
             repeats=repeats,
         )
-        return NewRecord.of_event(event_id, events.render(draft, event_id, clock.stamp(clock.now()), self._redact))
+        text = events.render(draft, event_id, clock.stamp(clock.now()), self._redact)
+        return replace(NewRecord.of_event(event_id, text), store=self._catalog.store.name)
 
     def _seen_again(self, lesson_id: str, decision: Decision, turn: Occurrence) -> NewRecord:
         origin, after_fixes = self._dated(turn)
         mark = self._catalog.new_mark(Kind.SEEN_AGAIN, (lesson_id,))._replace(
             mistake=decision.mistake, summary=decision.summary, origin=origin, after_fixes=after_fixes
         )
-        return NewRecord.of_mark(mark, self._redact)
+        return replace(NewRecord.of_mark(mark, self._redact), store=self._catalog.store.name)
 
     def _dated(self, turn: Occurrence) -> tuple[Origin, tuple[str, ...]]:
         """Its origin, and the fixes that had reached this machine by then, though they are dated later."""
