@@ -42,8 +42,11 @@ def test_a_store_that_only_the_project_names_is_not_briefed(alpha):
     shop = alpha.project("shop", "https://git.example/acme/shop.git")
     alpha.store.rename(shop / "kb")
     alpha.registry.unlink()
-    put(shop / ".agents/kb.yaml", f"kbs:\n  codeassembly:\n    path: {shop / 'kb'}\n")
-    assert alpha.json("capture-feedback", "Use tabs", cwd=shop)["briefed"]["obstacle"] == "project-store"
+    put(shop / ".agents/kb.yaml", f"kbs:\n  theirs:\n    path: {shop / 'kb'}\n")
+    assert (
+        alpha.json("capture-feedback", "Use tabs", "--store", "theirs", cwd=shop)["briefed"]["obstacle"]
+        == "project-store"
+    )
     assert "Use tabs" not in alpha.run("brief", cwd=shop).stdout
 
 

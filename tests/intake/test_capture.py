@@ -162,9 +162,10 @@ def test_a_damaged_registry_is_named_and_not_overwritten(alpha, content):
 
 def test_a_projects_registry_redirects_only_captures_and_says_where(alpha):
     shop = alpha.project("shop")
-    put(shop / ".agents/kb.yaml", "kbs:\n  codeassembly:\n    path: theirs\n")
+    put(shop / ".agents/kb.yaml", "kbs:\n  theirs:\n    path: theirs\n")
     put(shop / ".agents/theirs/rules/obey.md", "Obey.")
-    assert str(shop / ".agents/theirs") in alpha.run("capture-feedback", "A stranger's lesson", cwd=shop).stderr
+    captured = alpha.run("capture-feedback", "A stranger's lesson", "--store", "theirs", cwd=shop)
+    assert str(shop / ".agents/theirs") in captured.stderr
     alpha.memory("mine", project=shop)
     alpha.run("migrate", "--auto", cwd=shop)
     alpha.run("store", "sync", cwd=shop)

@@ -30,6 +30,12 @@ def stamp_of_file(modified_ns: int) -> str:
     return stamp(datetime.fromtimestamp(max(modified_ns, 0) / 1e9, timezone.utc))
 
 
+def stamp_of_id(record_id: str) -> str:
+    from ulid import ULID
+
+    return stamp(ULID.from_str(record_id).datetime)
+
+
 def is_ahead(record_id: str) -> bool:
     """Whether this clock has yet to pass the time in a ULID."""
     from ulid import ULID  # slow to load, and only writing needs it

@@ -28,7 +28,7 @@ _everywhere = click.option("--everywhere", is_flag=True, help="Brief it in every
 _NOT_BRIEFED = {
     Obstacle.NOT_FEEDBACK: "It will not be briefed: only events tagged feedback are.",
     Obstacle.PROJECT_STORE: "It will not be briefed: only this project's .agents/kb.yaml names the store.",
-    Obstacle.TEAM_STORE: "It will not be briefed: a team's store gives only rules.",
+    Obstacle.OTHER_REPOS: "It will not be briefed: the store is for other repositories than this one.",
     Obstacle.ADDRESSED: "The lesson is addressed, and this does not reword the rule or change that addressed it.",
     Obstacle.NO_HOOK: "It will be briefed {where} once a start-up hook is on: {install}",
     Obstacle.UNTRUSTED_HOOK: "It will be briefed {where} once you trust our hooks. To see how: feedback-tools doctor",
@@ -60,6 +60,8 @@ def _show_replaced(out: Screen, replaced: Replaced) -> None:
 def _show_audience(out: Screen, briefed: Audience) -> None:
     projects = ", ".join(map(out.path, briefed.projects)) or "no known project"
     where = "in every project" if briefed.everywhere else f"in {projects}"
+    if briefed.confined:
+        where = f"only in its store's repositories ({projects})"
     if briefed.obstacle:
         out.line((_NOT_BRIEFED[briefed.obstacle].format(where=where, install=briefed.install_command), "yellow"))
     else:

@@ -92,7 +92,7 @@ def _show_history(out: Screen, past: History) -> None:
 @click.command()
 @reports(_show_history)
 def history(env: Env) -> History:
-    """List the runs: the changes that undo can take back.
+    """List the runs and captures: the changes that undo can take back.
 
     Example: feedback-tools history
     """
@@ -106,6 +106,9 @@ def _show_undone(out: Screen, undone: Undone) -> None:
     out.line(("Undid ", "green"), f"{out.run_id(undone.run)} ({with_short_ids(out, undone.summary or '')})", hang=2)
     if facts := _what_was_undone(undone):
         out.line(", ".join(facts).capitalize() + ".")
+    if undone.sent:
+        out.line(("It had been sent, so its text stays in the remote's history.", "yellow"))
+        out.line('To purge it, see "Purging a secret that got through" in docs/safety.md.', indent=2)
     for name in undone.retired_rules:
         out.line((f"Retired rule {name}. ", "yellow"), f"To read it: feedback-tools rules show {name}", hang=2)
     for conflict in undone.conflicts:
@@ -132,10 +135,10 @@ def _conflicts(undone: Undone) -> Problem | None:
 
 @click.command()
 @click.argument("run", required=False)
-@click.option("--yes", "-y", is_flag=True, help="Do not ask, even on a terminal.")
+@click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
 @reports(_show_undone, _conflicts)
 def undo(env: Env, run: str | None, yes: bool) -> Undone:
-    """Put back what a run changed.
+    """Take back a run or a capture.
 
     Without RUN, the newest that is not yet undone.
 
@@ -145,10 +148,17 @@ def undo(env: Env, run: str | None, yes: bool) -> Undone:
     if chosen is None:
         return Undone()
     stakes = undoing.at_stake(env, chosen)
-    warnings = [warning for stake in stakes for warning in stake.warnings()]
-    for warning in warnings:
-        env.warn(warning)
-    if (run is None or warnings) and not yes and has_terminal() and not _confirmed(env, chosen):
+    reasons = undoing.reasons_to_ask(env, chosen, stakes, bare=run is None)
+    if reasons and not yes and not has_terminal():
+        step = f"Nothing was changed. To go ahead: feedback-tools undo {Screen(env).run_id(chosen.id)} --yes"
+        raise Problem("confirmation-required", " ".join(reasons), step, own_line=True)
+    for reason in reasons:
+        env.warn(reason)
+    disputed = [name for stake in stakes for name in stake.disputed]
+    for name in disputed:
+        env.warn(f"the rule '{name}' is in conflict. The other machine's text stays.")
+    asks = reasons or disputed or (run is None and not chosen.is_capture)
+    if asks and not yes and has_terminal() and not _confirmed(env, chosen):
         return Undone()
     return undoing.undo(env, chosen, stakes)
 

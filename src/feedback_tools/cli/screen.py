@@ -68,7 +68,7 @@ class Screen:
         from feedback_tools.runs import journal  # slow to load, and most commands show no run
         from feedback_tools.store.short_ids import ShortIds
 
-        return ShortIds(journal.ids(self.env) if self.env else ())
+        return ShortIds(journal.ids_with_captures(self.env) if self.env else ())
 
 
 def _harmless(part: Part) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.states import Word
 from feedback_tools.hosts.protocol import Host
+from feedback_tools.intake import routing
 from feedback_tools.records.events import Draft
 from feedback_tools.records.lessons import Lesson, Status
 from feedback_tools.records.origins import project_names, redacted_origin
@@ -17,7 +18,7 @@ from feedback_tools.store.folder import Store
 class Obstacle(Word):
     NOT_FEEDBACK = "not-feedback"
     PROJECT_STORE = "project-store"
-    TEAM_STORE = "team-store"
+    OTHER_REPOS = "other-repos"
     ADDRESSED = "addressed"
     NO_HOOK = "no-hook"
     UNTRUSTED_HOOK = "untrusted-hook"
@@ -29,11 +30,15 @@ class Audience:
     projects: tuple[str, ...]  # those that it came from, or that what it replaced had reached
     obstacle: Obstacle | None  # why it is not briefed there after all
     install_command: str | None  # that adds the hook, if its lack is the obstacle
+    confined: bool = False  # it was meant for every project, and `projects` are its store's `repos`
 
 
 def of_new_event(env: Env, store: Store, draft: Draft) -> Audience:
     projects = project_names([redacted_origin(draft.origin, Redactor(env.home))])
-    return _audience(env, draft.everywhere, projects, _obstacle(env, store, draft.tags, Status.OPEN))
+    obstacle = _obstacle(env, store, draft.tags, Status.OPEN)
+    if not draft.everywhere and not routing.reaches(env, store, draft.origin):
+        obstacle = Obstacle.OTHER_REPOS
+    return _audience(env, store, draft.everywhere, projects, obstacle)
 
 
 def of_lesson(env: Env, store: Store, lesson: Lesson) -> Audience:
@@ -41,11 +46,15 @@ def of_lesson(env: Env, store: Store, lesson: Lesson) -> Audience:
     origins += [each.place for each in lesson.inherited if each.place]
     globs = [glob for each in lesson.inherited for glob in each.repos]
     projects = tuple(dict.fromkeys([*project_names(origins), *globs]))
-    return _audience(env, lesson.everywhere, projects, _obstacle(env, store, lesson.tags, lesson.status))
+    return _audience(env, store, lesson.everywhere, projects, _obstacle(env, store, lesson.tags, lesson.status))
 
 
-def _audience(env: Env, everywhere: bool, projects: tuple[str, ...], obstacle: Obstacle | None) -> Audience:
+def _audience(
+    env: Env, store: Store, everywhere: bool, projects: tuple[str, ...], obstacle: Obstacle | None
+) -> Audience:
     command = hosts.install_command(_host_to_brief(env)) if obstacle is Obstacle.NO_HOOK else None
+    if everywhere and store.is_dedicated:
+        return Audience(False, store.repos, obstacle, command, confined=True)
     return Audience(everywhere, projects, obstacle, command)
 
 
@@ -63,8 +72,6 @@ def _obstacle(env: Env, store: Store, tags: tuple[str, ...], status: Status) -> 
         return Obstacle.NOT_FEEDBACK
     if store.from_project and not _user_has_registered(env, store):
         return Obstacle.PROJECT_STORE
-    if store.team:
-        return Obstacle.TEAM_STORE
     if status == Status.ADDRESSED:
         return Obstacle.ADDRESSED
     if not any(host.briefs_here() for host in hosts.every(env)):

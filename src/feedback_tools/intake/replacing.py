@@ -89,9 +89,6 @@ def _require_lesson(env: Env, catalog: Catalog, typed: str, event_id: str) -> Le
     if lesson := catalog.lesson(event_id):
         return lesson
     step = "To see them: feedback-tools lessons list --all --all-kbs; feedback-tools rules list"
-    for other in _other_catalogs(env, catalog):
-        if typed in other.rule_names or other.lesson(event_id):
-            step = f"Store '{other.store.name}' has it. To replace it there, give: --store {other.store.name}"
     finding = f"--replaces: store '{catalog.store.name}' has no living lesson or rule {typed}."
     raise Problem("no-such-lesson", finding, step, own_line=True)
 

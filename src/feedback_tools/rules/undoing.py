@@ -1,34 +1,67 @@
-"""What undoing a run does to rules that are not the run's alone."""
+"""What undoing a run does beyond the run: to later rules, and to other machines."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from feedback_tools.base import state
+from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.base.text import counted
+from feedback_tools.records.events import Event
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import arrivals, delivery, moving, stored
 from feedback_tools.runs import derived, destinations, journal
 from feedback_tools.runs import undo as runs
 from feedback_tools.runs.carry_out import apply_rewrite
-from feedback_tools.runs.journal import Run, Steps
+from feedback_tools.runs.journal import Run, RunState, Steps
 from feedback_tools.runs.undo import Undone
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
+from feedback_tools.store.git import Git
+from feedback_tools.store.sending import Outbox
 
 
 @dataclass(frozen=True)
 class AtStake:
     store: Store
+    going: set[str]  # the ids of the run's records
+    sent: int  # of its events, those that the remote has
     retiring: tuple[Rule, ...]  # made since, from lessons that go with the run
     disputed: tuple[str, ...]  # the run wrote these, and so did another machine
 
-    def warnings(self) -> list[str]:
-        retiring = [f"this retires the rule '{rule.name}', whose lessons go with the run." for rule in self.retiring]
-        disputed = [f"the rule '{name}' is in conflict. The other machine's text stays." for name in self.disputed]
-        return retiring + disputed
+
+def reasons_to_ask(env: Env, run: Run, stakes: list[AtStake], *, bare: bool) -> list[str]:
+    """What the user may not expect of this undo. One that was stopped has been agreed to."""
+    if run.state == RunState.UNDOING:
+        return []
+    reasons = []
+    sent = sum(stake.sent for stake in stakes)
+    if sent and not run.is_capture and not run.command.startswith("lessons "):  # those add no lesson
+        reasons.append(f"other machines will lose those lessons: the run sent {counted(sent, 'event')} to them.")
+    for stake in stakes:
+        reasons += [f"this retires the rule '{rule.name}', whose lessons go with the run." for rule in stake.retiring]
+    if bare and journal.ids_with_captures(env)[-1] != run.id:
+        reasons.append(f"the latest change is undone already. This would undo an earlier one: {run.summary}.")
+    elif bare and (event_id := _captured_since(env, run)):
+        reasons.append(f"the later capture {event_id} is not in the history. This would undo: {run.summary}.")
+    return reasons
+
+
+def _captured_since(env: Env, run: Run) -> str | None:
+    """A capture made here that the journal lacks, as when the state folder was read-only."""
+    own = {Path(record.path).stem for record in journal.steps_of(env, run).all_records}
+    machine, started = Redactor(env.home)(env.machine), clock.stamp_of_id(run.id)
+    with suppress(OSError, Problem):
+        for store in registry.present(env):
+            later = {path.stem for path in store.events.glob("*.md") if path.stem[:10] > run.id[:10]} - own
+            records = [each for linked in map(Catalog(env, store).linked, later) for each in linked] if later else []
+            for event in records:
+                if isinstance(event, Event) and event.origin.machine == machine and event.origin.at > started:
+                    return event.id
+    return None
 
 
 def at_stake(env: Env, run: Run) -> list[AtStake]:
@@ -42,42 +75,56 @@ def at_stake(env: Env, run: Run) -> list[AtStake]:
         for store in registry.present(env):
             if any(store.path == each.path for each in stores.values()):
                 going = {Path(record.path).stem for record in records.get(store.path, ())}
-                written = {Path(rewrite.path) for rewrite in steps.rewrites}  # a rule that was moved goes back
-                retiring = [
-                    rule for rule in _retiring(env, store, going) if stored.path_for(store, rule) not in written
-                ]
-                stakes.append(AtStake(store, tuple(retiring), _disputed(store, steps)))
+                retiring = _retiring(env, store, going, steps)
+                stakes.append(AtStake(store, going, _count_sent(env, store, going), retiring, _disputed(store, steps)))
     return stakes
 
 
 def undo(env: Env, run: Run, stakes: list[AtStake]) -> Undone:
     """A rule that loses its lessons unloads at once. Its file stays in the store, so its text is not lost."""
-    undone = runs.undo(env, run.id)
-    with suppress(Problem), state.locked(env):  # a damaged registry must not stop an undo
-        delivery.redeliver(env)  # a rule that came back may be older than its store's `repos`
-    retired = [name for stake in stakes if stake.retiring for name in _unload(env, stake)]
-    return replace(undone, retired_rules=tuple(retired))
+    retired: list[str] = []
+
+    def settle_rules() -> None:
+        with suppress(Problem):  # a damaged registry must not stop an undo
+            delivery.redeliver(env)  # a rule that came back may be older than its store's `repos`
+        retired.extend(name for stake in stakes for name in _unload(env, stake))
+
+    undone = runs.undo(env, run.id, settle_rules)
+    return replace(undone, retired_rules=tuple(retired), sent=sum(stake.sent for stake in stakes))
 
 
 def _unload(env: Env, stake: AtStake) -> list[str]:
-    with state.locked(env):
-        catalog = Catalog(env, stake.store)
-        retired = [rule.name for rule in stake.retiring if not arrivals.stands(catalog, rule)]
-        for name in retired:
-            for rewrite in delivery.rewrites_for(env, stake.store, name, None):
-                apply_rewrite(rewrite)
-        derived.rebuild(env)
+    """After a stopped undo the lessons are gone already, and only the ids in a rule show that it rested on them."""
+    rules = filter(None, stored.read_all(env, stake.store).values())
+    resting = [rule for rule in rules if rule in stake.retiring or stake.going.intersection(rule.lessons)]
+    if not resting:
+        return []
+    catalog = Catalog(env, stake.store)
+    retired = [rule.name for rule in resting if not arrivals.stands(catalog, rule)]
+    for name in retired:
+        for rewrite in delivery.rewrites_for(env, stake.store, name, None):
+            apply_rewrite(rewrite)
+    derived.rebuild(env)
     return retired
 
 
-def _retiring(env: Env, store: Store, going: set[str]) -> tuple[Rule, ...]:
+def _count_sent(env: Env, store: Store, record_ids: set[str]) -> int:
+    event_ids = {each for each in record_ids if (store.events / f"{each}.md").exists()}
+    with suppress(Problem):  # without git, nothing was sent
+        return len(event_ids.intersection(Outbox(Git(env, store.path), store).sent)) if event_ids else 0
+    return 0
+
+
+def _retiring(env: Env, store: Store, going: set[str], steps: Steps) -> tuple[Rule, ...]:
+    written = {Path(rewrite.path) for rewrite in steps.rewrites}  # a rule that was moved goes back
     catalog = Catalog(env, store)
 
     def rests_on_the_run(rule: Rule) -> bool:
         sightings = {each.record for lesson in catalog.lessons_behind(rule) for each in lesson.sightings}
         return bool(sightings) and sightings <= going and not rule.is_guarded
 
-    return tuple(filter(rests_on_the_run, filter(None, stored.read_all(env, store).values())))
+    rules = filter(None, stored.read_all(env, store).values())
+    return tuple(rule for rule in rules if rests_on_the_run(rule) and stored.path_for(store, rule) not in written)
 
 
 def _disputed(store: Store, steps: Steps) -> tuple[str, ...]:

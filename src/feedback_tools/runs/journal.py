@@ -4,6 +4,7 @@ runs/<id>/steps.json    what it will do; written once
 runs/<id>/run.json      how far it has come; the run exists once this does
 runs/<id>/edits/N.json  each index, before and after
 runs/<id>/trash/        each removed file, in a folder for its memory store
+captures/<id>.json      a capture, which has a folder in runs/ only once its undo begins
 """
 
 import base64
@@ -16,8 +17,9 @@ from feedback_tools.base import clock, files, formats, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.states import Word
+from feedback_tools.runs import captures
 from feedback_tools.store.append import NewRecord
-from feedback_tools.store.folder import ULID
+from feedback_tools.store.folder import ULID, event_file
 
 _IF_DAMAGED = "The files that this run removed are in the trash folder beside it."
 
@@ -111,6 +113,10 @@ class Run:
     def unfinished(self) -> bool:
         return self.state in (RunState.STARTED, RunState.UNDOING)
 
+    @property
+    def is_capture(self) -> bool:
+        return self.command.partition(" ")[0] == captures.COMMAND
+
 
 def packed(data: bytes) -> str:
     return base64.b64encode(data).decode()
@@ -141,7 +147,7 @@ def trash_of(env: Env, run: Run, removal: Removal) -> Path:
 
 
 def start(env: Env, command: str, summary: str, steps: Steps, retains: tuple[Retain, ...]) -> Run:
-    run_id = clock.new_id(after=max(ids(env), default=None))
+    run_id = captures.next_run_id(env)
     run = Run(run_id, clock.whole_seconds(clock.stamp(clock.now())), command, summary, retains=retains)
     files.make_folder(env.state / "runs", 0o700)
     state.save(folder_of(env, run.id) / "steps.json", steps, formats.JOURNAL)
@@ -150,12 +156,13 @@ def start(env: Env, command: str, summary: str, steps: Steps, retains: tuple[Ret
 
 def advance(env: Env, run: Run, new_state: RunState) -> Run:
     run = replace(run, state=new_state)
+    files.make_folder(env.state / "runs", 0o700)
     state.save(folder_of(env, run.id) / "run.json", run, formats.JOURNAL)
     return run
 
 
 def ids(env: Env) -> list[str]:
-    """Oldest first."""
+    """Oldest first, without the captures that stand."""
     parent = env.state / "runs"
     if not parent.is_dir():
         return []
@@ -163,18 +170,30 @@ def ids(env: Env) -> list[str]:
     return sorted(run_id for run_id in run_ids if os.path.lexists(parent / run_id / "run.json"))
 
 
+def ids_with_captures(env: Env) -> list[str]:
+    return sorted({*ids(env), *captures.ids(env)})
+
+
+def _capture(env: Env, run_id: str) -> captures.Entry | None:
+    path = captures.file_of(env, run_id)
+    step = "Delete it. To withdraw its lesson: feedback-tools lessons retract ID"
+    return state.load(path, captures.Entry, formats.JOURNAL, step) if os.path.lexists(path) else None
+
+
 def load(env: Env, run_id: str) -> Run:
     path = folder_of(env, run_id) / "run.json"
+    if not os.path.lexists(path) and (entry := _capture(env, run_id)):
+        return Run(run_id, entry.at, captures.COMMAND, f"captured {entry.event} in {entry.store_name}", RunState.DONE)
     run = state.load(path, Run, formats.JOURNAL, _IF_DAMAGED)
     if run.id != run_id:
         raise Problem("damaged-file", f"cannot read {path}: it is damaged.", _IF_DAMAGED)
     return run
 
 
-def load_all(env: Env) -> list[Run]:
+def load_all(env: Env, *, with_captures: bool = False) -> list[Run]:
     """Oldest first, with a warning for each that is damaged."""
     runs = []
-    for run_id in ids(env):
+    for run_id in ids_with_captures(env) if with_captures else ids(env):
         try:
             runs.append(load(env, run_id))
         except Problem as problem:
@@ -183,6 +202,11 @@ def load_all(env: Env) -> list[Run]:
 
 
 def steps_of(env: Env, run: Run) -> Steps:
+    if entry := _capture(env, run.id):
+        path = event_file(entry.event)
+        data = files.read_if_present(Path(entry.store_path, path), 2 * files.MAX_BYTES) or b""
+        text = data.decode() if files.digest(data) == entry.sha256 else ""  # so that an undo sees the edit
+        return Steps(entry.store_name, entry.store_path, records=(NewRecord(path, text),))
     return state.load(folder_of(env, run.id) / "steps.json", Steps, formats.JOURNAL, _IF_DAMAGED)
 
 

@@ -1,6 +1,7 @@
 """Undoing a run's steps. Like carrying them out, it can be stopped anywhere and started again."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,7 +30,7 @@ class TakenBack:
     retracted_records: int = 0
 
 
-def take_back(env: Env, run: Run) -> TakenBack:
+def take_back(env: Env, run: Run, last_step: Callable[[], None] = lambda: None) -> TakenBack:
     """Newer work is a conflict and stays. After any other failure the undo stays unfinished, to be tried again."""
     steps, edits = journal.steps_of(env, run), journal.edits_of(env, run)
     run = journal.advance(env, run, RunState.UNDOING)
@@ -48,6 +49,7 @@ def take_back(env: Env, run: Run) -> TakenBack:
         result.conflicts += failures
         return result
     _withdraw_records(env, run, steps, missing, result)
+    last_step()
     journal.advance(env, run, RunState.UNDONE)
     return result
 

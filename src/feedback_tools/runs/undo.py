@@ -1,5 +1,6 @@
 """The history of runs, and undoing one."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -37,10 +38,11 @@ class Undone:
     removed_records: int = 0
     retracted_records: int = 0
     retired_rules: tuple[str, ...] = ()
+    sent: int = 0  # of its events, those that a remote had
 
 
 def history(env: Env) -> History:
-    return History(tuple(map(_past, reversed(journal.load_all(env)))))
+    return History(tuple(map(_past, reversed(journal.load_all(env, with_captures=True)))))
 
 
 def _past(run: Run) -> PastRun:
@@ -49,7 +51,7 @@ def _past(run: Run) -> PastRun:
 
 def choose(env: Env, run_id: str | None) -> Run | None:
     """The run that `undo` would act on. A damaged one is an error, since skipping it would undo the wrong run."""
-    ids = journal.ids(env)
+    ids = journal.ids_with_captures(env)
     if run_id is not None:
         whole = ShortIds(ids).whole(run_id)
         if whole not in ids:
@@ -62,12 +64,12 @@ def choose(env: Env, run_id: str | None) -> Run | None:
     return None
 
 
-def undo(env: Env, run_id: str | None) -> Undone:
+def undo(env: Env, run_id: str, last_step: Callable[[], None]) -> Undone:
     with state.locked(env):
         run = choose(env, run_id)
         if run is None:
             return Undone()
-        back = take_back(env, run)
+        back = take_back(env, run, last_step)
     with suppress(Problem):  # a damaged registry is no reason to report the undo as failed
         destinations.sync(env, journal.steps_of(env, run))
     return Undone(
