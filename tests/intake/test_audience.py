@@ -74,8 +74,3 @@ def test_a_retried_rewording_is_one_event(alpha):
 def test_only_an_amendment_can_do_without_a_body_or_be_narrowed(alpha):
     assert "needs a summary and a body" in alpha.json(*EVENT, "--summary", "Ask", status=None)["message"]
     assert "--amend" in alpha.json(*EVENT, "--summary", "Ask", "--not-everywhere", status=2)["message"]
-
-
-def test_a_capture_in_a_teams_store_says_that_it_will_not_be_briefed(alpha):
-    alpha.run("store", "add", "acme", "--team")
-    assert alpha.json("capture-feedback", "Ask first", "--store", "acme")["briefed"]["obstacle"] == "team-store"

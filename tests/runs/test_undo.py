@@ -112,7 +112,7 @@ def test_undo_follows_a_moved_store_and_restores_memories_without_one(alpha):
     moved = alpha.store.rename(alpha.home / "moved")
     assert len(alpha.json("undo", status=1)["conflicts"]) == 1
     put(alpha.registry, "kbs:\n  codeassembly: {path: ~/moved}\n")
-    alpha.run("undo")
+    alpha.run("undo", "--yes")
     assert (first.exists(), second.exists(), len(list(moved.glob("content/events/*")))) == (True, True, 1)
 
 

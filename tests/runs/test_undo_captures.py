@@ -29,7 +29,8 @@ def migrate(machine):
 def test_a_bare_undo_takes_the_capture_and_a_second_asks_before_it_takes_the_migration(alpha):
     memory = migrate(alpha)
     run = alpha.json("capture-feedback", TABS)["run"]
-    assert [(each["id"], each["command"]) for each in alpha.json("history")["runs"]][0] == (run, "capture")
+    latest, _ = alpha.json("history")["runs"]
+    assert (latest["id"], latest["command"]) == (run, "capture")
     undone = alpha.json("undo")
     assert (undone["run"], undone["sent"], len(alpha.events()), memory.exists()) == (run, 0, 1, False)
     assert "undone already" in refusal(alpha)

@@ -73,8 +73,7 @@ def _would_send(env: Env, store: Store, origin: Origin) -> bool:
     from feedback_tools.store.git import Git  # slow to load, and most captures run no git
     from feedback_tools.store.sending import Outbox
 
-    outbox = Outbox(Git(env, store.path), store)
-    return bool(outbox.remote) and outbox.sends(redacted_origin(origin, Redactor(env.home)))
+    return Outbox(Git(env, store.path), store).sends(origin)
 
 
 def _has(env: Env, store: Store, typed: str) -> bool:
