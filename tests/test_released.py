@@ -31,7 +31,7 @@ def test_released_runs_are_undone_one_after_another(alpha, released):
     promote(alpha, result["event"], program=released)
     assert RULE in loaded(alpha)
     for _ in range(3):
-        alpha.run("undo")
+        alpha.run("undo", "--yes")
     assert (tree(alpha.config, times=True), alpha.lessons("--all")) == (before, [])
 
 

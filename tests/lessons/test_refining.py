@@ -86,12 +86,13 @@ def test_a_later_memory_of_one_session_in_other_words_is_a_relapse(alpha):
 
 def test_an_amendment_is_no_origin_even_after_an_undo(alpha):
     alpha.memory("a", LESSON, session="s1")
-    event = alpha.json("migrate", "--auto")["results"][0]["event"]
+    migrated = alpha.json("migrate", "--auto")
+    event = migrated["results"][0]["event"]
     for words in ("One", "Two", "One"):
         options = ["--store", "codeassembly", "--summary", words, "--body", words, "--amend", event]
         alpha.run("capture-event", *options, env={"CLAUDE_CODE_SESSION_ID": "s2"})
     assert alpha.lessons()[0]["summary"] == "One"
-    alpha.run("undo")
+    alpha.run("undo", migrated["run"])
     assert alpha.lessons() == []
     alpha.run("migrate", "--auto")
     assert [(each["summary"], each["origins"]) for each in alpha.lessons()] == [("One", 1)]

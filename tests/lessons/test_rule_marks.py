@@ -65,7 +65,7 @@ def test_the_plan_says_that_a_memorys_lesson_was_retracted_but_not_that_it_was_u
     item = beta.plan()["pushing"]
     assert (item["route"], "retracted" in item["reason"]) == ("retain", True)
     alpha.run("undo")
-    alpha.run("undo")
+    alpha.run("undo", "--yes")
     alpha.run("store", "sync")
     assert beta.plan()["pushing"]["route"] == "capture"
 

@@ -103,7 +103,7 @@ def test_each_save_is_undone_in_turn(alpha):
         states.append(everything(alpha))
         save(alpha, document)
     for before in reversed(states):
-        alpha.run("undo")
+        alpha.run("undo", "--yes")
         assert (everything(alpha), alpha.lessons()) == (before, [])
 
 
@@ -194,7 +194,7 @@ def test_an_undo_names_and_unloads_a_rule_that_was_made_from_its_lessons(alpha):
     migrated = alpha.lessons()[0]["id"]
     promote(alpha, migrated)
     promote(alpha, migrated, alpha.capture("Another."), name="wider", text="It has another lesson.")
-    undone = alpha.run("undo", migration)
+    undone = alpha.run("undo", migration, "--yes")
     assert ("retires the rule 'ask-first'" in undone.stderr, "wider" in undone.stderr) == (True, False)
     assert ([rule["name"] for rule in listed(alpha)], RULE in loaded(alpha)) == (["wider"], False)
     save(alpha, alpha.json("rules", "show", "ask-first")["document"])

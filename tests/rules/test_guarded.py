@@ -38,7 +38,7 @@ def test_the_compiled_guards_follow_saving_retiring_and_undoing(alpha):
     alpha.quick("rules", "retire", NAME)
     for expected in ([], [("deny", RULE)], [("ask", RULE)], []):
         assert enforced(alpha) == expected
-        alpha.quick("undo")
+        alpha.quick("undo", "--yes")
 
 
 @pytest.mark.parametrize(

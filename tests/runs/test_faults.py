@@ -88,7 +88,7 @@ def test_a_migration_killed_midway_is_finished_by_the_next_and_can_be_undone(alp
     assert "meddled" in alpha.run("kill", step, *arguments, program=FAULTS, status=-signal.SIGKILL).stderr
     alpha.quick(*arguments)
     assert (len(alpha.quick("enumerate")["memories"]), len(alpha.events())) == (1, 1)
-    alpha.quick("undo")
+    alpha.quick("undo", "--yes")
     assert tree(alpha.projects) == original
 
 

@@ -153,11 +153,11 @@ def test_a_lesson_lives_on_anothers_origin_and_with_none_matches_nothing(alpha, 
     alpha.run("migrate", "--auto")
     alpha.run("store", "sync")
     assert beta.json("migrate", "--auto")["deleted"] == 1
-    alpha.run("undo")
+    alpha.run("undo", "--yes")
     for machine in (beta, alpha, beta):
         machine.run("store", "sync")
     assert [o["machine"] for o in alpha.json("lessons", "show", alpha.lessons()[0]["id"])["origins"]] == ["beta"]
-    beta.run("undo")
+    beta.run("undo", "--yes")
     beta.run("store", "sync")
     item = alpha.plan()["a"]
     assert (item["route"], item["similar"], alpha.json("retrieve-events")["total"]) == ("capture", [], 0)

@@ -19,6 +19,10 @@ class NewRecord:
     text: str
     store: str | None = None  # its name, unless it is the store that the run's steps name
 
+    def __post_init__(self) -> None:
+        if self.store is None:  # left out of the journal, since the first release refuses a field that it does not know
+            del vars(self)["store"]
+
     @classmethod
     def of_event(cls, event_id: str, text: str) -> "NewRecord":
         return cls(event_file(event_id), text)
