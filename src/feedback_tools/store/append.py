@@ -21,7 +21,7 @@ class NewRecord:
 
     def __post_init__(self) -> None:
         if self.store is None:  # left out of the journal, since the first release refuses a field that it does not know
-            del vars(self)["store"]
+            vars(self).pop("store", None)
 
     @classmethod
     def of_event(cls, event_id: str, text: str) -> "NewRecord":
