@@ -150,8 +150,18 @@ def start(env: Env, command: str, summary: str, steps: Steps, retains: tuple[Ret
     run_id = captures.next_run_id(env)
     run = Run(run_id, clock.whole_seconds(clock.stamp(clock.now())), command, summary, retains=retains)
     files.make_folder(env.state / "runs", 0o700)
-    state.save(folder_of(env, run.id) / "steps.json", steps, formats.JOURNAL)
+    state.save(folder_of(env, run.id) / "steps.json", _as_stored(steps), formats.JOURNAL)
     return advance(env, run, RunState.STARTED)
+
+
+def _as_stored(steps: Steps) -> Steps:
+    """Only a record of another store names it, so that the first release can still undo a run in one store."""
+
+    def plain(records: tuple[NewRecord, ...]) -> tuple[NewRecord, ...]:
+        return tuple(replace(each, store=None) if each.store == steps.store_name else each for each in records)
+
+    removals = tuple(replace(removal, records=plain(removal.records)) for removal in steps.removals)
+    return replace(steps, removals=removals, records=plain(steps.records))
 
 
 def advance(env: Env, run: Run, new_state: RunState) -> Run:
