@@ -53,12 +53,12 @@ def test_what_is_shown_can_be_saved_back_unchanged(alpha):
     assert save(alpha, shown["document"])["run"] is None
 
 
-def test_bare_text_keeps_the_scope_when_promoted_and_drops_it_when_saved(alpha):
+def test_bare_text_keeps_the_scope_when_promoted_and_empty_frontmatter_drops_it(alpha):
     lesson = alpha.capture()
     promote(alpha, lesson, text=FOR_TERRAFORM)
     assert promote(alpha, lesson, text="Reworded.")["paths"] == ["**/*.tf"]
     assert not (alpha.store / "rules/ask-first.md").exists()
-    assert "Until now it applied" in alpha.run("rules", "save", "ask-first", "--body", "Always.").stdout
+    assert "Until now it applied" in alpha.run("rules", "save", "ask-first", stdin="---\n---\nAlways.").stdout
     assert (listed(alpha)[0]["paths"], list(tree(alpha.store / "rules"))) == ([], ["ask-first.md"])
 
 

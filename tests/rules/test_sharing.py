@@ -40,7 +40,7 @@ def test_a_team_on_three_machines(alpha, beta, remote, tmp_path):
     assert "force push" in gamma.run("store", "sync").stdout
     assert RULE not in loaded(gamma)
 
-    gamma.run("rules", "retire", "ask-first")
+    gamma.run("rules", "retire", "ask-first", "--store", "team")
     for machine in (gamma, beta, alpha):
         machine.run("store", "sync")
     assert (loaded(beta), loaded(gamma)) == ("", "")
