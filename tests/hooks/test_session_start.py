@@ -82,6 +82,7 @@ def test_the_brief_follows_a_new_remote_and_a_sync(alpha, shop, remote):
     assert LESSON not in alpha.run("brief", cwd=clone).stdout
     alpha.project("clone", "https://example.com/team/shop")
     assert LESSON in alpha.run("brief", cwd=clone).stdout
+    alpha.run("store", "add", "codeassembly", "--repos", "*")
     alpha.git("remote", "add", "origin", remote)
     assert "unsynced" in alpha.run("brief", cwd=clone).stdout
     alpha.run("store", "sync")

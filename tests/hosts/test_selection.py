@@ -10,7 +10,7 @@ from feedback_tools.hosts.selection import Selection, find
 
 def chosen(machine, name=None, folders=()):
     env = hosts.environment(machine.variables, machine.home, id, id)
-    return [store.path for store in find(env, Selection(name, folders))]
+    return [store.path for store in find(env, Selection(() if name is None else (name,), folders))]
 
 
 def refusal(machine, name=None, folders=()):

@@ -67,6 +67,7 @@ def test_a_retraction_covers_a_copy_that_another_machine_had_not_synced(alpha, b
     for machine in (alpha, beta):
         machine.memory("a", LESSON, session="s1")
         machine.run("migrate", "--auto")
+    alpha.run("store", "sync")  # a retraction of what was never sent stays here with it
     alpha.run("lessons", "retract", alpha.lessons()[0]["id"])
     for machine in (alpha, beta, alpha):
         machine.run("store", "sync")

@@ -102,9 +102,10 @@ def test_the_same_rule_in_two_stores_is_briefed_once(alpha, shop):
 
 
 def test_the_events_of_a_team_are_never_briefed_or_exported(alpha, shop):
-    alpha.run("store", "add", "team", "--team")
+    alpha.run("store", "add", "team")
     options = ["--store", "team", "--summary", "Theirs", "--body", LESSON, "--impact", "high", "--everywhere"]
-    assert alpha.json("capture-event", *options, cwd=shop)["briefed"]["obstacle"] == "team-store"
+    alpha.run("capture-event", *options, cwd=shop)
+    alpha.run("store", "add", "team", "--team")
     assert brief(alpha, shop) == ""
     assert alpha.json("export", "--lessons", cwd=shop)["text"] == ""
 

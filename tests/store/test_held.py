@@ -264,3 +264,12 @@ def test_a_removed_store_keeps_its_folder_and_its_rules_unload(alpha):
     assert "zebra" not in alpha.run("brief").stdout
     assert list((alpha.home / ".agents/kb/old").rglob("no-push.md"))
     assert alpha.json("store", "remove", "old", status=1)["error"] == "store-not-registered"
+
+
+def test_giving_a_store_repos_narrows_its_rules_at_once(alpha):
+    alpha.config.mkdir()
+    alpha.run("store", "add", "work")
+    alpha.run("rules", "save", "tickets", "--store", "work", "--body", "Name the ticket.")
+    assert list(alpha.config.rglob("tickets.md"))
+    alpha.run("store", "add", "work", "--repos", "github.com/acme/*")
+    assert not list(alpha.config.rglob("tickets.md"))

@@ -92,7 +92,7 @@ def _show_history(out: Screen, past: History) -> None:
 @click.command()
 @reports(_show_history)
 def history(env: Env) -> History:
-    """List the runs and captures: the changes that undo can take back.
+    """List the changes that undo can take back.
 
     Example: feedback-tools history
     """

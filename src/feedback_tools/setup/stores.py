@@ -118,6 +118,8 @@ def add(
         received = _set_up(git, store, url)
         if store != known:
             registry.register(env, store)
+            if repos:
+                delivery.redeliver(env)
     if auto_sync:
         remote.auto_sync(env, store)
     return Added(
