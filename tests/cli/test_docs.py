@@ -15,7 +15,16 @@ from feedback_tools.cli.main import cli
 SKILLS = sorted(ROOT.glob("skills/*/SKILL.md"))
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("rulebooks/*.md"), *SKILLS]
 # Each of these can lift a guard, now or at the next sync, so no skill pre-approves it.
-LEFT_TO_THE_USER = {"install", "uninstall", "store add", "store sync", "rules save", "rules retire", "undo"}
+LEFT_TO_THE_USER = {
+    "install",
+    "uninstall",
+    "store add",
+    "store sync",
+    "rules save",
+    "rules retire",
+    "lessons move",
+    "undo",
+}
 
 
 def commands(group=cli, path=()):
