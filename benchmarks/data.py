@@ -7,10 +7,10 @@ from ulid import ULID
 
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.hosts.claude.slugs import slug_of
+from feedback_tools.lessons.words import STOP_WORDS
 from feedback_tools.records import events
-from feedback_tools.records.impact import IMPACTS
-from feedback_tools.records.origins import Origin
-from feedback_tools.search.words import STOP_WORDS
+from feedback_tools.records.events import IMPACTS
+from feedback_tools.records.projects import Origin
 
 TOPICS = ["push", "commit", "test", "branch", "review", "merge", "file", "user", "run", "before", "never", "always"]
 

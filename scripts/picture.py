@@ -11,7 +11,7 @@ from rich.text import Text
 
 from benchmarks.scratch import CLI, ROOT, on_terminal, variables
 from feedback_tools import hosts
-from feedback_tools.cli.demo_scenes import write_samples
+from feedback_tools.cli.demo import write_samples
 
 
 def plan(home):

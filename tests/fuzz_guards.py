@@ -15,8 +15,8 @@ with atheris.instrument_imports(include=["feedback_tools"]):
     from feedback_tools.guards import compiled, shell  # noqa: F401 (the hook would import it too late to instrument)
     from feedback_tools.guards.guard import Guard
     from feedback_tools.hooks import guard as hook
-    from feedback_tools.records import rule_document
-    from feedback_tools.records.mistakes import Mistake
+    from feedback_tools.records import rules
+    from feedback_tools.records.guard_entries import Mistake
     from feedback_tools.rules import guard_checks
 
 GUARDS = [
@@ -96,11 +96,11 @@ def fuzz_rule(raw):
     for frame in RULE_FRAMES:
         source = frame.replace("FUZZ", text)
         try:
-            rule = rule_document.parse("fuzz", source, strict=True)
+            rule = rules.parse("fuzz", source, strict=True)
             guard_checks.require_sound(rule.guards)
         except (Problem, Mistake):
             continue
-        assert rule_document.parse("fuzz", rule_document.render(rule)).says_the_same_as(rule)
+        assert rules.parse("fuzz", rules.render(rule)).says_the_same_as(rule)
 
 
 with tempfile.TemporaryDirectory(prefix="feedback-tools-fuzz-") as folder:

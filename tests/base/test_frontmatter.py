@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feedback_tools.base import frontmatter, yamltext
+from feedback_tools.base import yamltext
 
 words = st.text(st.characters(codec="utf-8") | st.sampled_from(" #:,[]'\"\n"), min_size=1)
 
 
 def fields(header):
-    return frontmatter.parse(f"---\n{header}\n---\nBody.\n")[0]
+    return yamltext.parse(f"---\n{header}\n---\nBody.\n")[0]
 
 
 def test_a_hash_inside_quotes_is_no_comment():

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.marked_block import BEGIN, END, with_block
+from feedback_tools.base.markdown import BEGIN, END, with_block
 
 PATH = Path("AGENTS.md")
 

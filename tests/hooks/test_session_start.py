@@ -47,7 +47,7 @@ def test_a_warm_brief_loads_neither_click_nor_the_cache(alpha, shop):
         imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert LESSON in done.stdout
         assert "feedback_tools.hooks.memo" in imported
-        assert not imported & {"click", "sqlite3", "feedback_tools.reach"}
+        assert not imported & {"click", "sqlite3", "feedback_tools.rules"}
 
 
 def test_the_brief_follows_a_capture_an_edit_and_a_removal(alpha, shop):

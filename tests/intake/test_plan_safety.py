@@ -10,7 +10,7 @@ from machine import CLI, LESSON, memory_text, posix_only, put
 
 from feedback_tools import hosts
 from feedback_tools.intake.migration import whereabouts
-from feedback_tools.memories.stores import MemoryStore
+from feedback_tools.memories.memory import MemoryStore
 from feedback_tools.store.folder import Store
 
 

@@ -5,8 +5,8 @@ import pytest
 from feedback_tools.intake.migration.items import A_SUBAGENTS, RETAINED_BEFORE, TRACKED, Decision, Item, Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.routes import settle
-from feedback_tools.memories.stores import MemoryStore
-from feedback_tools.records.impact import Impact
+from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.records.events import Impact
 
 CAPTURE = Decision(Route.CAPTURE)
 RETAIN = Decision(Route.RETAIN)

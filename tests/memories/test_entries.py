@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from feedback_tools.memories.entries import Index
-from feedback_tools.memories.recognition import Verdict, recognise
+from feedback_tools.memories.entries import Index, Verdict, recognise
 from feedback_tools.memories.references import Names
 
 NAMES = Names(Path("/project/memory"), {"a.md": None, "b.md": None})

@@ -1,6 +1,6 @@
 """Taking back an edit to an index that may have changed since."""
 
-from feedback_tools.memories.revert import revert
+from feedback_tools.memories.index import revert
 
 
 def test_an_untouched_index_returns_byte_for_byte():

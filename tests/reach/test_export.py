@@ -4,7 +4,7 @@ import pytest
 from machine import LESSON, posix_only, put, text_of
 from promoting import RULE, promote
 
-from feedback_tools.base.marked_block import BEGIN
+from feedback_tools.base.markdown import BEGIN
 
 
 @pytest.fixture

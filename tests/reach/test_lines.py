@@ -3,11 +3,10 @@
 import pytest
 from machine import put
 
-from feedback_tools.reach.brief import fitted
-from feedback_tools.records import lines
-from feedback_tools.records.lessons import Status
+from feedback_tools.records.lessons import Status, of_memory
+from feedback_tools.rules.brief import fitted
 from feedback_tools.store.catalog import Heading
-from feedback_tools.store.short_ids import ShortIds
+from feedback_tools.store.registry import ShortIds
 
 STORY, ORDER = "A lunchtime release dropped orders", "Never deploy in market hours"
 BODY = "Releases wait for the evening, when nobody trades."
@@ -73,7 +72,7 @@ def test_an_amendment_takes_the_place_of_the_entry(alpha):
     ],
 )
 def test_an_entry_that_is_only_a_title_needs_the_description(entry, line):
-    assert lines.of_memory(STORY, entry) == line
+    assert of_memory(STORY, entry) == line
 
 
 def test_only_the_longest_lines_are_cut_to_make_room():

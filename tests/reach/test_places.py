@@ -6,8 +6,7 @@ import pytest
 from machine import put
 
 from feedback_tools import hosts
-from feedback_tools.hosts import selection
-from feedback_tools.reach import places
+from feedback_tools.hosts import projects, selection
 
 RULE = "Never deploy in market hours."
 NAMED = {"CLAUDE_CODE_PROJECT_DIR_NAME": "work"}
@@ -29,7 +28,7 @@ def transcript(machine, store, started_in, session="s1"):
 def found_again(machine, **variables):
     env = hosts.environment(machine.variables | variables, machine.home, id, id)
     (source,) = selection.find(env, selection.Selection())
-    return [project.folder for project in places.found_again(env, source)]
+    return [project.folder for project in projects.found_again(env, source)]
 
 
 def test_a_fork_keeps_its_lessons_and_a_sibling_has_none(alpha):

@@ -5,9 +5,9 @@ from machine import LESSON, put, text_of
 from promoting import RULE, promote
 
 from feedback_tools import hosts
-from feedback_tools.reach import places
-from feedback_tools.reach.brief import brief
-from feedback_tools.reach.reach import reach
+from feedback_tools.hosts import projects
+from feedback_tools.rules.brief import brief
+from feedback_tools.rules.reach import reach
 
 REMOTE = "git@example.com:team/shop.git"
 
@@ -57,7 +57,7 @@ def test_a_host_that_loads_no_rules_is_given_the_lesson(alpha):
     lesson = alpha.capture()
     promote(alpha, lesson)
     env = env_of(alpha)
-    project = places.project_at(env, alpha.home)
+    project = projects.project_at(env, alpha.home)
     ruled, unruled = (reach(env, project, hosts.named(env, name)) for name in (hosts.DEFAULT, "agents"))
     assert (ruled.lessons, [rule.text for rule in ruled.rules]) == ((), [RULE])
     assert ([each.id for each in unruled.lessons], unruled.rules) == ([lesson], ())

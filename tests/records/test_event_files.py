@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records import events, rule_document, rules
-from feedback_tools.records.impact import Impact
-from feedback_tools.records.origins import Origin
+from feedback_tools.records import events, rules
+from feedback_tools.records.events import Impact
+from feedback_tools.records.projects import Origin
 
 NOW = "2026-01-02T03:04:05.000Z"
 ORIGIN = Origin(NOW, machine="alpha", project="/src/shop", memory_store="shop")
@@ -47,4 +47,4 @@ def test_an_event_that_is_not_yaml_is_refused():
 
 def test_a_rule_is_read_as_it_was_written():
     rule = rules.Rule("knock", "Knock first.\n\n---\n\nThen wait.", ("e1", "e2"))
-    assert rule_document.parse("knock", rule_document.render(rule)) == rule
+    assert rules.parse("knock", rules.render(rule)) == rule

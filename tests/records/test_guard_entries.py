@@ -3,7 +3,7 @@
 import pytest
 
 from feedback_tools.base.errors import Problem
-from feedback_tools.records import rule_document
+from feedback_tools.records import rules
 
 
 def document(*lines):
@@ -11,7 +11,7 @@ def document(*lines):
 
 
 def test_guards_are_stored_and_edited_as_they_were_written():
-    rule = rule_document.parse(
+    rule = rules.parse(
         "care",
         document(
             "  - Command: git add",
@@ -24,8 +24,8 @@ def test_guards_are_stored_and_edited_as_they_were_written():
     assert rule.guards[0] == {"stop": True, "action": "watch"}
     assert rule.guards[1]["with"] == ["-A", "--all", ".", "no", "7"]
     assert rule.is_guarded
-    for write in (rule_document.render, rule_document.for_editing):
-        assert rule_document.parse("care", write(rule)) == rule
+    for write in (rules.render, rules.for_editing):
+        assert rules.parse("care", write(rule)) == rule
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,6 @@ def test_guards_are_stored_and_edited_as_they_were_written():
 )
 def test_a_mistake_is_named_with_its_line(lines, said):
     with pytest.raises(Problem) as raised:
-        rule_document.parse("care", document(*lines))
+        rules.parse("care", document(*lines))
     assert raised.value.code == "invalid-rule"
     assert said in str(raised.value)

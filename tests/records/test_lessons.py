@@ -4,11 +4,10 @@ from itertools import permutations
 
 import pytest
 
-from feedback_tools.records.events import Event
-from feedback_tools.records.impact import Impact
+from feedback_tools.records.events import Event, Impact
 from feedback_tools.records.lessons import Status, derive
 from feedback_tools.records.marks import Kind, Mark
-from feedback_tools.records.origins import Origin
+from feedback_tools.records.projects import Origin
 
 
 def on(day):

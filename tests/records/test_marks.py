@@ -8,7 +8,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.records import marks
 from feedback_tools.records.marks import Kind, Mark
-from feedback_tools.records.origins import Origin
+from feedback_tools.records.projects import Origin
 
 PATH = Path("marks/M1.yaml")
 AT = "2026-01-16T10:00:00.000Z"

@@ -2,8 +2,7 @@
 
 import pytest
 
-from feedback_tools.records.origins import Origin
-from feedback_tools.records.project import Project, keys_of
+from feedback_tools.records.projects import Origin, Project, keys_of
 
 OWN, TEMPLATE, OTHER = "git.example/a/backend/api", "git.example/kit/starter", "git.example/b/backend/api"
 API = Project("alpha", "~/api", "backend/api", OWN, (OWN, TEMPLATE), ("~-api",), ("~/api-fix",))

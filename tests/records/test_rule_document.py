@@ -3,9 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from feedback_tools.base.errors import Problem
-from feedback_tools.records.rule_document import for_editing, parse, render
-from feedback_tools.records.rules import Rule
-from feedback_tools.records.scope import Scope
+from feedback_tools.records.projects import Scope
+from feedback_tools.records.rules import Rule, for_editing, parse, render
 
 pattern = st.from_regex(r"!?[a-z*~/#&:,'\"{}\[\]é-]{1,8}", fullmatch=True)
 patterns = st.lists(pattern, unique=True, max_size=3).map(tuple)

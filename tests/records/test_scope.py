@@ -1,7 +1,6 @@
 import pytest
 
-from feedback_tools.records.project import Project
-from feedback_tools.records.scope import Scope
+from feedback_tools.records.projects import Project, Scope
 
 SHOP = Project("alpha", "~/work/shop", remote="github.com/acme/shop", remotes=("github.com/acme/shop",))
 

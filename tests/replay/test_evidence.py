@@ -2,7 +2,7 @@
 
 import pytest
 
-from feedback_tools.replay.evidence import Side, Week, sides, trend, weeks
+from feedback_tools.rules.replay import Side, Week, sides, trend, weeks
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from feedback_tools.base.text import printable, printable_json
+from feedback_tools.records.projects import Scope
 from feedback_tools.records.rules import Rule
-from feedback_tools.records.scope import Scope
 from feedback_tools.rules import copies
 
 UNCLEAR = ["| Add | `{}` |\n|---|---|", "If n < 3, run `{}`.", "Run `{}`.\n\nA stray ` follows."]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from feedback_tools.search import fulltext, words  # noqa: F401 (loaded now, or its schema would keep the bad tokenizer)
+from feedback_tools.lessons import words
 
 
 @pytest.fixture(autouse=True)

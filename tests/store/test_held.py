@@ -6,7 +6,7 @@ import pytest
 from machine import CLI, LESSON, posix_only, put
 
 from benchmarks.scratch import on_terminal
-from feedback_tools.records.scope import Scope
+from feedback_tools.records.projects import Scope
 from feedback_tools.store.owners import overlap, owner_of
 
 MINE = "git@github.com:me/lessons.git"

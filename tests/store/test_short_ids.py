@@ -6,7 +6,7 @@ import pytest
 from machine import LESSON
 
 from feedback_tools.base.errors import Problem
-from feedback_tools.store.short_ids import ShortIds
+from feedback_tools.store.registry import ShortIds
 
 IDS = ["01AAAA1SAME00", "01AAAA2SAME00", "01AAAAOTHER00", "2026-note-on-tabs", "on-tabs"]
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
-from feedback_tools.base.text import split_lines
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.text import Encoding, split_lines
 
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,4})(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)")
@@ -69,3 +71,101 @@ def change_prose(text: str, change: Callable[[str], str]) -> str:
 
 def prose(text: str) -> str:
     return "".join(" " if is_code else piece for piece, is_code in pieces(text))
+
+
+# Keeping our text from pulling a file into an agent's context.
+
+
+_SIGN = r"(?<![A-Za-z0-9])@"
+_IMPORT = re.compile(rf"{_SIGN}[^\s`]+")
+_PACKAGE = r"\w[\w/-]*(?:[.@]\^?\w[\w/-]*){0,8}[`'\")|,.;:]*(?!\S)"  # as a path, it stays in the copy's folder
+_IMPORT_FROM_OUTSIDE = re.compile(rf"{_SIGN}(?!{_PACKAGE})[^\s`]+")
+_UNCLEAR_CODE = re.compile(r"(?m)\\`|(?<!^)(?<!`)``|^``(?!`)|<[^<>\n]*`|\]\([^()\n]*`|^\|.*`|^[ \t>]+~~~|<!--")
+_CODE_OR_SIGN = re.compile(r"(?P<ticks>`+)[\s\S]*?(?P=ticks)|(?<!\S)@(?=[./~A-Za-z])")
+
+
+def disarmed(rule: str) -> str:
+    """The host pulls in any file that a rule names as @path, outside backticks."""
+    quoted = change_prose(rule, lambda prose: _IMPORT.sub(r"`\g<0>`", prose))
+    if "`" not in prose(quoted) and not _UNCLEAR_CODE.search(quoted):
+        return quoted
+    # The host may pair these backticks differently, so a look-alike takes the place of the sign.
+    # In code, a package's name keeps it: the command must work, and no file of the user's can be meant.
+    in_prose = change_prose(rule, lambda prose: _IMPORT.sub(_with_look_alike, prose))
+    return _IMPORT_FROM_OUTSIDE.sub(_with_look_alike, in_prose)
+
+
+def disarmed_below(above: str, text: str) -> str:
+    """For a host that pairs backticks through a whole file, so that a stray one above turns our code into prose."""
+    whole = _CODE_OR_SIGN.sub(lambda found: found[0] if found["ticks"] else _with_look_alike(found), above + text)
+    return whole[len(above) :]
+
+
+def _with_look_alike(found: re.Match[str]) -> str:
+    return found[0].replace("@", "＠")
+
+
+# A block of ours in someone's Markdown file, such as AGENTS.md. Every byte outside it is kept.
+
+
+BEGIN = "<!-- feedback-tools:begin -->"
+END = "<!-- feedback-tools:end -->"
+_NOTE = "<!-- Written by feedback-tools. Edits inside this block are overwritten. -->"
+
+
+def with_block(path: Path, data: bytes, text: str) -> bytes:
+    """The file's data with this text as its block, at the end if it had none. Empty text removes the block."""
+    encoding = Encoding.of(data)
+    content = encoding.decode(data)
+    if not encoding.legible or "\0" in content:
+        raise _refusal(path, "it is not text in UTF-8, UTF-16 or Windows-1252", "Save it as UTF-8.")
+    try:
+        return encoding.encode(_edited(path, content, text))
+    except UnicodeEncodeError:
+        raise _refusal(path, "its encoding lacks a character of the block", "Save it as UTF-8.") from None
+
+
+def text_in(content: str) -> str:
+    """What stands between the marks. Empty without them."""
+    return content.partition(BEGIN)[2].partition(END)[0]
+
+
+def _edited(path: Path, content: str, text: str) -> str:
+    lines = split_lines(content)
+    line_end = re.search(r"\r\n?|\n", content)
+    newline = line_end[0] if line_end else "\n"
+    block = _block(text).replace("\n", newline) if text else ""
+    if place := _place_of_block(path, lines):
+        above, below = "".join(lines[: place.start]), "".join(lines[place.stop :])
+        if not block and (not below or above.endswith(newline * 2)):
+            above = above.removesuffix(newline)  # which came with the block
+        return above + block + below
+    if not block:
+        return content
+    if open_fence(content):
+        raise _refusal(path, "it ends inside a code fence", "Close the fence.")
+    return content + newline + block if content else block
+
+
+def _block(text: str) -> str:
+    for mark in (BEGIN, END):
+        text = text.replace(mark, mark.replace("<", "&lt;"))
+    return f"{BEGIN}\n{_NOTE}\n\n{closed(text)}\n\n{END}\n"
+
+
+def _place_of_block(path: Path, lines: list[str]) -> range | None:
+    """A mark in a code fence is only an example."""
+    marks = [
+        number
+        for number, in_fence in enumerate(fenced(lines))
+        if not in_fence and lines[number].strip() in (BEGIN, END)
+    ]
+    if not marks:
+        return None
+    if [lines[number].strip() for number in marks] != [BEGIN, END]:
+        raise _refusal(path, f"the marks from line {marks[0] + 1} on are not one pair", f"Keep one {BEGIN} and {END}.")
+    return range(marks[0], marks[1] + 1)
+
+
+def _refusal(path: Path, cause: str, step: str) -> Problem:
+    return Problem("damaged-file", f"cannot keep a block in {path}: {cause}. Nothing was changed.", step)

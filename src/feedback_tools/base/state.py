@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +11,33 @@ from typing import Any, TypeVar
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
-from feedback_tools.base.formats import Format
+
+# The version of each kind of stored file.
+
+
+@dataclass(frozen=True)
+class Format:
+    """Readers pass over keys that they do not know, so a version rises only when that would misread a file."""
+
+    kind: str
+    version: int
+
+    def require_known(self, written: object, path: Path) -> None:
+        """Raises ValueError when what was written is no version at all."""
+        if int(str(written)) > self.version:
+            finding = f"{path} has {self.kind} format {written}; this release reads {self.version}."
+            raise Problem("newer-format", finding, "Upgrade feedback-tools.")
+
+
+EVENT = Format("event", 1)
+MARK = Format("mark", 1)
+RULE = Format("rule", 2)  # a rule without a scope or guards is still written as 1
+ACCEPTED_RULE = Format("accepted rule", 1)
+PLAN = Format("plan", 1)
+JOURNAL = Format("journal", 1)
+INSTALL_RECORD = Format("install record", 1)
+JUDGED_TURNS = Format("judged turns", 1)
+
 
 LOCK_SECONDS = 120.0
 _MAX_BYTES = 256 << 20

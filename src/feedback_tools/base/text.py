@@ -3,7 +3,18 @@
 import codecs
 import json
 import re
+from enum import Enum
 from typing import NamedTuple
+
+# The base of every closed set of states.
+
+
+class Word(str, Enum):
+    """A state that is stored and printed as its word. It stands in for StrEnum, which Python 3.10 lacks."""
+
+    def __str__(self) -> str:
+        return str(self.value)
+
 
 _READ = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _REFUSED = ("cp932", "gb18030", "cp949")  # named, so that they are not taken for Windows-1252

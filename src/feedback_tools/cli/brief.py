@@ -7,7 +7,7 @@ from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports, wants_json
 from feedback_tools.cli.screen import Screen
 from feedback_tools.hooks import session_start
-from feedback_tools.reach.brief import Brief, brief
+from feedback_tools.rules.brief import Brief, brief
 
 
 def _show(out: Screen, result: Brief) -> None:

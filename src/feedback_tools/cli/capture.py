@@ -10,12 +10,11 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import one_line, tidy
 from feedback_tools.cli import options
-from feedback_tools.cli.reporting import file_option, read_input, reports
+from feedback_tools.cli.reporting import file_option, read_input, reports, show_redacted, show_redactions, show_run
 from feedback_tools.cli.screen import Screen
-from feedback_tools.cli.views import show_redacted, show_redactions, show_run
+from feedback_tools.hosts.projects import origin_here
 from feedback_tools.intake.audience import Audience, Obstacle
 from feedback_tools.intake.capture import Captured, Replaced, capture
-from feedback_tools.reach.places import origin_here
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft
 

@@ -5,9 +5,8 @@ import click
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
-from feedback_tools.cli.reporting import reports
+from feedback_tools.cli.reporting import reports, show_run
 from feedback_tools.cli.screen import Screen
-from feedback_tools.cli.views import show_run
 from feedback_tools.setup.checks import Health
 from feedback_tools.setup.doctor import Diagnosis, doctor
 

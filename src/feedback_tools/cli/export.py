@@ -4,10 +4,10 @@ import click
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
-from feedback_tools.cli import options, views
+from feedback_tools.cli import options, reporting
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.reach.export import Exported, export
+from feedback_tools.rules.export import Exported, export
 
 
 def _show(out: Screen, result: Exported) -> None:
@@ -20,7 +20,7 @@ def _show(out: Screen, result: Exported) -> None:
         out.line(
             f"Kept as a block in {out.path(result.path)}" if result.text else f"No block in {out.path(result.path)}"
         )
-        views.show_run(out, result.run)
+        reporting.show_run(out, result.run)
 
 
 @click.command("export")

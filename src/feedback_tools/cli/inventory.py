@@ -7,9 +7,8 @@ import click
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import one_line
 from feedback_tools.cli import options
-from feedback_tools.cli.reporting import reports, unreadable
+from feedback_tools.cli.reporting import memories, reports, show_skipped, unreadable
 from feedback_tools.cli.screen import Screen
-from feedback_tools.cli.views import memories, show_skipped
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.intake import inventory
 from feedback_tools.intake.inventory import Enumerated, Listed

@@ -6,15 +6,14 @@ import click
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
-from feedback_tools.cli import options, rule_views
-from feedback_tools.cli.completion import rule_names
-from feedback_tools.cli.reporting import file_option, read_input, reports
+from feedback_tools.cli import options, rules
+from feedback_tools.cli.options import rule_names
+from feedback_tools.cli.reporting import file_option, read_input, reports, show_redacted, show_run, with_short_ids
 from feedback_tools.cli.screen import Screen
-from feedback_tools.cli.views import show_redacted, show_run, with_short_ids
-from feedback_tools.lessons import changes, ranking
+from feedback_tools.hosts.projects import project_at
+from feedback_tools.lessons import changes, listing
 from feedback_tools.lessons.changes import Changed
-from feedback_tools.lessons.ranking import Filters, Ranked, Ranking, Shown
-from feedback_tools.reach.places import project_at
+from feedback_tools.lessons.listing import Filters, Ranked, Ranking, Shown
 from feedback_tools.records.lessons import Status
 from feedback_tools.rules import moving, saving
 from feedback_tools.rules import retract as retracting
@@ -77,7 +76,7 @@ def _show_ranking(out: Screen, ranked: Ranking) -> None:
 @click.option("--all", "addressed_too", is_flag=True, help="Also the addressed ones.")
 @click.option("--ready", is_flag=True, help="Only those that have earned a change to the guidance.")
 @click.option("--project", metavar="DIR", help="Only those that hold in this project.")
-@click.option("--page", type=click.IntRange(1), metavar="N", help=f"Only this page, of {ranking.PAGE} lessons.")
+@click.option("--page", type=click.IntRange(1), metavar="N", help=f"Only this page, of {listing.PAGE} lessons.")
 @click.option("--store", metavar="NAME", help="List only this store.")
 @click.option("--all-kbs", is_flag=True, help="Also list a team's stores.")
 @reports(_show_ranking)
@@ -91,7 +90,7 @@ def list_lessons(
     if store and all_kbs:
         raise click.UsageError("give --store or --all-kbs, not both.")
     filters = Filters(addressed_too, ready, project_at(env, env.project_folder(project)) if project else None)
-    return ranking.rank(env, store, filters, page, all_kbs=all_kbs)
+    return listing.rank(env, store, filters, page, all_kbs=all_kbs)
 
 
 def _show_whole(out: Screen, shown: Shown) -> None:
@@ -123,7 +122,7 @@ def show(env: Env, lesson_id: str, store: str | None) -> Shown:
 
     Example: feedback-tools lessons show ID
     """
-    return ranking.show(env, lesson_id, store)
+    return listing.show(env, lesson_id, store)
 
 
 def _show_changed(out: Screen, changed: Changed) -> None:
@@ -153,7 +152,7 @@ def merge(env: Env, ids: tuple[str, ...], store: str | None) -> Changed:
 @click.option("--body", metavar="TEXT", help="The rule's text, instead of stdin.")
 @file_option
 @_in_store
-@reports(rule_views.show_saved)
+@reports(rules.show_saved)
 def promote(env: Env, ids: tuple[str, ...], name: str, body: str | None, file: str | None, store: str | None) -> Saved:
     """Turn lessons into a rule. Its text comes on stdin.
 

@@ -39,7 +39,7 @@ _SECTIONS = {
         "brief": "brief",
         "capture-event": "capture",
         "retrieve-events": "search",
-        "find-guidance": "guidance",
+        "find-guidance": "search",
         "list": "inventory",
         "enumerate": "inventory",
         "delete": "runs",

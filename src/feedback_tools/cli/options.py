@@ -1,8 +1,11 @@
 """Options and help that several commands share."""
 
+from dataclasses import replace
+
 import click
 
-from feedback_tools.records.impact import Impact
+from feedback_tools.base.errors import Problem
+from feedback_tools.records.events import Impact
 from feedback_tools.store.folder import DEFAULT
 
 IMPACT = click.Choice([impact.value for impact in Impact], case_sensitive=False)
@@ -39,3 +42,17 @@ class InOrder(click.Group):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+
+# What the shell offers for a half-typed argument.
+
+
+def rule_names(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    """Neither a warning nor an error may land in the middle of the user's command line."""
+    from feedback_tools.rules import listing  # slow to load
+
+    try:
+        names = listing.names(replace(ctx.obj, warn=lambda _: None), ctx.params.get("store"))
+    except (OSError, Problem):
+        return []
+    return [name for name in names if name.startswith(typed)]

@@ -7,13 +7,11 @@ import click
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted, one_line
 from feedback_tools.cli import options
-from feedback_tools.cli.completion import rule_names
-from feedback_tools.cli.reporting import read_input, reports
+from feedback_tools.cli.options import rule_names
+from feedback_tools.cli.reporting import read_input, reports, show_skipped
 from feedback_tools.cli.screen import Screen
-from feedback_tools.cli.views import show_skipped
-from feedback_tools.replay import choosing, report
-from feedback_tools.replay.evidence import Trend, Week, week_of
-from feedback_tools.replay.report import Replay, Replayed
+from feedback_tools.rules import replay as replay_module
+from feedback_tools.rules.replay import Replay, Replayed, Trend, Week, drafted, saved, week_of
 
 _LATEST_WEEKS = 10
 _WEEKS_UP_TO_THE_RULE = 5
@@ -104,8 +102,5 @@ def replay(env: Env, name: str | None, file: str | None, since: str | None, stor
 
     Example: feedback-tools rules replay --file rule.md
     """
-    if file:
-        rules = [choosing.drafted(env, name, store, read_input(env, "rule", file), file)]
-    else:
-        rules = choosing.saved(env, name, store)
-    return report.replay(env, rules, since)
+    rules = [drafted(env, name, store, read_input(env, "rule", file), file)] if file else saved(env, name, store)
+    return replay_module.replay(env, rules, since)

@@ -1,21 +1,234 @@
 """rules and its subcommands."""
 
+import shlex
+from collections.abc import Iterable
+from datetime import date
+
 import click
 
+from feedback_tools.base import clock
 from feedback_tools.base.env import Env
-from feedback_tools.cli import options, rule_editor, rule_views
-from feedback_tools.cli.completion import rule_names
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.text import counted, one_line
+from feedback_tools.cli import options, reporting, screen
+from feedback_tools.cli.options import rule_names
 from feedback_tools.cli.replay import replay
-from feedback_tools.cli.reporting import file_option, has_terminal, read_input, reports, wants_json
+from feedback_tools.cli.reporting import (
+    file_option,
+    has_terminal,
+    read_input,
+    reports,
+    show_redacted,
+    show_run,
+    wants_json,
+)
 from feedback_tools.cli.screen import Screen
-from feedback_tools.cli.share import share
-from feedback_tools.cli.views import show_run
-from feedback_tools.reach.places import project_at
+from feedback_tools.hosts.projects import project_at
+from feedback_tools.records import guard_entries
+from feedback_tools.records.guard_entries import Entry
 from feedback_tools.rules import drafts, listing, saving, stored
 from feedback_tools.rules import retire as retiring
-from feedback_tools.rules.listing import Listing, Shown
+from feedback_tools.rules import share as sharing
+from feedback_tools.rules.drafts import Draft
+from feedback_tools.rules.listing import Listed, Listing, Shown, State
 from feedback_tools.rules.retire import Retired
 from feedback_tools.rules.saving import Saved
+from feedback_tools.rules.share import Shared
+from feedback_tools.rules.stored import rule_of
+from feedback_tools.store.folder import DEFAULT, Store
+
+# Rules, as a person reads them.
+
+
+_NOTES = {
+    State.UNSEEN: "Not loaded as it stands. To load it: feedback-tools store sync",
+    State.RETIRED: "Retired, but loaded until: feedback-tools store sync",
+    State.CONFLICT: "In conflict. To settle it: feedback-tools rules save {name}",
+    State.INVALID: "Not valid in the store. To mend it: feedback-tools rules save {name}",
+}
+
+
+def show_listing(out: Screen, listing: Listing) -> None:
+    for rule in listing.rules:
+        _show_listed(out, rule)
+    if not listing.rules:
+        out.line("No rules. To write one: feedback-tools rules save NAME")
+        return
+    out.line(f"{counted(len(listing.rules), 'rule')}.")
+    _show_budget(out, listing, for_project=listing.for_project)
+
+
+def _show_budget(out: Screen, result: Listing | Saved, *, for_project: bool = False) -> None:
+    who = "A session there" if for_project else "Every session"
+    out.line(f"{who} loads {result.loaded_size:,} characters of rules, of a budget of {result.budget:,}.")
+    if result.block_in:
+        what, left_out = f"our whole block in {out.path(result.block_in)}", "`repos`"
+    else:
+        what, left_out = "the rulebook and your own rule files", "scoped"
+    scoped = "and matching `repos` rules" if for_project else f"but no {left_out} rule"
+    out.line((f"That counts {what}, {scoped}.", "dim"))
+
+
+def _show_listed(out: Screen, rule: Listed) -> None:
+    out.line((rule.name, "bold"), (_of_store(rule.store), "dim"), f"  {one_line(rule.text, 200)}", cut=True)
+    where = rule_of(rule).describe_reach() if rule.repos or rule.paths or rule.store_repos else "everywhere"
+    facts = [where, _age(rule.since), counted(len(rule.lessons), "lesson")]
+    relapses = (counted(rule.relapses, "relapse"), "red" if rule.relapses else "dim")
+    out.line((" · ".join(facts) + " · ", "dim"), relapses, (f" · {counted(rule.size, 'character')}", "dim"), indent=2)
+    show_guards(out, rule.guards)
+    if note := _NOTES.get(rule.state):
+        out.line((note.format(name=rule.name), "yellow"), indent=2)
+
+
+def show_guards(out: Screen, guards: tuple[Entry, ...], label: str = "Guard") -> None:
+    for entry in guards:
+        out.line((f"{label}, ", "dim"), guard_entries.describe(entry), indent=2, hang=4)
+
+
+def _age(since: str | None) -> str:
+    if since is None:
+        return "undated"
+    days = (clock.now().date() - date.fromisoformat(since[:10])).days
+    return f"{counted(days, 'day')} old" if days > 0 else "made today"
+
+
+def _of_store(store: str) -> str:
+    return "" if store == DEFAULT else f" (store {store})"
+
+
+def show_rule(out: Screen, shown: Shown) -> None:
+    out.line((shown.name, "bold"), (f"  {out.path(shown.path)}", "dim"), hang=2)
+    out.quote(shown.document.rstrip())
+    for document in shown.conflicting:
+        out.line(("In conflict with:", "yellow"))
+        out.quote(document.rstrip())
+    out.line(f"It rests on {counted(len(shown.lessons), 'lesson')}{':' if shown.lessons else '.'}")
+    for lesson in shown.lessons:
+        out.line((f"{out.id(lesson.id)}  ", "dim"), lesson.summary, (f" ({lesson.status})", "dim"), indent=2, hang=4)
+
+
+def show_saved(out: Screen, saved: Saved) -> None:
+    out.line((f"{saved.summary.capitalize()}{_of_store(saved.store)}.", "green"))
+    out.quote(saved.text)
+    show_guards(out, saved.guards)
+    show_guards(out, saved.dropped_guards, "Removed guard")
+    show_replaced(out, saved.replaced)
+    _show_who_loads(out, saved)
+    _show_budget(out, saved)
+    show_redacted(out, saved.redacted)
+    show_run(out, saved.run)
+
+
+def show_replaced(out: Screen, texts: Iterable[str]) -> None:
+    for text in texts:
+        out.line(("It replaces:", "yellow"))
+        out.quote(text)
+
+
+def _show_who_loads(out: Screen, saved: Saved) -> None:
+    rule = rule_of(saved)
+    if not saved.loaded_by:
+        out.line("No host here loads it yet.")
+    elif rule.only_reminds:
+        out.line(f"In {saved.loaded_by}, it is not loaded at start, but said as a reminder {rule.describe_reach()}")
+    elif rule.scope or rule.store_repos:
+        how = "comes with the brief" if rule.is_briefed else "loads"
+        out.line(f"In {saved.loaded_by}, it now {how} {rule.describe_reach()}")
+    else:
+        out.line(f"In {saved.loaded_by}, every project now loads it.")
+    if saved.earlier_scope is not None:
+        out.line((f"Until now it applied {saved.earlier_scope.describe()}", "yellow"))
+    if saved.not_loaded_by:
+        steps = "feedback-tools install --host NAME, or: feedback-tools export --into AGENTS.md"
+        out.line((f"Not loaded by {', '.join(saved.not_loaded_by)}. To mend that: {steps}", "yellow"))
+
+
+def show_retired(out: Screen, retired: Retired) -> None:
+    out.line((f"Retired rule {retired.name}{_of_store(retired.store)}.", "green"))
+    if retired.text:
+        out.quote(retired.text)
+    out.line("Your other machines unload it at their next sync.")
+    if retired.lessons:
+        out.line(f"{counted(len(retired.lessons), 'lesson')} open again: {' '.join(map(out.id, retired.lessons))}")
+    for store in retired.also_in:
+        out.line((f"The store {store} still has a rule of this name.", "yellow"))
+    show_run(out, retired.run)
+
+
+# Writing a rule in the user's editor.
+
+
+def edit(env: Env, store: Store, name: str) -> Saved | None:
+    """None if the user changed nothing."""
+    drafts.require_editable(env, store, name)
+    draft, current = drafts.draft_of(env, store, name), saving.document_of(store, name)
+    is_unsaved = draft.edited() not in (None, current)
+    if not (is_unsaved and screen.confirm("Go on with the text that you did not save?", default=True)):
+        draft.begin(current)
+    try:
+        saved = _until_valid(env, store, name, draft)
+    except BaseException as error:
+        kept = env.tilde(draft.path)
+        if isinstance(error, Problem) and error.code == "rule-changed":
+            rule = f"{name} --store {store.name}"
+            steps = (
+                f"To read it: feedback-tools rules show {rule}\n"
+                f"To save yours over it: feedback-tools rules save {rule} --file {shlex.quote(str(draft.path))}"
+            )
+            raise Problem(error.code, f"{error} Your text is kept in {kept}.", steps, own_line=True) from None
+        if draft.edited():
+            env.warn(f"your text is kept in {kept}. The same command opens it again.")
+        else:
+            draft.discard()
+        raise
+    draft.discard()
+    return saved
+
+
+def _until_valid(env: Env, store: Store, name: str, draft: Draft) -> Saved | None:
+    while True:
+        screen.PROGRESS.stop()
+        click.edit(filename=str(draft.path))
+        if not (document := draft.edited()):
+            return None
+        try:
+            return saving.save(env, store, name, document, shown=draft.original())
+        except Problem as problem:
+            if problem.code != "invalid-rule":
+                raise
+            screen.error(str(problem))
+            if not screen.confirm("Edit again?", default=True):
+                raise Problem(problem.code, "the rule was not saved.") from None
+
+
+# rules share.
+
+
+def _show_shared(out: Screen, shared: Shared) -> None:
+    if shared.run is None:
+        out.line(f"The store {shared.store} has this rule already.")
+        return
+    out.line((f"Shared rule {shared.name} with {shared.store}:", "green"))
+    out.quote(shared.document.rstrip())
+    show_replaced(out, map(str.rstrip, shared.replaced))
+    reporting.show_redacted(out, shared.redacted)
+    if not shared.synced:
+        out.line(f"To send it: feedback-tools store sync {shared.store}")
+    reporting.show_run(out, shared.run)
+
+
+@click.command()
+@click.argument("name", shell_complete=rule_names)
+@click.option("--to", required=True, metavar="STORE", help="The store that gets it, such as a team's.")
+@click.option("--store", metavar="NAME", help="The store that has it, if several do.")
+@reports(_show_shared)
+def share(env: Env, name: str, to: str, store: str | None) -> Shared:
+    """Copy a rule to another store, without its lessons.
+
+    Example: feedback-tools rules share ask-first --to team
+    """
+    return sharing.share(env, name, to, store)
+
 
 _name = click.argument("name", shell_complete=rule_names)
 
@@ -33,7 +246,7 @@ def rules() -> None:
 @rules.command("list")
 @click.option("--project", metavar="DIR", help="Only those that apply in this project.")
 @options.only_store
-@reports(rule_views.show_listing)
+@reports(show_listing)
 def list_rules(env: Env, project: str | None, store: str | None) -> Listing:
     """List each rule's scope, age, lessons, relapses and size.
 
@@ -45,7 +258,7 @@ def list_rules(env: Env, project: str | None, store: str | None) -> Listing:
 @rules.command()
 @_name
 @options.only_store
-@reports(rule_views.show_rule)
+@reports(show_rule)
 def show(env: Env, name: str, store: str | None) -> Shown:
     """Show a rule's document, and the lessons behind it.
 
@@ -59,7 +272,7 @@ def show(env: Env, name: str, store: str | None) -> Shown:
 @click.option("--body", metavar="TEXT", help="The document, instead of stdin.")
 @file_option
 @options.only_store
-@reports(rule_views.show_saved)
+@reports(show_saved)
 def save(env: Env, name: str, body: str | None, file: str | None, store: str | None) -> Saved | None:
     """Create or replace a rule, keeping its lessons.
 
@@ -84,7 +297,7 @@ def save(env: Env, name: str, body: str | None, file: str | None, store: str | N
         if file and env.path(file) == (draft := drafts.draft_of(env, target, name)).path:
             draft.discard()
         return saved
-    edited = rule_editor.edit(env, target, name)
+    edited = edit(env, target, name)
     if edited is None:
         show_run(Screen(env), None)
     return edited
@@ -93,7 +306,7 @@ def save(env: Env, name: str, body: str | None, file: str | None, store: str | N
 @rules.command()
 @_name
 @options.only_store
-@reports(rule_views.show_retired)
+@reports(show_retired)
 def retire(env: Env, name: str, store: str | None) -> Retired:
     """Unload a rule everywhere. Its lessons are briefed again.
 

@@ -8,9 +8,16 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
 from feedback_tools.cli import options, screen
-from feedback_tools.cli.reporting import file_option, has_terminal, read_input, reports
+from feedback_tools.cli.reporting import (
+    file_option,
+    has_terminal,
+    read_input,
+    reports,
+    show_mentions,
+    show_run,
+    with_short_ids,
+)
 from feedback_tools.cli.screen import Screen
-from feedback_tools.cli.views import show_mentions, show_run, with_short_ids
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.intake import delete as deleting
 from feedback_tools.intake.delete import Deleted, Deletion

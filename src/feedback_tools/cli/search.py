@@ -3,13 +3,17 @@
 import click
 
 from feedback_tools.base.env import Env
-from feedback_tools.base.text import tidy
+from feedback_tools.base.text import counted, tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.search.fulltext import Filters
-from feedback_tools.search.retrieve import Candidate, Retrieved, retrieve
-from feedback_tools.search.sources import stores_to_read
+from feedback_tools.hosts import projects, selection
+from feedback_tools.hosts.projects import project_at
+from feedback_tools.lessons.search import Candidate, Filters, Retrieved, retrieve
+from feedback_tools.rules import guidance
+from feedback_tools.rules.guidance import AlreadySaid
+from feedback_tools.store.folder import DEFAULT
+from feedback_tools.store.registry import stores_to_read
 
 
 def _show_events(out: Screen, retrieved: Retrieved) -> None:
@@ -67,3 +71,39 @@ def retrieve_events(
     filters = Filters(each_tag, skill and tidy(skill), min_impact, since)
     stores = stores_to_read(env, store, all_kbs=all_kbs, with_project=True)
     return retrieve(env, tidy(" ".join(query)), stores, filters, limit)
+
+
+# find-guidance.
+
+
+def _show_guidance(out: Screen, found: AlreadySaid) -> None:
+    out.line((f"Guidance: {counted(len(found.matches), 'passage')} with words in common", "bold"))
+    for match in found.matches:
+        out.line(f"{match.type}:{match.name}  ", (f"{out.path(match.path)}:{match.line}", "dim"), hang=2)
+        out.quote(match.text)
+    out.line()
+    out.line((f"Captured before: {counted(len(found.lessons), 'lesson')} with words in common", "bold"))
+    for lesson in found.lessons:
+        where = "" if lesson.store == DEFAULT else f"  (in store {lesson.store})"
+        out.line((f"{out.id(lesson.id)}  ", "dim"), lesson.summary, (where, "dim"), hang=2)
+
+
+@click.command("find-guidance")
+@click.argument("query", nargs=-1, required=True)
+@options.project
+@click.option("--all-projects", is_flag=True, help="The memories of every project on this machine.")
+@click.option("--store", metavar="NAME", help="Only this store's lessons, if it has any.")
+@reports(_show_guidance)
+def find_guidance(env: Env, query: tuple[str, ...], project: str, all_projects: bool, store: str | None) -> AlreadySaid:
+    """Search what the agent is told, and earlier lessons.
+
+    Reads CLAUDE.md and AGENTS.md with their imports, rules, skills and subagents, of the user and of the project,
+    and the project's memories.
+
+    Example: feedback-tools find-guidance 'commit message style'
+    """
+    folder = env.project_folder(project)
+    memory_stores = (
+        selection.find(env, selection.Selection()) if all_projects else projects.stores_loaded_in(env, folder)
+    )
+    return guidance.find_guidance(env, tidy(" ".join(query)), folder, project_at(env, folder), memory_stores, store)

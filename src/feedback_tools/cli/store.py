@@ -10,15 +10,15 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, one_line, printable
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import has_terminal, reports, wants_json
-from feedback_tools.cli.rule_views import show_guards
+from feedback_tools.cli.rules import show_guards
 from feedback_tools.cli.screen import PROGRESS, Screen
-from feedback_tools.records.scope import Scope
+from feedback_tools.records.projects import Scope
 from feedback_tools.rules.arrivals import Arrival, Difference
 from feedback_tools.setup import stores
 from feedback_tools.setup.stores import Added, Described, Removed, Stores, StoreSynced, Synced
 from feedback_tools.store import registry
 from feedback_tools.store.owners import glob_of
-from feedback_tools.store.remote import Held
+from feedback_tools.store.sync import Held
 
 
 @click.group(cls=options.InOrder)

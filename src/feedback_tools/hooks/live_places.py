@@ -46,8 +46,8 @@ def _applies(repos: tuple[str, ...], folder: str, cwd: str) -> bool:
     from pathlib import Path
 
     from feedback_tools import hosts
-    from feedback_tools.reach.places import project_at
-    from feedback_tools.records.scope import Scope
+    from feedback_tools.hosts.projects import project_at
+    from feedback_tools.records.projects import Scope
 
     env = hosts.environment(dict(os.environ), Path(cwd), warn=lambda _: None, progress=lambda _: None)
     return Scope(repos).applies_in(project_at(env, Path(folder)))

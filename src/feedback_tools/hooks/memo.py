@@ -12,7 +12,7 @@ from pathlib import Path
 from zlib import crc32
 
 from feedback_tools.base.env import Env
-from feedback_tools.store.stamps import listing
+from feedback_tools.store.folder import listing
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import printable
 from feedback_tools.hooks import memo, session_start
 from feedback_tools.hooks.memo import Memo
-from feedback_tools.reach.brief import with_and_without_nudge
+from feedback_tools.rules.brief import with_and_without_nudge
 from feedback_tools.store import acceptances, registry
 
 _GIT_STATE = ("HEAD", "refs", "packed-refs", "reftable")  # what tells whether records are synced

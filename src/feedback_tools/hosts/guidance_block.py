@@ -6,12 +6,12 @@ It is derived from the accepted rules, so it is written afresh whenever they cha
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from feedback_tools.base import file_imports, files, formats, marked_block, state
+from feedback_tools.base import files, markdown, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import decode
 from feedback_tools.hosts.protocol import Host
-from feedback_tools.records import rule_texts
+from feedback_tools.records.rules import distinct, worded
 from feedback_tools.store import acceptances
 
 
@@ -48,8 +48,8 @@ def size(host: Host) -> int:
 def changed(env: Env, path: Path, rulebook: str) -> bytes | None:
     """The file with its block up to date. None if it is so already; raises if it cannot be made so."""
     old = files.read_if_present(path) or b""
-    above = decode(old).partition(marked_block.BEGIN)[0]
-    new = marked_block.with_block(path, old, file_imports.disarmed_below(above, _text(env, rulebook)))
+    above = decode(old).partition(markdown.BEGIN)[0]
+    new = markdown.with_block(path, old, markdown.disarmed_below(above, _text(env, rulebook)))
     if new == old:
         return None
     _require_replaceable(path)
@@ -74,7 +74,7 @@ def refresh_all(env: Env) -> None:
 
 
 def is_in(path: Path) -> bool:
-    return marked_block.BEGIN in decode(files.read_if_present(path) or b"")
+    return markdown.BEGIN in decode(files.read_if_present(path) or b"")
 
 
 def remove(env: Env, path: Path) -> bool:
@@ -84,7 +84,7 @@ def remove(env: Env, path: Path) -> bool:
         return False
     if was_there := is_in(path):
         _require_replaceable(path)
-        rest = marked_block.with_block(path, files.read(path), "")
+        rest = markdown.with_block(path, files.read(path), "")
         if rest or name not in record.created:
             files.write(path, rest)
         else:
@@ -97,11 +97,11 @@ def remove(env: Env, path: Path) -> bool:
 def _text(env: Env, rulebook: str) -> str:
     rules = [each.rule for _, each in acceptances.read_all(env) if each.rule.is_copied]
     parts = [rulebook.strip(), "# The user's rules"]
-    for rule in rule_texts.distinct(sorted(rules, key=lambda rule: rule.name)):
-        parts += [f"## {rule.name}", rule_texts.worded(rule)]
+    for rule in distinct(sorted(rules, key=lambda rule: rule.name)):
+        parts += [f"## {rule.name}", worded(rule)]
     if not rules:
         parts.append("None yet.")
-    return file_imports.disarmed("\n\n".join(filter(None, parts)))
+    return markdown.disarmed("\n\n".join(filter(None, parts)))
 
 
 def _write(env: Env, path: Path, rulebook: str) -> None:
@@ -122,14 +122,14 @@ def _load(env: Env) -> _Record:
     """A damaged record must not stop a rule from being saved."""
     path, step = _record_file(env), "Run feedback-tools install again for each host."
     try:
-        return state.load(path, _Record, formats.INSTALL_RECORD, step) if path.exists() else _Record()
+        return state.load(path, _Record, state.INSTALL_RECORD, step) if path.exists() else _Record()
     except Problem as problem:
         env.warn(str(problem))
         return _Record()
 
 
 def _save(env: Env, record: _Record) -> None:
-    state.save(_record_file(env), record, formats.INSTALL_RECORD)
+    state.save(_record_file(env), record, state.INSTALL_RECORD)
 
 
 def _record_file(env: Env) -> Path:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from feedback_tools.base.env import Env
 from feedback_tools.hosts.hook_lines import Hook
-from feedback_tools.memories.stores import MemoryStore
+from feedback_tools.memories.memory import MemoryStore
 
 if TYPE_CHECKING:  # a hook has no time to load what it does not use
     from feedback_tools.hosts.transcripts import Activity, Turn

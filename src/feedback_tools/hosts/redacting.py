@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.memories.stores import MemoryStore
+from feedback_tools.memories.memory import MemoryStore
 
 
 def redactor(env: Env, stores: Iterable[MemoryStore] = ()) -> Redactor:

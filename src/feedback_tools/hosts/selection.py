@@ -8,8 +8,7 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.memories import memory
-from feedback_tools.memories.memory import Contents
-from feedback_tools.memories.stores import MemoryStore, last_part
+from feedback_tools.memories.memory import Contents, MemoryStore, last_part
 
 
 @dataclass(frozen=True)

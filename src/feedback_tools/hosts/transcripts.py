@@ -4,7 +4,7 @@ import string
 from dataclasses import dataclass
 from typing import Any
 
-from feedback_tools.base.states import Word
+from feedback_tools.base.text import Word
 
 CONTEXT_CHARS = 1500  # how much of the agent's words a turn keeps, on either side
 _WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from feedback_tools.records import trailer
+from feedback_tools.records import events
 from feedback_tools.records.events import Draft, Event
 from feedback_tools.records.lessons import Lesson
 
@@ -22,7 +22,7 @@ def completed(draft: Draft, amended: Event, amended_body: str) -> Draft:
     target = draft.target or (None if draft.skill else amended.target)
     body = draft.body
     if not body.strip():
-        body = trailer.without_target(amended_body) if target or draft.skill else amended_body
+        body = events.without_target(amended_body) if target or draft.skill else amended_body
     return replace(
         draft,
         body=body,

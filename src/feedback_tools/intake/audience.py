@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.base.states import Word
+from feedback_tools.base.text import Word
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.intake import routing
 from feedback_tools.records.events import Draft
 from feedback_tools.records.lessons import Lesson, Status
-from feedback_tools.records.origins import project_names, redacted_origin
+from feedback_tools.records.projects import project_names, redacted_origin
 from feedback_tools.store import registry
 from feedback_tools.store.folder import Store
 

@@ -19,7 +19,7 @@ from feedback_tools.runs import captures
 from feedback_tools.store import registry
 from feedback_tools.store.append import NewRecord, sync_after_writing
 from feedback_tools.store.folder import Store
-from feedback_tools.store.short_ids import ShortIds
+from feedback_tools.store.registry import ShortIds
 
 if TYPE_CHECKING:
     from feedback_tools.runs.changing import Changes

@@ -12,12 +12,11 @@ from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories import index, memory
 from feedback_tools.memories.entries import Entry
-from feedback_tools.memories.stores import INDEX
+from feedback_tools.memories.memory import INDEX
 from feedback_tools.runs import carry_out, indexes, journal
 from feedback_tools.runs.changing import Changes, changing
 from feedback_tools.runs.indexes import Mention
-from feedback_tools.runs.journal import Removal, Steps
-from feedback_tools.runs.outcomes import Fate, Outcome
+from feedback_tools.runs.journal import Fate, Outcome, Removal, Steps
 
 _ALREADY_GONE = Outcome(Fate.GONE, "it was already gone")
 _SEE_THE_MEMORIES = "To see the memories: feedback-tools enumerate"

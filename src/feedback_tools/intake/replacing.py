@@ -6,15 +6,15 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.lessons.changes import Change
 from feedback_tools.records.events import Draft
-from feedback_tools.records.inheritance import Inherited
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.marks import Kind
+from feedback_tools.records.projects import Inherited
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import guarded, stored
 from feedback_tools.rules.retire import resting_only_on, retirement
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
-from feedback_tools.store.short_ids import ShortIds
+from feedback_tools.store.registry import ShortIds
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.records.events import Draft
-from feedback_tools.records.origins import Origin, redacted_origin
+from feedback_tools.records.projects import Origin, redacted_origin
 from feedback_tools.store import owners, registry
 from feedback_tools.store.folder import DEFAULT, Store, event_file
-from feedback_tools.store.short_ids import ShortIds
+from feedback_tools.store.registry import ShortIds
 
 
 def route(env: Env, store_name: str, draft: Draft) -> tuple[Store, Draft]:

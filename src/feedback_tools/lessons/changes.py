@@ -1,13 +1,13 @@
 """Merging, addressing and deferring lessons. Each is a run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted, one_line
-from feedback_tools.lessons import lookup
+from feedback_tools.lessons import listing
 from feedback_tools.records.lessons import Lesson, Status
 from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.runs.changing import changing
@@ -15,6 +15,16 @@ from feedback_tools.runs.journal import Rewrite, Steps
 from feedback_tools.store.append import NewRecord
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
+from feedback_tools.store.git import Git
+from feedback_tools.store.sending import Outbox
+
+# Which lessons have left this machine.
+
+
+def sent_among(env: Env, lessons: Iterable[Lesson], stores: Iterable[Store]) -> tuple[str, ...]:
+    """The ids of those with a record that the remote of one of these stores is known to have."""
+    sent = {record for store in stores for record in Outbox(Git(env, store.path), store).sent}
+    return tuple(each.id for each in lessons if sent & {*each.records, *(event.id for event in each.events)})
 
 
 @dataclass(frozen=True)
@@ -93,7 +103,7 @@ def run(
     decide: Callable[[Catalog, list[Lesson]], Change],
 ) -> tuple[Changed, Catalog]:
     with changing(env) as changes:
-        catalog, lessons = lookup.find(env, ids, store_name)
+        catalog, lessons = listing.find(env, ids, store_name)
         store = catalog.store
         store.require_writable()
         change = decide(catalog, lessons)

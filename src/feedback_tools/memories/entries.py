@@ -1,13 +1,235 @@
 """Reading an index: which lines are the entry of which memory. `recognition.py` judges each line."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import dropwhile, pairwise
 
-from feedback_tools.base.text import one_line
-from feedback_tools.memories.outline import BULLET, Outline, marker_end
-from feedback_tools.memories.recognition import Verdict, recognise
-from feedback_tools.memories.references import DEFINITION, Names, Reference
-from feedback_tools.memories.shares import HOOK_START, Share
+from feedback_tools.base.text import Word, one_line
+from feedback_tools.memories.references import BULLET, DEFINITION, Names, Outline, Reference, is_table_row, marker_end
+
+# Dividing one entry among the memories that it lists side by side.
+
+
+# A hook is what an entry says of a memory, after naming it: "[Push](push.md) — ask first".
+HOOK_START = re.compile(r"\)?\s*(?:[—–:：(（→|]|--? )")
+_NO_HOOK = re.compile(r"\s*(?:\([^()]*\))?\s*")
+_STRONG_SEPARATOR = re.compile(r"\s?(?:[·•]|\s\||<br ?/?>)\s*$")
+_WEAK_SEPARATOR = re.compile(r"(?:,? (?:and|or|&|\+|/)\s|[,;，、；]|\.\s)\s*$")
+_LIST_JOINT = re.compile(r"\s*(?:[,，、]|,? ?(?:and|or|[&+/]))\s*")
+_ABOUT_ALL = re.compile(r"(?i)[)\]*_]|\W*(?:$|(?:both|these|all (?:of these|three|four))\b)")
+_LONGEST_SEPARATOR = 40
+
+
+@dataclass(frozen=True)
+class Share:
+    """One memory's share of an entry: from its reference to the end of its hook, as offsets into the entry's text."""
+
+    reference: Reference
+    end: int
+
+    @property
+    def start(self) -> int:
+        return self.reference.start
+
+    @property
+    def file(self) -> str:
+        """Empty for a link that leads elsewhere."""
+        return self.reference.file or ""
+
+    @property
+    def has_hook(self) -> bool:
+        return self.end != self.reference.end
+
+
+@dataclass(frozen=True)
+class _Gap:
+    """What stands between two references."""
+
+    words_end: int  # where the text ends that comes before any separator
+    has_separator: bool
+    has_strong_separator: bool  # one that no sentence would hold
+
+
+def divide(text: str, references: list[Reference]) -> tuple[Share, ...]:
+    """A share for each reference that the text lists. The other references are mentions within a hook."""
+    shares = []
+    owner = references[0]
+    for previous, reference in pairwise(references):
+        gap = _gap_between(text, previous, reference)
+        if _starts_share(text, owner, gap, reference):
+            shares.append(Share(owner, gap.words_end))
+            owner = reference
+    tail_is_common = bool(shares) and _tail_is_common(text, shares, owner)
+    return (*shares, Share(owner, owner.end if tail_is_common else len(text)))
+
+
+def _tail_is_common(text: str, earlier: list[Share], last: Reference) -> bool:
+    """Whether what follows the last reference is about them all, as in "A and B — for releases"."""
+    tail = text[last.end :]
+    if any(share.has_hook for share in earlier):
+        return False
+    if _ABOUT_ALL.match(tail):  # it says so, says nothing, or closes a bracket around them
+        return True
+    if _NO_HOOK.fullmatch(tail) or not _LIST_JOINT.fullmatch(text, earlier[-1].end, last.start):
+        return False
+    return not _is_named(last, tail) or any(_is_named(share.reference, tail) for share in earlier)
+
+
+def _is_named(reference: Reference, words: str) -> bool:
+    return bool(reference.title and re.search(rf"(?<!\w){re.escape(reference.title)}(?!\w)", words))
+
+
+def _gap_between(text: str, previous: Reference, reference: Reference) -> _Gap:
+    between = text[previous.end : reference.start]
+    tail = max(len(between) - _LONGEST_SEPARATOR, 0)
+    strong = _STRONG_SEPARATOR.search(between, tail)
+    separator = strong or _WEAK_SEPARATOR.search(between, tail)
+    words = between[: separator.start()] if separator else between
+    return _Gap(previous.end + len(words.rstrip()), has_separator=bool(separator), has_strong_separator=bool(strong))
+
+
+def _starts_share(text: str, owner: Reference, gap: _Gap, reference: Reference) -> bool:
+    """Whether a reference stands beside the owner of the share before it, rather than within that one's hook."""
+    hook = text[owner.end : gap.words_end]
+    in_brackets = hook.count("(") > hook.count(")")
+    if in_brackets or reference.file == owner.file:
+        return False
+    if gap.has_strong_separator or _NO_HOOK.fullmatch(hook):
+        return True
+    # After a hook, a comma may be part of a sentence, unless what follows has a hook of its own.
+    return gap.has_separator and bool(HOOK_START.match(text, reference.end))
+
+
+# Recognising an index entry: whether a line lists memories or only mentions them. Start at `recognise`.
+
+
+_ONLY_DECORATION = re.compile(r"[\W_]*")
+_LABEL = re.compile(r"[^\n:：,]{0,60}[:：][*_\s]*")
+_CELL_END = re.compile(r"(?<!\\)\|")
+_MOST_REFERENCES = 500
+_MOST_LABEL_WORDS = 3
+
+
+class Verdict(Word):
+    ENTRY = "entry"
+    DOUBTFUL = "doubtful"  # prose with a name in it, which is that memory's entry only if it has no other
+    PROSE = "prose"
+
+
+@dataclass(frozen=True)
+class Recognition:
+    verdict: Verdict
+    shares: tuple[Share, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Setting:
+    """How the first reference sits in its line."""
+
+    before: str  # without the list marker
+    after: str
+    is_link: bool
+    is_one_of_several: bool
+
+    @property
+    def leads(self) -> bool:
+        return bool(_ONLY_DECORATION.fullmatch(self.before))
+
+    @property
+    def follows_label(self) -> bool:
+        return bool(_LABEL.fullmatch(self.before))
+
+    @property
+    def follows_short_label(self) -> bool:
+        return self.follows_label and len(self.before.split()) <= _MOST_LABEL_WORDS
+
+    @property
+    def has_hook(self) -> bool:
+        return bool(HOOK_START.match(self.after))
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether no sentence runs on from it."""
+        return self.is_one_of_several or self.has_hook or bool(_ONLY_DECORATION.fullmatch(self.after))
+
+
+def recognise(text: str, references: list[Reference], *, follows_prose: bool) -> Recognition:
+    """Judge one line, joined with any lines that it wraps onto."""
+    references = _candidates(text, references)
+    if not references:
+        return Recognition(Verdict.PROSE)
+    first = references[0]
+    shares = _shares_of(text, references)
+    setting = _Setting(
+        before=text[marker_end(text) : first.start],
+        after=text[first.end :],
+        is_link=first.is_link,
+        is_one_of_several=len(shares) > 1,
+    )
+    if is_table_row(text):
+        return Recognition(_judge_table_row(setting), shares)
+    if marker_end(text):
+        return Recognition(_judge_list_item(setting), shares)
+    return Recognition(_judge_plain_line(setting, follows_prose), shares)
+
+
+def _judge_list_item(first: _Setting) -> Verdict:
+    if first.is_one_of_several:
+        return Verdict.ENTRY
+    if first.leads:
+        return Verdict.ENTRY if first.is_link or first.stands_alone else Verdict.DOUBTFUL
+    if first.stands_alone:
+        return Verdict.ENTRY if first.follows_label else Verdict.DOUBTFUL
+    return Verdict.DOUBTFUL if first.is_link else Verdict.PROSE
+
+
+def _judge_table_row(first: _Setting) -> Verdict:
+    starts_cell = first.before.rstrip().endswith("|")
+    if starts_cell or _judge_list_item(first) is Verdict.ENTRY:
+        return Verdict.ENTRY
+    return Verdict.DOUBTFUL
+
+
+def _judge_plain_line(first: _Setting, follows_prose: bool) -> Verdict:
+    """Outside a list, a sentence can end with "see: file.md" or begin with "file.md explains"."""
+    ends_wrapped_sentence = follows_prose and not first.has_hook
+    if ends_wrapped_sentence or not first.stands_alone:
+        return Verdict.PROSE
+    if first.leads:
+        return Verdict.ENTRY
+    if not first.follows_short_label:
+        return Verdict.PROSE
+    return Verdict.ENTRY if first.is_one_of_several else Verdict.DOUBTFUL
+
+
+def _candidates(text: str, references: list[Reference]) -> list[Reference]:
+    """The references that the line may list; none unless one names a memory."""
+    start = marker_end(text)
+    found = [_with_emphasis(text, reference) for reference in references if reference.start >= start]
+    from_first_memory = list(dropwhile(lambda reference: reference.file is None, found))
+    if not from_first_memory or len(found) > _MOST_REFERENCES:
+        return []
+    # A link to elsewhere owns the line that it leads. Further in, it is only part of the words.
+    leads = _ONLY_DECORATION.fullmatch(text, start, found[0].start)
+    return found if leads else from_first_memory
+
+
+def _with_emphasis(text: str, reference: Reference) -> Reference:
+    start, end = reference.start, reference.end
+    while start and text[start - 1] in "*_~" and text[start - 1] == text[end : end + 1]:
+        start, end = start - 1, end + 1
+    return reference._replace(start=start, end=end)
+
+
+def _shares_of(text: str, references: list[Reference]) -> tuple[Share, ...]:
+    """In a table, only the cell of the first reference lists memories."""
+    first, *others = references
+    listing = text.rstrip()
+    if is_table_row(text) and (cell_end := _CELL_END.search(text[first.end :])):
+        listing = text[: first.end] + text[first.end : first.end + cell_end.start()].rstrip()
+    within = [reference for reference in others if reference.end <= len(listing)]
+    return divide(listing, [first, *within])
 
 
 @dataclass(frozen=True)

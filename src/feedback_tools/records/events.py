@@ -1,19 +1,128 @@
 """Events: the one way in which they are written, and how ours and other tools' are read."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from feedback_tools.base import clock, files, formats, frontmatter, text, yamltext
+from feedback_tools.base import clock, files, state, text, yamltext
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.frontmatter import list_of, text_of
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.base.states import Word
-from feedback_tools.records import foreign, inheritance, trailer, wikilinks
-from feedback_tools.records.impact import IMPACTS, Impact
-from feedback_tools.records.inheritance import Inherited
-from feedback_tools.records.origins import Origin, redacted_origin
+from feedback_tools.base.text import Word, one_line
+from feedback_tools.base.yamltext import list_of, text_of
+from feedback_tools.records import projects, wikilinks
+from feedback_tools.records.projects import Inherited, Origin, redacted_origin
+
+# How much a lesson matters.
+
+
+class Impact(Word):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+
+IMPACTS = tuple(Impact)  # the least first
+
+
+def highest(ratings: Iterable[str | None]) -> Impact | None:
+    """None if nothing was rated."""
+    return max((Impact(rating) for rating in ratings if rating), key=IMPACTS.index, default=None)
+
+
+# The closing lines of an event's body, which say where it came from and what it is about.
+
+
+_INDEX_ENTRY = "Index entry: "
+_TARGET = "Refinement target: "
+_ORIGIN = "Origin: "
+
+
+def render_trailer(index_entry: str | None, target: str | None, origin: Origin) -> str:
+    """With a blank line before it. Empty if there is nothing to say."""
+    facts = {_INDEX_ENTRY: index_entry}
+    if target:
+        facts[_TARGET] = target.replace(":", " ", 1)
+    if origin.memory_store:
+        facts[_ORIGIN] = origin.sentence()
+    lines = "".join(f"{label}{one_line(fact)}\n" for label, fact in facts.items() if fact)
+    return f"\n{lines}" if lines else ""
+
+
+def lesson_text(body: str) -> str:
+    """A body without its trailer, which would make all events look alike."""
+    lines = body.rstrip().split("\n")
+    while len(lines) > 1 and (lines[-1].startswith((_INDEX_ENTRY, _TARGET, _ORIGIN)) or not lines[-1].strip()):
+        lines.pop()
+    return "\n".join(lines)
+
+
+def without_target(body: str) -> str:
+    """For a new event that keeps this body, and states the target itself."""
+    closing = [line for line in _lines_of(body) if not line.startswith(_TARGET)]
+    return (lesson_text(body) + "\n".join(closing)).rstrip()
+
+
+def index_entry_in(body: str) -> str | None:
+    for line in _lines_of(body):
+        if line.startswith(_INDEX_ENTRY):
+            return line.removeprefix(_INDEX_ENTRY)
+    return None
+
+
+def target_in(body: str) -> str | None:
+    line = re.search(rf"(?m)^{_TARGET}(.{{1,200}})", body)
+    return line[1].rstrip(".") if line else None
+
+
+def ends_with_origin(body: str) -> bool:
+    return body.rstrip().rpartition("\n")[2].startswith(_ORIGIN)
+
+
+def _lines_of(body: str) -> list[str]:
+    return body[len(lesson_text(body)) :].split("\n")
+
+
+# Where an event of the other tools came from.
+
+
+_ORIGIN_LINE = re.compile(r"(?m)^Origin: (project .{1,2000})")
+_FACT = re.compile(r"(?:^|, )(project|machine|session) ([^,]+)")
+_NO_VALUE = ("unknown", "none", "null", "n/a")
+_PATH = re.compile(r"[/~]|[A-Za-z]:")
+
+
+def origin_of(stated: Origin, body: str, redact: Redactor) -> Origin:
+    """Spelt as ours are. Their migration states its own session and time, and the memory's origin only in the body."""
+    lines = _ORIGIN_LINE.findall(body)
+    facts = _facts_in(lines[-1]) if lines else {}
+    if project := facts.get("project"):
+        stated = _placed_in(project, stated, redact)
+        stated = stated._replace(machine=facts.get("machine"), session=facts.get("session"), estimated=True)
+    return redacted_origin(stated, redact)
+
+
+def _facts_in(line: str) -> dict[str, str]:
+    facts = {label: value.strip(" `") for label, value in _FACT.findall(line.rstrip(". "))}
+    return {label: value for label, value in facts.items() if value.lower() not in _NO_VALUE}
+
+
+def _placed_in(project: str, stated: Origin, redact: Redactor) -> Origin:
+    """`cwd` and `repo` are the memory's if the migration found its folder, and otherwise the migration's own."""
+    stated = stated._replace(memory_store=project)
+    if _PATH.match(project):
+        found_it = redact.folder(project) == redact.folder(stated.project or "")
+        return stated if found_it else stated._replace(project=project, repo=None)
+    found_it = project == stated.repo or _words(stated.project or "").endswith(_words(project))
+    return stated if found_it else stated._replace(project=None, repo=None)
+
+
+def _words(name: str) -> str:
+    """The same for a folder and for the memory store that is named after it."""
+    return re.sub(r"[^A-Za-z0-9]+", " ", f" {name}")
+
 
 TARGET_TYPES = ("skill", "subagent", "rulebook", "general", "helper")
 UNDETERMINED = "undetermined"
@@ -88,7 +197,7 @@ def checked_target(target: str) -> str:
 
 def fingerprint(redacted_body: str, redacted_summary: str) -> str:
     words = text.one_line(wikilinks.quoted(redacted_body))
-    own_words = text.one_line(wikilinks.quoted(trailer.lesson_text(redacted_body)))
+    own_words = text.one_line(wikilinks.quoted(lesson_text(redacted_body)))
     if len(own_words) < _STANDS_ALONE:
         words = f"{text.one_line(redacted_summary)}\n{own_words}"
     return "sha256:" + files.digest(words.encode())
@@ -103,7 +212,7 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
     body = redact(draft.body).strip("\n")
     origin = redacted_origin(draft.origin, redact)
     target = redact.optional(draft.target)
-    closing = trailer.render(redact.optional(draft.index_entry), target, origin)
+    closing = render_trailer(redact.optional(draft.index_entry), target, origin)
     written = wikilinks.hidden(f"{body}\n{closing}")
     header = {
         "recordType": "event",
@@ -135,7 +244,7 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
 def _within_limits(front: str, body: str) -> str:
     """The file's text, unless it could not be read back."""
     rendered = f"---\n{front}---\n\n{body}"
-    if len(front) > frontmatter.MAX_HEADER - 2 or len(rendered.encode()) > MAX_FILE_BYTES:
+    if len(front) > yamltext.MAX_HEADER - 2 or len(rendered.encode()) > MAX_FILE_BYTES:
         raise Problem(
             "too-large", "the event is too large (the limits are 1 MB of body, 64 KB of the rest).", "Shorten it."
         )
@@ -161,7 +270,7 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
         id=text_of(fields.get("id")) or path.stem,
         captured_at=clock.whole_seconds(captured_at),
         summary=text.one_line(summary, MAX_SUMMARY),
-        fingerprint=holding or fingerprint(redact(trailer.lesson_text(body)), summary),
+        fingerprint=holding or fingerprint(redact(lesson_text(body)), summary),
         stale_fingerprint=None if holding else stated,
         skill=text_of(fields.get("skill")),
         tags=list_of(fields.get("tags")),
@@ -170,10 +279,10 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
         supersedes=text_of(fields.get("supersedes")),
         repeats=text_of(fields.get("repeats")),
         addressed_by=list_of(fields.get("addressed-by")),
-        origin=origin if stated else foreign.origin_of(origin, body, redact),
+        origin=origin if stated else origin_of(origin, body, redact),
         everywhere=bool(yamltext.flag(fields.get("everywhere"))),
         not_everywhere=bool(yamltext.flag(fields.get("not-everywhere"))),
-        inherited=inheritance.parse(fields.get("also-in")),
+        inherited=projects.parse(fields.get("also-in")),
         after_fixes=list_of(fields.get("after-fixes")),
     )
     if event.origin.memory_store:
@@ -188,13 +297,13 @@ def _is_as_written(fields: dict[str, Any], body: str, summary: str) -> bool:
         return bool(fields["wording"] == _wording(body, summary))
     # The first release wrote no `wording`. A memory's text may have given way to a lesson, so only the trailer tells.
     if "memory-store" in fields:
-        return trailer.ends_with_origin(body)
-    texts = (trailer.lesson_text(body), trailer.without_target(body), body)
+        return ends_with_origin(body)
+    texts = (lesson_text(body), without_target(body), body)
     return any(fields.get("fingerprint") == fingerprint(each, summary) for each in texts)
 
 
 def _wording(body: str, summary: str) -> str:
-    return fingerprint(trailer.lesson_text(body), summary)
+    return fingerprint(lesson_text(body), summary)
 
 
 def _index_entry(fields: dict[str, Any], body: str, summary: str) -> str | None:
@@ -202,9 +311,9 @@ def _index_entry(fields: dict[str, Any], body: str, summary: str) -> str | None:
     entry = text_of(fields.get("index-entry"))
     if fields.get("summary-from") and not _only_a_name(summary, entry):
         return entry
-    if (kept := trailer.index_entry_in(body)) is not None:
+    if (kept := index_entry_in(body)) is not None:
         return text.one_line(kept, _MAX_ENTRY)
-    lesson = trailer.lesson_text(body)
+    lesson = lesson_text(body)
     opening = text.one_line(_HEADING.sub("", lesson).strip().partition("\n\n")[0], 240)
     return summary if opening.rstrip(".") in summary else f"{summary} / {opening}"
 
@@ -215,10 +324,10 @@ def _only_a_name(summary: str, entry: str | None) -> bool:
 
 
 def _fields_and_body(path: Path, data: bytes) -> tuple[dict[str, Any], str]:
-    fields, body = frontmatter.parse(text.decode(data))
+    fields, body = yamltext.parse(text.decode(data))
     if fields is None or fields.get("recordtype") != "event":
         raise ValueError("it has no frontmatter with `recordType: event`")
-    formats.EVENT.require_known(fields.get("format") or 1, path)
+    state.EVENT.require_known(fields.get("format") or 1, path)
     return fields, body
 
 
@@ -229,7 +338,7 @@ def _known_impact(written: object) -> Impact | None:
 
 def _known_target(fields: dict[str, Any], body: str) -> str | None:
     try:
-        target = checked_target(text_of(fields.get("target")) or trailer.target_in(body) or UNDETERMINED)
+        target = checked_target(text_of(fields.get("target")) or target_in(body) or UNDETERMINED)
     except Problem:
         target = UNDETERMINED
     skill = text_of(fields.get("skill"))

@@ -5,10 +5,47 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from feedback_tools.base import frontmatter, yamltext
+from feedback_tools.base import yamltext
 from feedback_tools.base.text import one_line
 from feedback_tools.guards.guard import ACTIONS, CONDITIONS, TRIGGERS
-from feedback_tools.records.mistakes import Mistake, Place, closest
+
+# A mistake in a rule's frontmatter, and the line on which it is.
+
+
+Place = tuple[str | int, ...]  # the keys and positions that lead to a value
+
+
+class Mistake(Exception):
+    def __init__(self, place: Place, finding: str, step: str) -> None:
+        self.place = place
+        self.finding = finding
+        self.step = step
+
+    def line_in(self, header: str) -> int:
+        """Of as much of its place as is there. The header must be one that `yamltext.load` has read."""
+        import yaml
+
+        try:
+            node = next(yaml.compose_all(header, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
+        except yaml.composer.ComposerError:  # a repeated anchor, which `load` passes over
+            return header.count("\n", 0, len(header) - len(header.lstrip())) + 1
+        mark = node.start_mark
+        for step in self.place:
+            if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+                node = node.value[step]
+                mark = node.start_mark
+            elif isinstance(node, yaml.MappingNode):
+                for key, value in node.value:
+                    if str(key.value).lower() == step:
+                        node, mark = value, key.start_mark
+        return int(mark.line) + 1
+
+
+def closest(word: str, among: Iterable[str], cutoff: float) -> str | None:
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(word, among, 1, cutoff)), None)
+
 
 Entry = dict[str, str | bool | list[str]]  # as it was written: one value, or a list
 
@@ -46,7 +83,7 @@ def describe(entry: Entry) -> str:
 def _entry(written: object, place: Place) -> Entry:
     if not isinstance(written, dict):
         raise Mistake(place, "a guard should be `key: value` lines", _SHAPE)
-    fields = frontmatter.lower_keys(written)
+    fields = yamltext.lower_keys(written)
     entry = {key: _value(key, value, (*place, key)) for key, value in fields.items()}
     _require_one_trigger(entry, place)
     if "action" not in entry:

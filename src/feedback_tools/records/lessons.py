@@ -1,21 +1,106 @@
 """Deriving lessons from events and marks. Pure, and independent of the order in which records arrived."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from feedback_tools.base.states import Word
-from feedback_tools.records.events import Event
-from feedback_tools.records.impact import Impact, highest
-from feedback_tools.records.inheritance import Inherited
-from feedback_tools.records.links import Record, connected, links
+from feedback_tools.base.text import Word
+from feedback_tools.records.events import Event, Impact, highest
 from feedback_tools.records.marks import Kind, Mark
-from feedback_tools.records.occasions import Occasion, Sighting, occasions_of, oldest_first
-from feedback_tools.records.origins import Origin
-from feedback_tools.records.project import Project
-from feedback_tools.records.retractions import retracted_ids
-from feedback_tools.records.scope import Scope
+from feedback_tools.records.projects import Inherited, Origin, Project, Scope
+from feedback_tools.records.relapses import Occasion, Sighting, occasions_of, oldest_first
 
-__all__ = ["Fix", "Lesson", "Record", "Sighting", "Status", "derive", "links", "relapses_among", "status_of"]
+# Which records bear on each other.
+
+
+Record = Event | Mark
+
+
+def links(record: Record) -> set[str]:
+    """The ids and fingerprints by which a record can bear on others."""
+    named = (record.supersedes, record.repeats) if isinstance(record, Event) else record.about
+    return set(filter(None, (record.id, record.fingerprint, *named)))
+
+
+def connected(records: Sequence[Record]) -> list[list[Record]]:
+    """The groups that chains of links join, each in the order given."""
+    leaders: dict[str, str] = {}
+
+    def leader(key: str) -> str:
+        while (above := leaders.get(key, key)) != key:
+            leaders[key] = leaders.get(above, above)  # shortens the way for the next search
+            key = above
+        return key
+
+    for record in records:
+        for key in links(record):
+            leaders[leader(record.id)] = leader(key)
+    groups: dict[str, list[Record]] = {}
+    for record in records:
+        groups.setdefault(leader(record.id), []).append(record)
+    return list(groups.values())
+
+
+# Which records no longer count.
+
+
+def retracted_ids(records: Sequence[Record]) -> set[str]:
+    retractions = {mark.id: mark for mark in records if isinstance(mark, Mark) and mark.kind == Kind.RETRACTED}
+    if not retractions:
+        return set()
+    named = _named_by_those_in_force(retractions)
+    copies: set[str] = set()
+    for retraction in retractions.values():
+        by_the_user = not retraction.by  # an undo names its run, and takes back only what that run wrote
+        if by_the_user and retraction.id not in named:
+            copies |= _unseen_copies(retraction, records)
+    return named | copies
+
+
+def retracted_by_the_user(records: Sequence[Record]) -> set[str]:
+    """Unlike an undo, which takes back the recording and says nothing about the lesson."""
+    gone = retracted_ids(records)
+    retractions = [mark for mark in records if isinstance(mark, Mark) and mark.kind == Kind.RETRACTED]
+    standing = [mark for mark in retractions if not mark.by and mark.id not in gone]
+    return {name for mark in standing for name in mark.about}
+
+
+def _named_by_those_in_force(retractions: dict[str, Mark]) -> set[str]:
+    """A retraction can itself be retracted, so each is settled after all that name it."""
+    order: TopologicalSorter[str] = TopologicalSorter()
+    for retraction in retractions.values():
+        for name in retraction.about:
+            order.add(name, retraction.id)
+    with suppress(CycleError):  # those that name each other never become ready, and so retract nothing
+        order.prepare()
+    retracted: set[str] = set()
+    while ready := order.get_ready():
+        for name in ready:
+            if name in retractions and name not in retracted:
+                retracted.update(retractions[name].about)
+        order.done(*ready)
+    return retracted
+
+
+def _unseen_copies(retraction: Mark, records: Sequence[Record]) -> set[str]:
+    """Copies and amendments that another machine had not yet synced when the user retracted their lesson."""
+    gone = {_text_and_session(record) for record in records if record.id in retraction.about}
+    earlier = [record for record in records if record.origin and record.id < retraction.id]
+    return {record.id for record in earlier if _text_and_session(record) in gone or _amends(record, retraction.about)}
+
+
+def _text_and_session(record: Record) -> tuple[str | None, str | None] | None:
+    """What a record and its copy have in common."""
+    if not record.origin:
+        return None
+    return record.fingerprint, record.origin.session
+
+
+def _amends(record: Record, event_ids: tuple[str, ...]) -> bool:
+    return isinstance(record, Event) and record.supersedes in event_ids
+
 
 _RELAPSE_POINTS = 1_000_000
 _IMPACT_POINTS = {Impact.LOW: 0, None: 1, Impact.MEDIUM: 1, Impact.HIGH: 3, Impact.CRITICAL: 5}
@@ -294,3 +379,64 @@ def _latest_target(current: list[Event]) -> str | None:
 
 def _ids(records: Sequence[Record]) -> tuple[str, ...]:
     return tuple(record.id for record in records)
+
+
+# What a lesson's line in the brief says. A memory's description often tells a story, where its entry instructs.
+
+
+_STANDS_ALONE = 6  # words; a shorter entry may be a mere title
+
+
+def of_memory(summary: str, entry: str | None) -> str:
+    """At least what the entry said, unless that was only the file's name."""
+    words = (entry or "").split()
+    if not entry or len(words) < 2:
+        return summary
+    if len(words) < _STANDS_ALONE:
+        return joined([entry, summary])
+    return entry
+
+
+def of_event(event: Event) -> str:
+    return of_memory(event.summary, event.index_entry) if is_a_memorys(event) else event.summary
+
+
+def is_a_memorys(event: Event) -> bool:
+    """Whether its summary was taken from a memory, and not written for the brief."""
+    return bool(event.origin.memory_store) and not event.reworded and not event.supersedes
+
+
+def of_sighting(record: Event | Mark, shown: Event) -> str:
+    """What a migrated memory said in its own project. Nothing, once the lesson has been given better words."""
+    if not record.origin or not record.origin.memory_store:
+        return ""
+    if _has_better_words(shown, than=record):
+        return ""
+    if isinstance(record, Event):
+        return of_event(record)
+    if not record.index_entry and record.fingerprint == shown.fingerprint:
+        # The first release kept no entry that the body said too, and only the event has the body.
+        return joined([record.summary or "", of_event(shown)])
+    return of_memory(record.summary or "", record.index_entry)
+
+
+def _has_better_words(shown: Event, than: Event | Mark) -> bool:
+    amended_since = bool(shown.supersedes) and than.id < shown.id
+    return amended_since or (shown.reworded and than.fingerprint == shown.fingerprint)
+
+
+def joined(texts: Iterable[str]) -> str:
+    """Without any text whose words another already says."""
+    kept: list[str] = []
+    for text in filter(None, texts):
+        if not any(_says(other, text) for other in kept):
+            kept = [other for other in kept if not _says(text, other)] + [text]
+    return " / ".join(kept)
+
+
+def _says(text: str, other: str) -> bool:
+    return _words(text) >= _words(other)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))

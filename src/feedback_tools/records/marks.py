@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from feedback_tools.base import clock, formats, text, yamltext
-from feedback_tools.base.frontmatter import list_of, text_of
+from feedback_tools.base import clock, state, text, yamltext
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.base.states import Word
-from feedback_tools.records.origins import Origin, redacted_origin
+from feedback_tools.base.text import Word
+from feedback_tools.base.yamltext import list_of, text_of
+from feedback_tools.records.projects import Origin, redacted_origin
 
 MOVED = "moved"  # a retraction's `by`, where the lesson went to another store
 
@@ -59,7 +59,7 @@ def new(kind: Kind, about: tuple[str, ...], by: str | None = None, *, after: str
 def render(mark: Mark, redact: Redactor) -> str:
     return yamltext.dump(
         {
-            "format": formats.MARK.version,
+            "format": state.MARK.version,
             "id": mark.id,
             "kind": mark.kind,
             "at": mark.at,
@@ -83,7 +83,7 @@ def parse(path: Path, data: bytes) -> Mark:
     version = text_of(fields.get("format"))
     if not version or not version.isdigit():
         raise ValueError("it has no `format`")
-    formats.MARK.require_known(version, path)
+    state.MARK.require_known(version, path)
     kind = fields.get("kind")
     at = clock.restamp(text_of(fields.get("at")))
     about = list_of(fields.get("about"))

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
-from feedback_tools.base.states import Word
+from feedback_tools.base.text import Word
 from feedback_tools.records.events import Event
 from feedback_tools.records.guard_entries import Entry
+from feedback_tools.records.projects import Scope
 from feedback_tools.records.rules import Rule
-from feedback_tools.records.scope import Scope
 from feedback_tools.rules import accepted, copies, delivery, stored
 from feedback_tools.rules.accepted import Accepted
 from feedback_tools.rules.delivery import Writes
-from feedback_tools.rules.stated import stated
+from feedback_tools.rules.stored import stated
 from feedback_tools.runs import derived
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from feedback_tools import hosts
-from feedback_tools.base import file_imports, files, frontmatter, text, yamltext
+from feedback_tools.base import files, markdown, text, yamltext
 from feedback_tools.base.env import Env
+from feedback_tools.records.projects import Scope
 from feedback_tools.records.rules import Rule
-from feedback_tools.records.scope import Scope
 
 _NOTE = "a copy of a rule in a store. To change it everywhere, run `lessons promote` again."
 _MARKED = re.compile(r"(?P<header>---\n(?:.+\n)+?---\n)?<!-- feedback-tools (?P<digest>\w+): .* -->\n(?P<body>[\s\S]*)")
@@ -30,7 +30,7 @@ def read(path: Path) -> str | None:
 def render(rule: Rule) -> str:
     """The host strips the header and the comment. The comment keeps the rule's own text from passing for a header."""
     header = f"---\n{yamltext.dump({'paths': rule.scope.paths})}---\n" if rule.scope.paths else ""
-    body = file_imports.disarmed(text.printable(rule.text)) + "\n"
+    body = markdown.disarmed(text.printable(rule.text)) + "\n"
     return f"{header}<!-- feedback-tools {_digest(header, body)}: {_NOTE} -->\n{body}"
 
 
@@ -45,10 +45,10 @@ def parse(name: str, copy: str) -> Rule | None:
 def paths_in(rule_file: str) -> tuple[str, ...]:
     """The globs for which the host holds back a rule, ours or not."""
     try:
-        fields, _ = frontmatter.parse(rule_file) if rule_file.startswith("---") else (None, "")
+        fields, _ = yamltext.parse(rule_file) if rule_file.startswith("---") else (None, "")
     except yamltext.BadYaml:
         return ()
-    return frontmatter.list_of((fields or {}).get("paths"))
+    return yamltext.list_of((fields or {}).get("paths"))
 
 
 def body_of(rule_file: str) -> str:

@@ -12,8 +12,7 @@ from feedback_tools.base.text import one_line
 from feedback_tools.guards.guard import Guard
 from feedback_tools.guards.judge import catches
 from feedback_tools.hosts.redacting import redactor
-from feedback_tools.records.guard_entries import EXAMPLES, EXPRESSIONS, Entry, values
-from feedback_tools.records.mistakes import Mistake, Place
+from feedback_tools.records.guard_entries import EXAMPLES, EXPRESSIONS, Entry, Mistake, Place, values
 
 _TRIAL_SECONDS = 2
 _TRIAL = "import json, re, sys\npattern, texts = json.load(sys.stdin)\nfor text in texts: re.search(pattern, text)"

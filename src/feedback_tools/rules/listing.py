@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.states import Word
-from feedback_tools.records import rule_document
+from feedback_tools.base.text import Word
 from feedback_tools.records.lessons import Lesson, Status, relapses_among
-from feedback_tools.records.occasions import occasions_of
-from feedback_tools.records.project import Project
-from feedback_tools.records.rules import NAME, Rule
+from feedback_tools.records.projects import Project
+from feedback_tools.records.relapses import occasions_of
+from feedback_tools.records.rules import NAME, Rule, for_editing
 from feedback_tools.rules import arrivals, copies, delivery, stored
-from feedback_tools.rules.stated import Stated, stated
+from feedback_tools.rules.stored import Stated, stated
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
@@ -87,7 +86,7 @@ def names(env: Env, store_name: str | None) -> list[str]:
 def show(env: Env, name: str, store_name: str | None) -> Shown:
     store = stored.find(env, name, store_name)
     versions, catalog = stored.versions(store, name), Catalog(env, store)
-    document, *conflicting = map(rule_document.for_editing, versions)
+    document, *conflicting = map(for_editing, versions)
     lessons = {lesson.id: lesson for rule in versions for lesson in catalog.lessons_behind(rule)}
     behind = tuple(Behind(lesson.id, lesson.shown.summary, lesson.status) for lesson in lessons.values())
     return Shown(name, store.name, str(stored.path_of(store, name)), document, tuple(conflicting), behind)

@@ -9,14 +9,13 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted
-from feedback_tools.lessons import lookup
-from feedback_tools.lessons.lookup import ByStore
-from feedback_tools.lessons.sent import sent_among
+from feedback_tools.lessons import listing
+from feedback_tools.lessons.changes import sent_among
+from feedback_tools.lessons.listing import ByStore
 from feedback_tools.records import marks
-from feedback_tools.records.lessons import Lesson, Record
+from feedback_tools.records.lessons import Lesson, Record, retracted_ids
 from feedback_tools.records.marks import MOVED, Kind, Mark
-from feedback_tools.records.origins import Origin
-from feedback_tools.records.retractions import retracted_ids
+from feedback_tools.records.projects import Origin
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import accepted, delivery, saving, stored
 from feedback_tools.rules.retire import resting_only_on
@@ -58,7 +57,7 @@ def move(env: Env, ids: tuple[str, ...], to: str) -> Moved:
     with changing(env) as changes:
         target = _target(env, to, by_repos=not ids)
         others = [store for store in registry.present(env) if store.path != target.path]
-        found = lookup.find_among(env, ids, [*others, target]) if ids else _from_repos_of(env, target, others)
+        found = listing.find_among(env, ids, [*others, target]) if ids else _from_repos_of(env, target, others)
         found = {source: lessons for source, lessons in found.items() if source.store != target}
         unreached = {
             lesson.id: Unreached(lesson.id, lesson.shown.summary, places)

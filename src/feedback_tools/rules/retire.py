@@ -11,7 +11,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.lessons import rule_marks
 from feedback_tools.lessons.changes import Change
-from feedback_tools.records import rule_document
+from feedback_tools.records import rules
 from feedback_tools.records.lessons import Lesson, Status
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import accepted, delivery, stored
@@ -74,7 +74,7 @@ def _removed_by(steps: Steps, name: str) -> Rule | None:
     documents = [each.before for each in steps.rewrites if Path(each.path).is_relative_to(steps.store_path or "")]
     with suppress(Problem, ValueError):
         (document,) = filter(None, documents)
-        return rule_document.parse(name, text.decode(journal.unpacked(document)))
+        return rules.parse(name, text.decode(journal.unpacked(document)))
     return None
 
 

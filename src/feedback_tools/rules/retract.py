@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted
-from feedback_tools.lessons.changes import Change, Changed, run
-from feedback_tools.lessons.sent import sent_among
+from feedback_tools.lessons.changes import Change, Changed, run, sent_among
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.marks import Kind
 from feedback_tools.rules import guarded

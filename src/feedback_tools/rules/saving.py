@@ -11,17 +11,16 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted
 from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.redacting import redactor
-from feedback_tools.lessons import lookup, rule_marks
+from feedback_tools.lessons import listing, rule_marks
 from feedback_tools.lessons.changes import Change, Changed
-from feedback_tools.records import rule_document
-from feedback_tools.records.guard_entries import Entry
+from feedback_tools.records import rules
+from feedback_tools.records.guard_entries import Entry, Mistake
 from feedback_tools.records.lessons import Lesson
-from feedback_tools.records.mistakes import Mistake
+from feedback_tools.records.projects import Scope
 from feedback_tools.records.rules import Rule
-from feedback_tools.records.scope import Scope
 from feedback_tools.rules import accepted, arrivals, copies, delivery, guard_checks, guarded, stored
 from feedback_tools.rules.arrivals import Difference
-from feedback_tools.rules.stated import Stated, stated
+from feedback_tools.rules.stored import Stated, stated
 from feedback_tools.runs.changing import changing
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
@@ -68,7 +67,7 @@ def save(env: Env, store: Store, name: str, document: str, file: str | None = No
     with changing(env) as changes:
         catalog = Catalog(env, registry.ready_to_write(env, store))
         earlier = _earlier_or_mended(env, catalog, wanted)
-        if shown is None and not rule_document.has_frontmatter(document):
+        if shown is None and not rules.has_frontmatter(document):
             wanted = framed_as(earlier, wanted)
         if shown is not None and shown.strip() != document_of(catalog.store, name).strip():
             raise Problem("rule-changed", f"the rule '{name}' has changed since you began, so nothing was saved.")
@@ -87,11 +86,11 @@ def promote(
     redact = redactor(env)
     wanted = parsed(env, name, document, file, redact)
     with changing(env) as changes:
-        catalog, lessons = lookup.find(env, ids, store_name)
+        catalog, lessons = listing.find(env, ids, store_name)
         stored.require_meant(catalog.store, store_name)
         catalog.store.require_writable()
         earlier = stored.versions(catalog.store, name)
-        if not rule_document.has_frontmatter(document):
+        if not rules.has_frontmatter(document):
             wanted = framed_as(earlier, wanted)
         if not _is_promoted(lessons, wanted, earlier):  # as by a run of this command that was stopped
             guarded.require_unguarded(env, catalog.store, name)
@@ -115,7 +114,7 @@ def document_of(store: Store, name: str) -> str:
             raise
         return text.decode(files.read(stored.path_of(store, name)))
     texts = "\n\n".join(dict.fromkeys(rule.text for rule in versions))
-    return rule_document.for_editing(framed_as(versions, Rule(name, texts)))
+    return rules.for_editing(framed_as(versions, Rule(name, texts)))
 
 
 def framed_as(versions: list[Rule], bare: Rule) -> Rule:
@@ -147,12 +146,12 @@ def require_replaceable(env: Env, catalog: Catalog, name: str, wanted: Rule | No
 def parsed(env: Env, name: str, document: str, file: str | None, redact: Redactor) -> Rule:
     """Its lessons and its date are not a document's to set."""
     where = file or "the document"
-    rule = rule_document.parse(name, document, where, strict=True)
+    rule = rules.parse(name, document, where, strict=True)
     try:
         guard_checks.require_sound(rule.guards)
         guards = guard_checks.without_secrets(env, rule.guards)
     except Mistake as mistake:
-        raise rule_document.refusal(mistake, document, where) from None
+        raise rules.refusal(mistake, document, where) from None
     return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.folder), guards=guards)
 
 

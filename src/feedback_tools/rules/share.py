@@ -8,8 +8,8 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.hosts.redacting import redactor
 from feedback_tools.lessons.changes import Change
-from feedback_tools.records import rule_document
-from feedback_tools.records.mistakes import Mistake
+from feedback_tools.records import rules
+from feedback_tools.records.guard_entries import Mistake
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import delivery, guard_checks, guarded, saving, stored
 from feedback_tools.runs.changing import changing
@@ -49,8 +49,8 @@ def share(env: Env, name: str, to: str, store_name: str | None) -> Shared:
         name=name,
         store=target.name,
         path=str(stored.path_for(target, rule)),
-        document=rule_document.for_editing(rule),
-        replaced=tuple(map(rule_document.for_editing, differing)),
+        document=rules.for_editing(rule),
+        replaced=tuple(map(rules.for_editing, differing)),
         synced=changes.synced,
         redacted=redact.count,
     )

@@ -2,15 +2,16 @@
 
 import os
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from feedback_tools.base import files, text
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records import rule_document
-from feedback_tools.records.rules import NAME, Rule
+from feedback_tools.records.guard_entries import Entry
+from feedback_tools.records.projects import Scope
+from feedback_tools.records.rules import NAME, Rule, parse, render
 from feedback_tools.runs import journal
 from feedback_tools.runs.journal import Rewrite
 from feedback_tools.store import registry
@@ -64,7 +65,7 @@ def read(path: Path) -> Rule:
     try:
         if _is_linked(path):
             raise ValueError("it is a link, and one from a remote could lead to any file on this machine")
-        return rule_document.parse(path.name.partition(".")[0], text.decode(files.read(path)), path)
+        return parse(path.name.partition(".")[0], text.decode(files.read(path)), path)
     except (OSError, ValueError) as error:
         raise Problem("damaged-file", f"cannot read the rule {path}: {cause(error)}.", "Mend or remove it.") from None
 
@@ -115,7 +116,7 @@ def rewrites(store: Store, name: str, rule: Rule | None) -> list[Rewrite]:
     """
     texts: dict[Path, str | None] = {}
     if rule:
-        texts[path_for(store, rule)] = _within_limit(rule_document.render(rule))
+        texts[path_for(store, rule)] = _within_limit(render(rule))
     for path in store.rule_files().get(name, []):
         texts.setdefault(path, None)
     if linked := next(filter(_is_linked, texts), None):
@@ -144,3 +145,23 @@ def conflict(store: Store, name: str) -> Problem:
         f"Settle it with the text that you want: feedback-tools rules save {name} --store {store.name}",
         own_line=True,
     )
+
+
+@dataclass(frozen=True)
+class Stated:
+    name: str
+    store: str
+    text: str
+    repos: tuple[str, ...]
+    paths: tuple[str, ...]
+    guards: tuple[Entry, ...]
+    store_repos: tuple[str, ...]  # which must hold too
+
+
+def stated(store: Store, rule: Rule) -> Stated:
+    return Stated(rule.name, store.name, rule.text, rule.scope.repos, rule.scope.paths, rule.guards, rule.store_repos)
+
+
+def rule_of(said: Stated) -> Rule:
+    scope = Scope(said.repos, said.paths)
+    return Rule(said.name, said.text, scope=scope, guards=said.guards, store_repos=said.store_repos)

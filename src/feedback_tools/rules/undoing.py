@@ -12,7 +12,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.records.events import Event
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import arrivals, delivery, moving, stored
-from feedback_tools.runs import derived, destinations, journal
+from feedback_tools.runs import carry_out, derived, journal
 from feedback_tools.runs import undo as runs
 from feedback_tools.runs.carry_out import apply_rewrite
 from feedback_tools.runs.journal import Run, RunState, Steps
@@ -70,8 +70,8 @@ def at_stake(env: Env, run: Run) -> list[AtStake]:
     steps = journal.steps_of(env, run)
     stakes = []
     with suppress(OSError, Problem):
-        stores = destinations.of(env, steps)
-        records = {store.path: its for store, its in destinations.by_store(stores, steps.all_records).items()}
+        stores = carry_out.of(env, steps)
+        records = {store.path: its for store, its in carry_out.by_store(stores, steps.all_records).items()}
         for store in registry.present(env):
             if any(store.path == each.path for each in stores.values()):
                 going = {Path(record.path).stem for record in records.get(store.path, ())}

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from feedback_tools.base import clock, files, formats, state
+from feedback_tools.base import clock, files, state
 from feedback_tools.base.env import Env
 from feedback_tools.store.append import NewRecord, append
 from feedback_tools.store.folder import ULID, Store
@@ -55,7 +55,7 @@ def append_undoably(env: Env, store: Store, event: NewRecord) -> str | None:
     with suppress(OSError):
         files.make_folder(env.state, 0o700)
         new_id = next_run_id(env, seed=event_id)
-        state.save(file_of(env, new_id), entry, formats.JOURNAL)
+        state.save(file_of(env, new_id), entry, state.JOURNAL)
         run_id = new_id
     try:
         append(store, event)

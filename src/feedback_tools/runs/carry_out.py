@@ -6,19 +6,171 @@ A memory goes in this order: check it, store its records, copy it to the trash, 
 import errno
 import os
 import stat
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from feedback_tools.base import files
+from feedback_tools.base import contended, files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.memories.stores import INDEX
-from feedback_tools.runs import derived, destinations, indexes, journal
+from feedback_tools.memories.memory import INDEX
+from feedback_tools.runs import derived, indexes, journal
 from feedback_tools.runs.indexes import Mention
-from feedback_tools.runs.journal import Edit, Listing, Removal, Rewrite, Run, RunState, Steps, unpacked
-from feedback_tools.runs.outcomes import CHANGED_NOTE, Fate, Outcome
-from feedback_tools.runs.removing import Remover, flush_folders_of
-from feedback_tools.store.append import append
+from feedback_tools.runs.journal import (
+    CHANGED_NOTE,
+    Edit,
+    Fate,
+    Listing,
+    Outcome,
+    Removal,
+    Rewrite,
+    Run,
+    RunState,
+    Steps,
+    unpacked,
+)
+from feedback_tools.store import registry
+from feedback_tools.store.append import NewRecord, append, sync_after_writing
+from feedback_tools.store.folder import Store
+
+# The stores that a run writes to.
+
+
+Destinations = dict[str | None, Store]  # by `NewRecord.store`
+
+
+def of(env: Env, steps: Steps) -> Destinations:
+    """The steps' own store is where it was, or else where the registry now has it. One that is unknown is left out."""
+    found: Destinations = {}
+    if steps.store_path is not None:
+        own = Store(steps.store_name or "", Path(steps.store_path))
+        found[None] = found[own.name] = own if own.path.is_dir() else registry.load(env).stores.get(own.name, own)
+    if others := {record.store for record in steps.all_records if record.store} - found.keys():
+        found.update((name, store) for name, store in registry.load(env).stores.items() if name in others)
+    return found
+
+
+def required(stores: Destinations, record: NewRecord) -> Store:
+    if store := stores.get(record.store):
+        return store
+    if record.store:
+        step = f"To add it: feedback-tools store add {record.store}"
+        raise Problem("store-not-registered", f"the run's store '{record.store}' is not in the registry.", step)
+    raise Problem("damaged-file", "a run's record is damaged: it names no store.", "Undo that run.")
+
+
+def by_store(stores: Destinations, records: Iterable[NewRecord]) -> dict[Store, list[NewRecord]]:
+    grouped = defaultdict(list)
+    for record in records:
+        if record.store in stores:
+            grouped[stores[record.store]].append(record)
+    return grouped
+
+
+def sync(env: Env, steps: Steps) -> bool | None:
+    """Whether all that sync by themselves did; None if none does. A project's store of the same name is not synced."""
+    names = {steps.store_name, *(record.store for record in steps.all_records)} - {None}
+    if not names:
+        return None
+    paths = {store.name: store.path for store in of(env, steps).values()}
+    stores = [store for name, store in registry.load(env).stores.items() if name in names]
+    results = {sync_after_writing(env, store) for store in stores if paths.get(store.name, store.path) == store.path}
+    return all(results - {None}) if results - {None} else None
+
+
+# Moving memories to a run's trash, after the records that stand for them are stored.
+
+
+@dataclass(frozen=True)
+class Remover:
+    env: Env
+    run: Run
+    stores: Destinations
+    outcomes: dict[str, Outcome]  # by the removal's path; filled in as each is settled
+
+    def remove(self, removals: list[Removal]) -> None:
+        """All are on the disk in their new places before any is removed, so each folder is flushed only once."""
+        self._each("Saving", removals, self._make_safe)
+        places = self._new_places(removals)
+        flush_folders_of(places)
+        files.flush_drives(place.parent for place in places)
+        self._each("Removing", removals, _unlink)
+        flush_folders_of(removal.path for removal in removals)
+
+    def _each(self, label: str, removals: list[Removal], step: Callable[[Removal], Outcome | None]) -> None:
+        """A removal that has an outcome takes no further step."""
+        for count, removal in enumerate(removals):
+            self.env.progress(f"{label} {count} of {len(removals)}")
+            if removal.path in self.outcomes:
+                continue
+            try:
+                outcome = step(removal)
+            except (OSError, Problem) as error:
+                outcome = Outcome(Fate.FAILED, self.env.explain(error))
+            if outcome:
+                self.outcomes[removal.path] = outcome
+
+    def _new_places(self, removals: list[Removal]) -> list[Path]:
+        places = []
+        for removal in removals:
+            places.append(journal.trash_of(self.env, self.run, removal))
+            places += [required(self.stores, record).path / record.path for record in removal.records]
+        return places
+
+    def _make_safe(self, removal: Removal) -> Outcome | None:
+        """Store its records and copy it to the trash. An outcome means that it is not to be unlinked."""
+        trash = journal.trash_of(self.env, self.run, removal)
+        in_trash = trash.exists()
+        if outcome := _if_absent(removal, in_trash):
+            return outcome
+        if outcome := self._if_original_stays(removal):
+            return outcome
+        if removal.link and in_trash:  # saved before a crash; what it leads to may have gone since
+            return None
+        data = files.read(Path(removal.path))
+        if files.digest(data) != removal.sha256:
+            return Outcome(Fate.STALE, CHANGED_NOTE)
+        for record in removal.records:
+            append(required(self.stores, record), record, flush=False)
+        if not in_trash:
+            files.write(trash, data, 0o600, flush=False)
+        return None
+
+    def _if_original_stays(self, removal: Removal) -> Outcome | None:
+        """A duplicate goes only once the memory that it duplicates has been captured."""
+        if not removal.needs:
+            return None
+        original = self.outcomes[removal.needs].status
+        if original == Fate.REMOVED:
+            return None
+        fate = Fate.FAILED if original == Fate.FAILED else Fate.STALE
+        return Outcome(fate, f"it duplicates {removal.needs}, which was not captured")
+
+
+def flush_folders_of(paths: Iterable[str | Path]) -> None:
+    for folder in {os.path.dirname(path) for path in paths}:
+        files.flush_folder(Path(folder))
+
+
+def _if_absent(removal: Removal, in_trash: bool) -> Outcome | None:
+    if not os.path.isdir(removal.folder) and not in_trash:
+        return Outcome(Fate.STALE, "its memory store is no longer there")
+    if os.path.lexists(removal.path):
+        return None
+    if in_trash:
+        return Outcome(Fate.REMOVED, event=removal.event)
+    return Outcome(Fate.GONE, "it was already gone")
+
+
+def _unlink(removal: Removal) -> Outcome:
+    path = Path(removal.path)
+    if removal.link and path.is_symlink():
+        files.remove(path)
+    elif not files.patiently(lambda: contended.remove_unchanged(path, removal.sha256 or "")):
+        return Outcome(Fate.STALE, CHANGED_NOTE)
+    return Outcome(Fate.REMOVED, event=removal.event)
+
 
 MAX_INDEX_LINES = 20_000
 
@@ -55,7 +207,7 @@ def require_editable(folder: Path) -> None:
 def carry_out(env: Env, run: Run, steps: Steps) -> Report:
     """A run in which a removal failed stays unfinished, and is tried again by the next."""
     report = Report(run)
-    stores = destinations.of(env, steps)
+    stores = of(env, steps)
     for store in stores.values():
         store.require_present()
     for rewrite in steps.rewrites:
@@ -63,7 +215,7 @@ def carry_out(env: Env, run: Run, steps: Steps) -> Report:
             env.warn(f"{rewrite.path}: {CHANGED_NOTE}")
     if steps.rewrites:
         derived.rebuild(env)
-    written = [append(destinations.required(stores, record), record, flush=False) for record in steps.records]
+    written = [append(required(stores, record), record, flush=False) for record in steps.records]
     flush_folders_of(written)
     _remove_memories(Remover(env, run, stores, report.outcomes), steps)
     _update_indexes(env, report, steps)

@@ -8,13 +8,12 @@ from pathlib import Path
 from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.runs import destinations, journal
-from feedback_tools.runs.carry_out import Report, carry_out
+from feedback_tools.runs import journal
+from feedback_tools.runs.carry_out import Report, carry_out, sync
 from feedback_tools.runs.indexes import Mention
-from feedback_tools.runs.journal import Retain, Run, RunState, Steps
-from feedback_tools.runs.outcomes import Fate, Outcome
-from feedback_tools.runs.take_back import take_back
-from feedback_tools.store.short_ids import ShortIds
+from feedback_tools.runs.journal import Fate, Outcome, Retain, Run, RunState, Steps
+from feedback_tools.runs.undo import take_back
+from feedback_tools.store.registry import ShortIds
 
 
 @dataclass
@@ -54,7 +53,7 @@ def changing(env: Env) -> Iterator[Changes]:
         changes = _finish_stopped_runs(env)
         yield changes
     if changes.run and changes.asked:
-        changes.synced = destinations.sync(env, changes.asked)
+        changes.synced = sync(env, changes.asked)
 
 
 def unfinished(env: Env) -> list[Run]:

@@ -13,13 +13,36 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from feedback_tools.base import clock, files, formats, state
+from feedback_tools.base import clock, files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.states import Word
+from feedback_tools.base.state import JOURNAL
+from feedback_tools.base.text import Word
 from feedback_tools.runs import captures
 from feedback_tools.store.append import NewRecord
 from feedback_tools.store.folder import ULID, event_file
+
+# What became of a memory in a run.
+
+
+CHANGED_NOTE = "it changed after it was read, so it was left alone"
+
+
+class Fate(Word):
+    REMOVED = "removed"
+    RETAINED = "retained"
+    GONE = "gone"
+    STALE = "stale"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Fate
+    note: str | None = None
+    event: str | None = None
+    index_updated: bool = False
+
 
 _IF_DAMAGED = "The files that this run removed are in the trash folder beside it."
 
@@ -150,7 +173,7 @@ def start(env: Env, command: str, summary: str, steps: Steps, retains: tuple[Ret
     run_id = captures.next_run_id(env)
     run = Run(run_id, clock.whole_seconds(clock.stamp(clock.now())), command, summary, retains=retains)
     files.make_folder(env.state / "runs", 0o700)
-    state.save(folder_of(env, run.id) / "steps.json", _as_stored(steps), formats.JOURNAL)
+    state.save(folder_of(env, run.id) / "steps.json", _as_stored(steps), JOURNAL)
     return advance(env, run, RunState.STARTED)
 
 
@@ -167,7 +190,7 @@ def _as_stored(steps: Steps) -> Steps:
 def advance(env: Env, run: Run, new_state: RunState) -> Run:
     run = replace(run, state=new_state)
     files.make_folder(env.state / "runs", 0o700)
-    state.save(folder_of(env, run.id) / "run.json", run, formats.JOURNAL)
+    state.save(folder_of(env, run.id) / "run.json", run, JOURNAL)
     return run
 
 
@@ -187,14 +210,14 @@ def ids_with_captures(env: Env) -> list[str]:
 def _capture(env: Env, run_id: str) -> captures.Entry | None:
     path = captures.file_of(env, run_id)
     step = "Delete it. To withdraw its lesson: feedback-tools lessons retract ID"
-    return state.load(path, captures.Entry, formats.JOURNAL, step) if os.path.lexists(path) else None
+    return state.load(path, captures.Entry, JOURNAL, step) if os.path.lexists(path) else None
 
 
 def load(env: Env, run_id: str) -> Run:
     path = folder_of(env, run_id) / "run.json"
     if not os.path.lexists(path) and (entry := _capture(env, run_id)):
         return Run(run_id, entry.at, captures.COMMAND, f"captured {entry.event} in {entry.store_name}", RunState.DONE)
-    run = state.load(path, Run, formats.JOURNAL, _IF_DAMAGED)
+    run = state.load(path, Run, JOURNAL, _IF_DAMAGED)
     if run.id != run_id:
         raise Problem("damaged-file", f"cannot read {path}: it is damaged.", _IF_DAMAGED)
     return run
@@ -217,18 +240,18 @@ def steps_of(env: Env, run: Run) -> Steps:
         data = files.read_if_present(Path(entry.store_path, path), 2 * files.MAX_BYTES) or b""
         text = data.decode() if files.digest(data) == entry.sha256 else ""  # so that an undo sees the edit
         return Steps(entry.store_name, entry.store_path, records=(NewRecord(path, text),))
-    return state.load(folder_of(env, run.id) / "steps.json", Steps, formats.JOURNAL, _IF_DAMAGED)
+    return state.load(folder_of(env, run.id) / "steps.json", Steps, JOURNAL, _IF_DAMAGED)
 
 
 def edits_of(env: Env, run: Run) -> list[Edit]:
     return [
-        state.load(path, Edit, formats.JOURNAL, _IF_DAMAGED)
+        state.load(path, Edit, JOURNAL, _IF_DAMAGED)
         for path in sorted(folder_of(env, run.id).glob("edits/[0-9]*.json"))
     ]
 
 
 def save_edit(env: Env, run: Run, number: int, edit: Edit) -> None:
-    state.save(folder_of(env, run.id) / "edits" / f"{number:06}.json", edit, formats.JOURNAL)
+    state.save(folder_of(env, run.id) / "edits" / f"{number:06}.json", edit, JOURNAL)
 
 
 def retained(env: Env) -> set[Retain]:

@@ -10,8 +10,7 @@ from feedback_tools.base.text import decode, one_line, split_lines, tidy
 from feedback_tools.hosts.protocol import IndexLimit
 from feedback_tools.memories import index
 from feedback_tools.memories.entries import Index
-from feedback_tools.memories.memory import Contents, Memory
-from feedback_tools.memories.stores import INDEX, MemoryStore
+from feedback_tools.memories.memory import INDEX, Contents, Memory, MemoryStore
 from feedback_tools.runs.journal import Listing, Removal
 from feedback_tools.setup.findings import Findings, some
 

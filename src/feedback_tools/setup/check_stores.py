@@ -10,7 +10,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.rules import arrivals, copies, stored
 from feedback_tools.runs import journal
 from feedback_tools.setup.checks import Check, failed, passed, warning
-from feedback_tools.store import edits, registry, remote
+from feedback_tools.store import commits, registry, sync
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
@@ -46,20 +46,20 @@ def _store(env: Env, store: Store) -> Iterator[Check]:
 
 def _remote(env: Env, store: Store) -> Iterator[Check]:
     git = Git(env, store.path)
-    if not remote.name_of(git):
+    if not sync.name_of(git):
         message = f"{store.name} has no remote, so its records are unsynced and only on this machine"
         yield warning("store", message, f"feedback-tools store add {store.name} --remote URL")
         return
     yield passed("store", f"{store.name} is in {env.tilde(store.path)}, and has a remote")
-    waiting = remote.unsynced(git, store)
-    for each in remote.held(git, store):
+    waiting = sync.unsynced(git, store)
+    for each in sync.held(git, store):
         yield passed("held", f"{counted(each.records, 'record')} of {each.owner} in {store.name}, on this machine only")
     message = f"{store.name} has {counted(waiting, 'unsynced record')}"
-    edited = edits.uncommitted(git)
+    edited = commits.uncommitted_edits(git)
     if waiting:
         yield warning("unsynced", message, _SYNC)
     if edited:
-        yield warning("unsynced", f"{store.name} has {edits.finding(edited)}", edits.next_step(git))
+        yield warning("unsynced", f"{store.name} has {commits.finding(edited)}", commits.next_step(git))
     if not waiting and not edited:
         yield passed("unsynced", message)
 

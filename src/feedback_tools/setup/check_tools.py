@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from feedback_tools.base.env import Env
-from feedback_tools.search import words
+from feedback_tools.lessons import words
 from feedback_tools.setup.checks import Check, passed, warning
 from feedback_tools.store.git import Git
 

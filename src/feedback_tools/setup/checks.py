@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from feedback_tools import hosts
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.states import Word
+from feedback_tools.base.text import Word
 from feedback_tools.hosts.protocol import Host
 
 

@@ -4,9 +4,9 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from feedback_tools.base import files, frontmatter, text, yamltext
+from feedback_tools.base import files, text, yamltext
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.states import Word
+from feedback_tools.base.text import Word
 
 _PACKAGED = Path(__file__).parent / "data"
 CHECKOUT = None if _PACKAGED.is_dir() else Path(__file__).resolve().parents[3]
@@ -50,7 +50,7 @@ def closure(name: str) -> list[Member]:
 def rulebook_text(members: list[Member]) -> str:
     """Of the rulebooks among them, as one text."""
     sources = [member.source for member in members if member.type is MemberType.RULEBOOK]
-    return "\n".join(frontmatter.parse(text.decode(files.read(source)))[1] for source in sources)
+    return "\n".join(yamltext.parse(text.decode(files.read(source)))[1] for source in sources)
 
 
 def _needs_from(start: Member, collections: dict[str, Any]) -> dict[Member, list[Member]]:
@@ -106,7 +106,7 @@ def _members(collection: dict[str, Any]) -> list[Member]:
     """A collection lists them under each type's plural."""
     members = []
     for member_type in MemberType:
-        names = frontmatter.list_of(collection.get(f"{member_type}s"))
+        names = yamltext.list_of(collection.get(f"{member_type}s"))
         members += [Member(member_type, name) for name in names]
     return members
 
@@ -115,7 +115,7 @@ def _dependencies(member: Member) -> list[Member]:
     fields = _fields_of(member)
     if member.type is MemberType.SKILL and fields.get("deploy") != "declared":
         raise Problem("unknown-member", f"{member.source} is not declared.", "Add `deploy: declared` to its metadata.")
-    return [_dependency(member, written) for written in frontmatter.list_of(fields.get("dependencies"))]
+    return [_dependency(member, written) for written in yamltext.list_of(fields.get("dependencies"))]
 
 
 def _dependency(member: Member, written: str) -> Member:
@@ -130,7 +130,7 @@ def _dependency(member: Member, written: str) -> Member:
 def _fields_of(member: Member) -> dict[str, Any]:
     """Its frontmatter, with what stands under `metadata` brought to the top."""
     try:
-        fields = frontmatter.parse(text.decode(files.read(member.source)))[0] or {}
+        fields = yamltext.parse(text.decode(files.read(member.source)))[0] or {}
     except yamltext.BadYaml as error:
         raise _unreadable(member.source, error) from None
     metadata = fields.get("metadata")

@@ -9,8 +9,7 @@ from feedback_tools import hosts
 from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.states import Word
-from feedback_tools.base.text import counted
+from feedback_tools.base.text import Word, counted
 from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.hosts.protocol import Host

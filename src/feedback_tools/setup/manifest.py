@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from feedback_tools.base import files, formats, state
+from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
 
 
@@ -41,10 +41,10 @@ def content_digest(path: Path) -> str | None:
 def load(env: Env) -> Manifest:
     path = env.state / "installed.json"
     next_step = "Delete it, and the skills that you did not edit, then run: feedback-tools install"
-    return state.load(path, Manifest, formats.INSTALL_RECORD, next_step) if path.exists() else Manifest()
+    return state.load(path, Manifest, state.INSTALL_RECORD, next_step) if path.exists() else Manifest()
 
 
 def save(env: Env, **changes: Any) -> None:
     known = load(env)
     if (changed := replace(known, **changes)) != known:
-        state.save(env.state / "installed.json", changed, formats.INSTALL_RECORD)
+        state.save(env.state / "installed.json", changed, state.INSTALL_RECORD)

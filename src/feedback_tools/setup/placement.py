@@ -6,7 +6,7 @@ from pathlib import Path
 
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
-from feedback_tools.base.states import Word
+from feedback_tools.base.text import Word
 from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.protocol import Host
 from feedback_tools.setup import manifest, program, shipped

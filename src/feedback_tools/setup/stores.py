@@ -11,16 +11,27 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.lessons import rule_marks
-from feedback_tools.records.scope import Scope
+from feedback_tools.records.projects import Scope
 from feedback_tools.rules import arrivals, delivery, stored
 from feedback_tools.rules.arrivals import Arrival
-from feedback_tools.store import cache, edits, object_format, owners, registry, remote
+from feedback_tools.store import cache, commits, owners, registry
+from feedback_tools.store import sync as sync_module
 from feedback_tools.store.append import NewRecord, append
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
 from feedback_tools.store.git import Git
-from feedback_tools.store.remote import Held
 from feedback_tools.store.sending import Outbox
+from feedback_tools.store.sync import (
+    SYNC_SECONDS,
+    Held,
+    adopt,
+    commit,
+    forget_upstream,
+    name_of,
+    of_remote,
+    pull,
+    url_of,
+)
 
 _NAMED_OWNERS = "feedback-tools.namedOwner"  # in the store's own git settings
 
@@ -114,14 +125,14 @@ def add(
         if team:
             store = replace(store, team=True)
         store = _with_repos(env, store, repos)
-        git = Git(env, store.path, remote.SYNC_SECONDS)
+        git = Git(env, store.path, SYNC_SECONDS)
         received = _set_up(git, store, url)
         if store != known:
             registry.register(env, store)
             if repos:
                 delivery.redeliver(env)
     if auto_sync:
-        remote.auto_sync(env, store)
+        sync_module.auto_sync(env, store)
     return Added(
         name,
         str(store.path),
@@ -131,7 +142,7 @@ def add(
         _note(store, url),
         store.team,
         store.repos,
-        remote.held(git, store),
+        sync_module.held(git, store),
     )
 
 
@@ -231,22 +242,22 @@ def _join(git: Git, store: Store, url: str) -> int:
     url = str(env.path(url)) if os.path.exists(env.path(url)) else url
     # Asked from outside, so that a wrong address changes nothing.
     existing_folder = store.path if store.path.is_dir() else Path(store.path.anchor)
-    hashed_with = object_format.of_remote(Git(env, existing_folder, remote.SYNC_SECONDS), url)
+    hashed_with = of_remote(Git(env, existing_folder, SYNC_SECONDS), url)
     files.make_folder(store.path)
     git.init(hashed_with)
     if hashed_with:
-        object_format.adopt(git, hashed_with)
-    if (name := remote.name_of(git)) is None:
+        adopt(git, hashed_with)
+    if (name := name_of(git)) is None:
         git.run("remote", "add", "--", "origin", url)
-    elif remote.url_of(git) != url:
+    elif url_of(git) != url:
         env.warn(f"the remote was {_shown_url(git)}")
         git.run("remote", "set-url", "--", name, url)
-        remote.forget_upstream(git)
+        forget_upstream(git)
         for ref in git.run("for-each-ref", "--format=%(refname)", f"refs/remotes/{name}").split():
             git.run("update-ref", "--no-deref", "-d", ref)  # what the old remote had says nothing of this one
     if not store.readonly:
-        remote.commit(git, store)
-    return remote.pull(git)
+        commit(git, store)
+    return pull(git)
 
 
 def describe(env: Env) -> Stores:
@@ -257,8 +268,8 @@ def describe(env: Env) -> Stores:
         try:
             store.require_present()
             events, git = sum(1 for _ in store.events.glob("[!.]*.md")), Git(env, store.path)
-            url, unsynced = _shown_url(git), remote.unsynced(git, store) + len(edits.uncommitted(git))
-            held = remote.held(git, store)
+            url, unsynced = _shown_url(git), sync_module.unsynced(git, store) + len(commits.uncommitted_edits(git))
+            held = sync_module.held(git, store)
         except (OSError, Problem) as error:
             env.warn(env.explain(error))
         flags = (store.readonly, store.auto_sync, store.team)
@@ -298,18 +309,18 @@ def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced | None:
     result = StoreSynced(store.name)
     try:
         store.require_present()
-        git = Git(env, store.path, remote.SYNC_SECONDS)
+        git = Git(env, store.path, SYNC_SECONDS)
         if git.is_part_of_another:  # which the user syncs
             return result
         if not (git.is_repository or named or store.name == DEFAULT):
             return None
-        if edited := edits.uncommitted(git):
-            env.warn(f"{store.name} has {edits.finding(edited)}.\nTo send that, {edits.next_step(git)}")
+        if edited := commits.uncommitted_edits(git):
+            env.warn(f"{store.name} has {commits.finding(edited)}.\nTo send that, {commits.next_step(git)}")
             result = replace(result, edited=tuple(edited))
         if not store.readonly:
             _mark_rules_scoped_by_hand(env, store)
-        result = replace(result, **vars(remote.sync(git, store)), remote=_shown_url(git))
-        return replace(result, held=remote.held(git, store), owners=_newly_found_owners(git, store))
+        result = replace(result, **vars(sync_module.sync(git, store)), remote=_shown_url(git))
+        return replace(result, held=sync_module.held(git, store), owners=_newly_found_owners(git, store))
     except (OSError, Problem) as error:
         return result.failed(env.problem(error))
 
@@ -346,7 +357,7 @@ def _load_rules(env: Env, store: Store, result: StoreSynced, show: arrivals.Show
 
 
 def _shown_url(git: Git) -> str | None:
-    url = remote.url_of(git)
+    url = url_of(git)
     if url and "://" in url and "@" in url:  # it may hold a password
         return Redactor(git.env.home).name(url)
     return url

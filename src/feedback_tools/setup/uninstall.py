@@ -10,8 +10,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.protocol import Host
-from feedback_tools.reach import reach
-from feedback_tools.rules import delivery
+from feedback_tools.rules import delivery, reach
 from feedback_tools.setup import deployment, empty_lists, manifest, program
 from feedback_tools.setup.hook_setup import HookChange, Outcome
 from feedback_tools.setup.manifest import Manifest

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from feedback_tools.base import files, formats, state
+from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.guards import compiled
@@ -28,14 +28,14 @@ def path_of(env: Env, folder: str, name: str) -> Path:
 
 
 def render(store: Store, rule: Rule) -> str:
-    return state.render(Acceptance(store.name, str(store.path), rule), formats.ACCEPTED_RULE)
+    return state.render(Acceptance(store.name, str(store.path), rule), state.ACCEPTED_RULE)
 
 
 def read_all(env: Env) -> Iterator[tuple[Path, Acceptance]]:
     step = "Delete it, and run: feedback-tools store sync"
     for path in sorted(folder_of(env).glob("*/*.json")):
         try:
-            yield path, state.load(path, Acceptance, formats.ACCEPTED_RULE, step)
+            yield path, state.load(path, Acceptance, state.ACCEPTED_RULE, step)
         except Problem as problem:
             env.warn(str(problem))
 

@@ -44,6 +44,6 @@ def sync_after_writing(env: Env, store: Store) -> bool | None:
     """Whether the records reached the remote; None unless the store syncs by itself. Call it without the lock."""
     if not store.auto_sync:
         return None
-    from feedback_tools.store import remote  # slow to load, and most captures run no git
+    from feedback_tools.store import sync  # slow to load, and most captures run no git
 
-    return remote.auto_sync(env, store)
+    return sync.auto_sync(env, store)

@@ -7,22 +7,78 @@ only the lessons that they are linked to.
 import json
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 from zlib import crc32
 
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.base.text import tidy
-from feedback_tools.records import events, lessons, lines, marks
-from feedback_tools.records.events import Event
-from feedback_tools.records.impact import IMPACTS, Impact
+from feedback_tools.base.text import Word, tidy
+from feedback_tools.records import events, lessons, marks
+from feedback_tools.records.events import IMPACTS, Event, Impact
 from feedback_tools.records.lessons import Lesson, Record
 from feedback_tools.records.marks import Mark
-from feedback_tools.store import facets, stamps
+from feedback_tools.records.projects import keys_of
+from feedback_tools.store import folder
 from feedback_tools.store.folder import Store
+
+# What a lesson can be looked up by in the cache.
+
+
+LESSONS_WITH = "SELECT lesson FROM facets WHERE kind = ? AND value = ?"
+LESSONS_WITH_ANY = "SELECT lesson FROM facets WHERE kind = ?"
+
+
+class By(Word):
+    TAG = "tag"
+    FINGERPRINT = "fingerprint"
+    EVENT = "event"
+    TARGET = "target"
+    PLACE = "place"  # any name of a project that it came from
+    EVERYWHERE = "everywhere"
+    INHERITED = "inherited"  # the fields of each, as JSON
+    RULE = "rule"  # the name of one that addressed it
+
+
+class Facet(NamedTuple):
+    kind: By
+    value: str | None
+
+
+def of_lesson(lesson: Lesson) -> set[Facet]:
+    values: dict[By, Iterable[str]] = {
+        By.TAG: [tag.casefold() for tag in lesson.tags],
+        By.FINGERPRINT: lesson.fingerprints,
+        By.EVENT: [event.id for event in lesson.events],
+        By.TARGET: _targets(lesson),
+        By.PLACE: [key for sighting in lesson.sightings for key in keys_of(sighting.origin)],
+        By.EVERYWHERE: [""] if lesson.everywhere else [],
+        By.INHERITED: [json.dumps(each.fields()) for each in lesson.inherited],
+        By.RULE: [fix.rule for fix in lesson.fixes if fix.rule],
+    }
+    return {Facet(kind, value) for kind in By for value in values[kind]}
+
+
+def _targets(lesson: Lesson) -> Iterator[str]:
+    for event in lesson.events:
+        if event.id not in lesson.current:
+            continue
+        if event.target:
+            yield event.target
+        if event.skill:
+            yield f"skill:{event.skill}"
+
+
+def parameters(facets: list[Facet]) -> list[str | None]:
+    """For a query that holds LESSONS_WITH once a facet."""
+    values: list[str | None] = []
+    for facet in facets:
+        values += facet
+    return values
+
 
 _VERSION = 7  # raise it when the schema, a record's fields, or what is derived changes
 _RECORD_TYPES: dict[str, type[Record]] = {"Event": Event, "Mark": Mark}  # by the `kind` column
@@ -56,7 +112,7 @@ def path_of(env: Env, store: Store) -> Path:
 
 def opened(env: Env, store: Store, *, afresh: bool = False) -> sqlite3.Connection:
     """Up to date. A damaged cache is rebuilt, and where none can be kept, one in memory serves."""
-    on_disk = stamps.of_store(store)
+    on_disk = folder.of_store(store)
     path = path_of(env, store)
     if not on_disk and not path.exists():
         return _refreshed(env, store, ":memory:", on_disk)
@@ -236,7 +292,7 @@ def _derive(database: sqlite3.Connection, records: dict[int, Record]) -> None:
         _remember_lesson(database, lesson, number_of)
         for order, sighting in enumerate(lesson.sightings):
             place = json.dumps(sighting.origin._replace(at="", session=None))
-            line = lines.of_sighting(records[number_of[sighting.record]], lesson.shown)
+            line = lessons.of_sighting(records[number_of[sighting.record]], lesson.shown)
             database.execute("INSERT INTO sightings VALUES (?, ?, ?, ?)", (lesson.id, order, place, line))
 
 
@@ -252,12 +308,12 @@ def _remember_lesson(database: sqlite3.Connection, lesson: Lesson, number_of: di
         "captured_at": max(lesson.events[-1].captured_at, lesson.sightings[-1].origin.at),
         "summary": lesson.shown.summary,
         "settled": lesson.settled,
-        "line": lines.of_event(lesson.shown),
-        "borrowed": lines.is_a_memorys(lesson.shown),
+        "line": lessons.of_event(lesson.shown),
+        "borrowed": lessons.is_a_memorys(lesson.shown),
     }
     columns = ", ".join(f":{name}" for name in row)
     database.execute(f"INSERT INTO lessons VALUES ({columns})", row)
     searched = [(number_of[event_id], lesson.id) for event_id in lesson.current]
     database.executemany("INSERT INTO searched VALUES (?, ?)", searched)
-    lookups = [(facet.kind.value, facet.value, lesson.id) for facet in facets.of_lesson(lesson)]
+    lookups = [(facet.kind.value, facet.value, lesson.id) for facet in of_lesson(lesson)]
     database.executemany("INSERT INTO facets VALUES (?, ?, ?)", lookups)

@@ -14,16 +14,13 @@ from feedback_tools.base import clock, files, text
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records import lessons, lines, marks, retractions, rule_document, trailer
-from feedback_tools.records.inheritance import Inherited
+from feedback_tools.records import events, lessons, marks, rules
 from feedback_tools.records.lessons import Lesson, Record, Status
 from feedback_tools.records.marks import Kind, Mark
-from feedback_tools.records.origins import Origin
-from feedback_tools.records.project import Project
+from feedback_tools.records.projects import Inherited, Origin, Project, Scope
 from feedback_tools.records.rules import Rule
-from feedback_tools.records.scope import Scope
-from feedback_tools.store import cache, facets
-from feedback_tools.store.facets import By, Facet
+from feedback_tools.store import cache
+from feedback_tools.store.cache import By, Facet
 from feedback_tools.store.folder import Store
 
 T = TypeVar("T")
@@ -107,7 +104,7 @@ class Catalog:
         scopes = {}
         for name, (path, *_) in self.store.rule_files().items():
             with suppress(OSError, ValueError, Problem):
-                scopes[name] = rule_document.parse(name, text.decode(files.read(path))).scope
+                scopes[name] = rules.parse(name, text.decode(files.read(path))).scope
         return {name: scope.spelt(Redactor(self._env.home).folder) for name, scope in scopes.items() if scope.repos}
 
     @cached_property
@@ -124,7 +121,7 @@ class Catalog:
     def marks_of_rule(self, name: str) -> list[Mark]:
         """Those in force that say that this rule addressed a lesson."""
         found = []
-        for (lesson_id,) in self._rows(facets.LESSONS_WITH, By.RULE, name):
+        for (lesson_id,) in self._rows(cache.LESSONS_WITH, By.RULE, name):
             if lesson := self._as_marked(lesson_id):
                 found += [fix.mark for fix in lesson.fixes if fix.mark and fix.rule == name]
         return found
@@ -179,14 +176,14 @@ class Catalog:
 
     def exact_match(self, fingerprint: str) -> str | None:
         """The living feedback lesson that has this very text."""
-        query = f"SELECT id FROM lessons WHERE feedback AND id IN ({facets.LESSONS_WITH})"
+        query = f"SELECT id FROM lessons WHERE feedback AND id IN ({cache.LESSONS_WITH})"
         found = self._rows(query, By.FINGERPRINT, fingerprint)
         return str(found[0][0]) if found else None
 
     def was_retracted(self, fingerprint: str) -> bool:
         """Whether the user withdrew a record with this very text."""
         records = self.linked(fingerprint)
-        gone = retractions.retracted_by_the_user(records)
+        gone = lessons.retracted_by_the_user(records)
         return any(record.fingerprint == fingerprint and record.id in gone for record in records)
 
     def file_of(self, event_id: str) -> tuple[Path, str]:
@@ -200,24 +197,24 @@ class Catalog:
             JOIN lessons ON lessons.id = lesson JOIN files USING (number) JOIN bodies USING (number)
             WHERE feedback ORDER BY files.id"""
         return (
-            Wording(lesson, event, summary, trailer.lesson_text(body))
+            Wording(lesson, event, summary, events.lesson_text(body))
             for lesson, event, summary, body in self._rows(query)
         )
 
     def seen_in(self, project: Project) -> list[Heading]:
         """The feedback lessons that hold in a project, each in the words that it had there."""
         wanted = [Facet(By.EVERYWHERE, ""), *(Facet(By.PLACE, key) for key in project.keys())]  # noqa: SIM118
-        candidates = " UNION ".join([facets.LESSONS_WITH] * len(wanted) + [facets.LESSONS_WITH_ANY])
-        parameters = [*facets.parameters(wanted), By.INHERITED]
+        candidates = " UNION ".join([cache.LESSONS_WITH] * len(wanted) + [cache.LESSONS_WITH_ANY])
+        parameters = [*cache.parameters(wanted), By.INHERITED]
         said_here = self._said_in(project, candidates, parameters)
-        everywhere = {lesson for (lesson,) in self._rows(facets.LESSONS_WITH, By.EVERYWHERE, "")}
+        everywhere = {lesson for (lesson,) in self._rows(cache.LESSONS_WITH, By.EVERYWHERE, "")}
         holding = said_here.keys() | everywhere | self._inheriting(project)
         query = f"SELECT id, line, status, rank, settled, borrowed FROM lessons WHERE feedback AND id IN ({candidates})"
         found = []
         for lesson, line, status, rank, settled, borrowed in self._rows(query, *parameters):
             if lesson in holding:
                 said = list(filter(None, said_here.get(lesson, ())))
-                worded = lines.joined(said if said and borrowed else [line, *said])
+                worded = lessons.joined(said if said and borrowed else [line, *said])
                 heading = self._heading(lesson, worded, status, rank, settled)
                 found.append(heading._replace(from_here=lesson in said_here))
         return found
@@ -240,7 +237,7 @@ class Catalog:
 
     def heading(self, event_id: str) -> Heading | None:
         """Of the living lesson that this event is part of."""
-        query = f"SELECT id, line, status, rank, settled FROM lessons WHERE id IN ({facets.LESSONS_WITH})"
+        query = f"SELECT id, line, status, rank, settled FROM lessons WHERE id IN ({cache.LESSONS_WITH})"
         for lesson, line, status, rank, settled in self._rows(query, By.EVENT, event_id):
             return self._heading(lesson, line, status, rank, settled)
         return None

@@ -6,10 +6,8 @@ from itertools import product
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records.origins import Origin
-from feedback_tools.records.project import Project
+from feedback_tools.records.projects import Origin, Project, Scope, is_folder
 from feedback_tools.records.remotes import remote_name
-from feedback_tools.records.scope import Scope, is_folder
 from feedback_tools.store import checkouts
 
 UNKNOWN = "unknown"  # the remote, and the owner, of a project that cannot be found

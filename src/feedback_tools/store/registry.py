@@ -1,7 +1,11 @@
 """The registry, kb.yaml: which stores there are, and where."""
 
+import io
 import os
 import re
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +13,73 @@ from typing import Any
 from feedback_tools.base import files, state, text, yamltext
 from feedback_tools.base.env import Env, expand
 from feedback_tools.base.errors import Problem, cause
-from feedback_tools.base.frontmatter import list_of
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records.origins import Origin, redacted_origin
-from feedback_tools.store import owners, registry_edit
+from feedback_tools.base.yamltext import list_of
+from feedback_tools.records.projects import Origin, redacted_origin
+from feedback_tools.store import owners
 from feedback_tools.store.folder import DEFAULT, Store
+
+# Changing one store in the registry's text, keeping its comments, order, indentation and encoding.
+
+
+TAB = 4
+_BEFORE_FIRST_KEY = re.compile(r"(?:[ \t]*(?:#.*|---|~|null)?(?:\n|\Z))*")
+_INDENTED_KEY = re.compile(r"(?m)^( +)[^\s#-]")
+
+
+def with_store(saved: bytes, name: str, settings: dict[str, Any] | None) -> bytes:
+    """The file with this store added or its settings changed; with None, without it. Raises BadYaml."""
+    from ruamel.yaml.error import YAMLError
+
+    source = yamltext.with_spaces(text.decode(saved), TAB)
+    keys = _BEFORE_FIRST_KEY.sub("", source, count=1)
+    editor = _editor_for(source)
+    try:
+        document = editor.load(keys) or {}
+    except (YAMLError, ValueError) as error:
+        raise yamltext.BadYaml(text.one_line(str(error), 200)) from None
+    stores = document["kbs"] = document.get("kbs") or {}
+    spelt = next((key for key in stores if str(key) == name), name)  # the editor reads a name such as 2024 as a number
+    if settings is None:
+        del stores[spelt]
+    else:
+        _set(stores.setdefault(spelt, {"path": settings["path"]}), settings)
+    edited = io.StringIO()
+    editor.dump(document, edited)
+    # The editor would drop what stands before the first key, so that never passes through it.
+    preamble = _without_nulls(source.removesuffix(keys))
+    return _saved_like(saved, preamble + edited.getvalue())
+
+
+def _editor_for(source: str) -> Any:
+    from ruamel.yaml import YAML
+
+    indented = _INDENTED_KEY.search(source)
+    step = len(indented[1]) if indented else 2
+    editor = YAML()
+    editor.preserve_quotes = True
+    editor.width = 4096
+    editor.indent(mapping=step, sequence=step + 2, offset=step)
+    return editor
+
+
+def _set(entry: Any, settings: dict[str, Any]) -> None:
+    for key, value in settings.items():
+        if key != "path" and (value or key in entry) and entry.get(key) != value:
+            entry[key] = value
+
+
+def _without_nulls(preamble: str) -> str:
+    return "".join(f"{line}\n" for line in preamble.splitlines() if line.strip() not in ("~", "null"))
+
+
+def _saved_like(original: bytes, source: str) -> bytes:
+    encoding = text.Encoding.of(original)
+    if "\r\n" in encoding.decode(original):
+        source = source.replace("\n", "\r\n")
+    if encoding.codec == "cp1252":  # it cannot spell every path
+        return source.encode()
+    return encoding.encode(source)
 
 
 @dataclass(frozen=True)
@@ -123,7 +189,7 @@ def unregister(env: Env, name: str) -> None:
 def _edit(env: Env, name: str, entry: dict[str, Any] | None) -> None:
     path = user_file(env)
     try:
-        edited = registry_edit.with_store(files.read_if_present(path) or b"", name, entry)
+        edited = with_store(files.read_if_present(path) or b"", name, entry)
     except yamltext.BadYaml as error:
         raise _invalid(path, str(error)) from None
     files.write(path, edited)
@@ -142,7 +208,7 @@ def _project_file(env: Env) -> Path | None:
 def _read(env: Env, path: Path) -> Registry:
     try:
         source = text.decode(files.read_if_present(path) or b"")
-        document = yamltext.load(yamltext.with_spaces(source, registry_edit.TAB)) if source else None
+        document = yamltext.load(yamltext.with_spaces(source, TAB)) if source else None
     except (OSError, yamltext.BadYaml) as error:
         raise _invalid(path, cause(error)) from None
     if document is None:
@@ -187,3 +253,60 @@ def _is_path(value: object) -> bool:
 
 def _invalid(path: Path, why: str) -> Problem:
     return Problem("invalid-registry", f"cannot read the registry {path}: {why}.", "Mend the file, then try again.")
+
+
+# Ids as people and agents read and type them: by their last few characters.
+
+
+LENGTH = 6
+
+
+class ShortIds:
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._by_tail: dict[str, list[str]] = defaultdict(list)
+        for each in ids:
+            self._by_tail[each[-LENGTH:].upper()].append(each)
+
+    @classmethod
+    def of_events(cls, env: Env) -> "ShortIds":
+        """In every store, since most commands look for an id in all of them."""
+        names: list[str] = []
+        with suppress(Problem):  # whatever reads the stores reports that
+            for store in load(env, with_project=True).stores.values():
+                with suppress(OSError):
+                    names += os.listdir(store.events)
+        return cls(name.removesuffix(".md") for name in names)
+
+    def short(self, whole: str) -> str:
+        """Longer where that is needed to tell it from another, and whole if no tail would lead back to it."""
+        for length in range(LENGTH, len(whole)):
+            if self._ending_in(whole[-length:]) == [whole]:
+                return whole[-length:]
+        return whole
+
+    def whole(self, typed: str) -> str:
+        """What was typed, in capitals, if it names nothing."""
+        tail = typed.strip().strip("[]").upper()
+        found = self._ending_in(tail)
+        found = [each for each in found if len(each) == len(tail)] or found
+        if len(found) > 1:
+            choices = ", ".join(map(self.short, found))
+            raise Problem("ambiguous-id", f"several ids end in {tail}.", f"Give one of: {choices}")
+        return found[0] if found else tail
+
+    def _ending_in(self, tail: str) -> list[str]:
+        tail = tail.upper()
+        return sorted({each for each in self._by_tail.get(tail[-LENGTH:], ()) if each.upper().endswith(tail)})
+
+
+# Which stores a listing or a search reads.
+
+
+def stores_to_read(env: Env, name: str | None, *, all_kbs: bool = False, with_project: bool = False) -> list[Store]:
+    """The one that is named, or else the user's own. `all_kbs` adds those that others write to."""
+    if name:
+        return [resolve(env, name, with_project=with_project)]
+    if all_kbs:
+        return present(env, with_project=with_project)
+    default = resolve(env, DEFAULT)  # which may have events before it is registered
+    return [default, *(store for store in present(env) if not store.team and store.path != default.path)]

@@ -9,16 +9,13 @@ from pathlib import Path
 from feedback_tools.base import files, text
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records import events, lessons, marks, rule_document
+from feedback_tools.records import events, lessons, marks, rules
 from feedback_tools.records.events import Event
-from feedback_tools.records.links import Record
+from feedback_tools.records.lessons import Record, retracted_ids
 from feedback_tools.records.marks import MOVED, Kind, Mark
-from feedback_tools.records.origins import Origin, redacted_origin
-from feedback_tools.records.project import Project
+from feedback_tools.records.projects import Origin, Project, Scope, is_folder, redacted_origin
 from feedback_tools.records.remotes import remote_name
-from feedback_tools.records.retractions import retracted_ids
 from feedback_tools.records.rules import RULE_PATH, Rule
-from feedback_tools.records.scope import Scope, is_folder
 from feedback_tools.store import owners
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import SEEDS, Store
@@ -143,7 +140,7 @@ class Outbox:
             return None
         rule = Rule("", document)
         with suppress(Problem):
-            rule = rule_document.parse("", document)
+            rule = rules.parse("", document)
         if owner := self._reason_among(self._projects_named(rule.scope.repos)) or self._owner_named_in(document):
             return owner
         behind = [{each.id for each in self._catalog.linked(lesson) if each.origin} for lesson in rule.lessons]

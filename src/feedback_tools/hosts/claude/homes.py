@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from feedback_tools.base.env import Env
 from feedback_tools.hosts.claude import folders, projects
 from feedback_tools.hosts.claude.slugs import slug_of
-from feedback_tools.memories.stores import MemoryStore
+from feedback_tools.memories.memory import MemoryStore
 
 _HOME = re.compile(r"/home/[^/]+")  # one under /Users is recognised without being known
 

@@ -11,7 +11,7 @@ from feedback_tools.hosts import hook_replies, json_file
 from feedback_tools.hosts.claude import folders, homes, hook_settings, memory_stores, projects, settings, slugs
 from feedback_tools.hosts.hook_lines import Hook
 from feedback_tools.hosts.protocol import GuidancePlaces, IndexLimit, MemoryHost
-from feedback_tools.memories.stores import MemoryStore
+from feedback_tools.memories.memory import MemoryStore
 
 if TYPE_CHECKING:
     from feedback_tools.hosts.transcripts import Activity, Turn

@@ -9,8 +9,8 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.claude import folders, projects, settings
 from feedback_tools.hosts.claude.slugs import is_of_a_path, slug_of
-from feedback_tools.memories.stores import INDEX, MemoryStore
-from feedback_tools.records.project import comparable
+from feedback_tools.memories.memory import INDEX, MemoryStore
+from feedback_tools.records.projects import comparable
 from feedback_tools.store import checkouts
 
 

@@ -9,7 +9,7 @@ from feedback_tools.base.text import counted, one_line
 from feedback_tools.intake.batch.decision import BaseDecision
 from feedback_tools.intake.batch.destinations import Destinations
 from feedback_tools.intake.batch.entries import Fields, Form
-from feedback_tools.store.short_ids import ShortIds
+from feedback_tools.store.registry import ShortIds
 
 _MOST_NAMED = 200
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from feedback_tools.base.states import Word
-from feedback_tools.records.impact import Impact
+from feedback_tools.base.text import Word
+from feedback_tools.records.events import Impact
 
 
 @dataclass(frozen=True)

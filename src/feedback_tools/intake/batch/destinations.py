@@ -9,10 +9,9 @@ from typing import NamedTuple
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.memories.stores import MemoryStore
-from feedback_tools.reach import places
-from feedback_tools.records.origins import Origin, redacted_origin
-from feedback_tools.records.scope import Scope
+from feedback_tools.hosts import projects
+from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.records.projects import Origin, Scope, redacted_origin
 from feedback_tools.runs.journal import Steps
 from feedback_tools.store import owners, registry
 from feedback_tools.store.append import NewRecord
@@ -47,8 +46,8 @@ class Destinations:
             finding = f"store '{self.addressed.name}' is a team's, where colleagues could read your lessons."
             raise Problem("team-store", finding, "Choose one of your own with --store.")
         redact = Redactor(env.home)
-        self.origins_of = cache(lambda source: places.origins_of(env, source))
-        self.origin_in = cache(lambda folder: redacted_origin(places.origin_in(env, folder), redact))
+        self.origins_of = cache(lambda source: projects.origins_of(env, source))
+        self.origin_in = cache(lambda folder: redacted_origin(projects.origin_in(env, folder), redact))
         self.store_for = cache(lambda origin: registry.routed(env, self.addressed, origin))
         self.catalog = cache(lambda store: Catalog(env, store))
         self._outbox = cache(lambda store: Outbox(Git(env, store.path), store))

@@ -11,7 +11,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.intake.batch.decision import BaseDecision
 from feedback_tools.records import events
-from feedback_tools.records.impact import IMPACTS, Impact
+from feedback_tools.records.events import IMPACTS, Impact
 
 Fields = dict[str, str]
 D = TypeVar("D", bound=BaseDecision)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
-from feedback_tools.base import formats, state
+from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 
@@ -33,12 +33,12 @@ class PlanFile(Generic[P]):
         return env.state / self.name
 
     def save(self, env: Env, plan: P) -> None:
-        state.save(self.path_of(env), plan, formats.PLAN)
+        state.save(self.path_of(env), plan, state.PLAN)
 
     def load(self, env: Env, *, applied_too: bool = False) -> P:
         path = self.path_of(env)
         make_another = f"Make a new one: feedback-tools {self.command} plan"
-        plan = state.load(path, self.kind, formats.PLAN, make_another) if path.exists() else None
+        plan = state.load(path, self.kind, state.PLAN, make_another) if path.exists() else None
         if plan is None or (plan.applied and not applied_too):
             raise Problem("no-plan", "there is no pending plan.", f"To make one: feedback-tools {self.command} plan")
         if not self.is_sound(plan):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.states import Word
+from feedback_tools.base.text import Word
 from feedback_tools.intake.batch.destinations import Destinations, Filled
 from feedback_tools.intake.migration import plan, propose
 from feedback_tools.intake.migration.items import Decision, Item, Route
@@ -18,7 +18,7 @@ from feedback_tools.memories.memory import Skipped
 from feedback_tools.runs import journal
 from feedback_tools.runs.changing import Changes, changing
 from feedback_tools.runs.indexes import Mention
-from feedback_tools.runs.outcomes import Fate, Outcome
+from feedback_tools.runs.journal import Fate, Outcome
 
 
 class Ending(Word):

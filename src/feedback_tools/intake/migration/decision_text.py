@@ -11,7 +11,7 @@ from feedback_tools.intake.migration import review
 from feedback_tools.intake.migration.decide import FORM
 from feedback_tools.intake.migration.items import ROUTES, Item, MatchKind
 from feedback_tools.intake.migration.plan import Plan
-from feedback_tools.store.short_ids import ShortIds
+from feedback_tools.store.registry import ShortIds
 
 
 def editable(env: Env, pending: Plan) -> str:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from feedback_tools.base.redaction import Redaction
-from feedback_tools.base.states import Word
+from feedback_tools.base.text import Word
 from feedback_tools.intake.batch.decision import BaseDecision
-from feedback_tools.memories.stores import MemoryStore
+from feedback_tools.memories.memory import MemoryStore
 
 
 class Route(Word):

@@ -10,10 +10,10 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import one_line
 from feedback_tools.intake.migration.items import Item, Match, MatchKind
-from feedback_tools.search import guidance, similarity
-from feedback_tools.search.guidance import Passage
-from feedback_tools.search.nearby import MOST_MATCHES, LessonFinder
-from feedback_tools.search.similarity import Neighbours, Vector
+from feedback_tools.lessons import similarity
+from feedback_tools.lessons.similarity import MOST_MATCHES, LessonFinder, Neighbours, Vector
+from feedback_tools.rules import guidance
+from feedback_tools.rules.guidance import Passage
 from feedback_tools.store.catalog import Catalog, Wording
 
 _SUMMARY = 200

@@ -13,8 +13,8 @@ from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.routes import Routes, counts, new_lessons
 from feedback_tools.intake.migration.unbriefed import unbriefed
 from feedback_tools.memories.memory import Skipped
-from feedback_tools.records.impact import Impact
-from feedback_tools.store.short_ids import ShortIds
+from feedback_tools.records.events import Impact
+from feedback_tools.store.registry import ShortIds
 
 
 @dataclass(frozen=True)

@@ -30,17 +30,16 @@ from feedback_tools.intake.migration.items import (
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.routes import stored_copy
 from feedback_tools.memories import memory
-from feedback_tools.memories.memory import Contents, Memory
-from feedback_tools.memories.stores import MemoryStore
+from feedback_tools.memories.memory import Contents, Memory, MemoryStore
 from feedback_tools.records import events
 from feedback_tools.rules import delivery
 from feedback_tools.runs import changing, indexes, journal
 from feedback_tools.runs.journal import Retain
-from feedback_tools.store import remote
+from feedback_tools.store import sync
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
-from feedback_tools.store.short_ids import ShortIds
+from feedback_tools.store.registry import ShortIds
 
 _MAY_MISS = "duplicates from other machines may be missed"
 
@@ -86,12 +85,12 @@ def _update(env: Env, store: Store, *, offline: bool) -> tuple[str, ...]:
     store.require_writable()
     if offline:
         return (f"store '{store.name}' was not updated (--offline), so {_MAY_MISS}.",)
-    git = Git(env, store.path, remote.PULL_SECONDS)
+    git = Git(env, store.path, sync.PULL_SECONDS)
     try:
-        if remote.name_of(git) is None:
+        if sync.name_of(git) is None:
             join = f"feedback-tools store add {store.name} --remote URL"
             return (f"store '{store.name}' has no remote, so {_MAY_MISS}. To join one: {join}",)
-        remote.pull(git)
+        sync.pull(git)
     except (OSError, Problem) as error:
         return (f"store '{store.name}' was unreachable or did not merge, so {_MAY_MISS}. {env.explain(error)}",)
     return ()

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from feedback_tools.base import clock
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.intake.migration.items import Decision, Item
+from feedback_tools.lessons import words
 from feedback_tools.memories import index
 from feedback_tools.memories.memory import Memory
 from feedback_tools.records import events, marks
 from feedback_tools.records.events import Draft, SummaryFrom
-from feedback_tools.records.origins import Origin
-from feedback_tools.search import words
+from feedback_tools.records.projects import Origin
 from feedback_tools.store.append import NewRecord
 from feedback_tools.store.catalog import Catalog
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from feedback_tools.intake.batch.destinations import Destinations, Filled, Original
 from feedback_tools.intake.migration.items import RETAINED_BEFORE, TRACKED, Decision, Item, Route
-from feedback_tools.records.origins import Origin
+from feedback_tools.records.projects import Origin
 
 Routes = dict[str, Decision]  # by item id
 StandsFor = Callable[[str, Item], bool]  # whether this item or event may take the memory's place

@@ -2,7 +2,7 @@
 
 import re
 
-from feedback_tools.memories.stores import MemoryStore, last_part
+from feedback_tools.memories.memory import MemoryStore, last_part
 
 _HERE = re.compile(
     r"(?i)\b(?:this|our) (?:repo(?:sitory)?|project|code ?base|workspace|cluster|app|service|machine|laptop|computer)\b"

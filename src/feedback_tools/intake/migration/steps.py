@@ -16,8 +16,7 @@ from feedback_tools.intake.migration.routes import stored_copy
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import Memory
 from feedback_tools.runs import carry_out, indexes
-from feedback_tools.runs.journal import Removal, Retain
-from feedback_tools.runs.outcomes import CHANGED_NOTE, Fate, Outcome
+from feedback_tools.runs.journal import CHANGED_NOTE, Fate, Outcome, Removal, Retain
 
 
 class StepBuilder:

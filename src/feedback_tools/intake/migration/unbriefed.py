@@ -7,21 +7,21 @@ from pathlib import Path
 
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
+from feedback_tools.hosts.projects import found_again
 from feedback_tools.intake.batch.destinations import Destinations
 from feedback_tools.intake.migration import records
 from feedback_tools.intake.migration.items import Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.routes import Routes
-from feedback_tools.memories.stores import MemoryStore
-from feedback_tools.reach import brief, places, reach
-from feedback_tools.reach.reach import Holdings, Source
-from feedback_tools.records import lines
-from feedback_tools.records.lessons import Status
-from feedback_tools.records.project import Project
+from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.records.lessons import Status, of_memory
+from feedback_tools.records.projects import Project
+from feedback_tools.rules import brief, reach
+from feedback_tools.rules.reach import Holdings, Source
 from feedback_tools.runs import indexes
 from feedback_tools.store.catalog import Heading
 from feedback_tools.store.folder import Store
-from feedback_tools.store.short_ids import ShortIds
+from feedback_tools.store.registry import ShortIds
 
 
 def unbriefed(env: Env, pending: Plan, routes: Routes, stores: Destinations, *, briefed: bool) -> int:
@@ -31,7 +31,7 @@ def unbriefed(env: Env, pending: Plan, routes: Routes, stores: Destinations, *, 
     arriving: dict[Project, dict[str, Heading]] = defaultdict(dict)
     for memory_store, lessons in _leaving(pending, routes, stores, held).items():
         filled = stores.of_memories([memory_store])
-        projects = places.found_again(env, memory_store) if briefed else []
+        projects = found_again(env, memory_store) if briefed else []
         if not projects or not all(any(store.reaches(project) for store in filled) for project in projects):
             lost.update(lessons)
         for project in projects:
@@ -61,7 +61,7 @@ def _leaving(
         if destination and stored and destination.hides(stored):
             continue
         entry = records.entry_of(item, entries_in(Path(item.source.folder)))
-        line = decision.summary or lines.of_memory(item.summary, entry)
+        line = decision.summary or of_memory(item.summary, entry)
         lesson = stored or Heading(original, line, Status.OPEN, rank=0, settled=False)
         leaving[item.source].setdefault(lesson.id, lesson)
     return leaving

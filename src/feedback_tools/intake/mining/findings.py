@@ -9,8 +9,8 @@ from feedback_tools.intake.batch.destinations import Destinations, Filled, Origi
 from feedback_tools.intake.mining import judged
 from feedback_tools.intake.mining.items import Decision, Item, Route
 from feedback_tools.intake.mining.plan import Plan
-from feedback_tools.records import events, trailer
-from feedback_tools.records.origins import Origin
+from feedback_tools.records import events
+from feedback_tools.records.projects import Origin
 
 
 class Evidence(NamedTuple):
@@ -136,7 +136,7 @@ class _Grouper:
         # The words may be copied into a new event, so they too must be free to go where that goes.
         worded = self._stores.standing_for(origin, [each for each in originals if each.id == lesson.shown.id])
         event = next(each for each in lesson.events if each.id == (worded or original).id)
-        body = trailer.lesson_text(catalog.file_of(event.id)[1])
+        body = events.lesson_text(catalog.file_of(event.id)[1])
         return self.found.setdefault(f"{original.id} {event.id}", Finding(event.summary, body, original, lesson.id))
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from feedback_tools.base.states import Word
+from feedback_tools.base.text import Word
 from feedback_tools.intake.batch.decision import BaseDecision
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from feedback_tools.base import clock, formats, state
+from feedback_tools.base import clock, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.runs import journal
@@ -21,14 +21,14 @@ def keys(env: Env) -> set[str]:
     found: set[str] = set()
     for path in _folder(env).glob("[0-9]*.json"):
         try:
-            found.update(state.load(path, _Judged, formats.JUDGED_TURNS, "Its turns will come up again.").keys)
+            found.update(state.load(path, _Judged, state.JUDGED_TURNS, "Its turns will come up again.").keys)
         except Problem as problem:
             env.warn(str(problem))
     return found
 
 
 def step(env: Env, turn_keys: Iterable[str]) -> Rewrite:
-    text = state.render(_Judged(tuple(turn_keys)), formats.JUDGED_TURNS)
+    text = state.render(_Judged(tuple(turn_keys)), state.JUDGED_TURNS)
     return journal.rewrite(_folder(env) / f"{clock.new_id()}.json", text)
 
 

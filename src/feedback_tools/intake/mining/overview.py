@@ -8,7 +8,7 @@ from feedback_tools.intake.batch.destinations import Destinations, Filled
 from feedback_tools.intake.mining import findings
 from feedback_tools.intake.mining.findings import Evidence, Finding
 from feedback_tools.intake.mining.plan import PENDING
-from feedback_tools.records.impact import Impact, highest
+from feedback_tools.records.events import Impact, highest
 
 _QUOTED_CHARS = 160
 

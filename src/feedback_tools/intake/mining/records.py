@@ -6,14 +6,14 @@ from functools import cache
 
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
+from feedback_tools.hosts import projects
 from feedback_tools.hosts.redacting import redactor
 from feedback_tools.intake.mining.findings import Finding
 from feedback_tools.intake.mining.items import Decision, Occurrence
-from feedback_tools.reach import places
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft
 from feedback_tools.records.marks import Kind
-from feedback_tools.records.origins import Origin
+from feedback_tools.records.projects import Origin
 from feedback_tools.store.append import NewRecord
 from feedback_tools.store.catalog import Catalog
 
@@ -25,7 +25,7 @@ class Recorder:
         self._catalog = catalog
         self._newest_id = catalog.newest_id
         self._redact = redactor(env)
-        self._origin_in = cache(lambda folder: places.origin_in(env, folder))
+        self._origin_in = cache(lambda folder: projects.origin_in(env, folder))
 
     def records_of(self, finding: Finding) -> Iterator[NewRecord]:
         """One for each turn: an event where there is something new to say, and else a seen-again mark."""

@@ -1,15 +1,21 @@
-"""Searching a store's lessons by their words, through a full-text index in the store's cache."""
+"""Searching stores for events, a candidate a lesson."""
 
 import sqlite3
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from feedback_tools.records import trailer
-from feedback_tools.search import words
-from feedback_tools.store import facets
-from feedback_tools.store.cache import impact_level
+from feedback_tools.base.env import Env
+from feedback_tools.base.text import one_line
+from feedback_tools.lessons import words
+from feedback_tools.records import events
+from feedback_tools.records.lessons import Lesson
+from feedback_tools.store import cache
+from feedback_tools.store.cache import By, Facet, impact_level
 from feedback_tools.store.catalog import Catalog
-from feedback_tools.store.facets import By, Facet
+from feedback_tools.store.folder import Store
+
+# Searching a store's lessons by their words, through a full-text index in the store's cache.
+
 
 # The triggers follow the cache's `bodies`. A removed event's words go at once; a new one's wait in the backlog,
 # since only a search needs them and nothing else should wait for them.
@@ -77,9 +83,9 @@ def _condition(filters: Filters) -> tuple[str, list[object]]:
     wanted = [Facet(By.TAG, tag.casefold()) for tag in filters.tags]
     if filters.skill:
         wanted.append(Facet(By.TARGET, f"skill:{filters.skill}"))
-    clauses = ["impact >= ?", "captured_at >= ?"] + [f"id IN ({facets.LESSONS_WITH})"] * len(wanted)
+    clauses = ["impact >= ?", "captured_at >= ?"] + [f"id IN ({cache.LESSONS_WITH})"] * len(wanted)
     since_second = (filters.since or "")[:19]
-    return " AND ".join(clauses), [impact_level(filters.min_impact), since_second, *facets.parameters(wanted)]
+    return " AND ".join(clauses), [impact_level(filters.min_impact), since_second, *cache.parameters(wanted)]
 
 
 def _update_index(database: sqlite3.Connection) -> None:
@@ -89,7 +95,80 @@ def _update_index(database: sqlite3.Connection) -> None:
         return
     database.execute("BEGIN IMMEDIATE")
     waiting = database.execute("SELECT number, summary || ' ' || labels, body FROM backlog JOIN bodies USING (number)")
-    texts = ((number, words.spaced(title), words.spaced(trailer.lesson_text(body))) for number, title, body in waiting)
+    texts = ((number, words.spaced(title), words.spaced(events.lesson_text(body))) for number, title, body in waiting)
     database.executemany("INSERT INTO texts (rowid, title, body) VALUES (?, ?, ?)", texts)
     database.execute("DELETE FROM backlog")
     database.execute("COMMIT")
+
+
+# Searching stores for events, a candidate a lesson.
+
+
+_SNIPPET = 300
+
+
+@dataclass(frozen=True)
+class Candidate:
+    id: str
+    path: str
+    kb_name: str
+    summary: str
+    snippet: str
+    tags: tuple[str, ...]
+    impact: str | None
+    captured_at: str
+    repo: str | None
+    occurrences: int
+    addressed_by: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Retrieved:
+    total: int
+    candidates: tuple[Candidate, ...]
+
+
+class _StoreHit(NamedTuple):
+    hit: Hit
+    catalog: Catalog
+
+
+def retrieve(env: Env, query: str, stores: list[Store], filters: Filters, limit: int) -> Retrieved:
+    total = 0
+    found: list[_StoreHit] = []
+    for store in stores:
+        catalog = Catalog(env, store)
+        env.progress(f"Searching {store.name}")
+        hits = search(catalog, query, filters, limit)
+        total += hits.total
+        found += [_StoreHit(hit, catalog) for hit in hits.best]
+    found.sort(key=lambda each: each.hit, reverse=True)
+    candidates = []
+    for hit, catalog in found[:limit]:
+        if lesson := catalog.lesson(hit.lesson):
+            candidates.append(_candidate(catalog, lesson, query))
+    return Retrieved(total, tuple(candidates))
+
+
+def _best_paragraph(body: str, query: str) -> str:
+    asked = set(words.words(query)) - words.STOP_WORDS
+    paragraphs = events.lesson_text(body).split("\n\n")
+    return max(paragraphs, key=lambda paragraph: len(asked.intersection(words.words(paragraph))))
+
+
+def _candidate(catalog: Catalog, lesson: Lesson, query: str) -> Candidate:
+    event = lesson.shown
+    path, body = catalog.file_of(event.id)
+    return Candidate(
+        id=event.id,
+        path=str(path),
+        kb_name=catalog.store.name,
+        summary=event.summary,
+        snippet=one_line(_best_paragraph(body, query), _SNIPPET),
+        tags=lesson.tags,
+        impact=lesson.impact,
+        captured_at=event.captured_at,
+        repo=event.origin.repo,
+        occurrences=len(lesson.origins),
+        addressed_by=lesson.addressed_by,
+    )

@@ -8,17 +8,17 @@ from pathlib import Path
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted, one_line, printable
+from feedback_tools.hosts import projects
 from feedback_tools.hosts.protocol import Host
-from feedback_tools.reach import places
-from feedback_tools.reach.reach import Reach, Source, holdings, or_warn, reach_from
-from feedback_tools.records import rule_texts
+from feedback_tools.records import rules
 from feedback_tools.records.lessons import Status
 from feedback_tools.rules import arrivals
-from feedback_tools.store import checkouts, remote
+from feedback_tools.rules.reach import Reach, Source, holdings, or_warn, reach_from
+from feedback_tools.store import checkouts, sync
 from feedback_tools.store.catalog import Heading
 from feedback_tools.store.folder import DEFAULT
 from feedback_tools.store.git import Git
-from feedback_tools.store.short_ids import ShortIds
+from feedback_tools.store.registry import ShortIds
 
 LIMIT = 9000
 _FOR_LINES = LIMIT - 600  # the rest is for the lessons' opening and the closing lines
@@ -53,7 +53,7 @@ def with_and_without_nudge(env: Env, folder: Path, host: Host | None = None) -> 
     held = holdings(env, host or hosts.default(env))
     bare = Brief("", (), 0)
     with or_warn(env):
-        bare = _without_chores(env, reach_from(held, places.project_at(env, folder)))
+        bare = _without_chores(env, reach_from(held, projects.project_at(env, folder)))
     waiting = _Waiting()
     for source in held.stores:
         with or_warn(env):
@@ -72,7 +72,7 @@ def _without_chores(env: Env, found: Reach) -> Brief:
 
 
 def _rule_lines(found: Reach) -> list[str]:
-    lines = [rule_texts.in_brief(rule) for rule in found.briefed_rules]
+    lines = [rules.in_brief(rule) for rule in found.briefed_rules]
     if found.omitted_rules:
         left_out = counted(len(found.omitted_rules), "rule")
         lines.append(f"No room here for {left_out}. Read: feedback-tools rules list --project . --json")
@@ -98,7 +98,7 @@ def _count_waiting(env: Env, source: Source, waiting: _Waiting) -> None:
         where = "" if store.name == DEFAULT else f" in store {store.name[:30]}"
         waiting.ready.append(counted(count, "lesson") + where)
     if checkouts.remotes_in(store.path / ".git"):
-        waiting.unsynced += remote.unsynced(Git(env, store.path), store)
+        waiting.unsynced += sync.unsynced(Git(env, store.path), store)
 
 
 def _chores(waiting: _Waiting) -> Iterator[str]:

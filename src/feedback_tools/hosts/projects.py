@@ -1,4 +1,4 @@
-"""Telling which project a folder, a session or a memory store belongs to."""
+"""The memories that a session in a project is given."""
 
 import os
 from pathlib import Path
@@ -7,10 +7,13 @@ from feedback_tools import hosts
 from feedback_tools.base import clock, files
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.memories.stores import MemoryStore
-from feedback_tools.records.origins import Origin, redacted_origin
-from feedback_tools.records.project import Project, comparable
+from feedback_tools.hosts import selection
+from feedback_tools.hosts.selection import Selection
+from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.records.projects import Origin, Project, comparable, redacted_origin
 from feedback_tools.store import checkouts
+
+# Telling which project a folder, a session or a memory store belongs to.
 
 
 def project_at(env: Env, folder: Path) -> Project:
@@ -119,3 +122,12 @@ def _paths_using(env: Env, source: MemoryStore, slug: str | None) -> list[str]:
         return list(source.projects)
     host = hosts.default(env)
     return [path for path in source.projects if comparable(host.slug_of(path)) == comparable(slug)]
+
+
+# The memories that a session in a project is given.
+
+
+def stores_loaded_in(env: Env, folder: Path) -> list[MemoryStore]:
+    project = project_at(env, folder)
+    stores = selection.find(env, Selection())
+    return [store for store in stores if any(map(project.holds, origins_of(env, store)))]

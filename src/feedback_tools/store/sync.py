@@ -6,15 +6,76 @@ import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-from feedback_tools.base import state
+from feedback_tools.base import files, state, text
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.store import commits, merging
+from feedback_tools.records import rules
+from feedback_tools.records.rules import NAME
+from feedback_tools.store import commits
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git, LostRace
-from feedback_tools.store.refiling import refile_rules
 from feedback_tools.store.sending import WITHDRAWN, Outbox
+
+# Giving a store the hash that its remote uses, as a clone would. Git exchanges nothing between SHA-1 and SHA-256.
+
+
+def of_remote(git: Git, url: str) -> str | None:
+    """None if it does not say. A remote that cannot be reached is a Problem."""
+    # An empty remote has no hashes to go by, and names its format only in the protocol's greeting.
+    with tempfile.TemporaryDirectory(prefix="feedback-tools-") as folder:
+        packets = Path(folder) / "packets"
+        packets.touch()
+        listing = git.run("ls-remote", "--", url, variables={"GIT_TRACE_PACKET": str(packets)})
+        greeting = re.search(rb"< .*object-format=(\w+)", packets.read_bytes())
+    if listing:
+        return "sha256" if len(listing.split()[0]) == 64 else "sha1"
+    return greeting[1].decode() if greeting else None
+
+
+def adopt(git: Git, wanted: str) -> None:
+    """A first capture makes the repository before its remote is known. It can change while it holds no hash."""
+    current = git.ask("config", "--local", "extensions.objectFormat") or "sha1"
+    if current == wanted or _holds_hashes(git):
+        return
+    if wanted == "sha1":
+        git.run("config", "--unset", "extensions.objectFormat")
+    else:
+        git.run("config", "core.repositoryFormatVersion", "1")
+        git.run("config", "extensions.objectFormat", wanted)
+
+
+def _holds_hashes(git: Git) -> bool:
+    own = git.own_folder
+    return (own / "index").exists() or (own / "reftable").exists() or bool(git.ask("rev-list", "-1", "--all"))
+
+
+# Moving each rule to where it belongs before it is committed, so that the first release misreads none.
+#
+# A rule is out of place once it is given a scope or guard by hand, or once the text in conflict with it has gone.
+
+
+def refile_rules(store: Store) -> None:
+    """Whatever cannot be read or moved stays where it is, for the reader of rules to report."""
+    if store.rules.is_symlink() or store.scoped_rules.is_symlink():
+        return
+    for name, (path, *in_conflict) in store.rule_files().items():
+        if NAME.fullmatch(name) and not in_conflict and not path.is_symlink():
+            with suppress(OSError, Problem):
+                _refile(store, name, path)
+
+
+def _refile(store: Store, name: str, path: Path) -> None:
+    rule = rules.parse(name, text.decode(files.read(path)))
+    place = (path.parent if rule.is_plain else store.scoped_rules) / f"{name}.md"
+    if path != place:
+        files.make_folder(place.parent)
+        path.rename(place)
+
+
+# Exchanging records with a store's remote.
+
 
 AUTO_SYNC_SECONDS = 3.0
 PULL_SECONDS = 10.0
@@ -84,7 +145,7 @@ def pull(git: Git) -> int:
             forget_upstream(git)
             remote, branch = _upstream(git, _synced_branch(git))
         theirs = git.ask("rev-parse", "--quiet", "--verify", f"refs/remotes/{remote}/{branch}")
-        return merging.merge(git, theirs) if theirs else 0
+        return commits.merge(git, theirs) if theirs else 0
 
 
 def commit(git: Git, store: Store) -> int:

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.protocol import Host
-from feedback_tools.records import rule_texts
 from feedback_tools.records.lessons import Status
-from feedback_tools.records.project import Project
-from feedback_tools.records.rules import Rule
+from feedback_tools.records.projects import Project
+from feedback_tools.records.rules import Rule, distinct, fitting_brief, worded
 from feedback_tools.rules import delivery, stored
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog, Heading
@@ -91,12 +90,12 @@ def sources(env: Env, covering: Sequence[Rule]) -> tuple[Source, ...]:
 
 def reach_from(held: Holdings, project: Project) -> Reach:
     applying = [rule for rule in held.repository_rules if rule.applies_in(project)]
-    to_brief = rule_texts.distinct(rule for rule in applying if rule.is_briefed)
-    briefed = rule_texts.fitting_brief(to_brief)
+    to_brief = distinct(rule for rule in applying if rule.is_briefed)
+    briefed = fitting_brief(to_brief)
     covering = _told(applying, briefed)
     return Reach(
         lessons=ranked(each for source in held.stores for each in source.covered_by(covering).lessons_for(project)),
-        loaded_rules=tuple(rule_texts.distinct(held.loaded_rules)),
+        loaded_rules=tuple(distinct(held.loaded_rules)),
         briefed_rules=tuple(briefed),
         omitted_rules=tuple(rule for rule in to_brief if rule not in briefed),
     )
@@ -104,8 +103,8 @@ def reach_from(held: Holdings, project: Project) -> Reach:
 
 def _told(applying: list[Rule], briefed: Sequence[Rule]) -> list[Rule]:
     """Those whose words the agent gets: by a reminder, or in the brief, perhaps under another rule's name."""
-    said = set(map(rule_texts.worded, briefed))
-    return [rule for rule in applying if rule.only_reminds or rule_texts.worded(rule) in said]
+    said = set(map(worded, briefed))
+    return [rule for rule in applying if rule.only_reminds or worded(rule) in said]
 
 
 def ranked(lessons: Iterable[Heading]) -> tuple[Heading, ...]:

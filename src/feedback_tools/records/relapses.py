@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from feedback_tools.records.origins import Origin
+from feedback_tools.records.projects import Origin
 
 
 class Sighting(NamedTuple):

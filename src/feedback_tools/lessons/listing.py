@@ -1,23 +1,72 @@
 """Listing and showing lessons."""
 
 import math
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
-from feedback_tools.lessons.lookup import find
+from feedback_tools.lessons import similarity
+from feedback_tools.lessons.similarity import NearLesson
 from feedback_tools.records.lessons import Lesson, Status
-from feedback_tools.records.origins import Origin, project_names
-from feedback_tools.records.project import Project
-from feedback_tools.search import nearby
-from feedback_tools.search.nearby import NearLesson
-from feedback_tools.search.sources import stores_to_read
+from feedback_tools.records.projects import Origin, Project, project_names
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog, Standing
 from feedback_tools.store.folder import Store
+from feedback_tools.store.registry import ShortIds, stores_to_read
+
+# Finding the lessons that typed ids name.
+
+
+ByStore = dict[Catalog, list[Lesson]]
+
+
+def find(env: Env, ids: tuple[str, ...], store_name: str | None) -> tuple[Catalog, list[Lesson]]:
+    """The lessons that these event ids name, each once. They must be in one store."""
+    named = [registry.resolve(env, store_name)] if store_name else []
+    others = [store for store in registry.present(env) if store not in named]
+    found = find_among(env, ids, [*named, *others])
+    catalog, *more = found
+    if more:
+        raise _in_several_stores(env, found)
+    if named and catalog.store not in named:
+        finding = f"store '{named[0].name}' has no such lesson, but '{catalog.store.name}' has."
+        raise Problem("no-such-lesson", finding, "Leave out --store.")
+    return catalog, found[catalog]
+
+
+def find_among(env: Env, ids: Iterable[str], stores: list[Store]) -> ByStore:
+    """The lessons that these event ids name, each once, under the first of these stores that has it."""
+    wanted = list(map(ShortIds.of_events(env).whole, ids))
+    found: ByStore = {}
+    for store in stores:
+        catalog = Catalog(env, store)
+        here = {event_id: lesson for event_id in wanted if (lesson := catalog.lesson(event_id))}
+        if here:
+            found[catalog] = list({lesson.id: lesson for lesson in here.values()}.values())
+        wanted = [event_id for event_id in wanted if event_id not in here]
+        if not wanted:
+            return found
+    step = "To see them: feedback-tools lessons list --all"
+    raise Problem("no-such-lesson", f"no lesson has the id {wanted[0]}.", step)
+
+
+def _in_several_stores(env: Env, found: ByStore) -> Problem:
+    short = ShortIds.of_events(env).short
+    ids = {catalog.store: " ".join(short(lesson.id) for lesson in lessons) for catalog, lessons in found.items()}
+    places = "; ".join(f"{each} in '{store.name}'" for store, each in ids.items())
+    # A store for some repositories would not tell the others' lessons where they came from.
+    target, *others = sorted(ids, key=lambda store: (store.team, store.is_dedicated))
+    move = f"feedback-tools lessons move {' '.join(ids[store] for store in others)} --to {shlex.quote(target.name)}"
+    step = f"Take one store's at a time, or first bring them together: {move}"
+    return Problem("no-such-lesson", f"these lessons are in different stores: {places}.", step, own_line=True)
+
+
+# Listing and showing lessons.
+
 
 PAGE = 60
 _MOST_COMPARED = 500
@@ -130,7 +179,9 @@ def _in_one_order(catalogs: list[Catalog], filters: Filters) -> list[_Listed]:
 
 def _compared(catalog: Catalog, ids: list[str]) -> dict[str, Ranked]:
     lessons = list(filter(None, map(catalog.lesson, ids)))
-    similar = nearby.lessons_near(catalog, [lesson.shown.id for lesson in lessons[:_MOST_COMPARED]], _SUGGESTS_MERGE)
+    similar = similarity.lessons_near(
+        catalog, [lesson.shown.id for lesson in lessons[:_MOST_COMPARED]], _SUGGESTS_MERGE
+    )
     return {lesson.id: _ranked(catalog, lesson, similar.get(lesson.shown.id, ())[:2]) for lesson in lessons}
 
 
@@ -164,7 +215,7 @@ def show(env: Env, lesson_id: str, store_name: str | None) -> Shown:
         path, body = catalog.file_of(event.id)
         current, migrated = event.id in lesson.current, bool(event.origin.memory_store)
         shown.append(ShownEvent(event.id, str(path), event.captured_at, event.summary, body, current, migrated))
-    similar = nearby.lessons_near(catalog, [lesson.shown.id]).get(lesson.shown.id, ())
+    similar = similarity.lessons_near(catalog, [lesson.shown.id]).get(lesson.shown.id, ())
     return Shown(_ranked(catalog, lesson, similar), tuple(shown), lesson.origins, similar)
 
 

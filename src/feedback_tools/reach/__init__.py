@@ -1,1 +1,0 @@
-"""What reaches a project."""

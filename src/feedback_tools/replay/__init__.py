@@ -1,1 +1,0 @@
-"""Judging past transcripts by guards: how often each would have fired, and whether its rule made a difference."""

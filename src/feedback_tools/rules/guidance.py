@@ -1,0 +1,302 @@
+"""What already says something like this: guidance, a project's memories, and lessons in the stores."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from feedback_tools import hosts
+from feedback_tools.base import files, markdown, text, yamltext
+from feedback_tools.base.env import Env, expand
+from feedback_tools.base.errors import Problem, cause
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.base.text import Word, one_line
+from feedback_tools.hosts.protocol import GuidancePlaces
+from feedback_tools.lessons import search, similarity
+from feedback_tools.lessons.search import Filters
+from feedback_tools.lessons.similarity import FAINT, MOST_MATCHES, Neighbours
+from feedback_tools.memories import memory
+from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.records.projects import Project
+from feedback_tools.store import checkouts, registry
+from feedback_tools.store.catalog import Catalog
+from feedback_tools.store.folder import DEFAULT, Store
+
+# Cutting a file of guidance into passages that can be searched.
+
+
+_STARTS_PASSAGE = re.compile(r"\s*(?:[-*+] |\d+[.)] |#|\||---|[a-z-]+:(?: |$))")
+_COMMENT = re.compile(r"(?s)<!--.{0,2000}?-->")
+_IN_OUR_SKILLS = "Bash(feedback-tools "
+_WORDS_OF_A_RULE = 3  # a heading this long may be a rule in itself
+
+
+class GuidanceType(Word):
+    GENERAL = "general"
+    RULEBOOK = "rulebook"
+    SKILL = "skill"
+    SUBAGENT = "subagent"
+    MEMORY = "memory"
+
+
+@dataclass(frozen=True)
+class GuidanceFile:
+    path: Path
+    type: GuidanceType
+    name: str
+
+
+@dataclass(frozen=True)
+class Passage:
+    source: GuidanceFile
+    line: int
+    heading: str
+    text: str
+
+    @property
+    def title_and_body(self) -> tuple[str, str]:
+        """For similarity, in which its own words count for more than where it stands."""
+        return self.text[:2000], f"\n\n{self.heading} {self.source.name}"
+
+
+def split(source: GuidanceFile, content: str) -> Iterator[Passage]:
+    """A passage is a paragraph, a list item or a table row."""
+    header = _header(content)
+    header_lines = header.count("\n") + 1 if header else 0
+    lines = _without_comments(content).split("\n")
+    if _IN_OUR_SKILLS in header:
+        lines = _purpose_only(lines)
+    heading = ""
+    for number, block in _blocks(lines).items():
+        passage = text.one_line(" ".join(block))
+        if passage.startswith("#"):
+            heading = passage.lstrip("# ")
+            if len(heading.split()) < _WORDS_OF_A_RULE:
+                continue
+        if _instructs(passage, in_header=number <= header_lines):
+            yield Passage(source, number, heading, passage)
+
+
+def _header(content: str) -> str:
+    try:
+        header, _ = yamltext.split(content)
+    except ValueError:
+        return ""
+    return header or ""
+
+
+def _without_comments(content: str) -> str:
+    """Every line keeps its number."""
+    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), content)
+
+
+def _purpose_only(lines: list[str]) -> list[str]:
+    """The examples of feedback in our own skills would pass for the user's guidance."""
+    return [line.partition(". ")[0] if line.startswith("description:") else "" for line in lines]
+
+
+def _blocks(lines: list[str]) -> dict[int, list[str]]:
+    """The lines of each passage, by the number of its first."""
+    blocks: dict[int, list[str]] = {}
+    start = 1
+    for number, (above, line) in enumerate(pairwise(["", *lines]), start=1):
+        if not line.strip():
+            continue
+        if _ends_passage(above) or _STARTS_PASSAGE.match(line):
+            start = number
+        blocks.setdefault(start, []).append(line)
+    return blocks
+
+
+def _ends_passage(line: str) -> bool:
+    return not line.strip() or line.startswith(("#", "---"))
+
+
+def _instructs(passage: str, *, in_header: bool) -> bool:
+    if in_header:
+        return passage.startswith("description:")
+    return any(map(str.isalpha, passage))
+
+
+# What the agent is told, found in the files that its hosts read.
+
+
+_IMPORT_DEPTH = 5
+_IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
+_FOLDER_DEPTH = 6
+
+
+def of_user(env: Env) -> list[Passage]:
+    return _passages(env, _sources_in([host.user_guidance() for host in hosts.every(env)]))
+
+
+def of_project(env: Env, folder: Path) -> list[Passage]:
+    """From the folder upwards, as a host reads it."""
+    levels = list(dict.fromkeys([folder, *folder.parents, checkouts.root_of(folder)]))
+    return _passages(env, _sources_in([host.project_guidance(levels) for host in hosts.every(env)]))
+
+
+def of_memories(env: Env, stores: Iterable[MemoryStore]) -> list[Passage]:
+    sources = []
+    for contents in memory.survey(env, list(stores)):
+        for each in contents.memories:
+            sources.append(GuidanceFile(each.path, GuidanceType.MEMORY, each.path.stem))
+    return _passages(env, sources)
+
+
+def _sources_in(all_places: list[GuidancePlaces]) -> Iterator[GuidanceFile]:
+    for places in all_places:
+        yield from (
+            GuidanceFile(path, GuidanceType.GENERAL, path.name) for path in places.general if os.path.isfile(path)
+        )
+        for folder in places.folders:
+            yield from _sources_under(folder / "rules", GuidanceType.RULEBOOK)
+            for path in sorted(folder.glob("skills/*/SKILL.md")):
+                yield GuidanceFile(path, GuidanceType.SKILL, path.parent.name)
+            yield from _sources_under(folder / "commands", GuidanceType.SKILL)
+            yield from _sources_under(folder / "agents", GuidanceType.SUBAGENT)
+        for folder in places.rulebook_folders:
+            yield from _sources_under(folder, GuidanceType.RULEBOOK)
+
+
+def _sources_under(folder: Path, of_type: GuidanceType) -> list[GuidanceFile]:
+    return [GuidanceFile(path, of_type, path.stem) for path in _markdown_under(folder)]
+
+
+def _markdown_under(top: Path) -> Iterator[Path]:
+    visited = set()
+    for folder, subfolders, names in os.walk(top, followlinks=True):
+        real = os.path.realpath(folder)
+        depth = len(Path(folder).relative_to(top).parts)
+        if real in visited or depth > _FOLDER_DEPTH:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders.sort()
+        yield from (Path(folder, name) for name in sorted(names) if name.lower().endswith(".md"))
+
+
+def _passages(env: Env, sources: Iterable[GuidanceFile]) -> list[Passage]:
+    passages: list[Passage] = []
+    seen = set()
+    pending = [(source, 0) for source in sources]
+    for source, depth in pending:  # grows as imports are found
+        if (real := files.real(source.path)) in seen:
+            continue
+        seen.add(real)
+        try:
+            content = text.decode(files.read(source.path))
+        except OSError as error:
+            env.warn(f"skipped {source.path}: {cause(error)}")
+            continue
+        passages += _without_repeats(source, content, passages)
+        if source.type in (GuidanceType.GENERAL, GuidanceType.RULEBOOK) and depth < _IMPORT_DEPTH:
+            pending += [
+                (GuidanceFile(path, source.type, path.name), depth + 1) for path in _imports(env, source, content)
+            ]
+    return passages
+
+
+def _without_repeats(source: GuidanceFile, content: str, earlier: list[Passage]) -> list[Passage]:
+    """We give each host the same skills, and in a block the same rules. One copy tells as much as all."""
+    if source.type is GuidanceType.SKILL:
+        repeats = {each.text for each in earlier if (each.source.type, each.source.name) == (source.type, source.name)}
+    elif block := text.one_line(markdown.text_in(content)):
+        repeats = {each.text for each in earlier if each.text in block}
+    else:
+        repeats = set()
+    return [passage for passage in split(source, content) if passage.text not in repeats]
+
+
+def _imports(env: Env, source: GuidanceFile, content: str) -> Iterator[Path]:
+    for found in _IMPORT.finditer(markdown.prose(content)):
+        typed = found[1].replace("\\ ", " ").partition("#")[0]
+        for spelling in (typed, typed.rstrip(".,;:)")):  # a sentence may go on after the path
+            path = expand(spelling, env.home, source.path.parent)
+            if os.path.isfile(path):
+                yield path
+                break
+
+
+# What already says something like this: guidance, a project's memories, and lessons in the stores.
+
+
+_MOST_PASSAGES = 10
+
+
+@dataclass(frozen=True)
+class GuidanceMatch:
+    path: str
+    line: int
+    type: str
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class EarlierLesson:
+    id: str
+    summary: str
+    store: str
+
+
+@dataclass(frozen=True)
+class AlreadySaid:
+    matches: tuple[GuidanceMatch, ...]
+    lessons: tuple[EarlierLesson, ...]
+
+
+def find_guidance(
+    env: Env, query: str, folder: Path, project: Project, memory_stores: Iterable[MemoryStore], store_name: str | None
+) -> AlreadySaid:
+    """Without a store's name, in all the user's own that reach the project."""
+    told = of_project(env, folder) + of_user(env) + of_memories(env, memory_stores)
+    redact = Redactor(env.home)
+    matches = tuple(_match(passage, redact) for passage in _passages_like(query, told))
+    lessons: list[EarlierLesson] = []
+    for store in _stores(env, store_name, project):
+        try:
+            lessons += _lessons_like(env, query, store)
+        except (OSError, Problem) as error:
+            env.warn(f"the lessons of {store.name} were not searched: {env.explain(error)}")
+    return AlreadySaid(matches, tuple(lessons))
+
+
+def _passages_like(query: str, everything: list[Passage]) -> list[Passage]:
+    by_place = {(passage.source.path, passage.line): passage for passage in everything}
+    passages = list(by_place.values())
+    texts = [passage.title_and_body for passage in passages]
+    *vectors, asked = similarity.vectors([*texts, (query, "")])
+    return [passages[number] for number, _ in Neighbours(vectors).nearest(asked, _MOST_PASSAGES, FAINT)]
+
+
+def _match(passage: Passage, redact: Redactor) -> GuidanceMatch:
+    source = passage.source
+    return GuidanceMatch(str(source.path), passage.line, source.type, source.name, one_line(redact(passage.text), 600))
+
+
+def _stores(env: Env, store_name: str | None, project: Project) -> list[Store]:
+    """A store that is named but has no feedback for here stands for all, since that must lie elsewhere."""
+    try:
+        reaching = [store for store in registry.present(env) if not store.team and store.reaches(project)]
+        named = registry.resolve(env, store_name, with_project=True) if store_name else None
+        if not (named and named.reaches(project) and Catalog(env, named).ranked()):
+            return reaching
+        # A capture into the default store is passed on to these.
+        return [named, *(store for store in reaching if store.is_dedicated and named.name == DEFAULT)]
+    except (OSError, Problem) as error:
+        env.warn(f"lessons were not searched: {env.explain(error)}")
+        return []
+
+
+def _lessons_like(env: Env, query: str, store: Store) -> list[EarlierLesson]:
+    """The best of each store are kept, since the scores of two stores cannot be compared."""
+    catalog = Catalog(env, store)
+    env.progress(f"Searching {store.name}")
+    near = []
+    for hit in search.search(catalog, query, Filters(tags=("feedback",)), MOST_MATCHES).best:
+        if lesson := catalog.lesson(hit.lesson):
+            near.append(EarlierLesson(hit.lesson, lesson.shown.summary, store.name))
+    return near

@@ -1,1 +1,0 @@
-"""Finding things again: words, similarity, and guidance search."""
