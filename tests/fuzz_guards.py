@@ -14,7 +14,7 @@ with atheris.instrument_imports(include=["feedback_tools"]):
     from feedback_tools.base.errors import Problem
     from feedback_tools.guards import compiled, shell  # noqa: F401 (the hook would import it too late to instrument)
     from feedback_tools.guards.guard import Guard
-    from feedback_tools.hooks import guard as hook
+    from feedback_tools.hook import guard as hook
     from feedback_tools.records import rules
     from feedback_tools.records.guard_entries import Mistake
     from feedback_tools.rules import guard_checks

@@ -20,11 +20,11 @@ def _run_hook(arguments: list[str]) -> None:
         if arguments[-2:-1] == ["--host"]:
             *arguments, _, host = arguments
         if arguments[0] == "guard":
-            from feedback_tools.hooks import guard
+            from feedback_tools.hook import guard
 
             guard.run(host)
         elif project := _project_of_brief([each for each in arguments if each != "--hook"]):
-            from feedback_tools.hooks import session_start
+            from feedback_tools.hook import session_start
 
             session_start.run(session_start.environment(), project, host)
         else:
@@ -38,7 +38,7 @@ def _printed_brief(arguments: list[str]) -> bool:
 
     with suppress(Exception):  # the full command line meets the failure too, and explains it
         if (project := _project_of_brief(arguments)) and not sys.stdout.isatty():
-            from feedback_tools.hooks import session_start
+            from feedback_tools.hook import session_start
 
             session_start.print_brief(session_start.environment(), project)
             return True

@@ -6,7 +6,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports, wants_json
 from feedback_tools.cli.screen import Screen
-from feedback_tools.hooks import session_start
+from feedback_tools.hook import session_start
 from feedback_tools.rules.brief import Brief, brief
 
 

@@ -16,7 +16,7 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.cli.reporting import reports, wants_json
 from feedback_tools.cli.screen import Screen
-from feedback_tools.hooks import guard
+from feedback_tools.hook import guard
 from feedback_tools.lessons import listing
 from feedback_tools.store import registry
 from feedback_tools.store.folder import DEFAULT

@@ -15,9 +15,9 @@ from feedback_tools.guards import compiled
 from feedback_tools.guards.guard import Guard
 from feedback_tools.guards.index import GuardIndex
 from feedback_tools.guards.judge import Verdict, judge
-from feedback_tools.hooks.live_places import LivePlaces
-from feedback_tools.hooks.scope_answers import ScopeAnswers
-from feedback_tools.hooks.session_file import SessionFile
+from feedback_tools.hook.live_places import LivePlaces
+from feedback_tools.hook.scope_answers import ScopeAnswers
+from feedback_tools.hook.session_file import SessionFile
 
 _DIALECTS = {"claude": claude, "codex": codex, "gemini": gemini}  # by the host's name
 _PATIENCE_SECONDS = 0.7  # of the one that a call may wait; the rest is for starting Python

@@ -11,15 +11,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from feedback_tools.base.env import Env, working_folder
-from feedback_tools.hooks import memo
-from feedback_tools.hooks.memo import Memo
+from feedback_tools.hook import memo
+from feedback_tools.hook.memo import Memo
 
 SESSION_START = "SessionStart"
 SUBAGENT_START = "SubagentStart"
 _DEFAULT_HOST = "claude"  # `hosts.DEFAULT`, without the time that it takes to import
 _PATIENCE_SECONDS = 1.2  # of the two that a session may wait; the rest is for starting Python
 _WEEK_SECONDS = 7 * 24 * 3600
-_REFRESH = "import sys; sys.path[0] = sys.argv[1]; from feedback_tools.hooks.refresh import main; main(*sys.argv[2:])"
+_REFRESH = "import sys; sys.path[0] = sys.argv[1]; from feedback_tools.hook.refresh import main; main(*sys.argv[2:])"
 _NOT_READY = "The user's lessons for this project could not be loaded in time. To read them: feedback-tools brief"
 
 
@@ -52,7 +52,7 @@ def print_brief(env: Env, project: str) -> None:
     folder = _where_session_started(env, env.path(project))
     found = memo.load(env, folder, _DEFAULT_HOST)
     if not (found and found.is_current()):
-        from feedback_tools.hooks.refresh import refreshed
+        from feedback_tools.hook.refresh import refreshed
 
         found = refreshed(env, folder, _DEFAULT_HOST)
     _show(found, found.text)

@@ -3,7 +3,7 @@
 import os
 
 from feedback_tools.guards.call import Places
-from feedback_tools.hooks.scope_answers import ScopeAnswers
+from feedback_tools.hook.scope_answers import ScopeAnswers
 
 _ON_BRANCH = "ref: refs/heads/"
 

@@ -14,8 +14,8 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import printable
-from feedback_tools.hooks import memo, session_start
-from feedback_tools.hooks.memo import Memo
+from feedback_tools.hook import memo, session_start
+from feedback_tools.hook.memo import Memo
 from feedback_tools.rules.brief import with_and_without_nudge
 from feedback_tools.store import acceptances, registry
 

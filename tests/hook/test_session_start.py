@@ -46,7 +46,7 @@ def test_a_warm_brief_loads_neither_click_nor_the_cache(alpha, shop):
         done = alpha.run("brief", *options, cwd=shop, program=[sys.executable, "-X", "importtime", CLI[1]])
         imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert LESSON in done.stdout
-        assert "feedback_tools.hooks.memo" in imported
+        assert "feedback_tools.hook.memo" in imported
         assert not imported & {"click", "sqlite3", "feedback_tools.rules"}
 
 
