@@ -12,7 +12,10 @@ import atheris
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "src"))
 with atheris.instrument_imports(include=["feedback_tools"]):
     from feedback_tools.base.errors import Problem
-    from feedback_tools.guards import compiled, shell  # noqa: F401 (the hook would import it too late to instrument)
+    from feedback_tools.guards import (
+        guard,
+        shell,  # noqa: F401 (the hook would import it too late to instrument)
+    )
     from feedback_tools.guards.guard import Guard
     from feedback_tools.hook import guard as hook
     from feedback_tools.records import rules
@@ -107,7 +110,7 @@ with tempfile.TemporaryDirectory(prefix="feedback-tools-fuzz-") as folder:
     HOME = Path(folder)
     os.environ["HOME"] = folder
     guards = [Guard(written, "fuzz", "Text.", repos) for written in GUARDS for repos in ([], ["~/*"])]
-    (HOME / compiled.FILE).write_text(compiled.render(guards))
+    (HOME / guard.COMPILED_FILE).write_text(guard.render_guards(guards))
     target = {"hook": fuzz_hook, "rule": fuzz_rule}[sys.argv.pop(1)]
     atheris.Setup(sys.argv, target)
     atheris.Fuzz()

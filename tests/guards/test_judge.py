@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from feedback_tools.guards.call import Call, Edit, Places
+from feedback_tools.guards.decide import catches, judge
 from feedback_tools.guards.guard import Guard
 from feedback_tools.guards.index import GuardIndex
-from feedback_tools.guards.judge import catches, judge
 from feedback_tools.guards.session import Session
 
 SHOP, BLOG = "/home/u/shop", "/home/u/blog"
@@ -234,7 +234,7 @@ def test_a_call_that_names_no_guarded_program_imports_nothing_slow():
     script = """
 import sys
 before = set(sys.modules)
-from feedback_tools.guards.judge import Call, GuardIndex, Places, Session, judge
+from feedback_tools.guards.decide import Call, GuardIndex, Places, Session, judge
 from feedback_tools.guards.guard import Guard
 guards = GuardIndex([Guard({"command": "gh", "action": "deny"})])
 judge(guards, Call(command="echo high"), Session(), Places())

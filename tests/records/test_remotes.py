@@ -2,7 +2,7 @@
 
 import pytest
 
-from feedback_tools.records.remotes import remote_name
+from feedback_tools.base.checkouts import remote_name
 
 SPELLINGS = {
     "git.example/client/backend/api": [

@@ -6,7 +6,7 @@ import pytest
 from machine import text_of
 from promoting import RULE, loaded, promote
 
-from feedback_tools.guards import compiled
+from feedback_tools.guards.guard import COMPILED_FILE, parse_guards
 
 NAME = "ask-first"
 
@@ -20,8 +20,8 @@ def save(machine, body, **options):
 
 
 def enforced(machine):
-    path = machine.state / compiled.FILE
-    return [(guard.action, guard.says) for guard in compiled.parse(text_of(path))] if path.exists() else []
+    path = machine.state / COMPILED_FILE
+    return [(guard.action, guard.says) for guard in parse_guards(text_of(path))] if path.exists() else []
 
 
 def sync(*machines):

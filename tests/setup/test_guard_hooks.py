@@ -7,7 +7,7 @@ import pytest
 from machine import ROOT, posix_only, put, script, text_of, tree
 
 from feedback_tools.base import guard_failure
-from feedback_tools.guards import compiled
+from feedback_tools.guards import guard
 from feedback_tools.hosts.claude.hook_settings import GUARDS
 
 pytestmark = posix_only
@@ -53,7 +53,7 @@ def test_whatever_leaves_a_guard_unenforced_says_so(guarded):
 
 def test_doctor_reports_a_failure_and_mends_damaged_guards(guarded):
     guarded.quick("install")
-    path = guarded.state / compiled.FILE
+    path = guarded.state / guard.COMPILED_FILE
     sound = text_of(path)
     put(path, "{")
     guard_failure.record(str(guarded.state), "The cause")

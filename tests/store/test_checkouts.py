@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from feedback_tools.store import checkouts
+from feedback_tools.base import checkouts
 
 
 def git(folder, *arguments):

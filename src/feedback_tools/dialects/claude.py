@@ -6,8 +6,8 @@ from feedback_tools.dialects import wording
 from feedback_tools.dialects.events import Attempt, Compaction, Event, Failure
 from feedback_tools.dialects.fields import end_of_turn, field_of, text_of
 from feedback_tools.guards.call import Call, Edit
+from feedback_tools.guards.decide import Verdict
 from feedback_tools.guards.guard import ASK
-from feedback_tools.guards.judge import Verdict
 
 CAN_ASK = True
 _SHELLS = ("Bash", "PowerShell")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from feedback_tools.dialects import claude, patches, wording
 from feedback_tools.dialects.events import Attempt, Event
 from feedback_tools.guards.call import Call
-from feedback_tools.guards.judge import Verdict
+from feedback_tools.guards.decide import Verdict
 
 CAN_ASK = False  # on "ask", Codex lets the call run
 

@@ -10,7 +10,7 @@ from feedback_tools.dialects import wording
 from feedback_tools.dialects.events import Attempt, Compaction, Event, Failure
 from feedback_tools.dialects.fields import end_of_turn, field_of, text_of
 from feedback_tools.guards.call import Call, Edit
-from feedback_tools.guards.judge import Verdict
+from feedback_tools.guards.decide import Verdict
 
 CAN_ASK = False  # headless, "ask" ends the run without a word
 _SHELL = "run_shell_command"

@@ -1,8 +1,8 @@
 """What a verdict says to the agent and to the user. The agent is never told how to lift a guard."""
 
 from feedback_tools.guards.call import Call
+from feedback_tools.guards.decide import Verdict
 from feedback_tools.guards.guard import ASK, DENY, REMIND
-from feedback_tools.guards.judge import Verdict
 
 
 def blocking(call: Call, verdict: Verdict) -> dict[str, object]:

@@ -3,6 +3,7 @@
 The values of this package are plain classes, since importing dataclasses or typing would slow every call.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 
 TRIGGERS = ("command", "edit", "tool", "stop")
@@ -43,3 +44,19 @@ def _listed(value: object) -> tuple[str, ...]:
     if value is None:
         return ()
     return tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),)
+
+
+# The one file from which the hook reads its guards. It is derived from the accepted rules.
+
+
+COMPILED_FILE = "guards.json"  # in the state folder
+
+
+def render_guards(guards: Sequence[Guard]) -> str:
+    return json.dumps(
+        [(each.written, each.rule, each.says, each.repos, each.paths, each.store_repos) for each in guards]
+    )
+
+
+def parse_guards(data: str | bytes) -> list[Guard]:
+    return [Guard(*arguments) for arguments in json.loads(data)]

@@ -11,10 +11,10 @@ import sys
 from feedback_tools.base import guard_failure
 from feedback_tools.dialects import claude, codex, gemini
 from feedback_tools.dialects.events import Attempt, Compaction, Event, Failure
-from feedback_tools.guards import compiled
+from feedback_tools.guards import guard
+from feedback_tools.guards.decide import Verdict, judge
 from feedback_tools.guards.guard import Guard
 from feedback_tools.guards.index import GuardIndex
-from feedback_tools.guards.judge import Verdict, judge
 from feedback_tools.hook.live_places import LivePlaces
 from feedback_tools.hook.scope_answers import ScopeAnswers
 from feedback_tools.hook.session_file import SessionFile
@@ -76,10 +76,10 @@ def _parsed(sent: bytes) -> dict[str, object]:
 
 
 def _guards(state: str) -> list[Guard]:
-    path = os.path.join(state, compiled.FILE)
+    path = os.path.join(state, guard.COMPILED_FILE)
     try:
         with open(path, "rb") as file:
-            return compiled.parse(file.read())
+            return guard.parse_guards(file.read())
     except FileNotFoundError:
         return []
     except (ValueError, TypeError, LookupError, StopIteration):

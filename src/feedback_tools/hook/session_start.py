@@ -60,7 +60,7 @@ def print_brief(env: Env, project: str) -> None:
 
 def _where_session_started(env: Env, folder: Path) -> Path:
     """Without git, the project depends on the running session, and a memo outlasts that."""
-    from feedback_tools.store import checkouts
+    from feedback_tools.base import checkouts
 
     folder = folder.resolve()
     if checkouts.top_of(folder):

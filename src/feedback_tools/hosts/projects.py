@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from feedback_tools import hosts
-from feedback_tools.base import clock, files
+from feedback_tools.base import checkouts, clock, files
+from feedback_tools.base.checkouts import comparable
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories.memory import MemoryStore
-from feedback_tools.records.projects import Origin, Project, comparable, redacted_origin
-from feedback_tools.store import checkouts
+from feedback_tools.records.projects import Origin, Project, redacted_origin
 
 # Telling which project a folder, a session or a memory store belongs to.
 
@@ -26,7 +26,7 @@ def project_at(env: Env, folder: Path) -> Project:
 def _project_started_in(env: Env, folder: Path) -> Project:
     redact, host = Redactor(env.home), hosts.default(env)
     root, remotes = checkouts.root_of(folder), checkouts.remotes_of(folder)
-    folders = list(dict.fromkeys([root, checkouts.top_of(folder) or root, folder]))
+    folders = checkouts.project_folders(folder)
     slugs = host.slugs_loaded_in(folders)  # which the other tools record as they are
     return Project(
         machine=redact(env.machine),

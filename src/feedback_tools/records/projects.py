@@ -1,15 +1,13 @@
 """Where a lesson is briefed because a lesson or rule that it replaced reached there. These are not its origins."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from feedback_tools.base import clock, yamltext
+from feedback_tools.base.checkouts import comparable, is_folder, owner_and_name, repos_cover
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.yamltext import list_of, text_of
-from feedback_tools.records.remotes import owner_and_name, remote_name
 
 # An origin: one occasion on which a correction was made.
 
@@ -78,9 +76,6 @@ def redacted_origin(origin: Origin, redact: Redactor) -> Origin:
 # A project, and which origins lie in it.
 
 
-_ON_A_DRIVE = re.compile(r"[A-Za-z](?::|--)")
-
-
 class Project(NamedTuple):
     """As this machine knows it, with every name spelt as a record would hold it."""
 
@@ -121,11 +116,6 @@ def keys_of(origin: Origin) -> set[str]:
     return _keys(origin.project, origin.repo, origin.remote, origin.memory_store)
 
 
-def comparable(name: str) -> str:
-    """A project's path or slug. Windows records them in either case, and with either slash."""
-    return _key(name) if _ON_A_DRIVE.match(name) else name
-
-
 def _is_among(name: str | None, names: Iterable[str | None]) -> bool:
     return name is not None and comparable(name) in {comparable(each) for each in names if each}
 
@@ -141,9 +131,6 @@ def _key(name: str) -> str:
 # A rule's scope: the repositories and paths where it applies.
 
 
-_FOLDER = re.compile(r"!?(?:[~/]|[A-Za-z]:[/\\])")
-
-
 @dataclass(frozen=True)
 class Scope:
     """False when it is empty, which means everywhere and always."""
@@ -155,10 +142,10 @@ class Scope:
         return bool(self.repos or self.paths)
 
     def applies_in(self, project: Project) -> bool:
-        """By `repos` alone. An exclusion wins wherever it stands, and exclusions alone leave every other project."""
-        if any(_matches(pattern, project) for pattern in self.excluded):
-            return False
-        return not self.included or any(_matches(pattern, project) for pattern in self.included)
+        """By `repos` alone."""
+        folders = filter(None, (project.folder, *project.other_folders))
+        remotes = filter(None, (project.remote, *project.remotes))
+        return repos_cover(self.repos, list(folders), list(remotes))
 
     def names_a_folder(self) -> bool:
         return any(map(is_folder, self.repos))
@@ -184,20 +171,6 @@ class Scope:
     @property
     def excluded(self) -> list[str]:
         return [pattern[1:] for pattern in self.repos if pattern.startswith("!")]
-
-
-def is_folder(pattern: str) -> bool:
-    return bool(_FOLDER.match(pattern))
-
-
-def _matches(pattern: str, project: Project) -> bool:
-    if pattern == "*":  # also a project with no remote
-        return True
-    if is_folder(pattern):
-        folders = filter(None, (project.folder, *project.other_folders))
-        return any(fnmatchcase(comparable(folder), comparable(pattern.rstrip("/"))) for folder in folders)
-    remotes = filter(None, (project.remote, *project.remotes))
-    return any(fnmatchcase(remote.lower(), remote_name(pattern).lower()) for remote in remotes)
 
 
 # Where a lesson is briefed because a lesson or rule that it replaced reached there. These are not its origins.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from feedback_tools import hosts
+from feedback_tools.base import checkouts
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted, one_line, printable
 from feedback_tools.hosts import projects
@@ -14,7 +15,7 @@ from feedback_tools.records import rules
 from feedback_tools.records.lessons import Status
 from feedback_tools.rules import arrivals
 from feedback_tools.rules.reach import Reach, Source, holdings, or_warn, reach_from
-from feedback_tools.store import checkouts, sync
+from feedback_tools.store import sync
 from feedback_tools.store.catalog import Heading
 from feedback_tools.store.folder import DEFAULT
 from feedback_tools.store.git import Git

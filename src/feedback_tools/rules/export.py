@@ -3,20 +3,21 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from feedback_tools.base import files, markdown
+from feedback_tools.base import checkouts, files, markdown
+from feedback_tools.base.checkouts import is_folder
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import one_line, printable
 from feedback_tools.hosts import projects
 from feedback_tools.records import guard_entries
-from feedback_tools.records.projects import Origin, Project, is_folder
+from feedback_tools.records.projects import Origin, Project
 from feedback_tools.records.rules import Rule, distinct, worded
 from feedback_tools.rules import accepted, reach
 from feedback_tools.rules.accepted import Accepted
 from feedback_tools.rules.reach import or_warn
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Rewrite, Steps, packed
-from feedback_tools.store import checkouts, owners, registry
+from feedback_tools.store import owners, registry
 from feedback_tools.store.catalog import Catalog, Heading
 
 # Which rules and lessons may be published in a project: none that only another owner's projects taught.

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from feedback_tools import hosts
-from feedback_tools.base import files, markdown, text, yamltext
+from feedback_tools.base import checkouts, files, markdown, text, yamltext
 from feedback_tools.base.env import Env, expand
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.redaction import Redactor
@@ -20,7 +20,7 @@ from feedback_tools.lessons.similarity import FAINT, MOST_MATCHES, Neighbours
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import MemoryStore
 from feedback_tools.records.projects import Project
-from feedback_tools.store import checkouts, registry
+from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
 

@@ -12,16 +12,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from feedback_tools import hosts
-from feedback_tools.base import clock, parallel
+from feedback_tools.base import checkouts, clock, parallel
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import Word
 from feedback_tools.guards import call as live
 from feedback_tools.guards.call import Places
+from feedback_tools.guards.decide import judge
 from feedback_tools.guards.guard import WATCH, Guard
 from feedback_tools.guards.index import GuardIndex
-from feedback_tools.guards.judge import judge
 from feedback_tools.guards.session import Session
 from feedback_tools.guards.triggers import Hit
 from feedback_tools.hosts.projects import project_at
@@ -32,7 +32,6 @@ from feedback_tools.records.projects import Project, Scope
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import listing, saving, stored
 from feedback_tools.rules.stored import rule_of
-from feedback_tools.store import checkouts
 
 # What calls and hits add up to: by week, and on either side of a rule's date. Pure.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.guards import compiled
+from feedback_tools.guards.guard import COMPILED_FILE, render_guards
 from feedback_tools.records.rules import Rule
 from feedback_tools.store.folder import Store
 
@@ -52,15 +52,15 @@ def with_guards(env: Env) -> list[Rule]:
 def compile_guards(env: Env) -> None:
     """Without guards there is no file."""
     if content := _compiled(env):
-        files.write(env.state / compiled.FILE, content, 0o600)
+        files.write(env.state / COMPILED_FILE, content, 0o600)
     else:
-        files.remove(env.state / compiled.FILE)
+        files.remove(env.state / COMPILED_FILE)
 
 
 def guards_are_compiled(env: Env) -> bool:
-    return files.read_if_present(env.state / compiled.FILE) == _compiled(env)
+    return files.read_if_present(env.state / COMPILED_FILE) == _compiled(env)
 
 
 def _compiled(env: Env) -> bytes | None:
     guards = [guard for rule in with_guards(env) for guard in rule.compiled()]
-    return compiled.render(guards).encode() if guards else None
+    return render_guards(guards).encode() if guards else None

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from itertools import product
 
+from feedback_tools.base import checkouts
+from feedback_tools.base.checkouts import is_folder, remote_name
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records.projects import Origin, Project, Scope, is_folder
-from feedback_tools.records.remotes import remote_name
-from feedback_tools.store import checkouts
+from feedback_tools.records.projects import Origin, Project, Scope
 
 UNKNOWN = "unknown"  # the remote, and the owner, of a project that cannot be found
 

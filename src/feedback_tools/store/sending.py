@@ -7,14 +7,14 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from feedback_tools.base import files, text
+from feedback_tools.base.checkouts import is_folder, remote_name
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.records import events, lessons, marks, rules
 from feedback_tools.records.events import Event
 from feedback_tools.records.lessons import Record, retracted_ids
 from feedback_tools.records.marks import MOVED, Kind, Mark
-from feedback_tools.records.projects import Origin, Project, Scope, is_folder, redacted_origin
-from feedback_tools.records.remotes import remote_name
+from feedback_tools.records.projects import Origin, Project, Scope, redacted_origin
 from feedback_tools.records.rules import RULE_PATH, Rule
 from feedback_tools.store import owners
 from feedback_tools.store.catalog import Catalog

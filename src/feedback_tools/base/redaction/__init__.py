@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from feedback_tools.base.redaction import homes
+from feedback_tools.base import homes
 from feedback_tools.base.redaction.detectors import DETECTORS, IN_PROSE, Detector, Span
 from feedback_tools.base.text import one_line, tidy
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from feedback_tools.base import checkouts
 from feedback_tools.base.env import Env
 from feedback_tools.hosts import hook_file
 from feedback_tools.hosts.claude import folders, settings
 from feedback_tools.hosts.hook_lines import Hook
-from feedback_tools.store import checkouts
 
 SESSION_BRIEF = Hook("SessionStart", "brief --hook")
 SUBAGENT_BRIEF = Hook("SubagentStart", "brief --hook")

@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from feedback_tools.base import files
+from feedback_tools.base import checkouts, files
+from feedback_tools.base.checkouts import comparable
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.claude import folders, projects, settings
 from feedback_tools.hosts.claude.slugs import is_of_a_path, slug_of
 from feedback_tools.memories.memory import INDEX, MemoryStore
-from feedback_tools.records.projects import comparable
-from feedback_tools.store import checkouts
 
 
 def on_machine(env: Env) -> list[MemoryStore]:

@@ -10,12 +10,11 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from feedback_tools.base import files
+from feedback_tools.base import checkouts, files
+from feedback_tools.base.checkouts import comparable
 from feedback_tools.base.env import Env
 from feedback_tools.hosts.claude import folders, settings
 from feedback_tools.hosts.claude.slugs import is_of_a_path, slug_of
-from feedback_tools.records.projects import comparable
-from feedback_tools.store import checkouts
 
 _TRANSCRIPTS_READ = 20
 _LINES_READ = 50

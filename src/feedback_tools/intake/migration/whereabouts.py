@@ -7,11 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from feedback_tools import hosts
-from feedback_tools.base import files
+from feedback_tools.base import checkouts, files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.memories.memory import MemoryStore
-from feedback_tools.store import checkouts
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
 

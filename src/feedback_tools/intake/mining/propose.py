@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from feedback_tools.base import clock, files, state
+from feedback_tools.base import checkouts, clock, files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.intake.batch.destinations import Destinations
@@ -14,7 +14,6 @@ from feedback_tools.intake.mining import judged, reading, review
 from feedback_tools.intake.mining.items import Decision, Item
 from feedback_tools.intake.mining.plan import PENDING, Plan
 from feedback_tools.intake.mining.reading import ScoredTurn, Transcript
-from feedback_tools.store import checkouts
 
 
 @dataclass(frozen=True)
