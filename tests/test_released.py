@@ -1,99 +1,109 @@
-"""What the released commit stored opens today, and a machine that still runs it syncs with ours."""
+"""What the released commits stored opens whole today."""
 
 import json
 
 import pytest
+import released_homes
 from machine import LESSON, ROOT, posix_only, put, text_of, tree
-from promoting import RULE, loaded, promote
+from promoting import RULE, loaded
+
+pytestmark = posix_only
+latest_only = pytest.mark.parametrize("said", ["d12761a"], indirect=True)
 
 
-def test_a_released_store_gives_the_same_lessons_and_history(alpha, released):
-    alpha.memory("push", LESSON, session="s1")
-    alpha.run("migrate", "--auto", program=released)
-    one, two, wrong = (alpha.capture(text, session=text, program=released) for text in ("One", "Two", "Wrong"))
-    alpha.run("lessons", "merge", one, two, program=released)
-    alpha.run("lessons", "retract", wrong, program=released)
-    promote(alpha, one, program=released)
-    alpha.capture("Again", "--mistake", "--repeats", one, session="later", program=released)
-    for listing, command in (("lessons", ["lessons", "list", "--all"]), ("runs", ["history"])):
-        then = alpha.json(*command, program=released)[listing]
-        now = alpha.json(*command)[listing]
-        assert len(then) >= 2
-        assert [{key: new[key] for key in old} for old, new in zip(then, now, strict=True)] == then
+@pytest.fixture(params=["ac5b735", "d12761a"])
+def said(request, alpha):
+    """Gives alpha the home folder that a release wrote, and the test what that release said of it."""
+    return released_homes.unpack(alpha, request.param)
 
 
-def test_released_runs_are_undone_one_after_another(alpha, released):
-    doomed = alpha.memory("doomed")
-    alpha.memory("push", LESSON)
-    before = tree(alpha.config, times=True)
-    alpha.run("delete", doomed, program=released)
-    (result,) = alpha.json("migrate", "--auto", program=released)["results"]
-    promote(alpha, result["event"], program=released)
-    assert RULE in loaded(alpha)
-    for _ in range(3):
-        alpha.run("undo", "--yes")
-    assert (tree(alpha.config, times=True), alpha.lessons("--all")) == (before, [])
+def fields(listing, *names):
+    return [[each[name] for name in names] for each in listing]
 
 
-def test_a_released_plan_is_applied_by_the_digest_that_was_shown_and_undone(alpha, released):
-    for name, body in (("push", LESSON), ("copy", LESSON), ("local", None), ("stale", None), ("grave", None)):
-        alpha.memory(name, body)
-    before = tree(alpha.config, times=True)
-    ids = {item["name"]: item["id"] for item in alpha.json("migrate", "plan", program=released)["items"]}
-    alpha.decide(
-        {"id": ids["local"], "route": "retain"},
-        {"id": ids["stale"], "route": "delete", "reason": "no longer true"},
-        {"id": ids["grave"], "route": "capture", "impact": "high", "mistake": True, "summary": "Grave, café"},
-        program=released,
+def test_the_lessons_and_history_are_the_same_and_the_store_is_not_rewritten(alpha, said):
+    before = tree(alpha.store)
+    listed = alpha.run("lessons", "list", "--all", "--json")
+    names = ("id", "summary", "events", "origins", "status", "mistakes", *{"deferred"} & said["lessons"][0].keys())
+    assert (fields(json.loads(listed.stdout)["lessons"], *names), listed.stderr) == (
+        fields(said["lessons"], *names),
+        "",
     )
-    reply = alpha.json("migrate", "apply", "--plan", alpha.json("migrate", "show", program=released)["digest"])
-    assert (reply["captured"], reply["retained"], reply["deleted"]) == (2, 1, 2)
-    assert alpha.lessons()[0]["summary"] == "Grave, café"
+    assert alpha.json("history")["runs"] == said["runs"]
+    assert tree(alpha.store) == before
+
+
+def test_a_plain_rule_is_in_force_and_can_be_retired(alpha, said):
+    assert ["ask-first", "current"] in fields(alpha.json("rules", "list")["rules"], "name", "state")
+    assert loaded(alpha).count(RULE) == 1
+    alpha.run("rules", "retire", "ask-first")
+    assert RULE not in loaded(alpha)
+
+
+@latest_only
+def test_rules_keep_their_scopes_guards_and_lessons(alpha, said):
+    names = ("name", "text", "repos", "paths", "guards", "lessons", "since", "state")
+    assert fields(alpha.json("rules", "list")["rules"], *names) == fields(said["rules"], *names)
+    assert text_of(alpha.home / ".codex/AGENTS.md").count(RULE) == 1
+
+
+@latest_only
+def test_a_guard_acts_before_any_other_command_has_run(alpha, said):
+    call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "git push --force"}}
+    reply = alpha.run("guard", "--hook", stdin=json.dumps(call | {"cwd": str(alpha.home), "session_id": "s"}))
+    assert json.loads(reply.stdout)["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+def test_the_brief_has_the_open_lessons_and_no_others(alpha, said):
+    brief = alpha.run("brief").stdout
+    assert "Write dates in ISO form" in brief
+    assert "A mistaken lesson" not in brief and "Sort the imports" not in brief
+
+
+@latest_only
+def test_the_brief_has_a_rule_for_its_repository(alpha, said):
+    assert "Name the ticket" in alpha.run("brief", cwd=alpha.project("shop", "git@github.com:acme/shop.git")).stdout
+
+
+def test_a_pending_migration_is_applied_by_the_digest_that_was_shown_and_undone(alpha, said):
+    before = tree(alpha.projects, times=True)
+    reply = alpha.json("migrate", "apply", "--plan", said["migration"])
+    assert (reply["captured"], reply["retained"], reply["deleted"]) == (1, 1, 1)
+    assert ["Grave, café", "high"] in fields(alpha.lessons(), "summary", "impact")
     alpha.run("undo")
-    assert tree(alpha.config, times=True) == before
+    assert tree(alpha.projects, times=True) == before
 
 
-def test_the_release_undoes_a_migration_of_today(alpha, released):
-    alpha.memory("push", LESSON)
-    before = tree(alpha.config, times=True)
-    assert alpha.json("migrate", "--auto")["captured"] == 1
-    alpha.run("undo", program=released)
-    assert tree(alpha.config, times=True) == before
+@latest_only
+def test_a_pending_mining_is_applied_by_the_digest_that_was_shown(alpha, said):
+    assert alpha.json("mine", "apply", "--plan", said["mining"])["captured"] == 1
+    assert ["A mined lesson"] in fields(alpha.lessons(), "summary")
 
 
-@posix_only
-def test_a_released_install_is_removed_whole(alpha, released):
-    assert alpha.json("install", program=released)["installed"]
-    alpha.run("uninstall")
-    assert tree(alpha.config) == {}
+def test_the_runs_are_undone_one_after_another(alpha, said):
+    for run in said["runs"]:
+        assert alpha.quick("undo", "--yes")["run"] == run["id"]
+    for name in ("doomed", "migrated"):
+        assert f"take care over {name}" in text_of(alpha.folder() / f"{name}.md")
+        assert f"({name}.md)" in text_of(alpha.folder() / "MEMORY.md")
+    assert (alpha.json("rules", "list")["rules"], loaded(alpha)) == ([], "")
+    assert {lesson["status"] for lesson in alpha.lessons("--all")} == {"open"}
 
 
-@posix_only
-def test_a_released_install_is_upgraded_in_place(alpha, released):
-    alpha.run("install", program=released)
+def test_an_install_is_upgraded_in_place(alpha, said):
     assert alpha.json("install")["kept"] == []
     assert text_of(alpha.config / "settings.json").count("brief --hook") == 2  # for sessions and for subagents
+    assert loaded(alpha).count(RULE) == 1
     for skill in alpha.config.glob("skills/*/SKILL.md"):
         assert text_of(skill) == text_of(ROOT / skill.relative_to(alpha.config))
 
 
-@pytest.mark.parametrize("author", ["released", "today"])
-def test_the_two_versions_sync_lessons_rules_and_relapses(alpha, beta, remote, released, author):
-    first, second = (released, None) if author == "released" else (None, released)
-    alpha.run("store", "add", "codeassembly", "--remote", remote, program=first)
-    beta.run("store", "add", "codeassembly", "--remote", remote, program=second)
-    lesson = alpha.capture(session="s1", program=first)
-    promote(alpha, lesson, program=first)
-    alpha.run("store", "sync", program=first)
-    beta.run("store", "sync", program=second)
-    assert RULE in loaded(beta)
-
-    beta.capture("Pushed without asking", "--mistake", "--repeats", lesson, session="s2", program=second)
-    beta.run("store", "sync", program=second)
-    alpha.run("store", "sync", program=first)
-    for machine, program in ((alpha, first), (beta, second)):
-        (seen,) = machine.json("lessons", "list", program=program)["lessons"]
-        assert (seen["id"], seen["status"], seen["origins"]) == (lesson, "relapsed", 2)
+def test_an_install_is_removed_whole(alpha, said):
+    assert alpha.json("uninstall")["kept"] == []
+    left = [
+        name for name in tree(alpha.config) if not name.startswith(("projects/", "rules/feedback-tools/codeassembly/"))
+    ]
+    assert (left, tree(alpha.home / ".agents/skills"), tree(alpha.home / ".codex")) == ([], {}, {})
 
 
 def add_unknown_key(path, *lists):
@@ -130,48 +140,3 @@ def test_an_unknown_key_in_the_install_record_is_passed_over(alpha):
     add_unknown_key(alpha.state / "installed.json")
     alpha.run("uninstall")
     assert tree(alpha.config) == {}
-
-
-@pytest.mark.parametrize("by_hand", [False, True])
-def test_the_release_unloads_a_rule_that_gains_a_scope(alpha, beta, joined, released, by_hand):
-    promote(alpha, alpha.capture())
-    alpha.run("store", "sync")
-    beta.run("store", "sync", program=released)
-    assert RULE in loaded(beta)
-
-    document = f'---\npaths: ["**/*.tf"]\n---\n{RULE}'
-    if by_hand:
-        put(alpha.store / "rules/ask-first.md", document)
-    else:
-        alpha.run("rules", "save", "ask-first", stdin=document)
-    alpha.run("store", "sync")
-    beta.capture("Another lesson", program=released)
-    beta.run("store", "sync", program=released)
-    assert loaded(beta) == ""
-
-    beta.run("store", "sync")
-    assert loaded(beta).startswith("---\npaths:")
-
-
-def test_a_rule_that_the_release_rewrites_while_it_gains_a_scope_keeps_both_texts(alpha, beta, joined, released):
-    lesson = alpha.capture()
-    promote(alpha, lesson)
-    alpha.run("store", "sync")
-    beta.run("store", "sync", program=released)
-    alpha.run("rules", "save", "ask-first", stdin='---\npaths: ["**/*.tf"]\n---\nPlan first.')
-    alpha.run("store", "sync")
-    promote(beta, lesson, text="Ask twice.", program=released)
-    beta.run("store", "sync", program=released)
-    assert "Plan first." not in loaded(beta)
-    assert alpha.json("store", "sync", status=1)["error"] == "rule-conflict"
-    assert "Ask twice." in text_of(alpha.store / "rules/ask-first.md")
-    assert "Plan first." in text_of(alpha.store / "rules/scoped/ask-first.md")
-
-
-def test_the_release_loads_a_teams_plain_rule(alpha, beta, remote, released):
-    alpha.run("store", "add", "team", "--remote", remote, "--team")
-    alpha.run("rules", "save", "ask-first", "--store", "team", stdin=RULE)
-    alpha.run("store", "sync", program=released)
-    beta.run("store", "add", "team", "--remote", remote, program=released)
-    beta.run("store", "sync", program=released)
-    assert RULE in loaded(beta)

@@ -33,11 +33,10 @@ def test_deferring_is_one_run_that_joins_no_lessons_and_can_be_undone(alpha):
     assert ready(alpha) == both
 
 
-def test_a_deferral_travels_and_the_first_release_passes_over_it(alpha, beta, joined, released):
+def test_a_deferral_travels(alpha, beta, joined):
     alpha.run("lessons", "defer", twice(alpha))
     alpha.run("store", "sync")
-    assert beta.run("store", "sync", program=released).stderr == ""
-    assert beta.run("lessons", "list", program=released).stderr == ""
+    beta.run("store", "sync")
     assert [lesson["deferred"] for lesson in beta.lessons()] == [True]
 
 

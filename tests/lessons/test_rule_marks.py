@@ -18,15 +18,15 @@ def test_a_lost_rules_lesson_is_open_and_ready_again(alpha):
     assert [each["id"] for each in alpha.lessons()] == [lesson]
 
 
-def test_the_first_release_finds_the_lesson_of_a_scoped_or_retired_rule_open(alpha, released):
+def test_a_lesson_is_addressed_until_its_rule_is_retired(alpha):
     lesson = alpha.capture()
     promote(alpha, lesson)
     alpha.run("rules", "save", "ask-first", stdin=SCOPED)
-    assert (statuses(alpha), statuses(alpha, program=released)) == (["addressed"], ["open"])
+    assert statuses(alpha) == ["addressed"]
     alpha.run("undo")
-    assert (statuses(alpha), statuses(alpha, program=released)) == (["addressed"], ["addressed"])
+    assert statuses(alpha) == ["addressed"]
     alpha.run("rules", "retire", "ask-first")
-    assert (statuses(alpha), statuses(alpha, program=released)) == (["open"], ["open"])
+    assert statuses(alpha) == ["open"]
 
 
 def test_a_change_of_scope_hides_no_relapse(alpha):
@@ -85,14 +85,3 @@ def test_a_repeat_outside_the_scope_asks_for_a_wider_one(alpha):
     alpha.capture(session="three", cwd=blog)
     alpha.capture(session="four")
     assert (statuses(alpha), alpha.json("rules", "list")["rules"][0]["relapses"]) == (["relapsed"], 1)
-
-
-def test_the_first_release_briefs_the_lesson_of_a_rule_scoped_by_hand(alpha, beta, joined, released):
-    promote(alpha, alpha.capture())
-    path = alpha.store / "rules/ask-first.md"
-    path.write_text(path.read_text().replace("---\n", "---\npaths: [src/*]\n", 1))
-    alpha.run("store", "sync")
-    beta.run("store", "sync", program=released)
-    assert (statuses(alpha), statuses(beta, program=released)) == (["addressed"], ["open"])
-    assert LESSON in alpha.run("brief", program=released).stdout
-    assert alpha.json("store", "sync")["committed"] == 0

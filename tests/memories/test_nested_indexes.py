@@ -55,13 +55,13 @@ def test_a_memory_that_is_already_gone_loses_its_entry(alpha):
     assert text_of(index) == TAGS
 
 
-def test_a_migration_keeps_the_entrys_words_and_the_release_can_undo_it(alpha, released):
+def test_a_migration_keeps_the_entrys_words_and_can_be_undone(alpha):
     _, index = arrange(alpha, "- [P](push.md) — never on a Friday afternoon\n" + TAGS)
     before = tree(alpha.config, times=True)
     alpha.run("migrate", "--auto")
     (event,) = (alpha.store / "content/events").glob("*.md")
     assert ("never on a Friday afternoon" in text_of(event), text_of(index)) == (True, TAGS)
-    alpha.run("undo", program=released)
+    alpha.run("undo")
     assert tree(alpha.config, times=True) == before
 
 

@@ -36,11 +36,11 @@ def migrate(machine, session):
 
 
 @pytest.mark.parametrize("tell", [capture, migrate])
-def test_a_correction_after_a_retraction_is_a_lesson_in_the_release_too(alpha, beta, skew, released, tell):
+def test_a_correction_after_a_retraction_is_a_lesson(alpha, beta, skew, tell):
     alpha.run("lessons", "retract", tell(alpha, "s1"))
     hand_over(alpha, beta)
     tell(beta, "s1")
-    assert statuses(beta) == statuses(beta, program=released) == ["open"]
+    assert statuses(beta) == ["open"]
 
 
 @pytest.mark.parametrize("tell", [capture, migrate])
@@ -57,13 +57,12 @@ def test_a_relapse_is_seen_and_a_second_fix_ends_it(alpha, beta, skew, tell):
     assert statuses(beta) == ["relapsed"]
 
 
-def test_a_promotion_is_no_relapse(alpha, beta, skew, released):
+def test_a_promotion_is_no_relapse(alpha, beta, skew):
     lesson = capture(alpha, "s1")
     hand_over(alpha, beta)
     promote(beta, lesson)
     hand_over(beta, alpha)
     assert statuses(alpha) == statuses(beta) == ["addressed"]
-    assert "skipped" not in alpha.run("lessons", "list", program=released).stderr
 
 
 def test_a_memory_written_before_the_fix_arrived_is_no_relapse(alpha, beta, skew):

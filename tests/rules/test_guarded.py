@@ -113,16 +113,3 @@ def test_a_copy_that_came_without_its_record_enforces_nothing_unseen(alpha):
     shutil.rmtree(alpha.state)
     assert "deny: command git push" in alpha.run("store", "sync").stdout
     assert enforced(alpha) == [("deny", RULE)]
-
-
-def test_the_first_release_briefs_the_lesson_and_leaves_the_guard_alone(joined, alpha, beta, released):
-    lesson = alpha.capture()
-    promote(alpha, lesson, text=document())
-    sync(alpha)
-    beta.run("store", "sync", program=released)
-    assert loaded(beta) == ""
-    assert [each["status"] for each in beta.json("lessons", "list", program=released)["lessons"]] == ["open"]
-    beta.run("lessons", "retract", lesson, program=released)
-    beta.run("store", "sync", program=released)
-    sync(alpha)
-    assert enforced(alpha) == [("deny", RULE)]

@@ -77,13 +77,6 @@ def test_without_a_link_the_line_names_the_program(alpha):
     assert (statuses(alpha.json("install", env=env))["brief"], hook_check(alpha, env=env)) == ("current", "ok")
 
 
-def test_the_first_release_knows_the_line(alpha, released):
-    alpha.run("install")
-    assert hook_check(alpha, program=released) == "ok"
-    alpha.run("uninstall", program=released)
-    assert "SessionStart" not in text_of(settings(alpha))
-
-
 @pytest.mark.parametrize(
     "entry",
     [

@@ -17,6 +17,7 @@ from feedback_tools.base.env import Env, working_folder
 from feedback_tools.base.errors import Problem
 from feedback_tools.cli import screen
 from feedback_tools.cli.reporting import Failure
+from feedback_tools.setup.upgrade import upgraded
 
 # A command's module is imported only when it is used, since imports take longer than most commands' work.
 _SECTIONS = {
@@ -108,7 +109,8 @@ def main() -> NoReturn:
 def run(arguments: Sequence[str], env: Env) -> int:
     """Run a command, and give its exit status."""
     try:
-        return int(cli.main(list(arguments), "feedback-tools", standalone_mode=False, obj=env) or 0)
+        with upgraded(env):
+            return int(cli.main(list(arguments), "feedback-tools", standalone_mode=False, obj=env) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message(), err=True)
         return 2
