@@ -1,35 +1,51 @@
 """The agents' clients. Nothing outside this package knows a host's paths, variables or JSON.
 
-To add a host, write a module with a subclass of `protocol.Host`, and name that in `_HOSTS`.
+A host is a name in `NAMES` and a folder of that name, loaded when it is asked for:
+`__init__.py` knows its variables (`session`, `sandbox_step`), and `host.py` puts its parts together (`make`).
+The guard hook passes through every `__init__.py` here, so they import nothing until they are called.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from pathlib import Path
+from __future__ import annotations
 
-from feedback_tools.base.env import Env
-from feedback_tools.hosts.agents import Agents
-from feedback_tools.hosts.claude.host import ClaudeCode
-from feedback_tools.hosts.codex.host import Codex
-from feedback_tools.hosts.gemini.host import Gemini
-from feedback_tools.hosts.protocol import Host, MemoryHost
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from pathlib import Path
+    from types import ModuleType
 
-_HOSTS: tuple[type[Host], ...] = (ClaudeCode, Codex, Gemini, Agents)
-NAMES = tuple(host.name for host in _HOSTS)
-DEFAULT = ClaudeCode.name
-EXPLAINED = {host.name: host.explanation for host in _HOSTS if host.explanation}
+    from feedback_tools.base.env import Env
+    from feedback_tools.hosts.claude.memories import Memories
+    from feedback_tools.hosts.host import Host
 
+NAMES = ("claude", "codex", "gemini", "agents")
+DEFAULT = NAMES[0]  # of the option --host
 
-def default(env: Env) -> MemoryHost:
-    return ClaudeCode(env)
-
-
-def every(env: Env) -> list[Host]:
-    return [host(env) for host in _HOSTS]
+_made: dict[str, Host] = {}
 
 
 def named(env: Env, name: str) -> Host:
-    return next(host for host in every(env) if host.name == name)
+    """The host, made once for as long as the environment is the same."""
+    host = _made.get(name)
+    if host is None or host.env is not env:
+        host = _made[name] = _module(f"{name}.host").make(env)
+    return host
+
+
+def every(env: Env) -> list[Host]:
+    return [named(env, name) for name in NAMES]
+
+
+def with_memories(env: Env) -> Host:
+    """The host whose auto memory we migrate."""
+    return next(host for name in NAMES if (host := named(env, name)).memories)
+
+
+def memories(env: Env) -> Memories:
+    return next(part for name in NAMES if (part := named(env, name).memories))
+
+
+def rules_folders(env: Env) -> list[Path]:
+    return [folder for host in every(env) if (folder := host.guidance.rules_folder)]
 
 
 def install_command(host: Host) -> str:
@@ -40,13 +56,23 @@ def environment(
     variables: Mapping[str, str], cwd: Path, warn: Callable[[str], None], progress: Callable[[str], None]
 ) -> Env:
     """The environment, with what the host that runs us tells of its session."""
+    from dataclasses import replace
+
+    from feedback_tools.base.env import Env
+
     env = Env.read(variables, cwd, warn, progress)
-    hosts = every(env)
-    # A host that another started has the variables of both, and it is mostly the default one that starts others.
-    running = next((host for host in reversed(hosts) if host.runs_us()), default(env))
+    sessions = {name: _module(name).session(env) for name in NAMES}
+    # A host that another started has the variables of both, and it is mostly the first that starts others.
+    running = next((name for name in reversed(NAMES) if sessions[name] is not None), DEFAULT)
     return replace(
         env,
-        session=running.session(),
-        harness=None if running.name == DEFAULT else running.name,
-        sandbox_step=next(filter(None, (host.sandbox_step() for host in hosts)), None),
+        session=sessions[running] or None,
+        harness=None if running == DEFAULT else running,
+        sandbox_step=next(filter(None, (_module(name).sandbox_step(env) for name in NAMES)), None),
     )
+
+
+def _module(name: str) -> ModuleType:
+    from importlib import import_module
+
+    return import_module(f"{__name__}.{name}")

@@ -1,159 +1,213 @@
-"""Our hooks in a file of the form `{"hooks": {EVENT: [{"matcher": …, "hooks": [{"command": …}]}]}}`.
+"""Our hooks as command lines in a user's JSON file, which others write too, and which may not be ours to write.
 
-An entry that is there keeps its place and its other keys.
+Its form is `{"hooks": {EVENT: [{"matcher": …, "hooks": [{"command": …}]}]}}`. An entry keeps its place and other keys.
 """
 
 import json
 import os
+import re
 import shlex
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from feedback_tools.base.errors import Problem
+from feedback_tools.base import files
+from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.text import decode
-from feedback_tools.hosts import hook_lines, json_file
-from feedback_tools.hosts.hook_lines import Hook
+from feedback_tools.hosts import json_file
+from feedback_tools.hosts.host import Hook, HookChange, Hooks, InstallStatus
+from feedback_tools.hosts.json_file import list_at
 
-Entry = dict[str, Any]
-_Position = tuple[str, int, int]  # the event, the group's place under it, and the entry's in the group
+# Never change this text: settings are shared between machines, and some hosts trust a hook by its hash.
+# It names no machine's folder, and ends with status 0 even without the program, since a host may block on another.
+_LAUNCHER = """/bin/sh -c 'p="$HOME/.local/bin/$0"; [ -x "$p" ] || p=$0; "$p" "$@" || true'"""
 
-
-@dataclass(frozen=True)
-class Edit:
-    """What it takes for a file to have the wanted hooks, and none of the unwanted."""
-
-    before: bytes | None
-    after: bytes | None  # None if nothing need change
-    has_comments: bool  # which `after` has lost
-    had_ours: bool
-    filled: tuple[str, ...]  # the events whose empty lists get a hook
-    by_hand: str  # the same change, as steps for a person
-    left: tuple[str, ...]  # unwanted lines that also run something of the user's
-    moved: tuple[str, ...]  # the lines that stay, and move up as the unwanted go
+_PROGRAM = r"(?<![\w.-])feedback[-_]tools(?:\.exe)?"
+_SEPARATOR = r"&&|[;|\n]|\s&\s"
+_DOES_NOTHING = ("", "true", ":", "exit 0", "fi")
+_ATTEMPTS = 5
 
 
-def lines_of(events: Any, hook: Hook) -> list[str]:
+class Entry(NamedTuple):
+    """A command in the file, anyone's."""
+
+    position: str  # the group's place under its event, and the entry's in the group
+    group: dict[str, Any]
+    fields: dict[str, Any]
+
+    @property
+    def line(self) -> str:
+        """With `args`, the command is a bare path that no shell reads."""
+        command, arguments = str(self.fields["command"]), list_at(self.fields, "args")
+        return shlex.join([command, *map(str, arguments)]) if arguments else command
+
+
+class HookFile(Hooks):
+    file_name = "settings.json"
+    moved_note: str | None = None  # what follows for a hook whose place in the file changes
+
+    @property
+    def file(self) -> Path:
+        return self.config / self.file_name
+
+    def setting(self, *keys: str) -> Any:
+        return json_file.value_at(json_file.peek(self.file), *keys)
+
+    def registered(self, hooks: Iterable[Hook]) -> list[str]:
+        events = self.setting("hooks")
+        return [entry.line for hook in hooks for entry in entries_running(events, hook)]
+
+    def change(self, hooks: Sequence[Hook], *, wanted: bool, dry_run: bool, own_file: bool) -> HookChange:
+        """Raises if the file is damaged, and starts again if someone saves it meanwhile."""
+        for _ in range(_ATTEMPTS):
+            before = json_file.saved(self.file)
+            source = decode(before or b"")
+            document = json_file.parse(self.file, json_file.without_comments(source))
+            had_ours = any(entries_running(document.get("hooks"), hook) for hook in hooks)
+            steps, notes = (self._add(document, hooks), []) if wanted else self._remove(document, hooks)
+            if not steps:
+                return HookChange(InstallStatus.CURRENT, tuple(notes))
+            obstacle = None if before is None else self._obstacle(source)
+            save = partial(self._save, before, json_file.in_the_style_of(source, document), own_file=own_file)
+            try:
+                if not obstacle and (dry_run or files.patiently(save)):
+                    return HookChange(InstallStatus.REFRESHED if had_ours else InstallStatus.NEW, tuple(notes))
+            except OSError as error:  # such as a bind mount, which shows only when it is replaced
+                obstacle = f"cannot be replaced ({cause(error)})"
+            if obstacle:
+                break
+        finding = f"{self.env.tilde(self.file)} {obstacle or 'keeps being saved by another program'}"
+        by_hand = f"{finding}, so it was left as it is. Change it, or its source, by hand."
+        return HookChange(InstallStatus.MANUAL, ("\n".join([by_hand, *steps]), *notes))
+
+    def _add(self, document: dict[str, Any], hooks: Sequence[Hook]) -> list[str]:
+        """Add or refresh the hooks, and tell the same as steps for a person."""
+        events, steps = document.setdefault("hooks", {}), []
+        for hook in hooks:
+            groups = events.setdefault(hook.event, []) if isinstance(events, dict) else None
+            if not isinstance(groups, list):
+                finding = f"hooks.{hook.event} in {self.file} should be a list."
+                raise Problem("invalid-settings", finding, "Mend it, or use --no-brief.")
+            present = entries_running(events, hook)
+            if not present:
+                matcher = {"matcher": hook.matcher} if hook.matcher else {}
+                groups.append(matcher | {"hooks": [{"type": "command", "command": line_of(hook)}]})
+                steps.append(f"Add to the list hooks.{hook.event}:\n{json.dumps(groups[-1])}")
+            for entry in filter(partial(_is_outdated, hook), present):
+                entry.fields["command"] = line_of(hook)
+                steps.append(f"In hooks.{hook.event}, change our command to:\n{json.dumps(line_of(hook))}")
+        return steps
+
+    def _remove(self, document: dict[str, Any], hooks: Sequence[Hook]) -> tuple[list[str], list[str]]:
+        """Remove the hooks. Gives the same as steps for a person, and notes on the user's own hooks."""
+        events, steps, notes = document.get("hooks"), [], []
+        this_hook = f"This hook in {self.env.tilde(self.file)}"
+        for hook in hooks:
+            earlier = {entry.position: entry.fields for entry in _entries(events, hook.event)}
+            if _take_out(events, hook):
+                steps.append(f"From hooks.{hook.event}, remove what runs: feedback-tools {hook.subcommand}")
+            for entry in _entries(events, hook.event):
+                if _runs(entry.line, hook):
+                    notes.append(f"{this_hook} also runs something of yours, so it stays: {entry.line}")
+                if self.moved_note and earlier.get(entry.position) is not entry.fields:
+                    notes.append(f"{this_hook} moves up as ours go, so {self.moved_note}: {entry.line}")
+        if not events:
+            document.pop("hooks", None)
+        return steps, notes
+
+    def _obstacle(self, source: str) -> str | None:
+        if json_file.without_comments(source) != source:
+            return "has comments or trailing commas"
+        if files.is_read_only(self.file):
+            return "is read-only"
+        if self.file.stat().st_nlink > 1:
+            return "is a hard link, which saving would break"
+        return None
+
+    def _save(self, before: bytes | None, after: bytes, *, own_file: bool) -> bool:
+        """False if the file is no longer as before."""
+        is_spent = own_file and not self.file.is_symlink() and after.strip() == b"{}"
+        target = files.real(self.file)
+        files.make_folder(target.parent)
+        with files.drafted(target, after, files.mode_of(target), None) as draft:
+            if json_file.saved(target) != before:  # as late as can be: the slow flush is behind us
+                return False
+            if is_spent:
+                target.unlink()
+            else:
+                os.replace(draft, target)
+        files.flush_folder(target.parent)
+        return True
+
+
+def entries_running(events: Any, hook: Hook) -> list[Entry]:
     """Those that run it, given the file's `hooks`."""
-    return [_line(entry) for _, entry in _entries(events, hook)]
+    return [entry for entry in _entries(events, hook.event) if _runs(entry.line, hook)]
 
 
-def registered(path: Path, hooks: Iterable[Hook]) -> list[str]:
-    """The lines that run any of these. A file that cannot be read has none."""
-    return _lines_of_any(json_file.peek(path).get("hooks"), hooks)
+def _entries(events: Any, event: str) -> Iterator[Entry]:
+    for outer, group in enumerate(list_at(events, event)):
+        for inner, fields in enumerate(list_at(group, "hooks")):
+            if isinstance(fields, dict) and "command" in fields:
+                yield Entry(f"{outer}:{inner}", group, fields)
 
 
-def edit(path: Path, wanted: Sequence[Hook], unwanted: Sequence[Hook], own_events: Collection[str] = ()) -> Edit:
-    """`own_events` are lists that the user had, which stay even when empty."""
-    before = json_file.saved(path)
-    source = decode(before or b"")
-    plain = json_file.without_comments(source)
-    document = json_file.parse(path, plain)
-    events = document.setdefault("hooks", {})
-    had_ours = bool(_lines_of_any(events, [*wanted, *unwanted]))
-    filled = _with_empty_lists(events, wanted)
-    earlier = _by_position(events, unwanted)
-    steps = []
-    for hook in unwanted:
-        steps += _remove(events, hook, own_events)
-    moved = _moved(earlier, _by_position(events, unwanted))
-    for hook in wanted:
-        steps += _refresh(events, hook) if _entries(events, hook) else _add(path, events, hook)
-    if not events:
-        del document["hooks"]
-    return Edit(
-        before=before,
-        after=json_file.in_the_style_of(source, document) if steps else None,
-        has_comments=plain != source,
-        had_ours=had_ours,
-        filled=filled,
-        by_hand="\n".join(steps),
-        left=tuple(_lines_of_any(events, unwanted)),
-        moved=moved,
-    )
+def _take_out(events: Any, hook: Hook) -> bool:
+    """Remove the entries that run only this hook, if any do. A group goes too if it held nothing else, as does an event."""
+    ours = [entry for entry in entries_running(events, hook) if _runs_only_us(entry.line)]
+    for entry in ours:
+        entry.group["hooks"].remove(entry.fields)
+        if not entry.group["hooks"]:
+            events[hook.event].remove(entry.group)
+        if not events[hook.event]:
+            del events[hook.event]
+    return bool(ours)
 
 
-def _lines_of_any(events: Any, hooks: Iterable[Hook]) -> list[str]:
-    return [line for hook in hooks for line in lines_of(events, hook)]
-
-
-def _with_empty_lists(events: Any, hooks: Iterable[Hook]) -> tuple[str, ...]:
-    if not isinstance(events, dict):
-        return ()
-    return tuple(hook.event for hook in hooks if events.get(hook.event) == [])
-
-
-def _by_position(events: Any, hooks: Iterable[Hook]) -> dict[_Position, Entry]:
-    """Anyone's entries, at the events of these hooks."""
-    found = {}
-    for hook in hooks:
-        for outer, group in enumerate(_list_under(events, hook.event)):
-            for inner, entry in enumerate(_list_under(group, "hooks")):
-                if isinstance(entry, dict) and "command" in entry:
-                    found[hook.event, outer, inner] = entry
-    return found
-
-
-def _moved(earlier: dict[_Position, Entry], now: dict[_Position, Entry]) -> tuple[str, ...]:
-    return tuple(_line(entry) for position, entry in now.items() if earlier.get(position) is not entry)
-
-
-def _add(path: Path, events: Any, hook: Hook) -> list[str]:
-    groups = events.setdefault(hook.event, []) if isinstance(events, dict) else None
-    if not isinstance(groups, list):
-        finding = f"hooks.{hook.event} in {path} should be a list."
-        raise Problem("invalid-settings", finding, "Mend it, or use --no-brief.")
-    matcher = {"matcher": hook.matcher} if hook.matcher else {}
-    group = matcher | {"hooks": [{"type": "command", "command": hook.line}]}
-    groups.append(group)
-    return [f"Add to the list hooks.{hook.event}:\n{json.dumps(group)}"]
-
-
-def _refresh(events: Any, hook: Hook) -> list[str]:
-    outdated = [entry for _, entry in _entries(events, hook) if _line(entry) != hook.line and _is_outdated(entry, hook)]
-    for entry in outdated:
-        entry["command"] = hook.line
-    return [f"In hooks.{hook.event}, change our command to:\n{json.dumps(hook.line)}"] if outdated else []
-
-
-def _is_outdated(entry: Entry, hook: Hook) -> bool:
-    """A line with one machine's path, as earlier releases wrote. If the user added a key, it stays while it works."""
-    match hook_lines.words(str(entry.get("command"))):
+def _is_outdated(hook: Hook, entry: Entry) -> bool:
+    """Whether it names one machine's path. If the user added a key, it stays while it works."""
+    match _words(str(entry.fields["command"])):
         case [program, *arguments] if os.path.isabs(program) and arguments == hook.subcommand.split():
-            return entry.keys() == {"type", "command"} or not os.path.exists(program)
+            is_replaceable = entry.fields.keys() == {"type", "command"} or not os.path.exists(program)
+            return is_replaceable and entry.line != line_of(hook)
     return False
 
 
-def _remove(events: Any, hook: Hook, own_events: Collection[str]) -> list[str]:
-    """A group goes too if it held nothing else, and so does an event."""
-    ours = [(group, entry) for group, entry in _entries(events, hook) if hook_lines.runs_only_us(_line(entry))]
-    for group, entry in ours:
-        group["hooks"].remove(entry)
-        if not group["hooks"]:
-            events[hook.event].remove(group)
-        if not events[hook.event] and hook.event not in own_events:
-            del events[hook.event]
-    return [f"From hooks.{hook.event}, remove what runs: feedback-tools {hook.subcommand}"] if ours else []
+# Command lines: the one that we write, and those that people spell for themselves.
 
 
-def _entries(events: Any, hook: Hook) -> list[tuple[Entry, Entry]]:
-    """Each that runs the hook, after its group."""
-    return [
-        (group, entry)
-        for group in _list_under(events, hook.event)
-        for entry in _list_under(group, "hooks")
-        if isinstance(entry, dict) and hook.is_run_by(_line(entry))
-    ]
+def line_of(hook: Hook) -> str:
+    return f"{_LAUNCHER} {shlex.quote(hook.program)} {hook.subcommand}"
 
 
-def _line(entry: Entry) -> str:
-    """With `args`, the command is a bare path that no shell reads."""
-    command, arguments = str(entry.get("command")), _list_under(entry, "args")
-    return shlex.join([command, *map(str, arguments)]) if arguments else command
+def _runs(line: str, hook: Hook) -> bool:
+    """Whatever the path, quotes, wrapper or further options."""
+    arguments = r"\s(?:[^;&|]*\s)?".join(map(re.escape, hook.subcommand.split()))
+    return bool(re.search(rf"""{_PROGRAM}["']?\s+{arguments}(?![\w-])""", line))
 
 
-def _list_under(parent: Any, key: str) -> list[Any]:
-    """Empty where the file has another shape."""
-    value = parent.get(key) if isinstance(parent, dict) else None
-    return value if isinstance(value, list) else []
+def is_portable(line: str) -> bool:
+    return line.startswith(f"{_LAUNCHER} feedback-tools ")
+
+
+def _runs_only_us(line: str) -> bool:
+    """Whether the line can go without taking a command of the user's with it."""
+    commands = re.split(_SEPARATOR, line.removeprefix(_LAUNCHER))
+    return all(re.search(_PROGRAM, command) or command.strip(" '\"") in _DOES_NOTHING for command in commands)
+
+
+def _words(line: str) -> list[str]:
+    """From the program on, if we wrote the line. Empty if its quotes do not pair."""
+    try:
+        return shlex.split(line.removeprefix(_LAUNCHER))
+    except ValueError:
+        return []
+
+
+def program_in(line: str) -> str | None:
+    """The path by which the line names us, or the bare name if it starts with that. A wrapper may look anywhere."""
+    for position, word in enumerate(_words(line)):
+        if re.search(f"{_PROGRAM}$", word) and (position == 0 or os.path.isabs(word) or word.startswith(("~", "$"))):
+            return word
+    return None

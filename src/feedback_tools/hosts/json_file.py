@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +20,35 @@ def saved(path: Path) -> bytes | None:
 
 
 def read(path: Path) -> dict[str, Any]:
-    """The file's object; empty when there is no file."""
-    return parse(path, text.decode(saved(path) or b""))
+    """The file's object, which is shared and must not be changed. Empty when there is no file."""
+    return _parsed(path, saved(path), lenient=False)
 
 
 def peek(path: Path) -> dict[str, Any]:
     """Comments are allowed, and a file that cannot be read is empty."""
     try:
-        return parse(path, without_comments(text.decode(saved(path) or b"")))
+        return _parsed(path, saved(path), lenient=True)
     except (OSError, Problem):
         return {}
+
+
+@lru_cache(maxsize=16)
+def _parsed(path: Path, data: bytes | None, *, lenient: bool) -> dict[str, Any]:
+    """Kept by content, so that it is right after anyone's write."""
+    source = text.decode(data or b"")
+    return parse(path, without_comments(source) if lenient else source)
+
+
+def value_at(document: Any, *keys: str) -> Any:
+    """None where the document has another shape."""
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def list_at(document: Any, *keys: str) -> list[Any]:
+    value = value_at(document, *keys)
+    return value if isinstance(value, list) else []
 
 
 def parse(path: Path, source: str) -> dict[str, Any]:

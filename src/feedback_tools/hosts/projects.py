@@ -1,6 +1,8 @@
-"""The memories that a session in a project is given."""
+"""Telling which project a folder, a session or a memory store belongs to, and the slug that names it."""
 
 import os
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from feedback_tools import hosts
@@ -8,26 +10,25 @@ from feedback_tools.base import checkouts, clock, files
 from feedback_tools.base.checkouts import comparable
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.hosts import selection
-from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories.memory import MemoryStore
 from feedback_tools.records.projects import Origin, Project, redacted_origin
 
-# Telling which project a folder, a session or a memory store belongs to.
+_SLUG_LIMIT = 200
+_OF_A_PATH = re.compile(r"-|[A-Za-z]--")  # from / or from a drive
 
 
 def project_at(env: Env, folder: Path) -> Project:
     """Without git, a folder that the running session has moved into belongs to the one where it started."""
     folder = files.real(folder)
-    started_in = None if checkouts.top_of(folder) else hosts.default(env).session_folder_around(folder)
+    started_in = None if checkouts.top_of(folder) else hosts.memories(env).session_folder_around(folder)
     return _project_started_in(env, started_in or folder)
 
 
 def _project_started_in(env: Env, folder: Path) -> Project:
-    redact, host = Redactor(env.home), hosts.default(env)
+    redact, memories = Redactor(env.home), hosts.memories(env)
     root, remotes = checkouts.root_of(folder), checkouts.remotes_of(folder)
     folders = checkouts.project_folders(folder)
-    slugs = host.slugs_loaded_in(folders)  # which the other tools record as they are
+    slugs = memories.slugs_loaded_in(folders)  # which the other tools record as they are
     return Project(
         machine=redact(env.machine),
         folder=redact.folder(str(root)),
@@ -40,7 +41,7 @@ def _project_started_in(env: Env, folder: Path) -> Project:
 
 
 def _as_recorded(env: Env, slug: str) -> str:
-    return Redactor(env.home).name(hosts.default(env).portable_slug(slug))
+    return Redactor(env.home).name(portable_slug(slug, env.home))
 
 
 def found_again(env: Env, source: MemoryStore) -> list[Project]:
@@ -59,7 +60,7 @@ def found_again(env: Env, source: MemoryStore) -> list[Project]:
 
 def _projects_loading(env: Env, source: MemoryStore, slug: str) -> list[Project]:
     """Where no folder is at hand, the slug stands for whichever project the host gives it to."""
-    by_slug = (_as_recorded(env, slug),) if hosts.default(env).gives_slug(slug) else ()
+    by_slug = (_as_recorded(env, slug),) if hosts.memories(env).gives_slug(slug) else ()
     unplaced = Project(Redactor(env.home)(env.machine), memory_stores=by_slug)
     projects = []
     for path in _paths_using(env, source, slug):
@@ -77,10 +78,10 @@ def origin_here(env: Env) -> Origin:
 
 
 def _root_here(env: Env) -> Path:
-    folder, host = files.real(env.cwd), hosts.default(env)
+    folder, memories = files.real(env.cwd), hosts.memories(env)
     if checkouts.top_of(folder):
         return checkouts.root_of(folder)
-    return host.session_folder_around(folder) or host.known_project_around(folder) or folder
+    return memories.session_folder_around(folder) or memories.known_project_around(folder) or folder
 
 
 def origin_in(env: Env, folder: str | None) -> Origin:
@@ -92,7 +93,7 @@ def origin_in(env: Env, folder: str | None) -> Origin:
         # It may have been anyone's checkout, which a plain parent or a repository of dotfiles does not tell.
         return Origin("", env.machine, project=str(files.real(Path(folder))))
     if not top:
-        root = hosts.default(env).known_project_around(root) or root
+        root = hosts.memories(env).known_project_around(root) or root
     remotes = checkouts.remotes_of(root)
     return Origin("", env.machine, None, str(root), remotes.repo, remote=remotes.own)
 
@@ -103,16 +104,16 @@ def origins_of(env: Env, source: MemoryStore) -> list[Origin]:
 
 
 def _origin(env: Env, source: MemoryStore, slug: str | None) -> Origin:
-    host = hosts.default(env)
+    memories = hosts.memories(env)
     paths = _paths_using(env, source, slug)
     project = paths[0] if len(paths) == 1 else None
     name, remotes = slug or source.name, checkouts.Remotes()
     if project and checkouts.is_here(project):
         remotes = checkouts.remotes_of(Path(project))
         # A folder that settings name goes by its own slug, so that every project which names it is briefed.
-        if (own_slug := host.slug_of(source.folder)) in host.slugs_loaded_in([Path(project)]):
+        if (own_slug := slug_of(source.folder)) in memories.slugs_loaded_in([Path(project)]):
             name = own_slug
-    origin = Origin("", env.machine, None, project, remotes.repo, host.portable_slug(name), remote=remotes.own)
+    origin = Origin("", env.machine, None, project, remotes.repo, portable_slug(name, env.home), remote=remotes.own)
     return redacted_origin(origin, Redactor(env.home))
 
 
@@ -120,14 +121,60 @@ def _paths_using(env: Env, source: MemoryStore, slug: str | None) -> list[str]:
     """A slug that is the store's only one need not come from a path: the user may have chosen it."""
     if slug is None or len(source.slugs) == 1:
         return list(source.projects)
-    host = hosts.default(env)
-    return [path for path in source.projects if comparable(host.slug_of(path)) == comparable(slug)]
+    return [path for path in source.projects if comparable(slug_of(path)) == comparable(slug)]
 
 
-# The memories that a session in a project is given.
+def redactor(env: Env, stores: Iterable[MemoryStore] = ()) -> Redactor:
+    """It also hides the user's home folders on other machines, which the host's projects and these stores show."""
+    return Redactor(env.home, hosts.memories(env).other_homes(stores))
+
+
+# Slugs are Claude Code's names for projects, and events hold them.
+
+
+def slug_of(path: str) -> str:
+    """The host's folder name for a project. It counts UTF-16 units, so an emoji becomes two dashes."""
+    units = memoryview(path.encode("utf-16", "surrogatepass")[2:]).cast("H")
+    slug = "".join(map(_letter_or_dash, units))
+    if len(slug) <= _SLUG_LIMIT:
+        return slug
+    return f"{slug[:_SLUG_LIMIT]}-{_base_36(_hash_of(units))}"
+
+
+def is_of_a_path(slug: str) -> bool:
+    """Any other is a name that the user chose."""
+    return bool(_OF_A_PATH.match(slug))
+
+
+def _letter_or_dash(unit: int) -> str:
+    character = chr(unit)
+    return character if character.isascii() and character.isalnum() else "-"
+
+
+def _hash_of(units: Iterable[int]) -> int:
+    """The absolute value of a signed 32-bit hash."""
+    number = 0
+    for unit in units:
+        number = (number * 31 + unit) % 2**32
+    return min(number, 2**32 - number)
+
+
+def _base_36(number: int) -> str:
+    digits = ""
+    while number:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return digits or "0"
+
+
+def portable_slug(slug: str, home: Path) -> str:
+    """A slug with `~` for the home folder, so that it names no user and is the same on every machine."""
+    return re.sub(rf"^(?:{slug_of(str(home))}|(?:[A-Za-z]-)?-(?:Users|home)-[^-]+)(?=-|$)", "~", slug)
 
 
 def stores_loaded_in(env: Env, folder: Path) -> list[MemoryStore]:
+    from feedback_tools.hosts import selection
+
     project = project_at(env, folder)
-    stores = selection.find(env, Selection())
+    stores = selection.find(env, selection.Selection())
     return [store for store in stores if any(map(project.holds, origins_of(env, store)))]

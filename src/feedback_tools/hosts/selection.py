@@ -7,6 +7,7 @@ from feedback_tools import hosts
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
+from feedback_tools.hosts.projects import slug_of
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import Contents, MemoryStore, last_part
 
@@ -30,14 +31,13 @@ def find(env: Env, scope: Selection) -> list[MemoryStore]:
 
 
 def _candidates(env: Env, memory_dirs: tuple[str, ...]) -> list[MemoryStore]:
-    host = hosts.default(env)
     if not memory_dirs:
-        return host.memory_stores()
+        return hosts.memories(env).stores()
     if "" in memory_dirs:  # as from an unset variable
         raise Problem("invalid-args", "--memory-dir is empty.", "Give it a folder of memories.")
     stores = []
     for folder in memory_dirs:
-        stores += host.memory_stores_copied_to(env.path(folder))
+        stores += hosts.memories(env).stores_copied_to(env.path(folder))
     return stores
 
 
@@ -73,10 +73,9 @@ def _named(env: Env, stores: list[MemoryStore], name: str) -> MemoryStore:
 
 def _best_matches(env: Env, stores: list[MemoryStore], name: str) -> list[MemoryStore]:
     """Those that match in the surest way in which any does."""
-    host = hosts.default(env)
     path = files.real(env.path(name))
-    slug = host.slug_of(name)
-    slugs = {name, slug, host.slug_of(str(path))}
+    slug = slug_of(name)
+    slugs = {name, slug, slug_of(str(path))}
 
     def is_the_store(store: MemoryStore) -> bool:
         return name == store.name or path == store.path or not slugs.isdisjoint(store.slugs)

@@ -1,4 +1,4 @@
-"""The host's JSON files."""
+"""Claude Code's settings: the user's, and a project's."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,24 @@ from typing import Any
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts import json_file
-from feedback_tools.hosts.claude import folders
+from feedback_tools.base import files
+from feedback_tools.hosts.claude import config
+
+
+_PROJECT_SETTINGS = ("settings.local.json", "settings.json")  # the first to name a setting decides
+
+
+def user_file(env: Env) -> Path:
+    return config(env) / "settings.json"
+
+
+def project_files(env: Env, root: Path) -> list[Path]:
+    return [root / ".claude" / name for name in _PROJECT_SETTINGS] if has_own_settings(env, root) else []
+
+
+def has_own_settings(env: Env, root: Path) -> bool:
+    """In the home folder, `.claude` is a config folder, and may be one that CLAUDE_CONFIG_DIR has ruled out."""
+    return root.is_absolute() and os.path.isdir(root / ".claude") and files.real(root) != files.real(env.home)
 
 
 def peek(env: Env, path: Path, key: str) -> Any:
@@ -36,8 +53,8 @@ def memory_folder(env: Env, path: Path) -> Path | None:
 
 
 def plugin_folders(env: Env) -> Iterator[Path]:
-    installed = peek(env, folders.config(env) / "plugins" / "installed_plugins.json", "plugins")
-    for name in enabled_plugins(env, folders.settings_file(env)) if isinstance(installed, dict) else ():
+    installed = peek(env, config(env) / "plugins" / "installed_plugins.json", "plugins")
+    for name in enabled_plugins(env, user_file(env)) if isinstance(installed, dict) else ():
         copies = installed.get(name)
         for copy in copies if isinstance(copies, list) else [copies]:
             if isinstance(copy, dict) and isinstance(copy.get("installPath"), str):
