@@ -6,7 +6,7 @@ import random
 from ulid import ULID
 
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.hosts.claude.slugs import slug_of
+from feedback_tools.hosts.projects import slug_of
 from feedback_tools.lessons.words import STOP_WORDS
 from feedback_tools.records import events
 from feedback_tools.records.events import IMPACTS

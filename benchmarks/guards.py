@@ -16,7 +16,7 @@ from statistics import median
 from benchmarks import data
 from benchmarks.scratch import CLI, ROOT, variables
 from benchmarks.speed import row
-from feedback_tools.hosts.hook_lines import Hook
+from feedback_tools.hosts.host import Hook
 
 FLOOR = [sys.executable, "-c", "import json, re"]
 ROUNDS = 41

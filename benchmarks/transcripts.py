@@ -5,7 +5,7 @@ import uuid
 from datetime import datetime, timedelta
 
 from benchmarks.data import Writer
-from feedback_tools.hosts.claude.slugs import slug_of
+from feedback_tools.hosts.projects import slug_of
 
 MEGABYTE = 1_000_000
 START = datetime(2026, 1, 1)

@@ -15,7 +15,7 @@ import pytest
 from benchmarks.scratch import CLI, ROOT, variables
 from feedback_tools import hosts
 from feedback_tools.cli import main
-from feedback_tools.hosts.claude.slugs import slug_of
+from feedback_tools.hosts.projects import slug_of
 
 SHARED = ROOT.parent / "shared"
 FORKED_CLI = forking.Program(ROOT / "src/__main__.py")

@@ -75,7 +75,7 @@ def test_an_override_replaces_the_guidance_beside_it_unless_it_is_empty(alpha, o
     for folder in folders:
         put(folder / "AGENTS.override.md", override)
     codex = codex_on(alpha)
-    found = codex.user_guidance().general + codex.project_guidance(folders[1:]).general
+    found = codex.guidance.of_user().general + codex.guidance.of_project(folders[1:]).general
     assert list(found) == [folder / loaded for folder in folders]
 
 

@@ -146,4 +146,4 @@ def test_archived_sessions_are_found_too_under_codex_home(tmp_path):
         path.parent.mkdir(parents=True)
         path.touch()
     env = Env.read({"HOME": str(tmp_path), "CODEX_HOME": "~/moved"}, tmp_path, print, print)
-    assert [path for host in hosts.every(env) for path in host.transcripts()] == paths
+    assert [path for host in hosts.every(env) for path in host.transcripts.files()] == paths

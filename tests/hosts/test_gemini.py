@@ -98,21 +98,21 @@ def test_a_subagent_has_calls_in_its_session_and_no_turns(alpha):
     lines = user("1", "Never do that."), calling("2", "read_file", {}, "success", output="")
     main, delegated = chat(alpha), chat(alpha, *lines, name=f"{SESSION}/aide.jsonl", id="aide", kind="subagent")
     host = gemini(alpha)
-    assert [set(paths) for paths in host.sessions()] == [{main, delegated}]
-    (call,) = host.calls(delegated)
+    assert [set(paths) for paths in host.transcripts.sessions()] == [{main, delegated}]
+    (call,) = host.transcripts.calls(delegated)
     assert (type(call), call.session, call.agent, call.cwd) == (Call, SESSION, "aide", "/code/shop")
-    assert not host.turns(delegated)
+    assert not host.transcripts.turns(delegated)
 
 
 @pytest.mark.parametrize("is_disabled_by_name", [False, True])
 def test_hooks_that_the_settings_switch_off_are_not_said_to_run(alpha, is_disabled_by_name):
     host = gemini(alpha)
-    hooks = {hook.event: [{"hooks": [{"command": hook.line}]}] for hook in host.hooks}
-    put(host.settings_file, "// Mine.\n" + json.dumps({"hooks": hooks}))
-    assert host.enforces_guards()
-    switch = {"disabled": [host.guard_hooks[0].line]} if is_disabled_by_name else {"enabled": False}
-    put(host.settings_file, json.dumps({"hooks": hooks, "hooksConfig": switch}))
-    assert not host.enforces_guards()
+    hooks = {hook.event: [{"hooks": [{"command": hook.line}]}] for hook in host.hooks.every}
+    put(host.hooks.file, "// Mine.\n" + json.dumps({"hooks": hooks}))
+    assert host.hooks.enforces_guards()
+    switch = {"disabled": [host.hooks.guards[0].line]} if is_disabled_by_name else {"enabled": False}
+    put(host.hooks.file, json.dumps({"hooks": hooks, "hooksConfig": switch}))
+    assert not host.hooks.enforces_guards()
 
 
 class Hooked:

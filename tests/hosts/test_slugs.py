@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from feedback_tools.hosts.claude.slugs import portable_slug, slug_of
+from feedback_tools.hosts.projects import portable_slug, slug_of
 
 
 def test_all_but_ascii_letters_and_digits_become_dashes():

@@ -7,13 +7,13 @@ import subprocess
 import sys
 
 import pytest
+from feedback_tools.hosts.claude.hook_settings import GUARDS
 from installers import statuses
 from machine import CLI, ROOT, copy_checkout, posix_only, put, script, text_of, tree
 
 from feedback_tools.base import files
 from feedback_tools.hosts import hook_file
-from feedback_tools.hosts.claude.hook_settings import GUARDS
-from feedback_tools.hosts.hook_lines import Hook
+from feedback_tools.hosts.host import Hook
 
 pytestmark = posix_only
 EVENTS = ("SessionStart", "SubagentStart")

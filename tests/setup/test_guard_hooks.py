@@ -4,11 +4,11 @@ import json
 import sys
 
 import pytest
+from feedback_tools.hosts.claude.hook_settings import GUARDS
 from machine import ROOT, posix_only, put, script, text_of, tree
 
 from feedback_tools.base import guard_failure
 from feedback_tools.guards import guard
-from feedback_tools.hosts.claude.hook_settings import GUARDS
 
 pytestmark = posix_only
 RULE = "---\nguards: [{command: git push, action: deny}]\n---\nNever push."

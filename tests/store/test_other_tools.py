@@ -5,7 +5,7 @@ import re
 import pytest
 from machine import LESSON, put, text_of
 
-from feedback_tools.hosts.claude.slugs import slug_of
+from feedback_tools.hosts.projects import slug_of
 
 AXES = "Every chart needs labelled axes, with their units."
 

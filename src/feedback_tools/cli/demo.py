@@ -90,7 +90,7 @@ def scenes(outer: Env) -> Iterator[Scene | AgentCall]:
 
 
 def write_samples(env: Env) -> None:
-    home, host = env.home, hosts.default(env)
+    home, host = env.home, hosts.with_memories(env)
     for name, memories in _MEMORIES.items():
         (home / name).mkdir()
         folder = host.usual_memory_folder(host.slug_of(str(home / name)))

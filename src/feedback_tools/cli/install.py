@@ -77,15 +77,15 @@ def install(env: Env, collection: str, host: str, no_brief: bool, dry_run: bool)
 
 def offer_install(env: Env, out: Screen) -> None:
     """A migrated lesson reaches the agent only through the hook."""
-    host = hosts.default(env)
-    if host.briefs_subagents():
+    host = hosts.with_memories(env)
+    if host.hooks.briefs_subagents():
         return
-    if host.briefs():
+    if host.hooks.briefs():
         out.line(("Subagents get no brief, so they would no longer see the migrated lessons.", "yellow"))
     else:
         out.line(("No start-up hook runs, so the agent would no longer see the migrated lessons.", "yellow"))
     if check_hooks.hooks_are_off(host):
-        out.line(f"To keep them in view, {host.enable_hooks_step}.")
+        out.line(f"To keep them in view, {host.hooks.enable_step}.")
     elif screen.confirm("Install the hook, the skills and the rulebook first?", default=True):
         _show_deployed(out, deploying.install(env, collections.RECOMMENDED, host, brief=True, dry_run=False))
     out.line()

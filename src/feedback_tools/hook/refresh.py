@@ -81,9 +81,9 @@ def refreshed(env: Env, folder: Path, host_name: str) -> Memo:
         subject=memo.subject_of(env, folder, host.name),
         variables=variables.asked,
         stamps=read.stamps,
-        text=whole and host.context_reply(session_start.SESSION_START, whole),
-        without_nudge=quiet and host.context_reply(session_start.SESSION_START, quiet),
-        for_subagent=quiet and host.context_reply(session_start.SUBAGENT_START, quiet),
+        text=whole and host.hooks.context_reply(session_start.SESSION_START, whole),
+        without_nudge=quiet and host.hooks.context_reply(session_start.SESSION_START, quiet),
+        for_subagent=quiet and host.hooks.context_reply(session_start.SUBAGENT_START, quiet),
         warnings=[printable(warning) for warning in dict.fromkeys(warnings)],
     )
     _save(env, memo.path_of(env, folder, host.name), made)
@@ -92,7 +92,7 @@ def refreshed(env: Env, folder: Path, host_name: str) -> Memo:
 
 def _listed_paths(env: Env) -> Iterator[Path]:
     """What is listed, or read by git, and so is not seen being opened."""
-    yield hosts.default(env).rules_folder
+    yield hosts.rules_folders(env)[0]
     yield acceptances.folder_of(env)
     with suppress(OSError, Problem):  # the brief warns of it
         for store in registry.load(env).stores.values():

@@ -37,7 +37,7 @@ def run(env: Env, project: str, host: str = _DEFAULT_HOST) -> None:
     if found is None:
         from feedback_tools import hosts
 
-        _say(hosts.named(env, host).context_reply(event, _NOT_READY))
+        _say(hosts.named(env, host).hooks.context_reply(event, _NOT_READY))
     elif event == SUBAGENT_START:
         _show(found, found.for_subagent)
     else:
@@ -68,7 +68,7 @@ def _where_session_started(env: Env, folder: Path) -> Path:
     from feedback_tools import hosts
 
     in_session = hosts.environment(env.variables, env.cwd, env.warn, env.progress)
-    return hosts.default(in_session).session_folder_around(folder) or folder
+    return hosts.memories(in_session).session_folder_around(folder) or folder
 
 
 def request() -> tuple[str | None, str | None]:
@@ -89,7 +89,7 @@ def let_skills_find_us(env: Env) -> None:
             from feedback_tools import hosts
             from feedback_tools.setup import program
 
-            hosts.default(env).extend_session_path(program.executable(env).parent)
+            hosts.with_memories(env).hooks.extend_session_path(program.executable(env).parent)
 
 
 def _refreshed_by(deadline: float, env: Env, folder: Path, host: str) -> Memo | None:

@@ -10,7 +10,7 @@ from feedback_tools.base import files, markdown, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import decode
-from feedback_tools.hosts.protocol import Host
+from feedback_tools.hosts.host import Host
 from feedback_tools.records.rules import distinct, worded
 from feedback_tools.store import acceptances
 
@@ -24,14 +24,14 @@ class _Record:
 
 
 def is_installed(host: Host) -> bool:
-    return any(str(path) in _load(host.env).rulebooks for path in host.guidance_files)
+    return any(str(path) in _load(host.env).rulebooks for path in host.guidance.block_files)
 
 
 def is_current(host: Host) -> bool:
     """Whether the file that the host loads says the rules as they are now."""
-    if not host.guidance_files:
+    if not host.guidance.block_files:
         return False
-    path = host.guidance_files[0]
+    path = host.guidance.block_files[0]
     try:
         rulebook = _load(host.env).rulebooks.get(str(path))
         return rulebook is not None and changed(host.env, path, rulebook) is None
@@ -41,7 +41,7 @@ def is_current(host: Host) -> bool:
 
 def size(host: Host) -> int:
     """In characters, of the block in the file that the host loads."""
-    rulebook = _load(host.env).rulebooks.get(str(host.guidance_files[0]))
+    rulebook = _load(host.env).rulebooks.get(str(host.guidance.block_files[0]))
     return 0 if rulebook is None else len(_text(host.env, rulebook))
 
 

@@ -3,15 +3,17 @@
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.hosts import guidance_block
-from feedback_tools.hosts.protocol import Host
+from feedback_tools.hosts.host import Host
 
 
 def installed_hosts(env: Env) -> list[Host]:
     """Those that get rules. Before any install, the default one."""
-    return list(filter(_is_installed, hosts.every(env))) or [hosts.default(env)]
+    return list(filter(_is_installed, hosts.every(env))) or [hosts.with_memories(env)]
 
 
 def _is_installed(host: Host) -> bool:
-    has_rulebook = host.rules_folder is not None and any(host.rules_folder.glob("*.md"))
-    has_hooks = host.plugin_enabled() or host.project_plugin_runs() or bool(host.registered(host.hooks))
+    has_rulebook = host.guidance.rules_folder is not None and any(host.guidance.rules_folder.glob("*.md"))
+    has_hooks = (
+        host.hooks.plugin_enabled() or host.hooks.project_plugin_runs() or bool(host.hooks.registered(host.hooks.every))
+    )
     return has_rulebook or has_hooks or guidance_block.is_installed(host)

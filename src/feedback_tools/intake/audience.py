@@ -6,7 +6,7 @@ from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import Word
-from feedback_tools.hosts.protocol import Host
+from feedback_tools.hosts.host import Host
 from feedback_tools.intake import routing
 from feedback_tools.records.events import Draft
 from feedback_tools.records.lessons import Lesson, Status
@@ -64,7 +64,7 @@ def _host_to_brief(env: Env) -> Host:
         return hosts.named(env, env.harness)
     from feedback_tools.hosts.installed import installed_hosts  # most captures have a hook, and need not load it
 
-    return next((host for host in installed_hosts(env) if host.brief_hooks), hosts.default(env))
+    return next((host for host in installed_hosts(env) if host.hooks.brief), hosts.with_memories(env))
 
 
 def _obstacle(env: Env, store: Store, tags: tuple[str, ...], status: Status) -> Obstacle | None:
@@ -74,8 +74,10 @@ def _obstacle(env: Env, store: Store, tags: tuple[str, ...], status: Status) -> 
         return Obstacle.PROJECT_STORE
     if status == Status.ADDRESSED:
         return Obstacle.ADDRESSED
-    if not any(host.briefs_here() for host in hosts.every(env)):
-        return Obstacle.UNTRUSTED_HOOK if any(host.awaits_trust() for host in hosts.every(env)) else Obstacle.NO_HOOK
+    if not any(host.hooks.briefs_here() for host in hosts.every(env)):
+        return (
+            Obstacle.UNTRUSTED_HOOK if any(host.hooks.awaits_trust() for host in hosts.every(env)) else Obstacle.NO_HOOK
+        )
     return None
 
 

@@ -9,7 +9,7 @@ from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redaction, Redactor
-from feedback_tools.hosts.redacting import redactor
+from feedback_tools.hosts.projects import redactor
 from feedback_tools.intake import amending, audience, routing
 from feedback_tools.intake.audience import Audience
 from feedback_tools.records import events

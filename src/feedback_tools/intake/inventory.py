@@ -52,7 +52,7 @@ class Enumerated:
 
 
 def _root(env: Env, scope: Selection) -> str:
-    return str(env.path(scope.memory_dirs[0]) if scope.memory_dirs else hosts.default(env).projects_root)
+    return str(env.path(scope.memory_dirs[0]) if scope.memory_dirs else hosts.memories(env).projects_root)
 
 
 def list_stores(env: Env, scope: Selection) -> Listed:

@@ -50,7 +50,7 @@ def _present_name(record: Acceptance, stores: list[Store]) -> str:
 def _copied(env: Env, stores: list[Store], recorded: list[Accepted]) -> Iterator[Accepted]:
     """The first release kept no records, and dotfiles bring copies without theirs."""
     known = {copies.path_of(env, each.folder, each.rule.name) for each in recorded}
-    paths = sorted(set(hosts.default(env).rules_folder.glob("*/*.md")) - known)
+    paths = sorted(set(hosts.rules_folders(env)[0].glob("*/*.md")) - known)
     rules = {store.name: stored.read_all(env, store) for store in stores} if paths else {}
     taken = {(each.store, each.rule.name) for each in recorded}
     for path in paths:

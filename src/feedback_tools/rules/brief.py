@@ -10,7 +10,7 @@ from feedback_tools.base import checkouts
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted, one_line, printable
 from feedback_tools.hosts import projects
-from feedback_tools.hosts.protocol import Host
+from feedback_tools.hosts.host import Host
 from feedback_tools.records import rules
 from feedback_tools.records.lessons import Status
 from feedback_tools.rules import arrivals
@@ -51,7 +51,7 @@ def brief(env: Env, folder: Path, host: Host | None = None, *, nudge: bool = Tru
 
 
 def with_and_without_nudge(env: Env, folder: Path, host: Host | None = None) -> tuple[Brief, Brief]:
-    held = holdings(env, host or hosts.default(env))
+    held = holdings(env, host or hosts.with_memories(env))
     bare = Brief("", (), 0)
     with or_warn(env):
         bare = _without_chores(env, reach_from(held, projects.project_at(env, folder)))

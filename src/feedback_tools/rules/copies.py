@@ -19,7 +19,7 @@ def folder_name(store_name: str) -> str:
 
 
 def path_of(env: Env, folder: str, name: str) -> Path:
-    return hosts.default(env).rules_folder / folder / f"{name}.md"
+    return hosts.rules_folders(env)[0] / folder / f"{name}.md"
 
 
 def read(path: Path) -> str | None:

@@ -9,8 +9,8 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts import guidance_block
+from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.installed import installed_hosts
-from feedback_tools.hosts.protocol import Host
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import accepted, copies, stored
 from feedback_tools.rules.accepted import Accepted
@@ -93,8 +93,8 @@ def loaded_by(env: Env, host: Host) -> list[Accepted]:
         if each.rule.is_briefed:
             return True
         if each.rule.only_reminds:
-            return bool(host.guard_hooks)
-        if host.rules_folder is None:
+            return bool(host.hooks.guards)
+        if host.guidance.rules_folder is None:
             return has_block and each.recorded
         return _carrier(env, each, held) is not None
 
@@ -103,13 +103,13 @@ def loaded_by(env: Env, host: Host) -> list[Accepted]:
 
 def makes_copies(env: Env) -> bool:
     """False where only other hosts are in use: the default one's folder is not ours to create there."""
-    return hosts.default(env).config.is_dir() or any(host.rules_folder for host in installed_hosts(env))
+    return hosts.with_memories(env).config.is_dir() or any(host.guidance.rules_folder for host in installed_hosts(env))
 
 
 def served_hosts(env: Env) -> list[Host]:
     """The installed ones, and first the default one wherever it gets copies, which need no install."""
-    with_block = [host for host in installed_hosts(env) if host.rules_folder is None]
-    return [hosts.default(env), *with_block] if makes_copies(env) else with_block
+    with_block = [host for host in installed_hosts(env) if host.guidance.rules_folder is None]
+    return [hosts.with_memories(env), *with_block] if makes_copies(env) else with_block
 
 
 def copy_accepted(env: Env) -> None:
@@ -124,7 +124,7 @@ def copy_accepted(env: Env) -> None:
 
 def hosts_taking_a_block(env: Env) -> list[Host]:
     """Those that are on this machine, and would get the rules in a block."""
-    return [host for host in hosts.every(env) if host.guidance_files and host.config.is_dir()]
+    return [host for host in hosts.every(env) if host.guidance.block_files and host.config.is_dir()]
 
 
 def hosts_to_install(env: Env) -> list[Host]:
@@ -152,7 +152,9 @@ def needing_the_brief(env: Env) -> list[Accepted]:
 
 def loaded_texts(env: Env) -> list[str]:
     """Every user-level rule that a session starts with, ours or not."""
-    paths = [path for path in hosts.default(env).user_rule_files() if path.stat().st_size <= files.MAX_BYTES]
+    paths = [
+        path for path in hosts.with_memories(env).guidance.user_rule_files() if path.stat().st_size <= files.MAX_BYTES
+    ]
     rule_files = [copies.read(path) or "" for path in paths]
     return [copies.body_of(each) for each in rule_files if not copies.paths_in(each)]
 
@@ -168,8 +170,8 @@ def checked_load(env: Env) -> Load:
 
 
 def _load_of(env: Env, host: Host) -> Load:
-    if host.guidance_files:
-        return Load(guidance_block.size(host), str(host.guidance_files[0]))
+    if host.guidance.block_files:
+        return Load(guidance_block.size(host), str(host.guidance.block_files[0]))
     return Load(sum(map(len, loaded_texts(env))))
 
 

@@ -11,7 +11,7 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import one_line
 from feedback_tools.guards.decide import catches
 from feedback_tools.guards.guard import Guard
-from feedback_tools.hosts.redacting import redactor
+from feedback_tools.hosts.projects import redactor
 from feedback_tools.records.guard_entries import EXAMPLES, EXPRESSIONS, Entry, Mistake, Place, values
 
 _TRIAL_SECONDS = 2

@@ -13,7 +13,7 @@ from feedback_tools.base.env import Env, expand
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import Word, one_line
-from feedback_tools.hosts.protocol import GuidancePlaces
+from feedback_tools.hosts.host import GuidancePlaces
 from feedback_tools.lessons import search, similarity
 from feedback_tools.lessons.search import Filters
 from feedback_tools.lessons.similarity import FAINT, MOST_MATCHES, Neighbours
@@ -129,13 +129,13 @@ _FOLDER_DEPTH = 6
 
 
 def of_user(env: Env) -> list[Passage]:
-    return _passages(env, _sources_in([host.user_guidance() for host in hosts.every(env)]))
+    return _passages(env, _sources_in([host.guidance.of_user() for host in hosts.every(env)]))
 
 
 def of_project(env: Env, folder: Path) -> list[Passage]:
     """From the folder upwards, as a host reads it."""
     levels = list(dict.fromkeys([folder, *folder.parents, checkouts.root_of(folder)]))
-    return _passages(env, _sources_in([host.project_guidance(levels) for host in hosts.every(env)]))
+    return _passages(env, _sources_in([host.guidance.of_project(levels) for host in hosts.every(env)]))
 
 
 def of_memories(env: Env, stores: Iterable[MemoryStore]) -> list[Passage]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.hosts.protocol import Host
+from feedback_tools.hosts.host import Host
 from feedback_tools.records.lessons import Status
 from feedback_tools.records.projects import Project
 from feedback_tools.records.rules import Rule, distinct, fitting_brief, worded

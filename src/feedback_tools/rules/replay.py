@@ -24,8 +24,8 @@ from feedback_tools.guards.guard import WATCH, Guard
 from feedback_tools.guards.index import GuardIndex
 from feedback_tools.guards.session import Session
 from feedback_tools.guards.triggers import Hit
+from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.projects import project_at
-from feedback_tools.hosts.protocol import Host
 from feedback_tools.hosts.transcripts import Call, Compaction, Moment, Outcome, TurnEnd, start_of
 from feedback_tools.memories.memory import Skipped
 from feedback_tools.records.projects import Project, Scope
@@ -231,7 +231,9 @@ def _read(past: Past) -> tuple[list[tuple[Call | TurnEnd, Path]], list[Skipped]]
     threads, skipped = [], []
     for path in past.transcripts:
         try:
-            threads.append([(each, path) for each in past.host.calls(path) if not isinstance(each, Compaction)])
+            threads.append(
+                [(each, path) for each in past.host.transcripts.calls(path) if not isinstance(each, Compaction)]
+            )
         except OSError as error:
             skipped.append(Skipped.unreadable(path, error))
     return list(heapq.merge(*threads, key=lambda pair: pair[0].at)), skipped
@@ -344,7 +346,7 @@ class Replay:
 
 
 def replay(env: Env, rules: list[Rule], since: str | None) -> Replay:
-    pasts = [Past(host, paths) for host in hosts.every(env.detached()) for paths in host.sessions()]
+    pasts = [Past(host, paths) for host in hosts.every(env.detached()) for paths in host.transcripts.sessions()]
     total = Judged(set(), [Tally() for _ in rules], [])
     for each in _judge_each(env, rules, since, pasts):
         total.calls.update(each.calls)

@@ -10,7 +10,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted
 from feedback_tools.hosts import guidance_block
-from feedback_tools.hosts.redacting import redactor
+from feedback_tools.hosts.projects import redactor
 from feedback_tools.lessons import listing, rule_marks
 from feedback_tools.lessons.changes import Change, Changed
 from feedback_tools.records import rules
@@ -207,12 +207,16 @@ def _saved(env: Env, writing: _Writing, run: str | None, lessons: tuple[str, ...
 
 
 def _hosts_with_rules(env: Env) -> list[str]:
-    return [host.title for host in delivery.served_hosts(env) if host.rules_folder or guidance_block.is_current(host)]
+    return [
+        host.title
+        for host in delivery.served_hosts(env)
+        if host.guidance.rules_folder or guidance_block.is_current(host)
+    ]
 
 
 def _hosts_without_rules(env: Env, loading: list[str]) -> tuple[str, ...]:
     """Skills in the shared folder tell of some other host, unless they came with a block."""
     in_use = delivery.hosts_taking_a_block(env)
     if not any(map(guidance_block.is_installed, in_use)):
-        in_use += [host for host in hosts.every(env) if not host.guidance_files and host.skills_folder.is_dir()]
+        in_use += [host for host in hosts.every(env) if not host.guidance.block_files and host.skills_folder.is_dir()]
     return tuple(host.title for host in in_use if host.title not in loading)

@@ -6,7 +6,7 @@ from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.hosts.redacting import redactor
+from feedback_tools.hosts.projects import redactor
 from feedback_tools.lessons.changes import Change
 from feedback_tools.records import rules
 from feedback_tools.records.guard_entries import Mistake

@@ -8,9 +8,9 @@ from feedback_tools import hosts
 from feedback_tools.base import guard_failure
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
-from feedback_tools.hosts import hook_lines
+from feedback_tools.hosts import hook_file
+from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.installed import installed_hosts
-from feedback_tools.hosts.protocol import Host
 from feedback_tools.setup import program
 from feedback_tools.setup.check_install import path_fix
 from feedback_tools.setup.checks import Check, Health, about, passed, warning
@@ -43,9 +43,9 @@ def _faults_of_guard_hook(env: Env) -> Iterator[Check]:
 
 
 def _why_unenforced(host: Host) -> Check | None:
-    if not (host.enforces_guards() or host.project_plugin_runs() or lacks_only_trust(host)):
+    if not (host.hooks.enforces_guards() or host.hooks.project_plugin_runs() or lacks_only_trust(host)):
         return warning("guards", f"{host.title} does not run the hooks that enforce guards", _step_to_run_hooks(host))
-    if any(_missing_program(host, line) for line in host.registered(host.guard_hooks)):
+    if any(_missing_program(host, line) for line in host.hooks.registered(host.hooks.guards)):
         return warning(
             "guards", "the guard hook cannot find the program, so no guard is enforced", hosts.install_command(host)
         )
@@ -54,23 +54,23 @@ def _why_unenforced(host: Host) -> Check | None:
 
 def grants(env: Env) -> Iterator[Check]:
     for host in installed_hosts(env):
-        yield from (warning(grant.name, grant.finding, grant.step) for grant in host.grants_needed())
+        yield from (warning(grant.name, grant.finding, grant.step) for grant in host.hooks.grants_needed())
 
 
 def _start_up_hook_of(host: Host) -> Check | None:
-    host.require_valid_settings()
-    for line in host.registered(host.hooks):
+    host.hooks.require_valid_settings()
+    for line in host.hooks.registered(host.hooks.every):
         if finding := _missing_program(host, line):
             return finding
     if lacks_only_trust(host):
         return None
-    if host.briefs_subagents():
+    if host.hooks.briefs_subagents():
         return passed("hook", "the agent gets the brief at start, and so do its subagents")
-    if host.project_plugin_runs():
+    if host.hooks.project_plugin_runs():
         return passed("hook", "the plugin gives the brief in this project, but not in others")
-    if host.brief_hooks and all(map(host.runs, host.brief_hooks)):  # it has no hook for subagents
+    if host.hooks.brief and all(map(host.hooks.runs, host.hooks.brief)):  # it has no hook for subagents
         return passed("hook", "the agent gets the brief at start")
-    if host.briefs():
+    if host.hooks.briefs():
         return warning("hook", "the agent gets the brief at start, but its subagents do not", _step_to_run_hooks(host))
     return warning(
         "hook", "no start-up hook runs, so the agent does not see migrated lessons", _step_to_run_hooks(host)
@@ -78,20 +78,24 @@ def _start_up_hook_of(host: Host) -> Check | None:
 
 
 def _step_to_run_hooks(host: Host) -> str:
-    return host.enable_hooks_step if hooks_are_off(host) else hosts.install_command(host)
+    return host.hooks.enable_step if hooks_are_off(host) else hosts.install_command(host)
 
 
 def lacks_only_trust(host: Host) -> bool:
     """The check of grants names that cause once, so the others leave out what follows from it."""
-    return host.awaits_trust() and not host.hooks_are_off() and all(host.registered([hook]) for hook in host.hooks)
+    return (
+        host.hooks.awaits_trust()
+        and not host.hooks.are_off()
+        and all(host.hooks.registered([hook]) for hook in host.hooks.every)
+    )
 
 
 def _missing_program(host: Host, line: str) -> Check | None:
     env = host.env
-    if hook_lines.is_portable(line):
+    if hook_file.is_portable(line):
         finding = f"our hook runs {program.link(env)}, which is gone"
         return None if program.for_hooks(env) else Check("hook", Health.FAIL, finding, hosts.install_command(host))
-    named = Template(hook_lines.program_in(line) or "").safe_substitute(env.variables)
+    named = Template(hook_file.program_in(line) or "").safe_substitute(env.variables)
     if not named or "$" in named:  # only the host can tell
         return None
     if not os.path.dirname(named):
@@ -105,4 +109,4 @@ def _missing_program(host: Host, line: str) -> Check | None:
 
 def hooks_are_off(host: Host) -> bool:
     """Whether our hooks are there, and the host's settings keep them from running."""
-    return bool(host.registered(host.hooks) or host.plugin_enabled()) and host.hooks_are_off()
+    return bool(host.hooks.registered(host.hooks.every) or host.hooks.plugin_enabled()) and host.hooks.are_off()

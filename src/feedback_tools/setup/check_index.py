@@ -7,7 +7,7 @@ from pathlib import Path
 
 from feedback_tools.base import files
 from feedback_tools.base.text import decode, one_line, split_lines, tidy
-from feedback_tools.hosts.protocol import IndexLimit
+from feedback_tools.hosts.host import IndexLimit
 from feedback_tools.memories import index
 from feedback_tools.memories.entries import Index
 from feedback_tools.memories.memory import INDEX, Contents, Memory, MemoryStore

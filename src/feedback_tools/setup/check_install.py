@@ -7,8 +7,8 @@ from feedback_tools import __version__, hosts
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.hosts import guidance_block
+from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.installed import installed_hosts
-from feedback_tools.hosts.protocol import Host
 from feedback_tools.setup import collections, manifest, placement, program
 from feedback_tools.setup.checks import Check, about, passed, warning
 from feedback_tools.setup.collections import MemberType
@@ -55,13 +55,13 @@ def _skills(host: Host) -> list[Check]:
     if not _has_plugin(host):
         return _describe("skills", host, statuses)
     if _has_copies(statuses):
-        fix = hosts.install_command(host) if host.plugin_enabled() else _DISABLE_HERE
+        fix = hosts.install_command(host) if host.hooks.plugin_enabled() else _DISABLE_HERE
         return [warning("skills", "the skills are listed twice: as copies, and by the plugin", fix)]
     return [passed("skills", _FROM_PLUGIN)]
 
 
 def _rulebook(host: Host) -> list[Check]:
-    if host.guidance_files:
+    if host.guidance.block_files:
         return [_block(host)]
     statuses = _statuses(host, MemberType.RULEBOOK)
     if _has_plugin(host) and not _has_copies(statuses):
@@ -70,18 +70,18 @@ def _rulebook(host: Host) -> list[Check]:
 
 
 def _block(host: Host) -> Check:
-    name = host.env.tilde(host.guidance_files[0])
+    name = host.env.tilde(host.guidance.block_files[0])
     if not guidance_block.is_current(host):
         return warning("rulebook", f"our block in {name} is missing or out of date", hosts.install_command(host))
-    default = hosts.default(host.env)
-    if files.real(host.guidance_files[0]) in map(files.real, default.user_guidance().general):
+    default = hosts.with_memories(host.env)
+    if files.real(host.guidance.block_files[0]) in map(files.real, default.guidance.of_user().general):
         finding = f"{default.title} reads {name} too, through a link, so it is told each rule twice"
         return warning("rulebook", finding, "give each host a file of its own, or accept the repeat")
     return passed("rulebook", f"in {name}, with the rules")
 
 
 def _has_plugin(host: Host) -> bool:
-    return host.plugin_enabled() or host.project_plugin_runs()
+    return host.hooks.plugin_enabled() or host.hooks.project_plugin_runs()
 
 
 def _statuses(host: Host, member_type: MemberType) -> Statuses:

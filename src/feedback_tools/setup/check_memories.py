@@ -7,7 +7,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import cause
 from feedback_tools.base.text import counted
 from feedback_tools.hosts import selection
-from feedback_tools.hosts.protocol import MemoryHost
+from feedback_tools.hosts.host import MemoryHost
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories.memory import Contents
 from feedback_tools.runs import journal
@@ -18,7 +18,7 @@ from feedback_tools.setup.findings import Findings, some
 
 
 def examine(env: Env) -> Findings:
-    host = hosts.default(env)
+    host = hosts.with_memories(env)
     surveyed = selection.survey(env, Selection())
     found = Findings()
     for contents in surveyed:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
 from feedback_tools.hosts import projects
+from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.installed import installed_hosts
-from feedback_tools.hosts.protocol import Host
 from feedback_tools.rules import brief, delivery, reach
 from feedback_tools.setup.check_hooks import lacks_only_trust
 from feedback_tools.setup.checks import Check, about, passed, warning
@@ -21,7 +21,7 @@ def this_project(env: Env) -> Iterator[Check]:
 
 def _through(env: Env, host: Host) -> Iterator[Check]:
     found = reach.reach(env, projects.project_at(env, env.cwd), host)
-    briefs = host.briefs_here()
+    briefs = host.hooks.briefs_here()
     briefed, rules = 0, found.loaded_rules
     if briefs:
         briefed = len(brief.fitted(found.lessons, ShortIds.of_events(env), brief.room_for_lessons(found)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from feedback_tools import hosts
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import Word
-from feedback_tools.hosts.protocol import Host
+from feedback_tools.hosts.host import Host
 
 
 class Health(Word):

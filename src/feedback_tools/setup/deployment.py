@@ -55,7 +55,7 @@ def remove(env: Env, paths: list[Path]) -> None:
 
 def _remove_empty_parents(env: Env, path: Path) -> None:
     """Only below the home folder, or the folder where a host keeps its settings."""
-    roots = {host.config for host in hosts.every(env) if host.settings_file} | {env.home}
+    roots = {host.config for host in hosts.every(env) if host.hooks.file} | {env.home}
     staying = roots | {program.link(env).parent}
     for folder in path.parents:
         if folder in staying or roots.isdisjoint(folder.parents):

@@ -56,7 +56,7 @@ def doctor(env: Env, *, fix: bool) -> Diagnosis:
         except (OSError, Problem) as error:
             checks.append(failed(name, env.problem(error)))
     folders = tuple(str(host.config) for host in delivery.served_hosts(quiet))
-    return Diagnosis(str(hosts.default(env).config), tuple(checks), mended.run, mended.summary, folders)
+    return Diagnosis(str(hosts.with_memories(env).config), tuple(checks), mended.run, mended.summary, folders)
 
 
 def _mend(env: Env) -> _Mended:

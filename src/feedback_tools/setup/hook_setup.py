@@ -11,7 +11,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import cause
 from feedback_tools.hosts import hook_file, json_file
 from feedback_tools.hosts.hook_file import Edit
-from feedback_tools.hosts.hook_lines import Hook
+from feedback_tools.hosts.host import Hook
 from feedback_tools.setup import empty_lists, manifest
 from feedback_tools.setup.placement import InstallStatus
 

@@ -11,8 +11,8 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import Word, counted
 from feedback_tools.hosts import guidance_block
+from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.installed import installed_hosts
-from feedback_tools.hosts.protocol import Host
 from feedback_tools.rules import delivery
 from feedback_tools.setup import collections, deployment, manifest, placement, program, shipped
 from feedback_tools.setup.collections import Member, MemberType
@@ -95,11 +95,11 @@ def _write(env: Env, host: Host, plan: _InstallPlan) -> None:
 
 
 def _is_first_with_a_rules_folder(env: Env, host: Host) -> bool:
-    return host.rules_folder is not None and not any(each.rules_folder for each in installed_hosts(env))
+    return host.guidance.rules_folder is not None and not any(each.rules_folder for each in installed_hosts(env))
 
 
 def _next_steps(env: Env, host: Host) -> Iterator[str]:
-    for grant in host.grants_needed():
+    for grant in host.hooks.grants_needed():
         yield f"{grant.finding}: {grant.step}"
     if host.name == hosts.DEFAULT:
         yield from map(_offer, delivery.hosts_to_install(env))
@@ -111,17 +111,17 @@ def _offer(host: Host) -> str:
 
 def _hook_changes(env: Env, host: Host, *, wanted: bool) -> dict[str, HookChange]:
     """By what the hooks are for. Those that are there and not wanted are taken out."""
-    if host.settings_file is None:
+    if host.hooks.file is None:
         return {}
-    sets = {"brief": host.brief_hooks, "guards": host.guard_hooks}
+    sets = {"brief": host.hooks.brief, "guards": host.hooks.guards}
     if not wanted:
         return {
-            name: HookChange(env, host.settings_file, unwanted=hooks, moved_note=host.moved_hook_note)
+            name: HookChange(env, host.hooks.file, unwanted=hooks, moved_note=host.moved_hook_note)
             for name, hooks in sets.items()
         }
     command = _program_for_hooks(env)
     return {
-        name: HookChange(env, host.settings_file, wanted=[replace(hook, program=command) for hook in hooks])
+        name: HookChange(env, host.hooks.file, wanted=[replace(hook, program=command) for hook in hooks])
         for name, hooks in sets.items()
     }
 
@@ -137,10 +137,10 @@ def _program_for_hooks(env: Env) -> str:
 def _plan(env: Env, members: list[Member], host: Host) -> _InstallPlan:
     known = manifest.load(env)
     plan = _InstallPlan(obsolete=_obsolete(host, known))
-    if host.plugin_enabled():
+    if host.hooks.plugin_enabled():
         members = [member for member in members if member.type is not MemberType.SKILL]
         plan.notes.append("The skills come from the plugin, so they were not copied.")
-    if host.guidance_files:
+    if host.guidance.block_files:
         _plan_block(plan, host, members)
         members = [member for member in members if member.type is MemberType.SKILL]
     for member in members:
@@ -165,7 +165,7 @@ def _plan_member(plan: _InstallPlan, member: Member, host: Host, known: Manifest
 
 
 def _plan_block(plan: _InstallPlan, host: Host, members: list[Member]) -> None:
-    path, rulebook = host.guidance_files[0], collections.rulebook_text(members)
+    path, rulebook = host.guidance.block_files[0], collections.rulebook_text(members)
     try:
         status = placement.block_status(host.env, path, rulebook)
     except (OSError, Problem) as error:
@@ -192,10 +192,10 @@ def _report_hooks(plan: _InstallPlan, host: Host, outcomes: dict[str, Outcome], 
     for name, outcome in outcomes.items():
         plan.notes += outcome.notes
         if wanted:
-            plan.deployed.append(Deployed(name, Fitting.HOOK, str(host.settings_file), outcome.status))
+            plan.deployed.append(Deployed(name, Fitting.HOOK, str(host.hooks.file), outcome.status))
     if wanted:
         plan.notes.append(_HOOK_NOTE)
-    elif not host.plugin_enabled():
+    elif not host.hooks.plugin_enabled():
         plan.notes += _lost_without_hooks(host.env)
 
 
@@ -215,7 +215,7 @@ def _is_obsolete(path: Path, host: Host) -> bool:
     """Whether it is this host's, and the release no longer ships it or the plugin now provides it."""
     if host.skills_folder in path.parents:
         source = collections.SKILLS / path.relative_to(host.skills_folder)
-        return host.plugin_enabled() or not source.exists()
-    if path.parent == host.rules_folder:
+        return host.hooks.plugin_enabled() or not source.exists()
+    if path.parent == host.guidance.rules_folder:
         return not (collections.RULEBOOKS / path.name).exists()
     return False

@@ -8,7 +8,7 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import Word
 from feedback_tools.hosts import guidance_block
-from feedback_tools.hosts.protocol import Host
+from feedback_tools.hosts.host import Host
 from feedback_tools.setup import manifest, program, shipped
 from feedback_tools.setup.collections import Member, MemberType
 from feedback_tools.setup.manifest import Manifest
@@ -35,9 +35,9 @@ def place_of(member: Member, host: Host) -> Path | None:
     """A skill's folder or a rulebook's file. None where the host has no place for it."""
     if member.type is MemberType.SKILL:
         return host.skills_folder / member.name
-    if host.rules_folder is None:
+    if host.guidance.rules_folder is None:
         return None
-    return host.rules_folder / member.source.name
+    return host.guidance.rules_folder / member.source.name
 
 
 def files_of(member: Member, place: Path) -> dict[Path, bytes]:

@@ -9,7 +9,7 @@ from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts import guidance_block
-from feedback_tools.hosts.protocol import Host
+from feedback_tools.hosts.host import Host
 from feedback_tools.rules import delivery, reach
 from feedback_tools.setup import deployment, empty_lists, manifest, program
 from feedback_tools.setup.hook_setup import HookChange, Outcome
@@ -50,11 +50,11 @@ def uninstall(env: Env) -> Uninstalled:
 
 def _hosts_losing_the_brief(env: Env) -> list[Host]:
     """A plugin goes on briefing."""
-    return [host for host in hosts.every(env) if host.briefs() and not host.plugin_enabled()]
+    return [host for host in hosts.every(env) if host.hooks.briefs() and not host.hooks.plugin_enabled()]
 
 
 def _guards_will_stop(env: Env) -> bool:
-    return any(host.enforces_guards() and not host.plugin_enabled() for host in hosts.every(env))
+    return any(host.hooks.enforces_guards() and not host.hooks.plugin_enabled() for host in hosts.every(env))
 
 
 def _lessons_briefed(env: Env, by: list[Host]) -> set[str]:
@@ -71,9 +71,11 @@ def _remove_hooks(env: Env) -> dict[Path, Outcome]:
     """Damaged settings stop us only where they may hold our hooks."""
     outcomes = {}
     for host in hosts.every(env):
-        path = host.settings_file
-        if path and (host.name == hosts.DEFAULT or host.registered(host.hooks) or guidance_block.is_installed(host)):
-            outcomes[path] = HookChange(env, path, unwanted=host.hooks, moved_note=host.moved_hook_note).apply()
+        path = host.hooks.file
+        if path and (
+            host.name == hosts.DEFAULT or host.hooks.registered(host.hooks.every) or guidance_block.is_installed(host)
+        ):
+            outcomes[path] = HookChange(env, path, unwanted=host.hooks.every, moved_note=host.moved_hook_note).apply()
             if outcomes[path].status.needs_writing:
                 empty_lists.forget(env, path)
     return outcomes
@@ -81,7 +83,7 @@ def _remove_hooks(env: Env) -> dict[Path, Outcome]:
 
 def _remove_blocks(env: Env) -> list[Path]:
     removed = []
-    for path in (path for host in hosts.every(env) for path in host.guidance_files):
+    for path in (path for host in hosts.every(env) for path in host.guidance.block_files):
         try:
             if guidance_block.remove(env, path):
                 removed.append(path)
@@ -103,7 +105,7 @@ def _deployed_here(env: Env, known: Manifest) -> list[Path]:
     """What lies in the hosts' present folders, and the link unless another config folder's skills still need it."""
     folders: set[Path | None] = set()
     for host in hosts.every(env):
-        folders |= {host.skills_folder, host.rules_folder}
+        folders |= {host.skills_folder, host.guidance.rules_folder}
     elsewhere = [path for path in known.paths if folders.isdisjoint(path.parents)]
     if elsewhere == [program.link(env)]:
         return known.paths

@@ -5,7 +5,12 @@ from pathlib import Path
 from feedback_tools.base.env import Env
 from feedback_tools.hosts.host import Guidance, GuidancePlaces, Hooks, Host, Transcripts
 
-_USER_FILES = (".codex/AGENTS.md", ".gemini/GEMINI.md", ".config/opencode/AGENTS.md", ".copilot/copilot-instructions.md")
+_USER_FILES = (
+    ".codex/AGENTS.md",
+    ".gemini/GEMINI.md",
+    ".config/opencode/AGENTS.md",
+    ".copilot/copilot-instructions.md",
+)
 
 
 def make(env: Env) -> Host:

@@ -148,9 +148,10 @@ def _configured(env: Env, settings_file: Path, root: Path | None) -> list[Memory
 
 
 def _of_subagents(parent: Path, root: Path | None) -> list[MemoryStore]:
-    return [MemoryStore(folder.name, str(folder), (str(root),) if root else (), subagent=True) for folder in _subfolders(parent)]
-
-
+    return [
+        MemoryStore(folder.name, str(folder), (str(root),) if root else (), subagent=True)
+        for folder in _subfolders(parent)
+    ]
 
 
 def _memory_folders_in(folder: Path) -> list[Path]:

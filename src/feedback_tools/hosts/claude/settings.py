@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts import json_file
-from feedback_tools.base import files
 from feedback_tools.hosts.claude import config
-
 
 _PROJECT_SETTINGS = ("settings.local.json", "settings.json")  # the first to name a setting decides
 

@@ -120,7 +120,7 @@ def _apply(env: Env, changes: Changes, pending: Plan, stores: Destinations) -> A
     tally = Counter(result.outcome for result in results)
     return Applied(
         run=changes.run,
-        config=str(hosts.default(env).config),
+        config=str(hosts.with_memories(env).config),
         store=stores.addressed.name,
         stores=new_lessons(stores, captured),
         captured=tally[Ending.CAPTURED],

@@ -68,7 +68,7 @@ def overview(env: Env, pending: Plan) -> Overview:
     captured = [item for item in pending.items if routes[item.id].route is Route.CAPTURE]
     summaries = _summaries(pending, routes, stores)
     event_ids = ShortIds.of_events(env)
-    host = hosts.default(env)
+    host = hosts.with_memories(env)
     return Overview(
         plan=str(plan.path_of(env)),
         digest=pending.digest,
@@ -88,9 +88,9 @@ def overview(env: Env, pending: Plan) -> Overview:
         retained_before=pending.retained_before,
         redacted=sum(item.all_secrets for item in captured),
         lessons_in_store=len(stores.catalog(stores.addressed).ranked()),
-        briefed=host.briefs(),
-        subagents_briefed=host.briefs_subagents(),
-        unbriefed=unbriefed(env, pending, routes, stores, briefed=host.briefs_subagents()),
+        briefed=host.hooks.briefs(),
+        subagents_briefed=host.hooks.briefs_subagents(),
+        unbriefed=unbriefed(env, pending, routes, stores, briefed=host.hooks.briefs_subagents()),
     )
 
 
@@ -117,7 +117,7 @@ def _line(
     env: Env, stores: Destinations, item: Item, decision: Decision, reason: str, summaries: dict[str, str]
 ) -> Line:
     source, original = item.source, decision.duplicate_of
-    usual = {str(hosts.default(env).usual_memory_folder(slug)) for slug in source.slugs}
+    usual = {str(hosts.memories(env).usual_folder(slug)) for slug in source.slugs}
     return Line(
         id=item.id,
         path=item.path,

@@ -137,7 +137,7 @@ def _proposed(env: Env, found: list[_StoredMemory], stores: Destinations, stayin
     event_ids = ShortIds.of_events(env)
     loaded_rules = {events.fingerprint(text, "") for text in delivery.loaded_texts(env)}
     ids = _ids([each.memory for each in found])
-    homes = hosts.default(env).other_homes(each.store for each in found)
+    homes = hosts.memories(env).other_homes(each.store for each in found)
     items: list[Item] = []
     for item_id, each in zip(ids, found, strict=True):
         env.progress(f"Proposing routes: {len(items)} of {len(found)}")
@@ -251,7 +251,7 @@ def _set_aside(items: list[Item], earlier: dict[str, Decision]) -> dict[str, Dec
 
 def _with_entry_secrets(env: Env, items: tuple[Item, ...]) -> Iterator[Item]:
     entries_in = cache(indexes.entries_in)
-    homes = hosts.default(env).other_homes(item.source for item in items)
+    homes = hosts.memories(env).other_homes(item.source for item in items)
     for item in items:
         folder, redact = Path(item.source.folder), Redactor(env.home, homes)
         with suppress(OSError):  # `apply` reports an index that cannot be read

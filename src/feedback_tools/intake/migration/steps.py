@@ -8,7 +8,7 @@ from pathlib import Path
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.hosts.redacting import redactor
+from feedback_tools.hosts.projects import redactor
 from feedback_tools.intake.batch.destinations import Destinations, Original
 from feedback_tools.intake.migration import records
 from feedback_tools.intake.migration.items import Decision, Item, Route

@@ -26,7 +26,7 @@ from feedback_tools.store.registry import ShortIds
 
 def unbriefed(env: Env, pending: Plan, routes: Routes, stores: Destinations, *, briefed: bool) -> int:
     """Counts whatever it cannot show will be found again. `briefed` says whether anything gives the brief."""
-    held = reach.holdings(env, hosts.default(env))
+    held = reach.holdings(env, hosts.with_memories(env))
     lost: set[str] = set()
     arriving: dict[Project, dict[str, Heading]] = defaultdict(dict)
     for memory_store, lessons in _leaving(pending, routes, stores, held).items():

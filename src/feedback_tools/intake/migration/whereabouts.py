@@ -32,7 +32,7 @@ def _lies_in_its_project(env: Env, source: MemoryStore) -> bool:
     root = checkouts.root_of(source.path)
     if root == files.real(env.home):  # a repository of dotfiles is the user's alone
         return False
-    if hosts.default(env).slug_of(str(root)) in source.slugs:
+    if hosts.with_memories(env).slug_of(str(root)) in source.slugs:
         return True
     projects = [Path(path) for path in source.projects if os.path.isabs(path)]
     return root in map(checkouts.root_of, projects if source.slugs else [*projects, env.cwd])
@@ -52,7 +52,7 @@ def _tracked_warning(env: Env, source: MemoryStore) -> str:
 
 def mount_warnings(env: Env, sources: Iterable[MemoryStore], store: Store, points: list[Path]) -> Iterator[str]:
     """A container keeps what is mounted into it, and loses the rest when it is rebuilt."""
-    config = files.real(hosts.default(env).config)
+    config = files.real(hosts.with_memories(env).config)
     mounts = {_mount_of(source.path, points) for source in sources if source.slugs}
     for mount in sorted(mounts):
         holds_config = mount.is_relative_to(config) or config.is_relative_to(mount)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from feedback_tools.base import state, yamltext
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.hosts.redacting import redactor
+from feedback_tools.hosts.projects import redactor
 from feedback_tools.intake.batch import checking, entries
 from feedback_tools.intake.batch.destinations import Destinations
 from feedback_tools.intake.batch.entries import Fields, Form

@@ -11,7 +11,7 @@ from feedback_tools import __version__, hosts
 from feedback_tools.base import files, parallel
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import one_line
-from feedback_tools.hosts.protocol import Host
+from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.transcripts import end_of
 from feedback_tools.intake.mining.excerpts import BEFORE_CHARS, TEXT_CHARS, ends_of, tail_on_one_line
 from feedback_tools.intake.mining.items import Occurrence
@@ -61,7 +61,7 @@ def read_all(env: Env) -> Reading:
     found: dict[str, Transcript | Skipped] = {}
     unread = []
     for host in hosts.every(env.detached()):
-        for path in host.transcripts():
+        for path in host.transcripts.files():
             try:
                 status = path.stat()
             except OSError as error:
@@ -113,7 +113,7 @@ def _scored_turns(host: Host, path: Path) -> Iterator[ScoredTurn]:
     from feedback_tools.intake.mining.cues import score
 
     redact = Redactor(host.env.home)
-    for turn in host.turns(path):
+    for turn in host.transcripts.turns(path):
         whole = redact(turn.text)
         said = end_of(turn.before, 2 * BEFORE_CHARS)  # more than is kept, so as to hold a secret's label
         text, before = ends_of(whole, TEXT_CHARS), tail_on_one_line(redact(said), BEFORE_CHARS)

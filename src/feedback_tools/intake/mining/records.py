@@ -7,7 +7,7 @@ from functools import cache
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.hosts import projects
-from feedback_tools.hosts.redacting import redactor
+from feedback_tools.hosts.projects import redactor
 from feedback_tools.intake.mining.findings import Finding
 from feedback_tools.intake.mining.items import Decision, Occurrence
 from feedback_tools.records import events

@@ -103,7 +103,7 @@ def _in_context(env: Env, item: Item) -> InContext:
     planned = InContext(item.id, first.at, first.project, len(item.turns), item.before, item.text)
     previous = ""
     with suppress(OSError):
-        for turn in hosts.named(env, first.host).turns(Path(first.path)):
+        for turn in hosts.named(env, first.host).transcripts.turns(Path(first.path)):
             if turn.key == first.key:
                 previous = ends_of(redact(previous), _TEXT_ON_A_PAGE)
                 return replace(planned, previous=previous, before=redact(turn.before), after=redact(turn.after))
