@@ -16,6 +16,7 @@ from statistics import median
 from benchmarks import data
 from benchmarks.scratch import CLI, ROOT, variables
 from benchmarks.speed import row
+from feedback_tools.hosts.hook_file import line_of
 from feedback_tools.hosts.host import Hook
 
 FLOOR = [sys.executable, "-c", "import json, re"]
@@ -69,7 +70,7 @@ def arrange(home, events):
 
 def main(home, events):
     arrange(home, events)
-    line = ["/bin/sh", "-c", Hook("PreToolUse", "guard --hook").line]
+    line = ["/bin/sh", "-c", line_of(Hook("PreToolUse", "guard --hook"))]
     row("Call", "Median", "Floor", "× floor", "Target")
     row(*["---"] * 5)
     for label, tool, arguments, stopped, target in CALLS:

@@ -7,12 +7,12 @@ import subprocess
 import sys
 
 import pytest
-from feedback_tools.hosts.claude.hook_settings import GUARDS
 from installers import statuses
 from machine import CLI, ROOT, copy_checkout, posix_only, put, script, text_of, tree
 
 from feedback_tools.base import files
 from feedback_tools.hosts import hook_file
+from feedback_tools.hosts.claude.host import ClaudeHooks
 from feedback_tools.hosts.host import Hook
 
 pytestmark = posix_only
@@ -162,7 +162,9 @@ def test_where_we_cannot_write_the_rest_is_installed_and_the_lines_are_printed(a
     assert obstacle in said
     groups = [json.loads(line) for line in said.splitlines() if line.startswith("{")]
     assert groups[:2] == [GROUP, GROUP]
-    assert [group["hooks"][0]["command"] for group in groups[2:]] == [hook.line for hook in GUARDS]
+    assert [group["hooks"][0]["command"] for group in groups[2:]] == [
+        hook_file.line_of(hook) for hook in ClaudeHooks.guards
+    ]
     assert ((alpha.config / SKILL).exists(), text_of(settings(alpha))) == (True, before)
 
 

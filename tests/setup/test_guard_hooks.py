@@ -4,11 +4,12 @@ import json
 import sys
 
 import pytest
-from feedback_tools.hosts.claude.hook_settings import GUARDS
 from machine import ROOT, posix_only, put, script, text_of, tree
 
 from feedback_tools.base import guard_failure
 from feedback_tools.guards import guard
+from feedback_tools.hosts import hook_file
+from feedback_tools.hosts.claude.host import ClaudeHooks
 
 pytestmark = posix_only
 RULE = "---\nguards: [{command: git push, action: deny}]\n---\nNever push."
@@ -27,13 +28,13 @@ def findings(machine, *options):
 
 
 def test_the_users_own_hooks_keep_their_place_and_outlast_ours(alpha):
-    theirs = {hook.event: [{"hooks": [{"type": "command", "command": "lint"}]}] for hook in GUARDS}
+    theirs = {hook.event: [{"hooks": [{"type": "command", "command": "lint"}]}] for hook in ClaudeHooks.guards}
     settings = put(alpha.config / "settings.json", json.dumps({"hooks": theirs}))
     for _ in range(2):
         alpha.quick("install")
     after = json.loads(text_of(settings))["hooks"]
-    for hook in GUARDS:
-        assert [group["hooks"][0]["command"] for group in after[hook.event]] == ["lint", hook.line]
+    for hook in ClaudeHooks.guards:
+        assert [group["hooks"][0]["command"] for group in after[hook.event]] == ["lint", hook_file.line_of(hook)]
     alpha.quick("uninstall")
     assert json.loads(text_of(settings)) == {"hooks": theirs}
 
@@ -63,7 +64,7 @@ def test_doctor_reports_a_failure_and_mends_damaged_guards(guarded):
 
 
 def test_the_plugin_runs_the_same_hooks_unless_install_does_and_never_fails(alpha):
-    (line,) = {PLUGIN_HOOKS[hook.event][0]["hooks"][0]["command"] for hook in GUARDS}
+    (line,) = {PLUGIN_HOOKS[hook.event][0]["hooks"][0]["command"] for hook in ClaudeHooks.guards}
     plugin = alpha.home / "a plugin"
 
     def said():
@@ -83,7 +84,9 @@ def test_a_clones_guard_hook_uses_the_environment_as_it_finds_it(guarded):
     env = {"FEEDBACK_TOOLS_VENV": str(venv), "PATH": f"{ROOT}/bin:/usr/bin:/bin"}
 
     def said():
-        return guarded.run(GUARDS[0].line, program=["sh", "-c"], stdin=json.dumps(call), env=env).stdout
+        return guarded.run(
+            hook_file.line_of(ClaudeHooks.guards[0]), program=["sh", "-c"], stdin=json.dumps(call), env=env
+        ).stdout
 
     assert (said(), venv.exists()) == ("", False)
     script(venv / "bin/python", f'exec "{sys.executable}" "$@"')

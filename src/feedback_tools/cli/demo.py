@@ -17,6 +17,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.cli.reporting import reports, wants_json
 from feedback_tools.cli.screen import Screen
 from feedback_tools.hook import guard
+from feedback_tools.hosts.projects import slug_of
 from feedback_tools.lessons import listing
 from feedback_tools.store import registry
 from feedback_tools.store.folder import DEFAULT
@@ -90,10 +91,10 @@ def scenes(outer: Env) -> Iterator[Scene | AgentCall]:
 
 
 def write_samples(env: Env) -> None:
-    home, host = env.home, hosts.with_memories(env)
+    home, host = env.home, hosts.memories(env)
     for name, memories in _MEMORIES.items():
         (home / name).mkdir()
-        folder = host.usual_memory_folder(host.slug_of(str(home / name)))
+        folder = host.usual_folder(slug_of(str(home / name)))
         entries = []
         for title, body in memories:
             file = f"feedback_{title.split()[0].lower()}.md"

@@ -8,11 +8,11 @@ from feedback_tools.base.text import counted, printable
 from feedback_tools.cli import screen
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
+from feedback_tools.hosts.host import InstallStatus
 from feedback_tools.setup import check_hooks, collections
 from feedback_tools.setup import install as deploying
 from feedback_tools.setup import uninstall as removing
 from feedback_tools.setup.install import Installed
-from feedback_tools.setup.placement import InstallStatus
 from feedback_tools.setup.uninstall import Uninstalled
 
 _WHY_KEPT = {
@@ -60,7 +60,7 @@ def _show_installed(out: Screen, result: Installed) -> None:
     type=click.Choice(hosts.NAMES),
     default=hosts.DEFAULT,
     show_default=True,
-    help=" ".join(f"{name}: {explanation}." for name, explanation in hosts.EXPLAINED.items()),
+    help="agents: the folder that Codex, Gemini CLI, Cursor, OpenCode and Copilot share.",
 )
 @click.option("--no-brief", is_flag=True, help="Do without hooks: no brief at start, and no guard is enforced.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be done.")

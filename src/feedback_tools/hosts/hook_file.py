@@ -154,7 +154,7 @@ def _entries(events: Any, event: str) -> Iterator[Entry]:
 
 
 def _take_out(events: Any, hook: Hook) -> bool:
-    """Remove the entries that run only this hook, if any do. A group goes too if it held nothing else, as does an event."""
+    """Remove the entries that run only this hook, with a group or an event that held nothing else."""
     ours = [entry for entry in entries_running(events, hook) if _runs_only_us(entry.line)]
     for entry in ours:
         entry.group["hooks"].remove(entry.fields)

@@ -98,7 +98,7 @@ class HookChange(NamedTuple):
 
 
 class Hooks(Part):
-    """How our hooks are registered in a host, found and removed, and whether it runs them. As it stands, it has none."""
+    """How our hooks are registered in a host, found and removed, and whether it runs them. Here: no hooks."""
 
     brief: tuple[Hook, ...] = ()
     guards: tuple[Hook, ...] = ()
@@ -165,6 +165,13 @@ class Hooks(Part):
     def extend_session_path(self, folder: Path) -> None:
         """From the start-up hook: let the agent's commands find the programs in this folder."""
         return
+
+
+class IndexLimit(NamedTuple):
+    """How much of a memory store's index a host loads."""
+
+    lines: int
+    size: int  # in bytes
 
 
 class Transcripts(Part):

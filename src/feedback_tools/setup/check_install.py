@@ -7,12 +7,11 @@ from feedback_tools import __version__, hosts
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.hosts import guidance_block
-from feedback_tools.hosts.host import Host
+from feedback_tools.hosts.host import Host, InstallStatus
 from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.setup import collections, manifest, placement, program
 from feedback_tools.setup.checks import Check, about, passed, warning
 from feedback_tools.setup.collections import MemberType
-from feedback_tools.setup.placement import InstallStatus
 
 _DISABLE_HERE = "other projects need the copies, so disable the plugin in this one"
 _FROM_PLUGIN = "provided by the plugin"

@@ -7,7 +7,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import cause
 from feedback_tools.base.text import counted
 from feedback_tools.hosts import selection
-from feedback_tools.hosts.host import MemoryHost
+from feedback_tools.hosts.claude.memories import Memories
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories.memory import Contents
 from feedback_tools.runs import journal
@@ -18,7 +18,7 @@ from feedback_tools.setup.findings import Findings, some
 
 
 def examine(env: Env) -> Findings:
-    host = hosts.with_memories(env)
+    host = hosts.memories(env)
     surveyed = selection.survey(env, Selection())
     found = Findings()
     for contents in surveyed:
@@ -32,7 +32,7 @@ def examine(env: Env) -> Findings:
     return found
 
 
-def _examine_store(host: MemoryHost, contents: Contents, found: Findings) -> None:
+def _examine_store(host: Memories, contents: Contents, found: Findings) -> None:
     label = host.env.tilde(contents.store.path)
     _examine_skipped(contents, label, found)
     if not contents.readable:
@@ -56,7 +56,7 @@ def _examine_skipped(contents: Contents, label: str, found: Findings) -> None:
         found.checks.append(Check("unreadable", health, f"{place}: {finding}", fix or "mend it"))
 
 
-def _examine_project(host: MemoryHost, contents: Contents, label: str, found: Findings) -> None:
+def _examine_project(host: Memories, contents: Contents, label: str, found: Findings) -> None:
     store = contents.store
     if len(store.projects) > max(len(store.slugs), 1):
         message = f"{label} is shared by projects with like names: {', '.join(store.projects)}"

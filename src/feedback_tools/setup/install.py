@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from feedback_tools import hosts
@@ -11,15 +11,13 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import Word, counted
 from feedback_tools.hosts import guidance_block
-from feedback_tools.hosts.host import Host
+from feedback_tools.hosts.host import Hook, HookChange, Host, InstallStatus
 from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.rules import delivery
-from feedback_tools.setup import collections, deployment, manifest, placement, program, shipped
+from feedback_tools.setup import collections, deployment, hook_setup, manifest, placement, program, shipped
 from feedback_tools.setup.collections import Member, MemberType
 from feedback_tools.setup.deployment import Writes
-from feedback_tools.setup.hook_setup import HookChange, Outcome
 from feedback_tools.setup.manifest import Manifest
-from feedback_tools.setup.placement import InstallStatus
 from feedback_tools.store import acceptances
 
 _HOOK_NOTE = (
@@ -69,14 +67,16 @@ class _InstallPlan:
 
 def install(env: Env, collection: str, host: Host, *, brief: bool, dry_run: bool) -> Installed:
     members = collections.closure(collection)
-    changes = _hook_changes(env, host, wanted=brief)
+    changes = _hook_changes(env, host)
     with nullcontext() if dry_run else state.locked(env):
         plan = _plan(env, members, host)
         # Damaged settings stop us here, before any write.
-        outcomes = {name: change.preview() for name, change in changes.items()}
+        outcomes = {
+            name: hook_setup.change(host, change, wanted=brief, dry_run=True) for name, change in changes.items()
+        }
         if not dry_run:
             _write(env, host, plan)
-            outcomes = {name: change.apply() for name, change in changes.items()}
+            outcomes = {name: hook_setup.change(host, change, wanted=brief) for name, change in changes.items()}
     if outcomes:
         _report_hooks(plan, host, outcomes, wanted=brief)
     plan.notes += _next_steps(env, host)
@@ -95,7 +95,9 @@ def _write(env: Env, host: Host, plan: _InstallPlan) -> None:
 
 
 def _is_first_with_a_rules_folder(env: Env, host: Host) -> bool:
-    return host.guidance.rules_folder is not None and not any(each.rules_folder for each in installed_hosts(env))
+    return host.guidance.rules_folder is not None and not any(
+        each.guidance.rules_folder for each in installed_hosts(env)
+    )
 
 
 def _next_steps(env: Env, host: Host) -> Iterator[str]:
@@ -109,21 +111,10 @@ def _offer(host: Host) -> str:
     return f"{host.title} is here too. To give it the same rules: {hosts.install_command(host)}"
 
 
-def _hook_changes(env: Env, host: Host, *, wanted: bool) -> dict[str, HookChange]:
-    """By what the hooks are for. Those that are there and not wanted are taken out."""
-    if host.hooks.file is None:
-        return {}
-    sets = {"brief": host.hooks.brief, "guards": host.hooks.guards}
-    if not wanted:
-        return {
-            name: HookChange(env, host.hooks.file, unwanted=hooks, moved_note=host.moved_hook_note)
-            for name, hooks in sets.items()
-        }
+def _hook_changes(env: Env, host: Host) -> dict[str, list[Hook]]:
     command = _program_for_hooks(env)
-    return {
-        name: HookChange(env, host.hooks.file, wanted=[replace(hook, program=command) for hook in hooks])
-        for name, hooks in sets.items()
-    }
+    sets = {"brief": host.hooks.brief, "guards": host.hooks.guards}
+    return {name: [hook._replace(program=command) for hook in hooks] for name, hooks in sets.items() if hooks}
 
 
 def _program_for_hooks(env: Env) -> str:
@@ -152,7 +143,9 @@ def _plan(env: Env, members: list[Member], host: Host) -> _InstallPlan:
 def _plan_member(plan: _InstallPlan, member: Member, host: Host, known: Manifest) -> None:
     place = placement.place_of(member, host)
     if place is None:
-        plan.notes.append(f"{host.no_rules_note} Add the text of {member.source} to your host's own guidance file.")
+        plan.notes.append(
+            f"These hosts share no rules folder. Add the text of {member.source} to your host's own guidance file."
+        )
         return
     status = placement.status_of(host.env, member, place, known)
     plan.deployed.append(Deployed(member.name, member.type, str(place), status))
@@ -188,7 +181,7 @@ def _plan_command(plan: _InstallPlan, env: Env, known: Manifest) -> None:
         plan.notes.append(f"{env.tilde(command.parent)} is not on your PATH. Add it, to run feedback-tools by name.")
 
 
-def _report_hooks(plan: _InstallPlan, host: Host, outcomes: dict[str, Outcome], *, wanted: bool) -> None:
+def _report_hooks(plan: _InstallPlan, host: Host, outcomes: dict[str, HookChange], *, wanted: bool) -> None:
     for name, outcome in outcomes.items():
         plan.notes += outcome.notes
         if wanted:

@@ -6,29 +6,11 @@ from pathlib import Path
 
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
-from feedback_tools.base.text import Word
 from feedback_tools.hosts import guidance_block
-from feedback_tools.hosts.host import Host
+from feedback_tools.hosts.host import Host, InstallStatus
 from feedback_tools.setup import manifest, program, shipped
 from feedback_tools.setup.collections import Member, MemberType
 from feedback_tools.setup.manifest import Manifest
-
-
-class InstallStatus(Word):
-    NEW = "new"
-    REFRESHED = "refreshed"  # ours, from another version
-    CURRENT = "current"
-    EDITED = "edited"  # ours, but changed since
-    FOREIGN = "foreign"  # install did not put it there
-    MANUAL = "manual"  # we cannot write there, so the user must
-
-    @property
-    def needs_writing(self) -> bool:
-        return self in (InstallStatus.NEW, InstallStatus.REFRESHED)
-
-    @property
-    def is_the_users(self) -> bool:
-        return self in (InstallStatus.EDITED, InstallStatus.FOREIGN, InstallStatus.MANUAL)
 
 
 def place_of(member: Member, host: Host) -> Path | None:

@@ -9,10 +9,9 @@ from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts import guidance_block
-from feedback_tools.hosts.host import Host
+from feedback_tools.hosts.host import HookChange, Host
 from feedback_tools.rules import delivery, reach
-from feedback_tools.setup import deployment, empty_lists, manifest, program
-from feedback_tools.setup.hook_setup import HookChange, Outcome
+from feedback_tools.setup import deployment, hook_setup, manifest, program
 from feedback_tools.setup.manifest import Manifest
 from feedback_tools.store import acceptances
 
@@ -67,7 +66,7 @@ def _lessons_briefed(env: Env, by: list[Host]) -> set[str]:
     return lessons
 
 
-def _remove_hooks(env: Env) -> dict[Path, Outcome]:
+def _remove_hooks(env: Env) -> dict[Path, HookChange]:
     """Damaged settings stop us only where they may hold our hooks."""
     outcomes = {}
     for host in hosts.every(env):
@@ -75,9 +74,7 @@ def _remove_hooks(env: Env) -> dict[Path, Outcome]:
         if path and (
             host.name == hosts.DEFAULT or host.hooks.registered(host.hooks.every) or guidance_block.is_installed(host)
         ):
-            outcomes[path] = HookChange(env, path, unwanted=host.hooks.every, moved_note=host.moved_hook_note).apply()
-            if outcomes[path].status.needs_writing:
-                empty_lists.forget(env, path)
+            outcomes[path] = hook_setup.change(host, host.hooks.every, wanted=False)
     return outcomes
 
 
@@ -112,7 +109,7 @@ def _deployed_here(env: Env, known: Manifest) -> list[Path]:
     return [path for path in known.paths if path not in elsewhere]
 
 
-def _named_removals(deleted: list[Path], outcomes: dict[Path, Outcome], blocks: list[Path]) -> tuple[str, ...]:
+def _named_removals(deleted: list[Path], outcomes: dict[Path, HookChange], blocks: list[Path]) -> tuple[str, ...]:
     of_hooks = [f"{path} (our hooks)" for path, outcome in outcomes.items() if outcome.status.needs_writing]
     of_blocks = [f"{path} (our block)" for path in blocks]
     return (*map(str, deleted), *of_hooks, *of_blocks)

@@ -4,13 +4,13 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from feedback_tools.base import checkouts
 from feedback_tools.base.env import Env
 from feedback_tools.hosts import claude, json_file
 from feedback_tools.hosts.claude import settings
 from feedback_tools.hosts.claude.memories import Memories
 from feedback_tools.hosts.hook_file import HookFile
 from feedback_tools.hosts.host import Guidance, GuidancePlaces, Hook, Host, Transcripts
-from feedback_tools.store import checkouts
 
 _PROJECT_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 _GUARDED_EVENTS = ("PreToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "PreCompact")  # as in hooks/hooks.json

@@ -10,15 +10,14 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from feedback_tools.base import files
+from feedback_tools.base import checkouts, files
 from feedback_tools.base.env import Env
+from feedback_tools.base.checkouts import comparable
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.claude import config, settings
-from feedback_tools.hosts.host import Part
+from feedback_tools.hosts.host import IndexLimit, Part
 from feedback_tools.hosts.projects import is_of_a_path, slug_of
 from feedback_tools.memories.memory import INDEX, MemoryStore
-from feedback_tools.records.projects import comparable
-from feedback_tools.store import checkouts
 
 _HOME = re.compile(r"/home/[^/]+")  # one under /Users is recognised without being known
 _TRANSCRIPTS_READ = 20
@@ -26,8 +25,7 @@ _LINES_READ = 50
 
 
 class Memories(Part):
-    index_lines = 200  # how much of an index it loads
-    index_bytes = 25_000
+    index_limit = IndexLimit(lines=200, size=25_000)
     separate_stores_step = "give one of them its own autoMemoryDirectory"
 
     @property

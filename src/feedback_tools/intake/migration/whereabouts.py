@@ -10,6 +10,7 @@ from feedback_tools import hosts
 from feedback_tools.base import checkouts, files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
+from feedback_tools.hosts.projects import slug_of
 from feedback_tools.memories.memory import MemoryStore
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
@@ -32,7 +33,7 @@ def _lies_in_its_project(env: Env, source: MemoryStore) -> bool:
     root = checkouts.root_of(source.path)
     if root == files.real(env.home):  # a repository of dotfiles is the user's alone
         return False
-    if hosts.with_memories(env).slug_of(str(root)) in source.slugs:
+    if slug_of(str(root)) in source.slugs:
         return True
     projects = [Path(path) for path in source.projects if os.path.isabs(path)]
     return root in map(checkouts.root_of, projects if source.slugs else [*projects, env.cwd])

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from feedback_tools.hosts.claude.projects import folder_worked_on
+from feedback_tools.hosts.claude.memories import folder_worked_on
 from feedback_tools.hosts.claude.transcript import entries, words
 from feedback_tools.hosts.claude.transcript.entries import Block, Entry, text_of
 from feedback_tools.hosts.claude.transcript.outcomes import outcome_of
