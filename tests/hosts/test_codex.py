@@ -25,8 +25,8 @@ def trust(machine, groups, more="", encoding="utf-8"):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_trusted_hook_runs(alpha, encoding):
     trust(alpha, [OURS, THEIRS], encoding=encoding)
-    assert codex_on(alpha).briefs()
-    assert [grant.name for grant in codex_on(alpha).grants_needed()] == ["sandbox"]
+    assert codex_on(alpha).hooks.briefs()
+    assert [grant.name for grant in codex_on(alpha).hooks.grants_needed()] == ["sandbox"]
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_trusted_hook_runs(alpha, encoding):
 )
 def test_a_hook_that_codex_would_skip_is_not_said_to_run(alpha, groups, more):
     trust(alpha, groups, more)
-    assert not codex_on(alpha).briefs()
+    assert not codex_on(alpha).hooks.briefs()
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_hook_that_codex_would_skip_is_not_said_to_run(alpha, groups, more):
 )
 def test_the_sandbox_is_mentioned_until_it_is_open(alpha, settings, needed):
     put(alpha.home / ".codex/config.toml", settings)
-    assert [grant.name for grant in codex_on(alpha).grants_needed()] == needed
+    assert [grant.name for grant in codex_on(alpha).hooks.grants_needed()] == needed
 
 
 def test_a_capture_records_codex_and_its_session_even_if_claude_code_started_it(alpha):

@@ -6,6 +6,7 @@ import pytest
 from machine import put
 
 from feedback_tools import hosts
+from feedback_tools.hosts.hook_file import line_of
 from feedback_tools.hosts.transcripts import Call, Compaction, Edit, Outcome, TurnEnd
 
 SESSION = "0a1b2c3d-0000-4000-8000-000000000000"
@@ -62,7 +63,7 @@ def test_only_what_a_person_typed_is_a_turn(alpha):
         UPDATED,
         user("12", "Thanks."),
     )
-    turns = list(gemini(alpha).turns(path))
+    turns = list(gemini(alpha).transcripts.turns(path))
     assert [turn.text for turn in turns] == ["Read @a.md", "No, never push.", "Thanks."]
     turn = turns[1]
     assert (turn.before, turn.after, turn.line) == ("I pushed it.", "Understood.", 5)
@@ -82,7 +83,7 @@ def test_a_call_counts_once_with_its_last_outcome(alpha):
         message("6", "gemini", "Done."),
         user("7", "<state_snapshot>A summary.</state_snapshot>"),
     )
-    *calls, end, compaction = gemini(alpha).calls(path)
+    *calls, end, compaction = gemini(alpha).transcripts.calls(path)
     assert [call.outcome for call in calls] == [
         Outcome.RAN,
         Outcome.FAILED,
@@ -107,10 +108,10 @@ def test_a_subagent_has_calls_in_its_session_and_no_turns(alpha):
 @pytest.mark.parametrize("is_disabled_by_name", [False, True])
 def test_hooks_that_the_settings_switch_off_are_not_said_to_run(alpha, is_disabled_by_name):
     host = gemini(alpha)
-    hooks = {hook.event: [{"hooks": [{"command": hook.line}]}] for hook in host.hooks.every}
+    hooks = {hook.event: [{"hooks": [{"command": line_of(hook)}]}] for hook in host.hooks.every}
     put(host.hooks.file, "// Mine.\n" + json.dumps({"hooks": hooks}))
     assert host.hooks.enforces_guards()
-    switch = {"disabled": [host.hooks.guards[0].line]} if is_disabled_by_name else {"enabled": False}
+    switch = {"disabled": [line_of(host.hooks.guards[0])]} if is_disabled_by_name else {"enabled": False}
     put(host.hooks.file, json.dumps({"hooks": hooks, "hooksConfig": switch}))
     assert not host.hooks.enforces_guards()
 

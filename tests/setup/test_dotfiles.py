@@ -10,6 +10,7 @@ import pytest
 from installers import statuses
 from machine import CLI, ROOT, copy_checkout, posix_only, put, script, text_of, tree
 
+from feedback_tools import hosts
 from feedback_tools.base import files
 from feedback_tools.hosts import hook_file
 from feedback_tools.hosts.claude.host import ClaudeHooks
@@ -127,14 +128,16 @@ def test_another_machines_path_is_replaced_where_it_stands(alpha):
     assert text_of(settings(alpha)).count("timeout") == text_of(settings(alpha)).count(json.dumps(LINE)) == 2
 
 
-def test_any_hooks_can_be_asked_for(tmp_path):
+def test_any_hooks_can_be_asked_for(alpha, tmp_path):
     guard = Hook("BeforeTool", "guard check", matcher="replace")
     theirs = {"hooks": [{"command": "lint"}]}
-    path = put(tmp_path / "hooks.json", json.dumps({"hooks": {"BeforeTool": [theirs]}}))
-    put(path, hook_file.edit(path, [guard], []).after)
-    ours = {"matcher": "replace", "hooks": [{"type": "command", "command": guard.line}]}
+    path = put(tmp_path / "settings.json", json.dumps({"hooks": {"BeforeTool": [theirs]}}))
+    hooks = hook_file.HookFile(hosts.environment(alpha.variables, alpha.home, id, id), tmp_path)
+    hooks.change([guard], wanted=True, dry_run=False, own_file=False)
+    ours = {"matcher": "replace", "hooks": [{"type": "command", "command": hook_file.line_of(guard)}]}
     assert json.loads(text_of(path))["hooks"] == {"BeforeTool": [theirs, ours]}
-    assert json.loads(hook_file.edit(path, [], [guard]).after)["hooks"] == {"BeforeTool": [theirs]}
+    hooks.change([guard], wanted=False, dry_run=False, own_file=False)
+    assert json.loads(text_of(path))["hooks"] == {"BeforeTool": [theirs]}
 
 
 def test_linked_settings_stay_linked(alpha):

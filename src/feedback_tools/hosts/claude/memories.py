@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 
 from feedback_tools.base import checkouts, files
-from feedback_tools.base.env import Env
 from feedback_tools.base.checkouts import comparable
+from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.claude import config, settings
 from feedback_tools.hosts.host import IndexLimit, Part
