@@ -24,11 +24,11 @@ def _run_hook(arguments: list[str]) -> None:
 
             guard.run(host)
         elif project := _project_of_brief([each for each in arguments if each != "--hook"]):
-            from feedback_tools.hook import session_start
+            from feedback_tools.hook import brief
             from feedback_tools.setup.upgrade import upgraded
 
-            with upgraded(env := session_start.environment(), wait_seconds=0.3):
-                session_start.run(env, project, host)
+            with upgraded(env := brief.environment(), wait_seconds=0.3):
+                brief.run(env, project, host)
         else:
             _run_cli()
     finally:
@@ -40,11 +40,11 @@ def _printed_brief(arguments: list[str]) -> bool:
 
     with suppress(Exception):  # the full command line meets the failure too, and explains it
         if (project := _project_of_brief(arguments)) and not sys.stdout.isatty():
-            from feedback_tools.hook import session_start
+            from feedback_tools.hook import brief
             from feedback_tools.setup.upgrade import upgraded
 
-            with upgraded(env := session_start.environment()):
-                session_start.print_brief(env, project)
+            with upgraded(env := brief.environment()):
+                brief.print_brief(env, project)
             return True
     return False
 

@@ -21,9 +21,7 @@ def test_the_whole_story_on_two_machines(alpha, beta, joined):
     assert loaded(alpha) == ""
 
     promote(alpha, lesson["id"])
-    assert (
-        alpha.run("brief", cwd=shop).stdout == "Waiting for the user: 2 unsynced records (feedback-tools store sync).\n"
-    )
+    assert alpha.run("brief", cwd=shop).stdout == ""
     alpha.run("store", "sync")
     beta.run("migrate", "plan")  # pulls the rule, but must not hand it to the host
     waiting = beta.run("brief", cwd=api).stdout

@@ -3,7 +3,8 @@
 import pytest
 from machine import put
 
-from feedback_tools.records.lessons import Status, of_memory
+from feedback_tools.records.lessons import of_memory
+from feedback_tools.records.relapses import Status
 from feedback_tools.rules.brief import fitted
 from feedback_tools.store.catalog import Heading
 from feedback_tools.store.registry import ShortIds

@@ -6,8 +6,7 @@ from promoting import RULE, promote
 
 from feedback_tools import hosts
 from feedback_tools.hosts import projects
-from feedback_tools.rules.brief import brief
-from feedback_tools.rules.reach import reach
+from feedback_tools.rules.brief import brief, holdings, reach
 
 REMOTE = "git@example.com:team/shop.git"
 
@@ -58,7 +57,7 @@ def test_a_host_that_loads_no_rules_is_given_the_lesson(alpha):
     promote(alpha, lesson)
     env = env_of(alpha)
     project = projects.project_at(env, alpha.home)
-    ruled, unruled = (reach(env, project, hosts.named(env, name)) for name in (hosts.DEFAULT, "agents"))
+    ruled, unruled = (reach(holdings(env, hosts.named(env, name)), project) for name in (hosts.DEFAULT, "agents"))
     assert (ruled.lessons, [rule.text for rule in ruled.rules]) == ((), [RULE])
     assert ([each.id for each in unruled.lessons], unruled.rules) == ([lesson], ())
 
@@ -99,7 +98,7 @@ def test_when_one_of_two_machines_undoes_a_promotion_the_rule_or_the_lesson_stay
 
 def test_the_nudge_can_be_left_out_and_is_reported(alpha):
     alpha.capture(LESSON, "--impact", "high")
-    loud, quiet = (brief(env_of(alpha), alpha.home, nudge=nudge) for nudge in (True, False))
+    loud, quiet = (brief(env_of(alpha), alpha.home, may_nudge=ask) for ask in (lambda: True, lambda: False))
     assert (loud.nudged, "/refine-guidance" in loud.text) == (True, True)
     assert (quiet.nudged, "/refine-guidance" in quiet.text) == (False, False)
 

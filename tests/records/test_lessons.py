@@ -5,9 +5,10 @@ from itertools import permutations
 import pytest
 
 from feedback_tools.records.events import Event, Impact
-from feedback_tools.records.lessons import Status, derive
+from feedback_tools.records.lessons import derive
 from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.projects import Origin
+from feedback_tools.records.relapses import Status
 
 
 def on(day):

@@ -43,11 +43,6 @@ class Env:
             progress=progress,
         )
 
-    @property
-    def briefs(self) -> Path:
-        """Where each project's last brief is kept."""
-        return self.cache / "briefs"
-
     def detached(self) -> "Env":
         """One that tells nobody anything, and so can be sent to another process."""
         return replace(self, variables=dict(self.variables), warn=_ignore, progress=_ignore)

@@ -6,7 +6,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports, wants_json
 from feedback_tools.cli.screen import Screen
-from feedback_tools.hook import session_start
+from feedback_tools.hook.brief import let_skills_find_us, request, run
 from feedback_tools.rules.brief import Brief, brief
 
 
@@ -28,9 +28,9 @@ def print_brief(env: Env, project: str, as_hook: bool) -> Brief | None:
     """
     if as_hook:
         if not wants_json():
-            session_start.run(env, project)
+            run(env, project)
             return None
-        _, named = session_start.request()
+        _, named = request()
         project = named or project
-        session_start.let_skills_find_us(env)
+        let_skills_find_us(env)
     return brief(env, env.path(project))

@@ -14,7 +14,7 @@ from feedback_tools.hosts.projects import project_at
 from feedback_tools.lessons import changes, listing
 from feedback_tools.lessons.changes import Changed
 from feedback_tools.lessons.listing import Filters, Ranked, Ranking, Shown
-from feedback_tools.records.lessons import Status
+from feedback_tools.records.relapses import Status
 from feedback_tools.rules import moving, saving
 from feedback_tools.rules import retract as retracting
 from feedback_tools.rules.moving import Moved

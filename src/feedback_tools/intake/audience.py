@@ -9,8 +9,9 @@ from feedback_tools.base.text import Word
 from feedback_tools.hosts.host import Host
 from feedback_tools.intake import routing
 from feedback_tools.records.events import Draft
-from feedback_tools.records.lessons import Lesson, Status
+from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.projects import project_names, redacted_origin
+from feedback_tools.records.relapses import Status
 from feedback_tools.store import registry
 from feedback_tools.store.folder import Store
 

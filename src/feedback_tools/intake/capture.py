@@ -14,7 +14,8 @@ from feedback_tools.intake import amending, audience, routing
 from feedback_tools.intake.audience import Audience
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft
-from feedback_tools.records.lessons import Lesson, Status
+from feedback_tools.records.lessons import Lesson
+from feedback_tools.records.relapses import Status
 from feedback_tools.runs import captures
 from feedback_tools.store import registry
 from feedback_tools.store.append import NewRecord, sync_after_writing

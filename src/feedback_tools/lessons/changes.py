@@ -8,8 +8,9 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted, one_line
 from feedback_tools.lessons import listing
-from feedback_tools.records.lessons import Lesson, Status
+from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.marks import Kind, Mark
+from feedback_tools.records.relapses import Status
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Rewrite, Steps
 from feedback_tools.store.append import NewRecord

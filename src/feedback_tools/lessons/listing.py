@@ -11,10 +11,11 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
 from feedback_tools.lessons import similarity
 from feedback_tools.lessons.similarity import NearLesson
-from feedback_tools.records.lessons import Lesson, Status
+from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.projects import Origin, Project, project_names
+from feedback_tools.records.relapses import Status
 from feedback_tools.store import registry
-from feedback_tools.store.catalog import Catalog, Standing
+from feedback_tools.store.catalog import Catalog, Heading
 from feedback_tools.store.folder import Store
 from feedback_tools.store.registry import ShortIds, stores_to_read
 
@@ -100,24 +101,22 @@ class Filters:
     only_ready: bool = False
     project: Project | None = None
 
-    def passing(self, catalog: Catalog) -> list[Standing]:
-        if self.project and not catalog.store.reaches(self.project):
-            return []
-        found = list(filter(self._admits, catalog.standings()))
+    def passing(self, catalog: Catalog) -> list[Heading]:
+        found = list(filter(self._admits, catalog.headings()))
         if self.project:
             holding = {heading.id for heading in catalog.seen_in(self.project)}
             found = [each for each in found if each.id in holding]
         return found
 
-    def _admits(self, standing: Standing) -> bool:
-        if self.only_ready and not standing.ready:
+    def _admits(self, heading: Heading) -> bool:
+        if self.only_ready and not heading.ready:
             return False
-        return self.addressed_too or standing.status != Status.ADDRESSED
+        return self.addressed_too or heading.status != Status.ADDRESSED
 
 
 class _Listed(NamedTuple):
     catalog: Catalog
-    standing: Standing
+    heading: Heading
 
 
 @dataclass(frozen=True)
@@ -163,9 +162,9 @@ def rank(env: Env, store_name: str | None, filters: Filters, page: int | None, *
     env.progress("Comparing lessons")
     ranked = {}
     for catalog in catalogs:
-        ids = [each.standing.id for each in wanted if each.catalog is catalog]
+        ids = [each.heading.id for each in wanted if each.catalog is catalog]
         ranked[catalog] = _compared(catalog, ids)
-    lessons = tuple(filter(None, (ranked[each.catalog].get(each.standing.id) for each in wanted)))
+    lessons = tuple(filter(None, (ranked[each.catalog].get(each.heading.id) for each in wanted)))
     elsewhere = () if listed or all_kbs else tuple(_other_stores(env, stores, filters))
     return Ranking(lessons, len(listed), page or 1, pages, elsewhere)
 
@@ -173,8 +172,8 @@ def rank(env: Env, store_name: str | None, filters: Filters, page: int | None, *
 def _in_one_order(catalogs: list[Catalog], filters: Filters) -> list[_Listed]:
     listed = []
     for catalog in catalogs:
-        listed += [_Listed(catalog, standing) for standing in filters.passing(catalog)]
-    return sorted(listed, key=lambda each: -each.standing.rank)
+        listed += [_Listed(catalog, heading) for heading in filters.passing(catalog)]
+    return sorted(listed, key=lambda each: -each.heading.rank)
 
 
 def _compared(catalog: Catalog, ids: list[str]) -> dict[str, Ranked]:

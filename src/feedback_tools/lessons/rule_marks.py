@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from feedback_tools.base import clock
 from feedback_tools.lessons.changes import addressed
-from feedback_tools.records.lessons import Lesson, Status
+from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.marks import Kind, Mark
+from feedback_tools.records.relapses import Status
 from feedback_tools.records.rules import Rule
 from feedback_tools.store.catalog import Catalog
 

@@ -1,4 +1,4 @@
-"""Searching stores for events, a candidate a lesson."""
+"""Searching stores by words, through a full-text index in each store's cache."""
 
 import sqlite3
 from dataclasses import dataclass
@@ -10,32 +10,27 @@ from feedback_tools.lessons import words
 from feedback_tools.records import events
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.store import cache
-from feedback_tools.store.cache import By, Facet, impact_level
+from feedback_tools.store.cache import By, impact_level
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 
-# Searching a store's lessons by their words, through a full-text index in the store's cache.
-
-
-# The triggers follow the cache's `bodies`. A removed event's words go at once; a new one's wait in the backlog,
-# since only a search needs them and nothing else should wait for them.
+# A removed event's words go at once. A new one's are added by the next search, since nothing else should wait for them.
 _SCHEMA = f"""
 CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(title, body, tokenize='{words.TOKENIZER}');
-CREATE TABLE IF NOT EXISTS backlog (number INTEGER PRIMARY KEY);
-INSERT OR IGNORE INTO backlog SELECT number FROM bodies EXCEPT SELECT rowid FROM texts;
-CREATE TRIGGER IF NOT EXISTS body_added AFTER INSERT ON bodies BEGIN
-    INSERT INTO backlog VALUES (new.number);
-END;
-CREATE TRIGGER IF NOT EXISTS body_removed AFTER DELETE ON bodies BEGIN
-    DELETE FROM backlog WHERE number = old.number;
+CREATE TRIGGER IF NOT EXISTS file_removed AFTER DELETE ON files BEGIN
     DELETE FROM texts WHERE rowid = old.number;
 END;
 """
+_NOT_INDEXED = """SELECT number, summary || ' ' || labels, body FROM files
+    WHERE body IS NOT NULL AND number > coalesce((SELECT rowid FROM texts ORDER BY rowid DESC LIMIT 1), 0)"""
+_SNIPPET = 300
 _BY_DATE = "SELECT julianday(captured_at) AS score, id FROM lessons WHERE {where}"
 # The LIMIT keeps SQLite from flattening the subquery, in which alone bm25 can be called.
+# The + lets it use the facets' index.
 _BY_WORDS = """SELECT max(relevance) AS score, id
     FROM (SELECT rowid AS number, -bm25(texts, 3, 1) AS relevance FROM texts WHERE texts MATCH ? LIMIT -1)
-    CROSS JOIN searched USING (number) CROSS JOIN lessons ON id = lesson WHERE {where} GROUP BY id"""
+    CROSS JOIN facets ON kind = 'wording' AND value = +number
+    CROSS JOIN lessons ON id = lesson WHERE {where} GROUP BY id"""
 
 
 @dataclass(frozen=True)
@@ -80,31 +75,27 @@ def search(catalog: Catalog, query: str, filters: Filters, limit: int) -> Hits:
 
 def _condition(filters: Filters) -> tuple[str, list[object]]:
     """SQL on the table of lessons, and its parameters."""
-    wanted = [Facet(By.TAG, tag.casefold()) for tag in filters.tags]
+    clauses = ["impact >= ?", "captured_at >= ?"]
+    values: list[object] = [impact_level(filters.min_impact), (filters.since or "")[:19]]
+    facets = [(By.TAG, tag.casefold()) for tag in filters.tags]
     if filters.skill:
-        wanted.append(Facet(By.TARGET, f"skill:{filters.skill}"))
-    clauses = ["impact >= ?", "captured_at >= ?"] + [f"id IN ({cache.LESSONS_WITH})"] * len(wanted)
-    since_second = (filters.since or "")[:19]
-    return " AND ".join(clauses), [impact_level(filters.min_impact), since_second, *cache.parameters(wanted)]
+        facets.append((By.SKILL, filters.skill))
+    for facet in facets:
+        clauses.append(f"id IN ({cache.LESSONS_WITH})")
+        values += facet
+    return " AND ".join(clauses), values
 
 
 def _update_index(database: sqlite3.Connection) -> None:
-    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'body_removed'").fetchone():
+    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'file_removed'").fetchone():
         database.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
-    if not database.execute("SELECT 1 FROM backlog").fetchone():
+    if not database.execute(f"{_NOT_INDEXED} LIMIT 1").fetchall():
         return
     database.execute("BEGIN IMMEDIATE")
-    waiting = database.execute("SELECT number, summary || ' ' || labels, body FROM backlog JOIN bodies USING (number)")
+    waiting = database.execute(_NOT_INDEXED)
     texts = ((number, words.spaced(title), words.spaced(events.lesson_text(body))) for number, title, body in waiting)
     database.executemany("INSERT INTO texts (rowid, title, body) VALUES (?, ?, ?)", texts)
-    database.execute("DELETE FROM backlog")
     database.execute("COMMIT")
-
-
-# Searching stores for events, a candidate a lesson.
-
-
-_SNIPPET = 300
 
 
 @dataclass(frozen=True)
@@ -128,21 +119,16 @@ class Retrieved:
     candidates: tuple[Candidate, ...]
 
 
-class _StoreHit(NamedTuple):
-    hit: Hit
-    catalog: Catalog
-
-
 def retrieve(env: Env, query: str, stores: list[Store], filters: Filters, limit: int) -> Retrieved:
     total = 0
-    found: list[_StoreHit] = []
+    found: list[tuple[Hit, Catalog]] = []
     for store in stores:
         catalog = Catalog(env, store)
         env.progress(f"Searching {store.name}")
         hits = search(catalog, query, filters, limit)
         total += hits.total
-        found += [_StoreHit(hit, catalog) for hit in hits.best]
-    found.sort(key=lambda each: each.hit, reverse=True)
+        found += [(hit, catalog) for hit in hits.best]
+    found.sort(key=lambda each: each[0], reverse=True)
     candidates = []
     for hit, catalog in found[:limit]:
         if lesson := catalog.lesson(hit.lesson):

@@ -221,7 +221,7 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "summary": wikilinks.quoted(summary),
         "tags": [redact(tag) for tag in draft.tags],
         "impact": draft.impact,
-        "skill": redact.optional(draft.skill) or _skill_in(target),
+        "skill": redact.optional(draft.skill) or skill_in(target),
         "model": redact.optional(draft.model),
         "harness": redact.optional(draft.harness),
         **origin.fields(),
@@ -251,7 +251,7 @@ def _within_limits(front: str, body: str) -> str:
     return rendered
 
 
-def _skill_in(target: str | None) -> str | None:
+def skill_in(target: str | None) -> str | None:
     if target and target.startswith("skill:"):
         return target.removeprefix("skill:")
     return None

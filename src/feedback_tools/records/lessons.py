@@ -6,11 +6,10 @@ from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from feedback_tools.base.text import Word
 from feedback_tools.records.events import Event, Impact, highest
 from feedback_tools.records.marks import Kind, Mark
-from feedback_tools.records.projects import Inherited, Origin, Project, Scope
-from feedback_tools.records.relapses import Occasion, Sighting, occasions_of, oldest_first
+from feedback_tools.records.projects import Inherited, Origin, Scope
+from feedback_tools.records.relapses import Fix, Occasion, Sighting, Status, occasions_of, oldest_first, status_of
 
 # Which records bear on each other.
 
@@ -106,46 +105,6 @@ _RELAPSE_POINTS = 1_000_000
 _IMPACT_POINTS = {Impact.LOW: 0, None: 1, Impact.MEDIUM: 1, Impact.HIGH: 3, Impact.CRITICAL: 5}
 
 
-class Status(Word):
-    OPEN = "open"
-    ADDRESSED = "addressed"
-    RELAPSED = "relapsed"
-
-
-class Fix(NamedTuple):
-    """A change that addressed a lesson."""
-
-    at: str
-    reference: str | None
-    mark: Mark | None = None  # None where another tool wrote it into the event
-    scope: Scope = Scope()  # its rule's, which a mark does not tell
-
-    @property
-    def rule(self) -> str | None:
-        """Its name, if the change was a rule."""
-        kind, _, name = (self.reference or "").partition(":")
-        return name if kind == "rule" else None
-
-    def came_before(self, occasion: Occasion) -> bool:
-        return any(self._precedes(correction, occasion.records_of(correction)) for correction in occasion.corrections)
-
-    def _precedes(self, correction: Sighting, its_records: set[str]) -> bool:
-        """Clocks differ, so they decide only where neither record names the other."""
-        if self.mark and its_records.intersection(self.mark.known):
-            return False
-        if self.mark and self.mark.first_id in correction.after_fixes:
-            return True
-        return self.at < correction.origin.at
-
-    def reached(self, occasion: Occasion) -> bool:
-        """Whether it was in force there. A rule that gains a scope is marked anew, and until then held everywhere."""
-        latest = occasion.sightings[-1]
-        if self.mark and latest.record < self.mark.id:
-            return True
-        origin = latest.origin
-        return self.scope.applies_in(Project(origin.machine or "", origin.project, origin.repo, origin.remote))
-
-
 class Lesson(NamedTuple):
     id: str  # of its oldest event
     shown: Event  # the wording to show: the latest amendment, else the first
@@ -233,23 +192,6 @@ def derive(records: Sequence[Record]) -> Iterator[Lesson]:
     for group in connected(sorted(joining, key=lambda record: record.id)):
         if lesson := _lesson(group, retracted):
             yield lesson
-
-
-def status_of(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> Status:
-    """A correction made again after the latest fix is a relapse. Where no fix reached, it only reopens the lesson."""
-    if not fixes:
-        return Status.OPEN
-    if relapses_among(occasions, fixes):
-        return Status.RELAPSED
-    return Status.OPEN if _repeats(occasions, fixes) else Status.ADDRESSED
-
-
-def relapses_among(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> int:
-    return sum(any(fix.reached(occasion) for fix in fixes) for occasion in _repeats(occasions, fixes))
-
-
-def _repeats(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> list[Occasion]:
-    return [occasion for occasion in occasions if all(fix.came_before(occasion) for fix in fixes)]
 
 
 def _joins(record: Record, retracted: set[str]) -> bool:

@@ -1,9 +1,14 @@
-"""Telling a correction that was made again from one that was only recorded again."""
+"""Deciding a relapse: a correction that was made again, not only recorded again, after a fix that reached it.
 
-from collections.abc import Hashable, Iterable
+Sightings are grouped into occasions, and a lesson's status follows from its occasions and its fixes.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from feedback_tools.records.projects import Origin
+from feedback_tools.base.text import Word
+from feedback_tools.records.marks import Mark
+from feedback_tools.records.projects import Origin, Project, Scope
 
 
 class Sighting(NamedTuple):
@@ -76,3 +81,60 @@ def _has_its_own_date(later: Sighting, first: Sighting) -> bool:
     if not later.origin.memory_store:
         return True
     return later.fingerprint != first.fingerprint and not later.origin.estimated
+
+
+class Status(Word):
+    OPEN = "open"
+    ADDRESSED = "addressed"
+    RELAPSED = "relapsed"
+
+
+class Fix(NamedTuple):
+    """A change that addressed a lesson."""
+
+    at: str
+    reference: str | None
+    mark: Mark | None = None  # None where another tool wrote it into the event
+    scope: Scope = Scope()  # its rule's, which a mark does not tell
+
+    @property
+    def rule(self) -> str | None:
+        """Its name, if the change was a rule."""
+        kind, _, name = (self.reference or "").partition(":")
+        return name if kind == "rule" else None
+
+    def came_before(self, occasion: Occasion) -> bool:
+        return any(self._precedes(correction, occasion.records_of(correction)) for correction in occasion.corrections)
+
+    def _precedes(self, correction: Sighting, its_records: set[str]) -> bool:
+        """Clocks differ, so they decide only where neither record names the other."""
+        if self.mark and its_records.intersection(self.mark.known):
+            return False
+        if self.mark and self.mark.first_id in correction.after_fixes:
+            return True
+        return self.at < correction.origin.at
+
+    def reached(self, occasion: Occasion) -> bool:
+        """Whether it was in force there. A rule that gains a scope is marked anew, and until then held everywhere."""
+        latest = occasion.sightings[-1]
+        if self.mark and latest.record < self.mark.id:
+            return True
+        origin = latest.origin
+        return self.scope.applies_in(Project(origin.machine or "", origin.project, origin.repo, origin.remote))
+
+
+def status_of(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> Status:
+    """A correction made again after the latest fix is a relapse. Where no fix reached, it only reopens the lesson."""
+    if not fixes:
+        return Status.OPEN
+    if relapses_among(occasions, fixes):
+        return Status.RELAPSED
+    return Status.OPEN if _repeats(occasions, fixes) else Status.ADDRESSED
+
+
+def relapses_among(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> int:
+    return sum(any(fix.reached(occasion) for fix in fixes) for occasion in _repeats(occasions, fixes))
+
+
+def _repeats(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> list[Occasion]:
+    return [occasion for occasion in occasions if all(fix.came_before(occasion) for fix in fixes)]

@@ -1,24 +1,25 @@
-"""The brief: a project's open lessons and the rules for its repository, for the agent to load at start."""
+"""What reaches a project, and the brief that tells an agent of it: its open lessons, and its repository's rules."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from feedback_tools import hosts
-from feedback_tools.base import checkouts
 from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, one_line, printable
 from feedback_tools.hosts import projects
 from feedback_tools.hosts.host import Host
-from feedback_tools.records import rules
-from feedback_tools.records.lessons import Status
-from feedback_tools.rules import arrivals
-from feedback_tools.rules.reach import Reach, Source, holdings, or_warn, reach_from
-from feedback_tools.store import sync
-from feedback_tools.store.catalog import Heading
-from feedback_tools.store.folder import DEFAULT
-from feedback_tools.store.git import Git
+from feedback_tools.records.projects import Project
+from feedback_tools.records.relapses import Status
+from feedback_tools.records.rules import Rule, distinct, fitting_brief, in_brief, worded
+from feedback_tools.rules import arrivals, delivery, stored
+from feedback_tools.store import registry
+from feedback_tools.store.catalog import Catalog, Heading
+from feedback_tools.store.folder import DEFAULT, Store
 from feedback_tools.store.registry import ShortIds
 
 LIMIT = 9000
@@ -30,50 +31,131 @@ _OPENING = (
 )
 
 
+class Source(NamedTuple):
+    """A store's lessons."""
+
+    catalog: Catalog
+    listed: frozenset[str]  # the events that its rules list today, accepted or not
+    covered: frozenset[str] = frozenset()  # the lessons that the agent is told by a rule
+
+    def covered_by(self, rules: Iterable[Rule]) -> "Source":
+        """A rule that has left the store covers nothing, though it loads until the next sync."""
+        events = self.listed & _listed_by(rules)
+        return self._replace(covered=self.covered | self.catalog.lessons_of(events))
+
+    def lessons_for(self, project: Project) -> list[Heading]:
+        return [lesson for lesson in self.catalog.seen_in(project) if not self.hides(lesson)]
+
+    def hides(self, lesson: Heading) -> bool:
+        """A mark that names a rule hides nothing: the rule may be gone."""
+        if self.catalog.store.team:  # its events are other people's words, which no sync has shown
+            return True
+        if lesson.status == Status.RELAPSED:
+            return False
+        return lesson.settled or lesson.id in self.covered
+
+
+class Holdings(NamedTuple):
+    """What this machine has for a host. Read once, to ask about any number of projects."""
+
+    stores: tuple[Source, ...]
+    rules: tuple[Rule, ...]
+
+
+class Reach(NamedTuple):
+    lessons: tuple[Heading, ...]  # the most important first
+    loaded_rules: tuple[Rule, ...]  # by the host itself
+    briefed_rules: tuple[Rule, ...]  # those for some repositories, which no host can tell apart
+    omitted_rules: tuple[Rule, ...]  # the brief has no room for them
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.loaded_rules + self.briefed_rules
+
+
 @dataclass(frozen=True)
 class Brief:
     text: str
     lessons: tuple[str, ...]
     omitted: int
-    nudged: bool = False  # it says that lessons are ready to be refined
+    nudged: bool  # it says that lessons are ready to be refined
 
 
-@dataclass
-class _Waiting:
-    unsynced: int = 0
-    unseen: int = 0
-    ready: list[str] = field(default_factory=list)
-
-
-def brief(env: Env, folder: Path, host: Host | None = None, *, nudge: bool = True) -> Brief:
-    whole, quiet = with_and_without_nudge(env, folder, host)
-    return whole if nudge else quiet
-
-
-def with_and_without_nudge(env: Env, folder: Path, host: Host | None = None) -> tuple[Brief, Brief]:
-    held = holdings(env, host or hosts.with_memories(env))
-    bare = Brief("", (), 0)
+def holdings(env: Env, host: Host) -> Holdings:
+    """Read the host's rules and the stores. An accepted rule holds even while its store cannot be read."""
+    rules: list[Rule] = []
     with or_warn(env):
-        bare = _without_chores(env, reach_from(held, projects.project_at(env, folder)))
-    waiting = _Waiting()
-    for source in held.stores:
-        with or_warn(env):
-            _count_waiting(env, source, waiting)
-    return _with_chores(bare, waiting), _with_chores(bare, replace(waiting, ready=[]))
+        rules = [each.rule for each in delivery.loaded_by(env, host)]
+    return Holdings(sources(env, [rule for rule in rules if not rule.is_for_some_repos]), tuple(rules))
 
 
-def _without_chores(env: Env, found: Reach) -> Brief:
-    lessons, parts = found.lessons, _rule_lines(found)
-    lines = fitted(lessons, ShortIds.of_events(env), room_for_lessons(found)) if lessons else []
-    if lines:
+def sources(env: Env, covering: Sequence[Rule]) -> tuple[Source, ...]:
+    """The stores that can be read, for an agent that is given these rules."""
+    found = []
+    with or_warn(env):
+        for store in {store.path: store for store in registry.present(env)}.values():
+            with or_warn(env):
+                found.append(_source(env, store).covered_by(covering))
+    return tuple(found)
+
+
+def _source(env: Env, store: Store) -> Source:
+    rules: list[Rule] = []
+    with or_warn(env):
+        rules = list(filter(None, stored.read_all(env, store).values()))
+    return Source(Catalog(env, store), _listed_by(rules))
+
+
+def _listed_by(rules: Iterable[Rule]) -> frozenset[str]:
+    return frozenset(event for rule in rules for event in rule.lessons)
+
+
+def reach(held: Holdings, project: Project) -> Reach:
+    """Decide which rules and lessons an agent gets in a project. A lesson is left out where a rule says it."""
+    applying = [rule for rule in held.rules if rule.is_for_some_repos and rule.applies_in(project)]
+    to_brief = distinct(rule for rule in applying if rule.is_briefed)
+    briefed = fitting_brief(to_brief)
+    told = _told(applying, briefed)
+    return Reach(
+        lessons=ranked(each for source in held.stores for each in source.covered_by(told).lessons_for(project)),
+        loaded_rules=tuple(distinct(rule for rule in held.rules if rule.is_copied)),
+        briefed_rules=tuple(briefed),
+        omitted_rules=tuple(rule for rule in to_brief if rule not in briefed),
+    )
+
+
+def _told(applying: list[Rule], briefed: Sequence[Rule]) -> list[Rule]:
+    """The rules whose words the agent gets: by a reminder, or in the brief, perhaps under another rule's name."""
+    said = set(map(worded, briefed))
+    return [rule for rule in applying if rule.only_reminds or worded(rule) in said]
+
+
+def ranked(lessons: Iterable[Heading]) -> tuple[Heading, ...]:
+    """The most important first, and among equals the newer."""
+    return tuple(sorted(lessons, key=lambda lesson: (lesson.rank, lesson.id), reverse=True))
+
+
+def brief(env: Env, folder: Path, host: Host | None = None, may_nudge: Callable[[], bool] = lambda: True) -> Brief:
+    """Word what reaches the folder's project. `may_nudge` is asked only when lessons are ready to be refined."""
+    held = holdings(env, host or hosts.with_memories(env))
+    found = Reach((), (), (), ())
+    with or_warn(env):
+        found = reach(held, projects.project_at(env, folder))
+    parts = _rule_lines(found)
+    if lines := fitted(found.lessons, ShortIds.of_events(env), room_for_lessons(found)):
         parts += [_OPENING, *lines]
-    if omitted := len(lessons) - len(lines):
+    if omitted := len(found.lessons) - len(lines):
         parts.append(f"And {omitted:,} more: feedback-tools lessons list")
-    return Brief("\n".join(parts), tuple(lesson.id for lesson in lessons[: len(lines)]), omitted)
+    chores, nudge = _unseen_rules(env, held), _ready_lessons(env, held)
+    if nudged := bool(nudge) and may_nudge():
+        chores += nudge
+    if chores:
+        parts.append(f"Waiting for the user: {'; '.join(chores)}.")
+    return Brief("\n".join(parts), tuple(lesson.id for lesson in found.lessons[: len(lines)]), omitted, nudged)
 
 
 def _rule_lines(found: Reach) -> list[str]:
-    lines = [rules.in_brief(rule) for rule in found.briefed_rules]
+    lines = list(map(in_brief, found.briefed_rules))
     if found.omitted_rules:
         left_out = counted(len(found.omitted_rules), "rule")
         lines.append(f"No room here for {left_out}. Read: feedback-tools rules list --project . --json")
@@ -82,33 +164,6 @@ def _rule_lines(found: Reach) -> list[str]:
 
 def room_for_lessons(found: Reach) -> int:
     return _FOR_LINES - sum(len(line) + 1 for line in _rule_lines(found))
-
-
-def _with_chores(bare: Brief, waiting: _Waiting) -> Brief:
-    chores = "; ".join(_chores(waiting))
-    if not chores:
-        return bare
-    text = f"{bare.text}\nWaiting for the user: {chores}."
-    return replace(bare, text=text.lstrip(), nudged=bool(waiting.ready))
-
-
-def _count_waiting(env: Env, source: Source, waiting: _Waiting) -> None:
-    store = source.catalog.store
-    waiting.unseen += len(arrivals.unseen(env, source.catalog))
-    if not store.team and (count := source.catalog.count_ready()):
-        where = "" if store.name == DEFAULT else f" in store {store.name[:30]}"
-        waiting.ready.append(counted(count, "lesson") + where)
-    if checkouts.remotes_in(store.path / ".git"):
-        waiting.unsynced += sync.unsynced(Git(env, store.path), store)
-
-
-def _chores(waiting: _Waiting) -> Iterator[str]:
-    if waiting.unsynced:
-        yield f"{counted(waiting.unsynced, 'unsynced record')} (feedback-tools store sync)"
-    if waiting.unseen:
-        yield f"{counted(waiting.unseen, 'unseen rule')} (feedback-tools store sync)"
-    if waiting.ready:
-        yield f"{', '.join(waiting.ready[:3])} ready for /refine-guidance"
 
 
 def fitted(lessons: Sequence[Heading], ids: ShortIds, room: int = _FOR_LINES) -> list[str]:
@@ -129,3 +184,31 @@ def _lines_that_fit(lessons: Sequence[Heading], ids: ShortIds, width: int, room:
         if room < 0:
             return
         yield line
+
+
+def _unseen_rules(env: Env, held: Holdings) -> list[str]:
+    count = 0
+    for source in held.stores:
+        with or_warn(env):
+            count += len(arrivals.unseen(env, source.catalog))
+    return [f"{counted(count, 'unseen rule')} (feedback-tools store sync)"] if count else []
+
+
+def _ready_lessons(env: Env, held: Holdings) -> list[str]:
+    ready = []
+    for source in held.stores:
+        store = source.catalog.store
+        with or_warn(env):
+            if not store.team and (count := source.catalog.count_ready()):
+                where = "" if store.name == DEFAULT else f" in store {store.name[:30]}"
+                ready.append(counted(count, "lesson") + where)
+    return [f"{', '.join(ready[:3])} ready for /refine-guidance"] if ready else []
+
+
+@contextmanager
+def or_warn(env: Env) -> Iterator[None]:
+    """Turn a failure to read into a warning: one bad store must not cost the others, or the session's start."""
+    try:
+        yield
+    except (OSError, Problem) as error:
+        env.warn(env.explain(error))

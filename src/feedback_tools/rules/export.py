@@ -12,9 +12,9 @@ from feedback_tools.hosts import projects
 from feedback_tools.records import guard_entries
 from feedback_tools.records.projects import Origin, Project
 from feedback_tools.records.rules import Rule, distinct, worded
-from feedback_tools.rules import accepted, reach
+from feedback_tools.rules import accepted, brief
 from feedback_tools.rules.accepted import Accepted
-from feedback_tools.rules.reach import or_warn
+from feedback_tools.rules.brief import or_warn
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Rewrite, Steps, packed
 from feedback_tools.store import owners, registry
@@ -121,8 +121,8 @@ def _guard_lines(rule: Rule) -> list[str]:
 
 def _lesson_wordings(env: Env, project: Project, rules: list[Rule]) -> list[str | None]:
     """None for each that must be left out."""
-    catalogs = {each: source.catalog for source in reach.sources(env, rules) for each in source.lessons_for(project)}
-    lessons = reach.ranked(each for each in catalogs if each.from_here)
+    catalogs = {each: source.catalog for source in brief.sources(env, rules) for each in source.lessons_for(project)}
+    lessons = brief.ranked(each for each in catalogs if each.from_here)
     return [wording_to_publish(env, project, catalogs[each], each) for each in lessons]
 
 

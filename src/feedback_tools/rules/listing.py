@@ -7,9 +7,9 @@ from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import Word
-from feedback_tools.records.lessons import Lesson, Status, relapses_among
+from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.projects import Project
-from feedback_tools.records.relapses import occasions_of
+from feedback_tools.records.relapses import Status, occasions_of, relapses_among
 from feedback_tools.records.rules import NAME, Rule, for_editing
 from feedback_tools.rules import arrivals, copies, delivery, stored
 from feedback_tools.rules.stored import Stated, stated

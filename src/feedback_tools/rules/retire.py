@@ -12,7 +12,8 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.lessons import rule_marks
 from feedback_tools.lessons.changes import Change
 from feedback_tools.records import rules
-from feedback_tools.records.lessons import Lesson, Status
+from feedback_tools.records.lessons import Lesson
+from feedback_tools.records.relapses import Status
 from feedback_tools.records.rules import Rule
 from feedback_tools.rules import accepted, delivery, stored
 from feedback_tools.runs import journal

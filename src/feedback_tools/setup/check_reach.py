@@ -7,7 +7,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.hosts import projects
 from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.installed import installed_hosts
-from feedback_tools.rules import brief, delivery, reach
+from feedback_tools.rules import brief, delivery
 from feedback_tools.setup.check_hooks import lacks_only_trust
 from feedback_tools.setup.checks import Check, about, passed, warning
 from feedback_tools.store.registry import ShortIds
@@ -20,7 +20,7 @@ def this_project(env: Env) -> Iterator[Check]:
 
 
 def _through(env: Env, host: Host) -> Iterator[Check]:
-    found = reach.reach(env, projects.project_at(env, env.cwd), host)
+    found = brief.reach(brief.holdings(env, host), projects.project_at(env, env.cwd))
     briefs = host.hooks.briefs_here()
     briefed, rules = 0, found.loaded_rules
     if briefs:

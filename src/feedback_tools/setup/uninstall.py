@@ -10,7 +10,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.host import HookChange, Host
-from feedback_tools.rules import delivery, reach
+from feedback_tools.rules import brief, delivery
 from feedback_tools.setup import deployment, hook_setup, manifest, program
 from feedback_tools.setup.manifest import Manifest
 from feedback_tools.store import acceptances
@@ -60,7 +60,7 @@ def _lessons_briefed(env: Env, by: list[Host]) -> set[str]:
     """In any project."""
     lessons: set[str] = set()
     for host in by:
-        for source in reach.holdings(env, host).stores:
+        for source in brief.holdings(env, host).stores:
             headings = map(source.catalog.heading, source.catalog.ranked())
             lessons.update(heading.id for heading in headings if heading and not source.hides(heading))
     return lessons

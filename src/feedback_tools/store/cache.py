@@ -1,4 +1,4 @@
-"""The search cache: a SQLite copy of a store's records and of the lessons derived from them.
+"""The cache: a SQLite copy of a store's records, and of the lessons derived from them.
 
 The files are the truth. Each use compares every file's size and times, reads those that differ, and derives again
 only the lessons that they are linked to.
@@ -7,9 +7,11 @@ only the lessons that they are linked to.
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from feedback_tools.base import files
@@ -25,176 +27,106 @@ from feedback_tools.records.projects import keys_of
 from feedback_tools.store import folder
 from feedback_tools.store.folder import Store
 
-# What a lesson can be looked up by in the cache.
-
-
 LESSONS_WITH = "SELECT lesson FROM facets WHERE kind = ? AND value = ?"
-LESSONS_WITH_ANY = "SELECT lesson FROM facets WHERE kind = ?"
-
-
-class By(Word):
-    TAG = "tag"
-    FINGERPRINT = "fingerprint"
-    EVENT = "event"
-    TARGET = "target"
-    PLACE = "place"  # any name of a project that it came from
-    EVERYWHERE = "everywhere"
-    INHERITED = "inherited"  # the fields of each, as JSON
-    RULE = "rule"  # the name of one that addressed it
-
-
-class Facet(NamedTuple):
-    kind: By
-    value: str | None
-
-
-def of_lesson(lesson: Lesson) -> set[Facet]:
-    values: dict[By, Iterable[str]] = {
-        By.TAG: [tag.casefold() for tag in lesson.tags],
-        By.FINGERPRINT: lesson.fingerprints,
-        By.EVENT: [event.id for event in lesson.events],
-        By.TARGET: _targets(lesson),
-        By.PLACE: [key for sighting in lesson.sightings for key in keys_of(sighting.origin)],
-        By.EVERYWHERE: [""] if lesson.everywhere else [],
-        By.INHERITED: [json.dumps(each.fields()) for each in lesson.inherited],
-        By.RULE: [fix.rule for fix in lesson.fixes if fix.rule],
-    }
-    return {Facet(kind, value) for kind in By for value in values[kind]}
-
-
-def _targets(lesson: Lesson) -> Iterator[str]:
-    for event in lesson.events:
-        if event.id not in lesson.current:
-            continue
-        if event.target:
-            yield event.target
-        if event.skill:
-            yield f"skill:{event.skill}"
-
-
-def parameters(facets: list[Facet]) -> list[str | None]:
-    """For a query that holds LESSONS_WITH once a facet."""
-    values: list[str | None] = []
-    for facet in facets:
-        values += facet
-    return values
-
-
-_VERSION = 7  # raise it when the schema, a record's fields, or what is derived changes
-_RECORD_TYPES: dict[str, type[Record]] = {"Event": Event, "Mark": Mark}  # by the `kind` column
+ANY_PLACE = "*"  # for a lesson that may hold where it did not come from
+_VERSION = 8  # raise it when the schema, a record's fields, or what is derived changes
+_MANY_FILES = 3000  # from here on, reading them in several processes pays
+_MEMORY = ":memory:"
+# Only an event has a body. A file that cannot be read has a problem in place of a record.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
-    number INTEGER PRIMARY KEY, name BLOB UNIQUE, stamp INTEGER, problem TEXT, id TEXT, kind TEXT, record TEXT
+    number INTEGER PRIMARY KEY, name BLOB, stamp INTEGER, problem TEXT, id TEXT, record TEXT,
+    summary TEXT, labels TEXT, body TEXT
 );
 CREATE INDEX IF NOT EXISTS files_stamps ON files (stamp);
 CREATE INDEX IF NOT EXISTS files_ids ON files (id);
-CREATE INDEX IF NOT EXISTS files_problems ON files (problem) WHERE problem IS NOT NULL;
-CREATE TABLE IF NOT EXISTS bodies (number INTEGER PRIMARY KEY, summary TEXT, labels TEXT, body TEXT);
+CREATE INDEX IF NOT EXISTS files_bodiless ON files (problem) WHERE body IS NULL;
 CREATE TABLE IF NOT EXISTS links (key TEXT, number INTEGER, PRIMARY KEY (key, number)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS searched (number INTEGER PRIMARY KEY, lesson TEXT);
 CREATE TABLE IF NOT EXISTS lessons (
-    id TEXT PRIMARY KEY, shown INTEGER, status TEXT, rank INTEGER, ready INTEGER, feedback INTEGER, impact INTEGER,
-    captured_at TEXT, summary TEXT, settled INTEGER, line TEXT, borrowed INTEGER
+    id TEXT PRIMARY KEY, line TEXT, status TEXT, rank INTEGER, settled INTEGER, ready INTEGER, feedback INTEGER,
+    impact INTEGER, captured_at TEXT, borrowed INTEGER, everywhere INTEGER, sightings TEXT, inherited TEXT
 ) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS sightings (
-    lesson TEXT, number INTEGER, place TEXT, line TEXT, PRIMARY KEY (lesson, number)
-) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS facets (kind TEXT, value TEXT, lesson TEXT, PRIMARY KEY (kind, value, lesson)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS lessons_ready ON lessons (id) WHERE feedback AND ready;
+CREATE TABLE IF NOT EXISTS facets (kind TEXT, value, lesson TEXT, PRIMARY KEY (kind, value, lesson)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS facets_lessons ON facets (lesson);
 """
+
+
+class By(Word):
+    """What a lesson can be looked up by: the kinds of facet."""
+
+    TAG = "tag"
+    FINGERPRINT = "fingerprint"
+    EVENT = "event"
+    WORDING = "wording"  # the file number of an event that no amendment has replaced
+    SKILL = "skill"
+    PLACE = "place"  # any name of a project that it came from
+    RULE = "rule"  # the name of one that addressed it
+
+
+class _Read(NamedTuple):
+    record: Record | None = None
+    body: str = ""
+    problem: str | None = None
 
 
 def path_of(env: Env, store: Store) -> Path:
     # A new kind of mark starts a new cache, since the old one remembers such marks as unreadable.
     kinds = crc32(" ".join(marks.Kind).encode())
-    return env.cache / f"search-{_VERSION}.{kinds:08x}-{_key_of(store)}.sqlite"
+    key = files.digest(os.fsencode(files.real(store.path)))[:16]
+    return env.cache / f"search-{_VERSION}.{kinds:08x}-{key}.sqlite"
 
 
 def opened(env: Env, store: Store, *, afresh: bool = False) -> sqlite3.Connection:
-    """Up to date. A damaged cache is rebuilt, and where none can be kept, one in memory serves."""
-    on_disk = folder.of_store(store)
-    path = path_of(env, store)
-    if not on_disk and not path.exists():
-        return _refreshed(env, store, ":memory:", on_disk)
-    for discard in (afresh, True):
-        try:
-            files.make_folder(env.cache, 0o700)
-            if discard:
-                path.unlink(missing_ok=True)
-            if not path.exists():
-                _remove_other_versions(env, store)
-            return _refreshed(env, store, path, on_disk)
-        except (OSError, sqlite3.Error) as error:
-            if "locked" in str(error):
-                break
-    return _refreshed(env, store, ":memory:", on_disk)
+    """Open the cache, up to date. A damaged one is rebuilt, and where none can be kept, one in memory serves."""
+    on_disk, path = folder.of_store(store), path_of(env, store)
+    if on_disk or path.exists():
+        # Whoever holds the lock is doing our work too, so wait as long as that could take on a busy machine.
+        patience = 3 + len(on_disk) / 100
+        for discard in (afresh, True):
+            try:
+                _prepare(path, discard=discard)
+                return _refreshed(env, store, sqlite3.connect(path, patience, isolation_level=None), on_disk)
+            except (OSError, sqlite3.Error) as error:
+                if is_locked(error):
+                    break
+        if not afresh:
+            with suppress(sqlite3.Error):
+                return _refreshed(env, store, _copy_in_memory(path), on_disk)
+    return _refreshed(env, store, sqlite3.connect(_MEMORY, isolation_level=None), on_disk)
 
 
-def linked(database: sqlite3.Connection, key: str, visited: set[str]) -> dict[int, Record]:
-    """Every record that a chain of ids and fingerprints connects to this one."""
-    query = "SELECT number, kind, record FROM links JOIN files USING (number) WHERE key = ?"
-    found: dict[int, Record] = {}
-    keys = [tidy(key)]
-    while keys:
-        key = keys.pop()
-        if key in visited:
-            continue
-        visited.add(key)
-        for number, kind, stored in database.execute(query, (key,)):
-            if number not in found:
-                found[number] = _record_from(kind, stored)
-                keys += lessons.links(found[number])
-    return found
+def is_locked(error: Exception) -> bool:
+    return isinstance(error, sqlite3.OperationalError) and "locked" in str(error)
 
 
-def records(database: sqlite3.Connection) -> list[Record]:
-    return [_record_from(*row) for row in database.execute("SELECT kind, record FROM files WHERE record IS NOT NULL")]
+def _prepare(path: Path, *, discard: bool) -> None:
+    """A new cache ends the store's older ones: nothing updates them, so they would keep the words of removed events."""
+    files.make_folder(path.parent, 0o700)
+    if discard:
+        path.unlink(missing_ok=True)
+    if not path.exists():
+        key = path.name.rpartition("-")[2]
+        for older in {*path.parent.glob(f"search-*-{key}"), *path.parent.glob("briefs/*.json")} - {path}:
+            older.unlink(missing_ok=True)
 
 
-def fixes(database: sqlite3.Connection) -> dict[str, Mark]:
-    """By file name, the marks that addressed a lesson."""
-    rows = database.execute("SELECT name, record FROM files WHERE kind = 'Mark' AND record LIKE '%\"addressed%'")
-    found = {os.fsdecode(name): _record_from("Mark", stored) for name, stored in rows}
-    return {name: mark for name, mark in found.items() if isinstance(mark, Mark) and mark.kind.addresses}
+def _copy_in_memory(path: Path) -> sqlite3.Connection:
+    """A cache that cannot be written still spares us reading most files."""
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", timeout=0, uri=True)) as kept:
+        kept.executescript("BEGIN; SELECT 1 FROM files LIMIT 1")  # fails on a lock, for which a backup waits for ever
+        copy = sqlite3.connect(_MEMORY, isolation_level=None)
+        kept.backup(copy)
+    return copy
 
 
-def impact_level(impact: str | None) -> int:
-    """As the `impact` column holds it: a lesson without one is below all others."""
-    return IMPACTS.index(Impact(impact)) if impact else -1
-
-
-def _key_of(store: Store) -> str:
-    return files.digest(os.fsencode(files.real(store.path)))[:16]
-
-
-def _remove_other_versions(env: Env, store: Store) -> None:
-    """Nothing updates them, so they would keep the words of events that are later removed."""
-    for other in env.cache.glob(f"search-*-{_key_of(store)}.sqlite"):
-        if other != path_of(env, store):
-            other.unlink(missing_ok=True)
-
-
-def _record_from(kind: str, stored: str) -> Record:
-    import msgspec  # slow to load, and many commands read no whole record
-
-    try:
-        # Not msgspec's own decoder: a name that is not UTF-8 must come back as it was.
-        record: Record = msgspec.convert(json.loads(stored), _RECORD_TYPES[kind])
-    except (KeyError, ValueError, msgspec.ValidationError) as error:
-        raise sqlite3.DatabaseError("a cached record is damaged") from error
-    return record
-
-
-def _refreshed(env: Env, store: Store, path: Path | str, on_disk: dict[int, str]) -> sqlite3.Connection:
-    database = sqlite3.connect(path, timeout=20, isolation_level=None)
+def _refreshed(env: Env, store: Store, database: sqlite3.Connection, on_disk: dict[int, str]) -> sqlite3.Connection:
     try:
         if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'facets_lessons'").fetchone():
             database.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
         if _cached_stamps(database) != on_disk.keys():
-            database.execute("PRAGMA secure_delete = ON")
-            database.execute("PRAGMA cache_size = -30000")
-            database.execute("BEGIN IMMEDIATE")
-            _update(env, store, database, on_disk)
+            database.executescript("PRAGMA secure_delete = ON; PRAGMA cache_size = -30000; BEGIN IMMEDIATE")
+            _update(env, store, database)
             database.execute("COMMIT")
     except BaseException:
         database.close()
@@ -203,75 +135,71 @@ def _refreshed(env: Env, store: Store, path: Path | str, on_disk: dict[int, str]
 
 
 def _cached_stamps(database: sqlite3.Connection) -> set[int]:
-    return {stamp for (stamp,) in database.execute("SELECT stamp FROM files")}
+    (stamps,) = database.execute("SELECT group_concat(stamp) FROM files").fetchone()  # quicker than a row each
+    return set(map(int, stamps.split(","))) if stamps else set()
 
 
-def _update(env: Env, store: Store, database: sqlite3.Connection, on_disk: dict[int, str]) -> None:
-    cached = _cached_stamps(database)
+def _update(env: Env, store: Store, database: sqlite3.Connection) -> None:
+    # Listed again under the lock: an older listing would take back what another process has just added.
+    on_disk, cached = folder.of_store(store), _cached_stamps(database)
     touched: set[str] = set()
     for stamp in cached - on_disk.keys():
-        touched.update(_forget(database, stamp))
-    if touched:
-        _forget_briefs(env)
+        touched |= _forget(database, stamp)
     fresh = sorted((name, stamp) for stamp, name in on_disk.items() if stamp not in cached)
-    redact = Redactor(env.home)
-    for count, (name, stamp) in enumerate(fresh):
-        env.progress(f"Indexing {store.name}: {count} of {len(fresh)}")
-        touched.update(_remember(database, store, name, stamp, redact))
-    visited: set[str] = set()
-    for key in sorted(touched):
-        records = linked(database, key, visited)
-        if cached:  # else nothing has been derived yet
-            for number, record in records.items():
-                _forget_derived(database, number, record.id)
-        _derive(database, records)
+    records = dict(_remember(env, store, database, fresh))
+    if cached:
+        touched.update(record.id for record in records.values())
+        records = linked(database, touched, records)
+        _forget_lessons(database, touched | {record.id for record in records.values()})
+    _derive(database, records)
 
 
-def _forget(database: sqlite3.Connection, stamp: int) -> Iterable[str]:
-    query = "SELECT number, id, kind, record FROM files WHERE stamp = ?"
-    number, record_id, kind, stored = database.execute(query, (stamp,)).fetchone()
-    keys = lessons.links(_record_from(kind, stored)) if stored else set()
+def _forget(database: sqlite3.Connection, stamp: int) -> set[str]:
+    """Remove a file's row, and give the keys that it was linked by."""
+    number, name, stored = database.execute(
+        "SELECT number, name, record FROM files WHERE stamp = ?", [stamp]
+    ).fetchone()
+    keys = lessons.links(decoded(name, stored)) if stored else set()
     database.executemany("DELETE FROM links WHERE key = ? AND number = ?", [(key, number) for key in keys])
-    _forget_derived(database, number, record_id)
-    for table in ("files", "bodies"):
-        database.execute(f"DELETE FROM {table} WHERE rowid = ?", (number,))
+    database.execute("DELETE FROM files WHERE number = ?", [number])
     return keys
 
 
-def _forget_briefs(env: Env) -> None:
-    """They may hold the words of a record that is gone."""
-    for brief in env.briefs.glob("*.json"):
-        brief.unlink(missing_ok=True)
+def _forget_lessons(database: sqlite3.Connection, ids: set[str]) -> None:
+    rows = [(each,) for each in ids]
+    database.executemany("DELETE FROM lessons WHERE id = ?", rows)
+    database.executemany("DELETE FROM facets WHERE lesson = ?", rows)
 
 
-def _forget_derived(database: sqlite3.Connection, number: int, record_id: str | None) -> None:
-    if database.execute("DELETE FROM lessons WHERE id = ?", (record_id,)).rowcount:
-        database.execute("DELETE FROM facets WHERE lesson = ?", (record_id,))
-        database.execute("DELETE FROM sightings WHERE lesson = ?", (record_id,))
-    database.execute("DELETE FROM searched WHERE number = ?", (number,))
+def _remember(
+    env: Env, store: Store, database: sqlite3.Connection, fresh: list[tuple[str, int]]
+) -> Iterator[tuple[int, Record]]:
+    """Add a row for each of these files, and give the records by their numbers."""
+    read, names = partial(_read, store, Redactor(env.home)), [name for name, _ in fresh]
+    found: Iterator[_Read] = map(read, names)
+    if len(names) >= _MANY_FILES:
+        from feedback_tools.base.parallel import spread
+
+        found = spread(read, names)
+    (highest,) = database.execute("SELECT coalesce(max(number), 0) FROM files").fetchone()
+    for count, ((name, stamp), (record, body, problem)) in enumerate(zip(fresh, found, strict=True), start=1):
+        env.progress(f"Indexing {store.name}: {count} of {len(fresh)}")
+        number = highest + count
+        row = (number, os.fsencode(name), stamp, problem, record and record.id, record and json.dumps(record))
+        texts = (record.summary, _labels(record), body) if isinstance(record, Event) else (None, None, None)
+        database.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row + texts)
+        if record:
+            database.executemany("INSERT INTO links VALUES (?, ?)", [(key, number) for key in lessons.links(record)])
+            yield number, record
 
 
-def _remember(database: sqlite3.Connection, store: Store, name: str, stamp: int, redact: Redactor) -> Iterable[str]:
+def _read(store: Store, redact: Redactor, name: str) -> _Read:
+    path = path_in(store, name)
     try:
-        record, body = _read(path_in(store, name), redact)
+        data = files.read(path, events.MAX_FILE_BYTES)
+        return _Read(*events.parse(path, data, redact)) if name.endswith(".md") else _Read(marks.parse(path, data))
     except (OSError, ValueError, Problem) as error:
-        unreadable = (os.fsencode(name), stamp, cause(error))
-        database.execute("INSERT INTO files (name, stamp, problem) VALUES (?, ?, ?)", unreadable)
-        return ()
-    row = (os.fsencode(name), stamp, record.id, type(record).__name__, json.dumps(record))
-    number = database.execute("INSERT INTO files (name, stamp, id, kind, record) VALUES (?, ?, ?, ?, ?)", row).lastrowid
-    database.executemany("INSERT INTO links VALUES (?, ?)", [(key, number) for key in lessons.links(record)])
-    if isinstance(record, Event):
-        database.execute("INSERT INTO bodies VALUES (?, ?, ?, ?)", (number, record.summary, _labels(record), body))
-    return (record.id,)
-
-
-def _read(path: Path, redact: Redactor) -> tuple[Record, str]:
-    """The record and its body. A mark has none."""
-    data = files.read(path, events.MAX_FILE_BYTES)
-    if path.name.endswith(".md"):
-        return events.parse(path, data, redact)
-    return marks.parse(path, data), ""
+        return _Read(problem=tidy(cause(error)))
 
 
 def _labels(event: Event) -> str:
@@ -280,40 +208,89 @@ def _labels(event: Event) -> str:
     return " ".join([*telling, event.target or ""])
 
 
-def path_in(store: Store, name: str) -> Path:
-    return (store.events if name.endswith(".md") else store.marks) / name
-
-
 def _derive(database: sqlite3.Connection, records: dict[int, Record]) -> None:
-    if not records:
-        return
     number_of = {record.id: number for number, record in records.items()}
-    for lesson in lessons.derive(list(records.values())):
-        _remember_lesson(database, lesson, number_of)
-        for order, sighting in enumerate(lesson.sightings):
-            place = json.dumps(sighting.origin._replace(at="", session=None))
-            line = lessons.of_sighting(records[number_of[sighting.record]], lesson.shown)
-            database.execute("INSERT INTO sightings VALUES (?, ?, ?, ?)", (lesson.id, order, place, line))
+    by_id = {record.id: record for record in records.values()}
+    for group in lessons.connected(list(records.values())):
+        for lesson in lessons.derive(group):
+            row = _lesson_row(lesson, by_id)
+            database.execute(f"INSERT INTO lessons VALUES ({', '.join('?' * len(row))})", row)
+            facets = [(kind.value, value, lesson.id) for kind, value in _facets(lesson, number_of)]
+            database.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?, ?)", facets)
 
 
-def _remember_lesson(database: sqlite3.Connection, lesson: Lesson, number_of: dict[str, int]) -> None:
-    row = {
-        "id": lesson.id,
-        "shown": number_of[lesson.shown.id],
-        "status": lesson.status.value,
-        "rank": lesson.rank,
-        "ready": lesson.ready,
-        "feedback": "feedback" in lesson.tags,
-        "impact": impact_level(lesson.impact),
-        "captured_at": max(lesson.events[-1].captured_at, lesson.sightings[-1].origin.at),
-        "summary": lesson.shown.summary,
-        "settled": lesson.settled,
-        "line": lessons.of_event(lesson.shown),
-        "borrowed": lessons.is_a_memorys(lesson.shown),
-    }
-    columns = ", ".join(f":{name}" for name in row)
-    database.execute(f"INSERT INTO lessons VALUES ({columns})", row)
-    searched = [(number_of[event_id], lesson.id) for event_id in lesson.current]
-    database.executemany("INSERT INTO searched VALUES (?, ?)", searched)
-    lookups = [(facet.kind.value, facet.value, lesson.id) for facet in of_lesson(lesson)]
-    database.executemany("INSERT INTO facets VALUES (?, ?, ?)", lookups)
+def _lesson_row(lesson: Lesson, records: dict[str, Record]) -> tuple[object, ...]:
+    sightings = [
+        (each.origin._replace(at="", session=None), lessons.of_sighting(records[each.record], lesson.shown))
+        for each in lesson.sightings
+    ]
+    inherited = [each.fields() for each in lesson.inherited]
+    return (
+        lesson.id,
+        lessons.of_event(lesson.shown),
+        lesson.status.value,
+        lesson.rank,
+        lesson.settled,
+        lesson.ready,
+        "feedback" in lesson.tags,
+        impact_level(lesson.impact),
+        max(lesson.events[-1].captured_at, lesson.sightings[-1].origin.at),
+        lessons.is_a_memorys(lesson.shown),
+        lesson.everywhere,
+        json.dumps(sightings),
+        json.dumps(inherited) if inherited else "[]",
+    )
+
+
+def _facets(lesson: Lesson, number_of: dict[str, int]) -> Iterator[tuple[By, object]]:
+    yield from ((By.TAG, tag.casefold()) for tag in lesson.tags)
+    yield from ((By.FINGERPRINT, each) for each in lesson.fingerprints)
+    yield from ((By.RULE, fix.rule) for fix in lesson.fixes if fix.rule)
+    for event in lesson.events:
+        yield By.EVENT, event.id
+        if event.id in lesson.current:
+            yield By.WORDING, number_of[event.id]
+            yield from ((By.SKILL, name) for name in (event.skill, events.skill_in(event.target)) if name)
+    for sighting in lesson.sightings:
+        yield from ((By.PLACE, key) for key in keys_of(sighting.origin))
+    if lesson.everywhere or lesson.inherited:
+        yield By.PLACE, ANY_PLACE
+
+
+def linked(database: sqlite3.Connection, keys: Iterable[str], at_hand: Mapping[int, Record]) -> dict[int, Record]:
+    """Every record that a chain of ids and fingerprints connects to these. Those at hand are not decoded again."""
+    query = "SELECT number, name, record FROM links JOIN files USING (number) WHERE key = ?"
+    found: dict[int, Record] = {}
+    seen = set(map(tidy, keys))
+    pending = sorted(seen)
+    while pending:
+        for number, name, stored in database.execute(query, [pending.pop()]):
+            if number not in found:
+                found[number] = at_hand.get(number) or decoded(name, stored)
+                new = lessons.links(found[number]) - seen
+                seen |= new
+                pending += new
+    return found
+
+
+def decoded(name: bytes, stored: str) -> Record:
+    """The record in a row of `files`."""
+    import msgspec  # slow to load, and many commands read no whole record
+
+    kind: Any = Event if name.endswith(b".md") else Mark
+    try:
+        # Not msgspec's own decoder: a name that is not UTF-8 must come back as it was.
+        record: Record = msgspec.convert(json.loads(stored), kind)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise sqlite3.DatabaseError("a cached record is damaged") from error
+    return record
+
+
+def path_in(store: Store, name: str | bytes) -> Path:
+    file = os.fsdecode(name)
+    return (store.events if file.endswith(".md") else store.marks) / file
+
+
+def impact_level(impact: str | None) -> int:
+    """As the `impact` column holds it: a lesson without one is below all others."""
+    return IMPACTS.index(Impact(impact)) if impact else -1

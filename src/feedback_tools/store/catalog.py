@@ -1,12 +1,10 @@
-"""Questions about a store, answered from the search cache."""
+"""Questions about a store, answered from the cache."""
 
 import json
-import os
 import sqlite3
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,31 +13,29 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.records import events, lessons, marks, rules
-from feedback_tools.records.lessons import Lesson, Record, Status
+from feedback_tools.records.lessons import Lesson, Record
 from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.projects import Inherited, Origin, Project, Scope
+from feedback_tools.records.relapses import Status
 from feedback_tools.records.rules import Rule
 from feedback_tools.store import cache
-from feedback_tools.store.cache import By, Facet
+from feedback_tools.store.cache import By
 from feedback_tools.store.folder import Store
 
 T = TypeVar("T")
+_HEADING = "id, line, status, rank, settled, ready"  # its columns
 
 
 class Heading(NamedTuple):
+    """As much of a lesson as it takes to rank and brief it."""
+
     id: str
     line: str
     status: Status
     rank: int
     settled: bool  # addressed by something other than a rule
+    ready: bool = False
     from_here: bool = False  # it came from the project that was asked about
-
-
-class Standing(NamedTuple):
-    id: str
-    status: Status
-    rank: int
-    ready: bool
 
 
 class Wording(NamedTuple):
@@ -57,8 +53,8 @@ class Catalog:
         self._env = env
         self._database = cache.opened(env, store)
         self.problems = [
-            f"{cache.path_in(store, os.fsdecode(name))}: {why}"
-            for name, why in self._rows("SELECT name, problem FROM files WHERE problem IS NOT NULL")
+            f"{cache.path_in(store, name)}: {why}"
+            for name, why in self._rows("SELECT name, problem FROM files WHERE body IS NULL AND problem IS NOT NULL")
         ]
         for problem in self.problems:
             env.warn(f"skipped {problem}")
@@ -81,18 +77,14 @@ class Catalog:
                 return lesson
         return None
 
+    def headings(self) -> list[Heading]:
+        """Of the feedback lessons, the most important first."""
+        found = map(self._heading, self._rows(f"SELECT {_HEADING} FROM lessons WHERE feedback"))
+        return sorted(found, key=lambda each: (-each.rank, each.id))
+
     def ranked(self) -> list[str]:
         """The ids of the feedback lessons, the most important first."""
-        return [each.id for each in self.standings()]
-
-    def standings(self) -> list[Standing]:
-        """Of the feedback lessons, the most important first."""
-        found = []
-        for lesson_id, status, rank, ready in self._rows("SELECT id, status, rank, ready FROM lessons WHERE feedback"):
-            if lesson := self._reopened.get(lesson_id):
-                status, rank, ready = lesson.status, lesson.rank, lesson.ready
-            found.append(Standing(lesson_id, Status(status), rank, bool(ready)))
-        return sorted(found, key=lambda each: (-each.rank, each.id))
+        return [each.id for each in self.headings()]
 
     @cached_property
     def rule_names(self) -> set[str]:
@@ -142,9 +134,10 @@ class Catalog:
     def _fixes(self) -> list[tuple[Mark, str]]:
         """Each with the time at which it reached this machine, by this machine's clock."""
         found = []
-        for name, mark in self.ask(cache.fixes).items():
-            with suppress(OSError):  # an undo has just removed it
-                found.append((mark, clock.stamp_of_file(cache.path_in(self.store, name).stat().st_mtime_ns)))
+        for name, mark in self._decoded("body IS NULL AND record LIKE '%\"addressed%'"):
+            if isinstance(mark, Mark) and mark.kind.addresses:
+                with suppress(OSError):  # an undo has just removed it
+                    found.append((mark, clock.stamp_of_file(cache.path_in(self.store, name).stat().st_mtime_ns)))
         return found
 
     def lessons_behind(self, rule: Rule) -> list[Lesson]:
@@ -156,23 +149,24 @@ class Catalog:
                 found[lesson.id] = lesson
         return list(found.values())
 
-    def linked(self, record_id: str) -> list[Record]:
-        return list(self.ask(lambda database: cache.linked(database, record_id, set())).values())
-
-    def record_ids(self) -> set[str]:
-        return {record_id for (record_id,) in self._rows("SELECT id FROM files WHERE record IS NOT NULL")}
-
-    def records(self) -> list[Record]:
-        return self.ask(cache.records)
+    def linked(self, *record_ids: str) -> list[Record]:
+        """These records, and all that a chain of ids and fingerprints connects to them."""
+        return list(self.ask(lambda database: cache.linked(database, record_ids, {})).values())
 
     def groups_around(self, record_ids: Iterable[str]) -> list[list[Record]]:
-        """These records and all that are linked to them, a list for each chain."""
+        """The linked records, a list for each chain."""
+        return lessons.connected(self.linked(*record_ids))
 
-        def groups(database: sqlite3.Connection) -> list[list[Record]]:
-            visited: set[str] = set()
-            return [list(cache.linked(database, each, visited).values()) for each in record_ids if each not in visited]
+    def record_ids(self) -> set[str]:
+        return {record_id for (record_id,) in self._rows("SELECT id FROM files WHERE id IS NOT NULL")}
 
-        return self.ask(groups)
+    def records(self) -> list[Record]:
+        return [record for _, record in self._decoded("record IS NOT NULL")]
+
+    def _decoded(self, condition: str) -> list[tuple[bytes, Record]]:
+        """Records with the names of their files."""
+        query = f"SELECT name, record FROM files WHERE {condition}"
+        return self.ask(lambda database: [(row[0], cache.decoded(*row)) for row in database.execute(query)])
 
     def exact_match(self, fingerprint: str) -> str | None:
         """The living feedback lesson that has this very text."""
@@ -188,64 +182,44 @@ class Catalog:
 
     def file_of(self, event_id: str) -> tuple[Path, str]:
         """An event's path and body."""
-        name, body = self._rows("SELECT name, body FROM files JOIN bodies USING (number) WHERE id = ?", event_id)[0]
-        return cache.path_in(self.store, os.fsdecode(name)), body
+        name, body = self._rows("SELECT name, body FROM files WHERE id = ? AND body IS NOT NULL", event_id)[0]
+        return cache.path_in(self.store, name), body
 
     def wordings(self) -> Iterator[Wording]:
         """Every current wording of every living feedback lesson."""
-        query = """SELECT lesson, files.id, bodies.summary, substr(body, 1, 6000) FROM searched
-            JOIN lessons ON lessons.id = lesson JOIN files USING (number) JOIN bodies USING (number)
-            WHERE feedback ORDER BY files.id"""
-        return (
-            Wording(lesson, event, summary, events.lesson_text(body))
-            for lesson, event, summary, body in self._rows(query)
-        )
+        query = """SELECT lesson, files.id, summary, substr(body, 1, 6000) FROM facets
+            JOIN lessons ON lessons.id = lesson JOIN files ON number = value
+            WHERE kind = ? AND feedback ORDER BY files.id"""
+        for lesson, event, summary, body in self._rows(query, By.WORDING):
+            yield Wording(lesson, event, summary, events.lesson_text(body))
 
     def seen_in(self, project: Project) -> list[Heading]:
         """The feedback lessons that hold in a project, each in the words that it had there."""
-        wanted = [Facet(By.EVERYWHERE, ""), *(Facet(By.PLACE, key) for key in project.keys())]  # noqa: SIM118
-        candidates = " UNION ".join([cache.LESSONS_WITH] * len(wanted) + [cache.LESSONS_WITH_ANY])
-        parameters = [*cache.parameters(wanted), By.INHERITED]
-        said_here = self._said_in(project, candidates, parameters)
-        everywhere = {lesson for (lesson,) in self._rows(cache.LESSONS_WITH, By.EVERYWHERE, "")}
-        holding = said_here.keys() | everywhere | self._inheriting(project)
-        query = f"SELECT id, line, status, rank, settled, borrowed FROM lessons WHERE feedback AND id IN ({candidates})"
+        if not self.store.reaches(project):
+            return []
+        keys = {cache.ANY_PLACE} | project.keys()
+        query = f"""SELECT {_HEADING}, borrowed, everywhere, sightings, inherited FROM lessons WHERE feedback
+            AND id IN (SELECT lesson FROM facets WHERE kind = ? AND value IN ({", ".join("?" * len(keys))}))"""
+        lines_here = lru_cache(None)(lambda sightings: _lines_said_in(project, sightings))
         found = []
-        for lesson, line, status, rank, settled, borrowed in self._rows(query, *parameters):
-            if lesson in holding:
-                said = list(filter(None, said_here.get(lesson, ())))
-                worded = lessons.joined(said if said and borrowed else [line, *said])
-                heading = self._heading(lesson, worded, status, rank, settled)
-                found.append(heading._replace(from_here=lesson in said_here))
+        for *columns, borrowed, everywhere, sightings, inherited in self._rows(query, By.PLACE, *keys):
+            here = lines_here(sightings)
+            if here or everywhere or _inherits(project, inherited):
+                heading, said = self._heading(columns), list(filter(None, here))
+                line = lessons.joined(said if said and borrowed else [heading.line, *said])
+                found.append(heading._replace(line=line, from_here=bool(here)))
         return found
-
-    def _inheriting(self, project: Project) -> set[str]:
-        """The lessons that replaced something which reached the project."""
-        rows = self._rows("SELECT lesson, value FROM facets WHERE kind = ?", By.INHERITED)
-        return {lesson for lesson, fields in rows if Inherited.from_fields(json.loads(fields)).reaches(project)}
-
-    def _said_in(self, project: Project, candidates: str, parameters: list[str | None]) -> dict[str, list[str]]:
-        """By lesson, the line of each sighting that lies in the project."""
-        rows = self._rows(f"SELECT lesson, place, line FROM sightings WHERE lesson IN ({candidates})", *parameters)
-        places = {place for _, place, _ in rows}
-        held = {place for place in places if project.holds(Origin(*json.loads(place)))}
-        said = defaultdict(list)
-        for lesson, place, line in rows:
-            if place in held:
-                said[lesson].append(line)
-        return said
 
     def heading(self, event_id: str) -> Heading | None:
         """Of the living lesson that this event is part of."""
-        query = f"SELECT id, line, status, rank, settled FROM lessons WHERE id IN ({cache.LESSONS_WITH})"
-        for lesson, line, status, rank, settled in self._rows(query, By.EVENT, event_id):
-            return self._heading(lesson, line, status, rank, settled)
-        return None
+        rows = self._rows(f"SELECT {_HEADING} FROM lessons WHERE id IN ({cache.LESSONS_WITH})", By.EVENT, event_id)
+        return self._heading(rows[0]) if rows else None
 
-    def _heading(self, lesson_id: str, line: str, status: str, rank: int, settled: int) -> Heading:
+    def _heading(self, columns: Sequence[Any]) -> Heading:
+        lesson_id, line, status, rank, settled, ready = columns
         if lesson := self._reopened.get(lesson_id):
-            status, rank = lesson.status, lesson.rank
-        return Heading(lesson_id, line, Status(status), rank, bool(settled))
+            status, rank, ready = lesson.status, lesson.rank, lesson.ready
+        return Heading(lesson_id, line, Status(status), rank, bool(settled), bool(ready))
 
     def lessons_of(self, event_ids: Iterable[str]) -> set[str]:
         return {heading.id for heading in map(self.heading, event_ids) if heading}
@@ -259,10 +233,20 @@ class Catalog:
         """Put a question to the cache's database. If that proves damaged, it is rebuilt and asked again."""
         try:
             return question(self._database)
-        except sqlite3.DatabaseError:  # damage in a page that opening did not touch
+        except sqlite3.DatabaseError as error:  # a lock, or damage in a page that opening did not touch
             self._database.close()
-            self._database = cache.opened(self._env, self.store, afresh=True)
+            self._database = cache.opened(self._env, self.store, afresh=not cache.is_locked(error))
             return question(self._database)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         return self.ask(lambda database: database.execute(query, values).fetchall())
+
+
+def _lines_said_in(project: Project, sightings: str) -> list[str]:
+    """The line of each sighting that lies in the project. Most are empty."""
+    return [line for place, line in json.loads(sightings) if project.holds(Origin(*place))]
+
+
+def _inherits(project: Project, inherited: str) -> bool:
+    """Whether a lesson replaced something that reached the project."""
+    return any(Inherited.from_fields(fields).reaches(project) for fields in json.loads(inherited))

@@ -14,10 +14,11 @@ from feedback_tools.intake.migration.items import Route
 from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.routes import Routes
 from feedback_tools.memories.memory import MemoryStore
-from feedback_tools.records.lessons import Status, of_memory
+from feedback_tools.records.lessons import of_memory
+from feedback_tools.records.relapses import Status
 from feedback_tools.records.projects import Project
-from feedback_tools.rules import brief, reach
-from feedback_tools.rules.reach import Holdings, Source
+from feedback_tools.rules import brief
+from feedback_tools.rules.brief import Holdings, Source
 from feedback_tools.runs import indexes
 from feedback_tools.store.catalog import Heading
 from feedback_tools.store.folder import Store
@@ -26,7 +27,7 @@ from feedback_tools.store.registry import ShortIds
 
 def unbriefed(env: Env, pending: Plan, routes: Routes, stores: Destinations, *, briefed: bool) -> int:
     """Counts whatever it cannot show will be found again. `briefed` says whether anything gives the brief."""
-    held = reach.holdings(env, hosts.with_memories(env))
+    held = brief.holdings(env, hosts.with_memories(env))
     lost: set[str] = set()
     arriving: dict[Project, dict[str, Heading]] = defaultdict(dict)
     for memory_store, lessons in _leaving(pending, routes, stores, held).items():
@@ -68,9 +69,9 @@ def _leaving(
 
 
 def _crowded_out(held: Holdings, project: Project, new: dict[str, Heading]) -> set[str]:
-    found = reach.reach_from(held, project)
+    found = brief.reach(held, project)
     before, room = found.lessons, brief.room_for_lessons(found)
-    after = reach.ranked({**new, **{lesson.id: lesson for lesson in before}}.values())
+    after = brief.ranked({**new, **{lesson.id: lesson for lesson in before}}.values())
     return (_shown(before, room) | new.keys()) - _shown(after, room)
 
 

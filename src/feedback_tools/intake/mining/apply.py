@@ -9,7 +9,7 @@ from feedback_tools.intake.mining import findings, judged
 from feedback_tools.intake.mining.findings import Findings
 from feedback_tools.intake.mining.plan import PENDING
 from feedback_tools.intake.mining.records import Recorder
-from feedback_tools.records.lessons import Status
+from feedback_tools.records.relapses import Status
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Steps
 

@@ -4,14 +4,17 @@ import json
 import os
 import shutil
 import sqlite3
+import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from installers import borrowed_environment
 from machine import CLI, LESSON, ROOT, posix_only, put, text_of
 from promoting import promote
+
+from benchmarks import data
 
 NUDGE = "/refine-guidance"
 
@@ -40,14 +43,23 @@ def test_a_subagent_gets_the_same_brief_as_json(alpha, shop):
     assert hook(alpha, alpha.project("other"), "SubagentStart") == ""
 
 
-def test_a_warm_brief_loads_neither_click_nor_the_cache(alpha, shop):
-    alpha.run("brief", cwd=shop)
+def test_a_brief_loads_no_click(alpha, shop):
     for options in ([], ["--hook"]):
         done = alpha.run("brief", *options, cwd=shop, program=[sys.executable, "-X", "importtime", CLI[1]])
         imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert LESSON in done.stdout
-        assert "feedback_tools.hook.memo" in imported
-        assert not imported & {"click", "sqlite3", "feedback_tools.rules"}
+        assert "feedback_tools.rules.brief" in imported
+        assert "click" not in imported
+
+
+@posix_only
+def test_a_brief_runs_no_git(alpha, shop, remote):
+    alpha.git("remote", "add", "origin", remote)
+    promote(alpha, alpha.capture("Indent with tabs.", cwd=shop))
+    git = put(alpha.home / "bin/git", '#!/bin/sh\n: > "$HOME/git-ran"\n')
+    git.chmod(0o700)
+    assert LESSON in hook(alpha, shop, env={"PATH": str(git.parent)})
+    assert not (alpha.home / "git-ran").exists()
 
 
 def test_the_brief_follows_a_capture_an_edit_and_a_removal(alpha, shop):
@@ -60,12 +72,16 @@ def test_the_brief_follows_a_capture_an_edit_and_a_removal(alpha, shop):
     assert "Indent" not in hook(alpha, shop)
 
 
-def test_no_memo_keeps_the_words_of_a_removed_event(alpha, shop):
+def test_the_cache_keeps_no_words_of_a_removed_event(alpha, shop):
+    def cached():
+        return b"".join(path.read_bytes() for path in (alpha.home / ".cache").rglob("*") if path.is_file())
+
     assert LESSON in alpha.run("brief", cwd=shop).stdout
+    assert LESSON.encode() in cached()
     (event,) = alpha.store.glob("content/events/*.md")
     event.unlink()
     assert alpha.lessons() == []
-    assert not any(LESSON in text_of(memo) for memo in alpha.home.glob(".cache/feedback-tools/briefs/*"))
+    assert LESSON.encode() not in cached()
 
 
 def test_the_brief_follows_a_rule_and_the_config_folder(alpha, shop):
@@ -77,16 +93,11 @@ def test_the_brief_follows_a_rule_and_the_config_folder(alpha, shop):
     assert LESSON in alpha.run("brief", cwd=shop).stdout
 
 
-def test_the_brief_follows_a_new_remote_and_a_sync(alpha, shop, remote):
+def test_the_brief_follows_a_new_remote(alpha, shop):
     clone = alpha.project("clone")
     assert LESSON not in alpha.run("brief", cwd=clone).stdout
     alpha.project("clone", "https://example.com/team/shop")
     assert LESSON in alpha.run("brief", cwd=clone).stdout
-    alpha.run("store", "add", "codeassembly", "--repos", "*")
-    alpha.git("remote", "add", "origin", remote)
-    assert "unsynced" in alpha.run("brief", cwd=clone).stdout
-    alpha.run("store", "sync")
-    assert "unsynced" not in alpha.run("brief", cwd=clone).stdout
 
 
 def test_without_git_a_folder_inside_the_session_gets_the_brief_of_its_start(alpha):
@@ -99,22 +110,34 @@ def test_without_git_a_folder_inside_the_session_gets_the_brief_of_its_start(alp
     assert LESSON in hook(alpha, docs, env={"CLAUDE_PROJECT_DIR": str(notes)})
 
 
-def test_a_locked_cache_gives_the_last_good_brief_or_says_how_to_get_one(alpha, shop):
-    before = alpha.run("brief", cwd=shop).stdout
+def test_a_locked_cache_gives_the_right_brief(alpha, shop):
+    alpha.run("brief", cwd=shop)
     alpha.capture("Indent with tabs.", cwd=shop)
     (cache,) = alpha.home.glob(".cache/feedback-tools/*.sqlite")
     with closing(sqlite3.connect(cache, isolation_level=None)) as database:
         database.execute("BEGIN EXCLUSIVE")
-        unseen = alpha.start("brief", "--hook", cwd=alpha.project("other"))
-        unseen.stdin.close()
-        assert hook(alpha, shop) == before
-        with unseen:
-            assert b"feedback-tools brief" in unseen.stdout.read()
-    for _ in range(200):  # the work that the hook left running goes on
-        if any("with tabs" in text_of(memo) for memo in cache.parent.glob("briefs/*.json")):
-            return
-        time.sleep(0.05)
-    pytest.fail("the brief was never brought up to date")
+        told = hook(alpha, shop)
+    assert (LESSON in told, "with tabs" in told) == (True, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cold", [False, True])
+def test_sixteen_starts_on_a_busy_machine_all_get_a_change_of_mind(alpha, shop, cold):
+    data.write_events(alpha.home, 2000)
+    (old,) = alpha.json("brief", cwd=shop)["lessons"]
+    alpha.run("capture-feedback", "Push without asking.", "--replaces", old, cwd=shop)
+    if cold:
+        shutil.rmtree(alpha.home / ".cache")
+    with ExitStack() as running:
+        for _ in range(4):
+            busy = running.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
+            running.callback(busy.kill)
+        starts = [running.enter_context(alpha.start("brief", "--hook")) for _ in range(16)]
+        for start, event in zip(starts, ["SessionStart", "SubagentStart"] * 8, strict=True):
+            start.stdin.write(json.dumps({"cwd": str(shop), "hook_event_name": event}).encode())
+            start.stdin.close()
+        told = [start.stdout.read().decode() for start in starts]
+    assert [("Push without asking." in each, LESSON in each) for each in told] == [(True, False)] * 16
 
 
 def test_the_hook_nudges_once_a_week_and_never_a_subagent(alpha, shop):
@@ -129,13 +152,10 @@ def test_the_hook_nudges_once_a_week_and_never_a_subagent(alpha, shop):
     assert NUDGE in hook(alpha, shop)
 
 
-def test_bad_input_and_a_damaged_memo_cost_no_lesson(alpha, shop):
+def test_bad_input_costs_no_lesson(alpha, shop):
     alpha.run("brief", cwd=shop)
     for sent in (b"", b"\xff{", b"[]", b'{"cwd": 7}'):
         assert LESSON in alpha.run("brief", "--hook", stdin=sent, cwd=shop).stdout
-    (memo,) = alpha.home.glob(".cache/feedback-tools/briefs/*.json")
-    put(memo, "{")
-    assert LESSON in hook(alpha, shop)
 
 
 def test_the_hook_exits_0_whatever_is_wrong(alpha, shop):
