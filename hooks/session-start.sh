@@ -8,9 +8,8 @@ config=${CLAUDE_CONFIG_DIR:-$HOME/.claude}
 rulebook=$CLAUDE_PLUGIN_ROOT/rulebooks/feedback-routing.md
 installed_rulebook=$config/rules/feedback-tools/feedback-routing.md
 
-# `install` registers two: for sessions and for subagents. The first release registered only the former.
-installed_hooks() {
-    grep -Eos "feedback[-_]tools(\.exe)?[\\\\\"']* +brief [^\"]*--hook" "$config/settings.json" | grep -c .
+is_brief_installed() {
+    grep -Eqs "feedback[-_]tools(\.exe)?[\\\\\"']* +brief [^\"]*--hook" "$config/settings.json"
 }
 
 # A subagent takes text only as JSON.
@@ -32,12 +31,12 @@ case $1 in
     rulebook) [ -f "$installed_rulebook" ] || cat "$rulebook" ;;
     subagent-rulebook) [ -f "$installed_rulebook" ] || for_subagent <"$rulebook" ;;
     brief)
-        if [ "$(installed_hooks)" -ge 1 ]; then
+        if is_brief_installed; then
             refresh_copy
         else
             "$CLAUDE_PLUGIN_ROOT/bin/feedback-tools" brief --hook
         fi
         ;;
-    subagent-brief) [ "$(installed_hooks)" -ge 2 ] || "$CLAUDE_PLUGIN_ROOT/bin/feedback-tools" brief --hook ;;
+    subagent-brief) is_brief_installed || "$CLAUDE_PLUGIN_ROOT/bin/feedback-tools" brief --hook ;;
 esac
 exit 0

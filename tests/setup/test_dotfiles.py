@@ -235,13 +235,6 @@ def test_skills_that_came_through_dotfiles_are_refreshed_and_never_removed(alpha
     assert text_of(source.parent / SKILL).endswith("Newer.\n") == (arrival != "copies")
 
 
-def test_a_releases_skills_are_known_on_a_machine_that_never_ran_it(alpha, beta, released, upgraded):
-    alpha.run("install", program=released)
-    shutil.copytree(alpha.config, beta.config)
-    assert beta.json("install", program=upgraded)["kept"] == []
-    assert text_of(beta.config / SKILL).endswith("Newer.\n")
-
-
 def test_skills_in_a_clone_or_read_only_are_not_written(alpha, tmp_path, upgraded):
     clone = copy_checkout(tmp_path / "older")
     shutil.copytree(ROOT / "skills/capture-event", alpha.config / "skills/capture-event")

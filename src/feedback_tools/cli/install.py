@@ -9,11 +9,10 @@ from feedback_tools.cli import screen
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.hosts.host import InstallStatus
-from feedback_tools.setup import check_hooks, collections
+from feedback_tools.setup import check_hooks, bundle, deployed
 from feedback_tools.setup import install as deploying
-from feedback_tools.setup import uninstall as removing
 from feedback_tools.setup.install import Installed
-from feedback_tools.setup.uninstall import Uninstalled
+from feedback_tools.setup.install import Uninstalled
 
 _WHY_KEPT = {
     InstallStatus.EDITED: "you have edited it",
@@ -22,7 +21,7 @@ _WHY_KEPT = {
 }
 
 
-def _show_notes(out: Screen, notes: tuple[str, ...]) -> None:
+def _show_notes(out: Screen, notes: list[str]) -> None:
     for note in notes:
         for line in note.split("\n"):
             if line.startswith(("{", '"')):  # JSON to paste, which wrapping would break
@@ -84,10 +83,10 @@ def offer_install(env: Env, out: Screen) -> None:
         out.line(("Subagents get no brief, so they would no longer see the migrated lessons.", "yellow"))
     else:
         out.line(("No start-up hook runs, so the agent would no longer see the migrated lessons.", "yellow"))
-    if check_hooks.hooks_are_off(host):
+    if host.hooks.are_off() and (host.hooks.registered(host.hooks.every) or host.hooks.plugin_enabled()):
         out.line(f"To keep them in view, {host.hooks.enable_step}.")
     elif screen.confirm("Install the hook, the skills and the rulebook first?", default=True):
-        _show_deployed(out, deploying.install(env, collections.RECOMMENDED, host, brief=True, dry_run=False))
+        _show_deployed(out, deploying.install(env, bundle.RECOMMENDED, host, brief=True, dry_run=False))
     out.line()
 
 
@@ -115,4 +114,4 @@ def uninstall(env: Env) -> Uninstalled:
 
     Example: feedback-tools uninstall
     """
-    return removing.uninstall(env)
+    return deploying.uninstall(env)

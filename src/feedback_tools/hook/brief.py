@@ -57,9 +57,9 @@ def let_skills_find_us(env: Env) -> None:
         import shutil
 
         if not shutil.which("feedback-tools", path=env.variables.get("PATH", "")):
-            from feedback_tools.setup import program
+            from feedback_tools.setup import bundle, deployed
 
-            hosts.with_memories(env).hooks.extend_session_path(program.executable(env).parent)
+            hosts.with_memories(env).hooks.extend_session_path(bundle.executable(env).parent)
 
 
 def _claim_nudge(env: Env) -> bool:

@@ -144,7 +144,9 @@ class Hooks(Part):
 
     def runs(self, hook: Hook) -> bool:
         """False also for one that is registered, and that it will skip."""
-        return bool(self.registered([hook]) or self.plugin_enabled()) and not self.are_off()
+        alike = [each for each in self.every if each.subcommand == hook.subcommand]
+        by_plugin = self.plugin_enabled() and not self.registered(alike)  # it stands back for any of these
+        return (by_plugin or bool(self.registered([hook]))) and not self.are_off()
 
     def enforces_guards(self) -> bool:
         return bool(self.guards) and all(map(self.runs, self.guards))

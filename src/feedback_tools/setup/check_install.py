@@ -9,9 +9,9 @@ from feedback_tools.base.env import Env
 from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.host import Host, InstallStatus
 from feedback_tools.hosts.installed import installed_hosts
-from feedback_tools.setup import collections, manifest, placement, program
+from feedback_tools.setup import bundle, deployed
 from feedback_tools.setup.checks import Check, about, passed, warning
-from feedback_tools.setup.collections import MemberType
+from feedback_tools.setup.bundle import MemberType
 
 _DISABLE_HERE = "other projects need the copies, so disable the plugin in this one"
 _FROM_PLUGIN = "provided by the plugin"
@@ -26,7 +26,7 @@ Statuses = dict[str, InstallStatus]  # by member's name
 
 
 def cli(env: Env) -> Iterator[Check]:
-    if found := program.on_path(env):
+    if found := bundle.program_on_path(env):
         yield passed("cli", f"feedback-tools {__version__}; on PATH as {found}")
     elif any(map(_has_plugin, hosts.every(env))):
         yield passed("cli", f"feedback-tools {__version__}; the plugin puts it on the agent's PATH")
@@ -35,7 +35,7 @@ def cli(env: Env) -> Iterator[Check]:
 
 
 def path_fix(env: Env) -> str:
-    return f"add {program.executable(env).parent} to PATH"
+    return f"add {bundle.executable(env).parent} to PATH"
 
 
 def bundle(env: Env) -> Iterator[Check]:
@@ -84,12 +84,12 @@ def _has_plugin(host: Host) -> bool:
 
 
 def _statuses(host: Host, member_type: MemberType) -> Statuses:
-    known = manifest.load(host.env)
+    known = deployed.load(host.env)
     statuses = {}
-    for member in collections.closure(collections.RECOMMENDED):
-        place = placement.place_of(member, host)
+    for member in bundle.closure(bundle.RECOMMENDED):
+        place = deployed.place_of(member, host)
         if place and member.type is member_type:
-            statuses[member.name] = placement.status_of(host.env, member, place, known)
+            statuses[member.name] = deployed.status_of(member, place, known)
     return statuses
 
 

@@ -1,4 +1,4 @@
-"""Deploying a collection to a host: first a plan, which is all of a dry run, then the writes."""
+"""Deploying a collection to a host, and taking it away again. A dry run is the plan without the writes."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -9,15 +9,14 @@ from feedback_tools import hosts
 from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.text import Word, counted
+from feedback_tools.base.text import counted
 from feedback_tools.hosts import guidance_block
-from feedback_tools.hosts.host import Hook, HookChange, Host, InstallStatus
+from feedback_tools.hosts.host import Hook, Host, InstallStatus
 from feedback_tools.hosts.installed import installed_hosts
-from feedback_tools.rules import delivery
-from feedback_tools.setup import collections, deployment, hook_setup, manifest, placement, program, shipped
-from feedback_tools.setup.collections import Member, MemberType
-from feedback_tools.setup.deployment import Writes
-from feedback_tools.setup.manifest import Manifest
+from feedback_tools.rules import delivery, reach
+from feedback_tools.setup import bundle, deployed
+from feedback_tools.setup.bundle import Member, MemberType
+from feedback_tools.setup.deployed import Manifest, Writes
 from feedback_tools.store import acceptances
 
 _HOOK_NOTE = (
@@ -26,189 +25,192 @@ _HOOK_NOTE = (
 )
 
 
-class Fitting(Word):
-    """What is deployed beside a collection's members."""
-
-    COMMAND = "command"
-    HOOK = "hook"
-
-
 @dataclass(frozen=True)
 class Deployed:
     name: str
-    type: MemberType | Fitting
+    type: str  # a member's type, "command" or "hook"
     path: str
     status: InstallStatus
 
 
-@dataclass(frozen=True)
+@dataclass
 class Installed:
-    installed: tuple[Deployed, ...]
-    kept: tuple[Deployed, ...]  # the user's own or edited, left as they are
-    removed: tuple[str, ...]
-    notes: tuple[str, ...]
     dry_run: bool
+    installed: list[Deployed] = field(default_factory=list)
+    kept: list[Deployed] = field(default_factory=list)  # the user's own or edited, left as they are
+    removed: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, name: str, kind: str, path: Path | None, status: InstallStatus) -> None:
+        (self.kept if status.is_the_users else self.installed).append(Deployed(name, kind, str(path), status))
 
 
 @dataclass
-class _InstallPlan:
-    deployed: list[Deployed] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    writes: Writes = field(default_factory=Writes)
-    bundle: list[bytes] = field(default_factory=list)  # the members' files, written or not
-    obsolete: list[Path] = field(default_factory=list)
-    blocks: dict[Path, str] = field(default_factory=dict)  # each guidance file with its rulebook
-
-    def report(self, *, dry_run: bool) -> Installed:
-        kept = tuple(each for each in self.deployed if each.status.is_the_users)
-        installed = tuple(each for each in self.deployed if each not in kept)
-        return Installed(installed, kept, tuple(map(str, self.obsolete)), tuple(self.notes), dry_run)
+class Uninstalled:
+    unbriefed: int  # lessons that stop reaching the agent
+    unbriefed_rules: int  # likewise; only those for some repositories rely on the hook
+    unguarded_rules: int  # those whose guards stop being enforced
+    removed: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what is left for the user to do
 
 
 def install(env: Env, collection: str, host: Host, *, brief: bool, dry_run: bool) -> Installed:
-    members = collections.closure(collection)
-    changes = _hook_changes(env, host)
+    members, report = bundle.closure(collection), Installed(dry_run)
     with nullcontext() if dry_run else state.locked(env):
-        plan = _plan(env, members, host)
-        # Damaged settings stop us here, before any write.
-        outcomes = {
-            name: hook_setup.change(host, change, wanted=brief, dry_run=True) for name, change in changes.items()
-        }
+        known = deployed.load(env)
+        hook_sets = _hook_sets(host, known)
+        for hooks in hook_sets.values():  # damaged settings stop us here, before any write
+            deployed.change_hooks(host, hooks, wanted=brief, dry_run=True)
+        rulebook = _plan_block(report, host, members)
+        writes = _plan_members(report, host, members, known)
+        writes.links = _plan_command(report, env, known)
+        obsolete = [path for path in known.paths if known.is_untouched(path) and _is_obsolete(path, host)]
+        report.removed += map(str, obsolete)
         if not dry_run:
-            _write(env, host, plan)
-            outcomes = {name: hook_setup.change(host, change, wanted=brief) for name, change in changes.items()}
-    if outcomes:
-        _report_hooks(plan, host, outcomes, wanted=brief)
-    plan.notes += _next_steps(env, host)
-    return plan.report(dry_run=dry_run)
+            if host.guidance.rules_folder and not any(each.guidance.rules_folder for each in installed_hosts(env)):
+                delivery.copy_accepted(env)
+            deployed.write(env, writes)
+            deployed.remove(env, obsolete)
+            if rulebook is not None:
+                delivery.record_copied(env)
+                guidance_block.install(env, host.guidance.block_files[0], rulebook)
+        for name, hooks in hook_sets.items():
+            change = deployed.change_hooks(host, hooks, wanted=brief, dry_run=dry_run)
+            report.notes += change.notes
+            if brief:
+                report.add(name, "hook", host.hooks.file, change.status)
+    report.notes += _closing_notes(host, brief=brief)
+    return report
 
 
-def _write(env: Env, host: Host, plan: _InstallPlan) -> None:
-    if _is_first_with_a_rules_folder(env, host):
-        delivery.copy_accepted(env)
-    deployment.write(env, plan.writes)
-    shipped.remember(env, plan.bundle)
-    deployment.remove(env, plan.obsolete)
-    for path, rulebook in plan.blocks.items():
-        delivery.record_copied(env)
-        guidance_block.install(env, path, rulebook)
-
-
-def _is_first_with_a_rules_folder(env: Env, host: Host) -> bool:
-    return host.guidance.rules_folder is not None and not any(
-        each.guidance.rules_folder for each in installed_hosts(env)
-    )
-
-
-def _next_steps(env: Env, host: Host) -> Iterator[str]:
-    for grant in host.hooks.grants_needed():
-        yield f"{grant.finding}: {grant.step}"
-    if host.name == hosts.DEFAULT:
-        yield from map(_offer, delivery.hosts_to_install(env))
-
-
-def _offer(host: Host) -> str:
-    return f"{host.title} is here too. To give it the same rules: {hosts.install_command(host)}"
-
-
-def _hook_changes(env: Env, host: Host) -> dict[str, list[Hook]]:
-    command = _program_for_hooks(env)
+def _hook_sets(host: Host, known: Manifest) -> dict[str, list[Hook]]:
+    """The host's hooks by what they are for. They run the program by name, unless that would find nothing."""
+    link = deployed.link_status(host.env, known)
+    is_found = (link and link.needs_writing) or bundle.program_for_hooks(host.env)
+    program = bundle.PROGRAM if is_found else bundle.executable(host.env).as_posix()
     sets = {"brief": host.hooks.brief, "guards": host.hooks.guards}
-    return {name: [hook._replace(program=command) for hook in hooks] for name, hooks in sets.items() if hooks}
+    return {name: [hook._replace(program=program) for hook in hooks] for name, hooks in sets.items() if hooks}
 
 
-def _program_for_hooks(env: Env) -> str:
-    """Its name, unless that would find nothing."""
-    link = placement.link_status(env, manifest.load(env))
-    if (link and link.needs_writing) or program.for_hooks(env):
-        return program.NAME
-    return program.executable(env).as_posix()
+def _plan_block(report: Installed, host: Host, members: list[Member]) -> str | None:
+    """The rulebook for the host's block, if it takes one and its file can."""
+    if not host.guidance.block_files:
+        return None
+    path, rulebook = host.guidance.block_files[0], bundle.rulebook_text(members)
+    try:
+        is_current = guidance_block.changed(host.env, path, rulebook) is None
+    except (OSError, Problem) as error:
+        report.notes.append(f"{host.title} gets no rules: {host.env.explain(error)} Then install again.")
+        report.add("rules", MemberType.RULEBOOK, path, InstallStatus.MANUAL)
+        return None
+    if_changed = InstallStatus.REFRESHED if guidance_block.is_in(path) else InstallStatus.NEW
+    report.add("rules", MemberType.RULEBOOK, path, InstallStatus.CURRENT if is_current else if_changed)
+    return rulebook
 
 
-def _plan(env: Env, members: list[Member], host: Host) -> _InstallPlan:
-    known = manifest.load(env)
-    plan = _InstallPlan(obsolete=_obsolete(host, known))
+def _plan_members(report: Installed, host: Host, members: list[Member], known: Manifest) -> Writes:
+    writes = Writes()
     if host.hooks.plugin_enabled():
         members = [member for member in members if member.type is not MemberType.SKILL]
-        plan.notes.append("The skills come from the plugin, so they were not copied.")
-    if host.guidance.block_files:
-        _plan_block(plan, host, members)
-        members = [member for member in members if member.type is MemberType.SKILL]
+        report.notes.append("The skills come from the plugin, so they were not copied.")
     for member in members:
-        _plan_member(plan, member, host, known)
-    _plan_command(plan, env, known)
-    return plan
+        if place := deployed.place_of(member, host):
+            status, contents = deployed.status_of(member, place, known), deployed.files_of(member, place)
+            report.add(member.name, member.type, place, status)
+            writes.offered += contents.values()
+            if status.needs_writing:
+                writes.contents |= contents
+            if not status.is_the_users and known.claims(place, contents):
+                writes.claimed |= contents
+        elif not host.guidance.block_files:
+            step = f"Add the text of {member.source} to your host's own guidance file."
+            report.notes.append(f"These hosts share no rules folder. {step}")
+    return writes
 
 
-def _plan_member(plan: _InstallPlan, member: Member, host: Host, known: Manifest) -> None:
-    place = placement.place_of(member, host)
-    if place is None:
-        plan.notes.append(
-            f"These hosts share no rules folder. Add the text of {member.source} to your host's own guidance file."
-        )
-        return
-    status = placement.status_of(host.env, member, place, known)
-    plan.deployed.append(Deployed(member.name, member.type, str(place), status))
-    contents = placement.files_of(member, place)
-    plan.bundle += contents.values()
-    if status.needs_writing:
-        plan.writes.contents |= contents
-    if not status.is_the_users and placement.is_ours(place, contents, known):
-        plan.writes.claimed |= contents
-
-
-def _plan_block(plan: _InstallPlan, host: Host, members: list[Member]) -> None:
-    path, rulebook = host.guidance.block_files[0], collections.rulebook_text(members)
-    try:
-        status = placement.block_status(host.env, path, rulebook)
-    except (OSError, Problem) as error:
-        status = InstallStatus.MANUAL
-        plan.notes.append(f"{host.title} gets no rules: {host.env.explain(error)} Then install again.")
-    else:
-        plan.blocks[path] = rulebook
-    plan.deployed.append(Deployed("rules", MemberType.RULEBOOK, str(path), status))
-
-
-def _plan_command(plan: _InstallPlan, env: Env, known: Manifest) -> None:
-    """So that the program runs by name."""
-    link, status = program.link(env), placement.link_status(env, known)
+def _plan_command(report: Installed, env: Env, known: Manifest) -> dict[Path, Path]:
+    """The link to make, if any, so that the program runs by name."""
+    link, status = bundle.program_link(env), deployed.link_status(env, known)
     if status:
-        plan.deployed.append(Deployed(program.NAME, Fitting.COMMAND, str(link), status))
-        if status.needs_writing:
-            plan.writes.links[link] = program.executable(env)
-    if not program.on_path(env):
-        command = link if status else program.executable(env)
-        plan.notes.append(f"{env.tilde(command.parent)} is not on your PATH. Add it, to run feedback-tools by name.")
-
-
-def _report_hooks(plan: _InstallPlan, host: Host, outcomes: dict[str, HookChange], *, wanted: bool) -> None:
-    for name, outcome in outcomes.items():
-        plan.notes += outcome.notes
-        if wanted:
-            plan.deployed.append(Deployed(name, Fitting.HOOK, str(host.hooks.file), outcome.status))
-    if wanted:
-        plan.notes.append(_HOOK_NOTE)
-    elif not host.hooks.plugin_enabled():
-        plan.notes += _lost_without_hooks(host.env)
-
-
-def _lost_without_hooks(env: Env) -> Iterator[str]:
-    if waiting := delivery.needing_the_brief(env):
-        yield f"Without the hook, {counted(len(waiting), 'rule')} for some repositories will not load."
-    if guarded := acceptances.with_guards(env):
-        yield f"Without the hooks, the guards of {counted(len(guarded), 'rule')} will not be enforced."
-
-
-def _obsolete(host: Host, known: Manifest) -> list[Path]:
-    untouched = filter(known.is_untouched, known.paths)
-    return [path for path in untouched if _is_obsolete(path, host)]
+        report.add(bundle.PROGRAM, "command", link, status)
+    if not bundle.program_on_path(env):
+        folder = (link if status else bundle.executable(env)).parent
+        report.notes.append(f"{env.tilde(folder)} is not on your PATH. Add it, to run feedback-tools by name.")
+    return {link: bundle.executable(env)} if status and status.needs_writing else {}
 
 
 def _is_obsolete(path: Path, host: Host) -> bool:
     """Whether it is this host's, and the release no longer ships it or the plugin now provides it."""
     if host.skills_folder in path.parents:
-        source = collections.SKILLS / path.relative_to(host.skills_folder)
-        return host.hooks.plugin_enabled() or not source.exists()
-    if path.parent == host.guidance.rules_folder:
-        return not (collections.RULEBOOKS / path.name).exists()
-    return False
+        return host.hooks.plugin_enabled() or not (bundle.SKILLS / path.relative_to(host.skills_folder)).exists()
+    return path.parent == host.guidance.rules_folder and not (bundle.RULEBOOKS / path.name).exists()
+
+
+def _closing_notes(host: Host, *, brief: bool) -> Iterator[str]:
+    if host.hooks.every and brief:
+        yield _HOOK_NOTE
+    elif host.hooks.every and not host.hooks.plugin_enabled():
+        if waiting := delivery.needing_the_brief(host.env):
+            yield f"Without the hook, {counted(len(waiting), 'rule')} for some repositories will not load."
+        if guarded := acceptances.with_guards(host.env):
+            yield f"Without the hooks, the guards of {counted(len(guarded), 'rule')} will not be enforced."
+    for grant in host.hooks.grants_needed():
+        yield f"{grant.finding}: {grant.step}"
+    if host.name == hosts.DEFAULT:
+        for other in delivery.hosts_to_install(host.env):
+            yield f"{other.title} is here too. To give it the same rules: {hosts.install_command(other)}"
+
+
+def uninstall(env: Env) -> Uninstalled:
+    with state.locked(env):
+        known, report = deployed.load(env), _losses(env)
+        edits = [*_remove_hooks(report, env), *_remove_blocks(env)]
+        ours = _deployed_here(env, known)
+        edited = list(filter(known.is_edited, ours))
+        report.removed = [*map(str, filter(known.is_untouched, ours)), *edits]
+        report.kept = list(map(str, edited))
+        deployed.remove(env, [path for path in ours if path not in edited])
+    return report
+
+
+def _losses(env: Env) -> Uninstalled:
+    """What will stop reaching the agent, in any project. A plugin goes on briefing and guarding."""
+    losing = [host for host in hosts.every(env) if not host.hooks.plugin_enabled()]
+    silenced = [host for host in losing if host.hooks.briefs()]
+    lessons: set[str] = set()
+    for host in silenced:
+        for source in reach.holdings(env, host).stores:
+            headings = map(source.catalog.heading, source.catalog.ranked())
+            lessons.update(heading.id for heading in headings if heading and not source.hides(heading))
+    rules = delivery.needing_the_brief(env) if silenced else []
+    unguarded = acceptances.with_guards(env) if any(host.hooks.enforces_guards() for host in losing) else []
+    return Uninstalled(len(lessons), len(rules), len(unguarded))
+
+
+def _remove_hooks(report: Uninstalled, env: Env) -> Iterator[str]:
+    """Damaged settings stop us only where they may hold our hooks."""
+    for host in hosts.every(env):
+        if host.guidance.rules_folder or host.hooks.registered(host.hooks.every) or guidance_block.is_installed(host):
+            change = deployed.change_hooks(host, host.hooks.every, wanted=False, dry_run=False)
+            report.notes += change.notes
+            if change.status.needs_writing:
+                yield f"{host.hooks.file} (our hooks)"
+
+
+def _remove_blocks(env: Env) -> Iterator[str]:
+    for path in (path for host in hosts.every(env) for path in host.guidance.block_files):
+        try:
+            if guidance_block.remove(env, path):
+                yield f"{path} (our block)"
+        except (OSError, Problem) as error:
+            env.warn(f"our block stays in {path}: {env.explain(error)}")
+
+
+def _deployed_here(env: Env, known: Manifest) -> list[Path]:
+    """What lies in the hosts' present folders, and the link unless another config folder's skills still need it."""
+    folders = {*(host.skills_folder for host in hosts.every(env)), *hosts.rules_folders(env)}
+    elsewhere = [path for path in known.paths if folders.isdisjoint(path.parents)]
+    if elsewhere == [bundle.program_link(env)]:
+        return known.paths
+    return [path for path in known.paths if path not in elsewhere]

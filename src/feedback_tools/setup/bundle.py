@@ -1,10 +1,15 @@
-"""The bundle that we ship, and the closure of a collection in it."""
+"""What we ship: the program, and the skills and rulebooks in their collections."""
 
+import os
+import shutil
+import sys
+import sysconfig
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from feedback_tools.base import files, text, yamltext
+from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import Word
 
@@ -14,6 +19,32 @@ ROOT = CHECKOUT or _PACKAGED
 SKILLS = ROOT / "skills"
 RULEBOOKS = ROOT / "rulebooks"
 RECOMMENDED = "recommended"
+PROGRAM = "feedback-tools"
+
+
+def executable(env: Env) -> Path:
+    """The file that runs this copy of the CLI."""
+    if CHECKOUT and os.name != "nt":
+        return CHECKOUT / "bin" / PROGRAM
+    folders = (sysconfig.get_path("scripts"), os.path.dirname(sys.argv[0]), env.variables.get("PATH", ""))
+    found = shutil.which(PROGRAM, path=os.pathsep.join(filter(None, folders)))
+    if found is None:
+        raise Problem("cli-not-found", f"cannot find the {PROGRAM} program.", "Install the package with pipx or uv tool.")
+    return Path(found).absolute()
+
+
+def program_link(env: Env) -> Path:
+    """Where `install` links the program, so that it runs by name."""
+    return env.home / ".local" / "bin" / PROGRAM
+
+
+def program_on_path(env: Env) -> str | None:
+    return shutil.which(PROGRAM, path=env.variables.get("PATH", ""))
+
+
+def program_for_hooks(env: Env) -> str | None:
+    """What the line that `install` writes would run: the link, or else the program on PATH."""
+    return shutil.which(PROGRAM, path=str(program_link(env).parent)) or program_on_path(env)
 
 
 class MemberType(Word):
@@ -43,8 +74,19 @@ def closure(name: str) -> list[Member]:
     if name not in collections:
         choices = ", ".join(collections)
         raise Problem("unknown-collection", f"no collection named '{name}'.", f"Choose one of: {choices}.")
-    needs = _needs_from(Member(MemberType.COLLECTION, name), collections)
-    return [member for member in _in_dependency_order(needs) if member.type is not MemberType.COLLECTION]
+    needs: dict[Member, list[Member]] = {}
+    waiting = [Member(MemberType.COLLECTION, name)]
+    while waiting:
+        member = waiting.pop(0)
+        if member not in needs:
+            needs[member] = _named_by(member, collections)
+            waiting += needs[member]
+    try:
+        return [each for each in TopologicalSorter(needs).static_order() if each.type is not MemberType.COLLECTION]
+    except CycleError as error:
+        cycle = " -> ".join(member.name for member in reversed(error.args[1]))
+        finding = f"a dependency cycle in {ROOT}: {cycle}."
+        raise Problem("dependency-cycle", finding, "Remove one of these links.") from None
 
 
 def rulebook_text(members: list[Member]) -> str:
@@ -53,42 +95,13 @@ def rulebook_text(members: list[Member]) -> str:
     return "\n".join(yamltext.parse(text.decode(files.read(source)))[1] for source in sources)
 
 
-def _needs_from(start: Member, collections: dict[str, Any]) -> dict[Member, list[Member]]:
-    """Every member that can be reached from this one, with those that it names."""
-    needs: dict[Member, list[Member]] = {}
-    waiting = [start]
-    while waiting:
-        member = waiting.pop(0)
-        if member in needs:
-            continue
-        needs[member] = _named_by(member, collections)
-        for needed in needs[member]:
-            if not _is_shipped(needed, collections):
-                raise _unknown(member, needed.type, needed.name)
-        waiting += needs[member]
-    return needs
-
-
-def _in_dependency_order(needs: dict[Member, list[Member]]) -> list[Member]:
-    try:
-        return list(TopologicalSorter(needs).static_order())
-    except CycleError as error:
-        needed_first = error.args[1]
-        cycle = " -> ".join(member.name for member in reversed(needed_first))
-        finding = f"a dependency cycle in {ROOT}: {cycle}."
-        raise Problem("dependency-cycle", finding, "Remove one of these links.") from None
-
-
-def _is_shipped(member: Member, collections: dict[str, Any]) -> bool:
-    if member.type is MemberType.COLLECTION:
-        return member.name in collections
-    return member.source.is_file()
-
-
 def _named_by(member: Member, collections: dict[str, Any]) -> list[Member]:
-    if member.type is MemberType.COLLECTION:
-        return _members(collections[member.name])
-    return _dependencies(member)
+    """What it needs directly. Raises if we do not ship one."""
+    named = _members(collections[member.name]) if member.type is MemberType.COLLECTION else _dependencies(member)
+    for each in named:
+        if not (each.name in collections if each.type is MemberType.COLLECTION else each.source.is_file()):
+            raise _unknown(member, each.type, each.name)
+    return named
 
 
 def _collections() -> dict[str, Any]:
