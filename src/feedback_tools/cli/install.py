@@ -9,10 +9,9 @@ from feedback_tools.cli import screen
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
 from feedback_tools.hosts.host import InstallStatus
-from feedback_tools.setup import check_hooks, bundle, deployed
+from feedback_tools.setup import bundle
 from feedback_tools.setup import install as deploying
-from feedback_tools.setup.install import Installed
-from feedback_tools.setup.install import Uninstalled
+from feedback_tools.setup.install import Installed, Uninstalled
 
 _WHY_KEPT = {
     InstallStatus.EDITED: "you have edited it",

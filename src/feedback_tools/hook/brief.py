@@ -57,7 +57,7 @@ def let_skills_find_us(env: Env) -> None:
         import shutil
 
         if not shutil.which("feedback-tools", path=env.variables.get("PATH", "")):
-            from feedback_tools.setup import bundle, deployed
+            from feedback_tools.setup import bundle
 
             hosts.with_memories(env).hooks.extend_session_path(bundle.executable(env).parent)
 

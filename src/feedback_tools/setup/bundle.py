@@ -29,7 +29,9 @@ def executable(env: Env) -> Path:
     folders = (sysconfig.get_path("scripts"), os.path.dirname(sys.argv[0]), env.variables.get("PATH", ""))
     found = shutil.which(PROGRAM, path=os.pathsep.join(filter(None, folders)))
     if found is None:
-        raise Problem("cli-not-found", f"cannot find the {PROGRAM} program.", "Install the package with pipx or uv tool.")
+        raise Problem(
+            "cli-not-found", f"cannot find the {PROGRAM} program.", "Install the package with pipx or uv tool."
+        )
     return Path(found).absolute()
 
 

@@ -11,7 +11,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.hosts import hook_file
 from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.installed import installed_hosts
-from feedback_tools.setup import bundle, deployed
+from feedback_tools.setup import bundle
 from feedback_tools.setup.check_install import path_fix
 from feedback_tools.setup.checks import Check, Health, about, passed, warning
 from feedback_tools.store import acceptances
@@ -94,7 +94,9 @@ def _missing_program(host: Host, line: str) -> Check | None:
     env = host.env
     if hook_file.is_portable(line):
         finding = f"our hook runs {bundle.program_link(env)}, which is gone"
-        return None if bundle.program_for_hooks(env) else Check("hook", Health.FAIL, finding, hosts.install_command(host))
+        return (
+            None if bundle.program_for_hooks(env) else Check("hook", Health.FAIL, finding, hosts.install_command(host))
+        )
     named = Template(hook_file.program_in(line) or "").safe_substitute(env.variables)
     if not named or "$" in named:  # only the host can tell
         return None

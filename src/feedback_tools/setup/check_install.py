@@ -10,8 +10,8 @@ from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.host import Host, InstallStatus
 from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.setup import bundle, deployed
-from feedback_tools.setup.checks import Check, about, passed, warning
 from feedback_tools.setup.bundle import MemberType
+from feedback_tools.setup.checks import Check, about, passed, warning
 
 _DISABLE_HERE = "other projects need the copies, so disable the plugin in this one"
 _FROM_PLUGIN = "provided by the plugin"
@@ -38,7 +38,7 @@ def path_fix(env: Env) -> str:
     return f"add {bundle.executable(env).parent} to PATH"
 
 
-def bundle(env: Env) -> Iterator[Check]:
+def skills_and_rulebook(env: Env) -> Iterator[Check]:
     """Skills that hosts share are checked once."""
     installed = installed_hosts(env)
     with_copies = [host for host in hosts.every(env) if _has_copies(_statuses(host, MemberType.SKILL))]

@@ -20,7 +20,7 @@ _CHECKS: dict[str, Callable[[Env], Iterable[Check]]] = {
     "cli": check_install.cli,
     "git": check_tools.git,
     "sqlite": check_tools.sqlite,
-    "skills": check_install.bundle,
+    "skills": check_install.skills_and_rulebook,
     "hook": check_hooks.start_up_hook,
     "guards": check_hooks.guards,
     "grants": check_hooks.grants,

@@ -13,7 +13,8 @@ from feedback_tools.base.text import counted
 from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.host import Hook, Host, InstallStatus
 from feedback_tools.hosts.installed import installed_hosts
-from feedback_tools.rules import delivery, reach
+from feedback_tools.rules import delivery
+from feedback_tools.rules.brief import holdings
 from feedback_tools.setup import bundle, deployed
 from feedback_tools.setup.bundle import Member, MemberType
 from feedback_tools.setup.deployed import Manifest, Writes
@@ -180,7 +181,7 @@ def _losses(env: Env) -> Uninstalled:
     silenced = [host for host in losing if host.hooks.briefs()]
     lessons: set[str] = set()
     for host in silenced:
-        for source in reach.holdings(env, host).stores:
+        for source in holdings(env, host).stores:
             headings = map(source.catalog.heading, source.catalog.ranked())
             lessons.update(heading.id for heading in headings if heading and not source.hides(heading))
     rules = delivery.needing_the_brief(env) if silenced else []

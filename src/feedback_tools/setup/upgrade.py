@@ -38,5 +38,17 @@ def _upgrade(env: Env, wait_seconds: float) -> None:
             files.write(env.state / _MARKER, b"", 0o600)
 
 
+def _gather_install_record(env: Env) -> None:
+    """Move the digests in shipped.sha256 into installed.json, and drop the notes of empty hook lists."""
+    from feedback_tools.base import files
+    from feedback_tools.setup import deployed
+
+    shipped = env.state / "shipped.sha256"
+    if digests := (files.read_if_present(shipped) or b"").decode(errors="replace").split():
+        deployed.save(env, offered=tuple(sorted({*deployed.load(env).offered, *digests})))
+    for path in (shipped, *env.state.glob("empty-lists-*")):
+        files.remove(path)
+
+
 # Each step imports what it needs, may be killed and run again, and leaves up-to-date state as it is.
-_STEPS: tuple[Callable[[Env], None], ...] = ()
+_STEPS: tuple[Callable[[Env], None], ...] = (_gather_install_record,)

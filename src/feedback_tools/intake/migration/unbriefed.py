@@ -15,8 +15,8 @@ from feedback_tools.intake.migration.plan import Plan
 from feedback_tools.intake.migration.routes import Routes
 from feedback_tools.memories.memory import MemoryStore
 from feedback_tools.records.lessons import of_memory
-from feedback_tools.records.relapses import Status
 from feedback_tools.records.projects import Project
+from feedback_tools.records.relapses import Status
 from feedback_tools.rules import brief
 from feedback_tools.rules.brief import Holdings, Source
 from feedback_tools.runs import indexes
