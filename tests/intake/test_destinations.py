@@ -3,6 +3,7 @@
 import pytest
 from machine import LESSON, text_of
 from mining import AGAIN, SAID, capture, decide, plan, say
+from promoting import promote
 
 OWN_WORDS = "Ask first, then push."
 
@@ -147,3 +148,29 @@ def test_memory_store_can_be_repeated(alpha):
     both = ("--memory-store", "a", "--memory-store", "b", "--memory-store", "a")
     assert list(alpha.plan(*both)) == ["a", "b"]
     assert (len(alpha.json("list", *both)["stores"]), len(alpha.json("enumerate", *both)["memories"])) == (2, 2)
+
+
+@pytest.mark.parametrize("has_remote", [False, True])
+def test_a_memory_that_would_be_sent_is_no_copy_of_a_held_rule(alpha, job, hobby, remote, has_remote):
+    if has_remote:
+        alpha.run("store", "add", "codeassembly", "--remote", remote)
+    promote(alpha, alpha.capture("Pushed unasked.", cwd=job), text=LESSON)
+    alpha.memory("held", LESSON, project=job)
+    alpha.memory("sent", LESSON, project=alpha.project("plain"))
+    assert {name: item["route"] for name, item in alpha.plan().items()} == {"held": "delete", "sent": "capture"}
+
+
+def test_a_memory_is_a_copy_of_a_rule_that_is_sent_for_as_long_as_the_rule_lasts(alpha, remote):
+    plain = alpha.project("plain")
+    alpha.run("store", "add", "codeassembly", "--remote", remote)
+    run = promote(alpha, alpha.capture("Pushed unasked.", cwd=plain), text=LESSON)["run"]
+    path = alpha.memory("copy", LESSON, project=plain)
+    assert "an exact copy of a rule" in alpha.plan()["copy"]["reason"]
+    alpha.run("undo", run)
+    assert (alpha.json("migrate", "apply")["retained"], path.exists()) == (1, True)
+
+
+def test_a_memory_is_no_copy_of_a_rule_that_does_not_reach_its_project(alpha, job, hobby, work):
+    promote(alpha, alpha.capture("Pushed unasked.", "--store", "work", cwd=job), text=LESSON)
+    alpha.memory("copy", LESSON, project=hobby)
+    assert alpha.plan()["copy"]["route"] == "capture"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from feedback_tools.intake.mining.cues import score
+from feedback_tools.intake.cues import score
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import os
 import pytest
 from machine import posix_only, put, text_of, tree
 
-from feedback_tools.intake.batch.pages import PAGE_LIMIT
+from feedback_tools.intake.batch import PAGE_LIMIT
 
 LESSON = "No, never push without asking me. I told you before."
 TASK = "Add a footer to the landing page"

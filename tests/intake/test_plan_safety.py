@@ -9,7 +9,7 @@ import pytest
 from machine import CLI, LESSON, memory_text, posix_only, put
 
 from feedback_tools import hosts
-from feedback_tools.intake.migration import whereabouts
+from feedback_tools.intake.migration_plan import mount_warnings
 from feedback_tools.memories.memory import MemoryStore
 from feedback_tools.store.folder import Store
 
@@ -69,7 +69,7 @@ def test_only_a_store_outside_the_mounts_is_warned_of(alpha, mounted, words):
     env = hosts.environment(alpha.variables, alpha.home, id, id)
     source = MemoryStore("-src-shop", str(alpha.folder()), slugs=("-src-shop",))
     points = [Path("/"), *(alpha.home / name for name in mounted)]
-    warnings = list(whereabouts.mount_warnings(env, [source], Store("codeassembly", alpha.store), points))
+    warnings = list(mount_warnings(env, [source], Store("codeassembly", alpha.store), points))
     assert [words in warning for warning in warnings] == ([True] if words else [])
 
 

@@ -2,9 +2,8 @@
 
 import pytest
 
-from feedback_tools.intake.migration.items import A_SUBAGENTS, RETAINED_BEFORE, TRACKED, Decision, Item, Route
-from feedback_tools.intake.migration.plan import Plan
-from feedback_tools.intake.migration.routes import settle
+from feedback_tools.intake.batch import Decision, Plan, Route
+from feedback_tools.intake.migration import A_SUBAGENTS, MIGRATION, RETAINED_BEFORE, TRACKED, MemoryItem, settle
 from feedback_tools.memories.memory import MemoryStore
 from feedback_tools.records.events import Impact
 
@@ -15,7 +14,9 @@ MISTAKE = Decision(Route.CAPTURE, mistake=True)
 
 def item(name, proposal=CAPTURE, decision=None, text="the same", secrets=0):
     source = MemoryStore("shop", "/shop", subagent=proposal is A_SUBAGENTS)
-    return Item(name, f"/shop/{name}.md", source, "", name, text, text, text, secrets, proposal, decision)
+    return MemoryItem(
+        name, f"/shop/{name}.md", source, "", name, text, text, text, secrets, proposal, decision=decision
+    )
 
 
 def duplicate_of(original):
@@ -85,4 +86,4 @@ def test_a_duplicate_of_a_copy_belongs_to_the_original():
 def test_the_digest_is_the_one_that_release_ac5b735_showed():
     full = Decision(Route.CAPTURE, 'it\'s "so"', Impact.HIGH, True, "skill:commit", "Café 日本", "One.\nTwo.")
     items = (item("m1"), item("m2", decision=full), item("m3", decision=duplicate_of("m2")))
-    assert Plan("01PLAN", "default", items).digest == "96dc51413b2f"
+    assert MIGRATION.digest(Plan("01PLAN", "default", items)) == "96dc51413b2f"

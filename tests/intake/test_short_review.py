@@ -5,8 +5,9 @@ from machine import SHARED, needs_corpus, put
 
 from benchmarks.scratch import copy_writable
 from feedback_tools import hosts
-from feedback_tools.intake.batch import entries
-from feedback_tools.intake.migration import decision_text, plan
+from feedback_tools.intake.batch import parse_entries
+from feedback_tools.intake.migration import MIGRATION
+from feedback_tools.intake.migration_views import editable
 
 RULE = "Rebase the feature branch before opening a pull request."
 
@@ -68,10 +69,10 @@ def test_the_editors_plan_shows_lead_and_nearest_match_as_comments(alpha):
     alpha.memory("two", RULE, project="-src-blog")
     ids = {name: item["id"] for name, item in alpha.plan().items()}
     env = hosts.environment(alpha.variables, alpha.home, id, id)
-    text = decision_text.editable(env, plan.load(env))
+    text = editable(env, MIGRATION.load(env))
     assert f"Rebase first\n# {RULE}" in text
     assert f"# Nearest: memory {ids['two']}" in text
-    assert {entry["id"] for entry in entries.parse(text)} == set(ids.values())
+    assert {entry["id"] for entry in parse_entries(text)} == set(ids.values())
 
 
 def test_skipped_files_take_one_line(alpha):

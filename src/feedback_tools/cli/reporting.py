@@ -115,7 +115,7 @@ def unreadable(stores: tuple[str, ...]) -> Problem | None:
 
 
 if TYPE_CHECKING:
-    from feedback_tools.intake.batch.destinations import Filled
+    from feedback_tools.intake.destinations import Filled
 
 if TYPE_CHECKING:
     from feedback_tools.base.redaction import Redaction

@@ -1,17 +1,21 @@
-"""Which store each correction of a plan goes to, and which event may stand for it there."""
+"""Which store each correction of a plan goes to, what may stand for it there, and the record that it leaves."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
+from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.hosts import projects
 from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.records import events, marks
+from feedback_tools.records.events import Draft
 from feedback_tools.records.projects import Origin, Scope, redacted_origin
+from feedback_tools.records.rules import Rule
 from feedback_tools.runs.journal import Steps
 from feedback_tools.store import owners, registry
 from feedback_tools.store.append import NewRecord
@@ -52,10 +56,7 @@ class Destinations:
         self.catalog = cache(lambda store: Catalog(env, store))
         self._outbox = cache(lambda store: Outbox(Git(env, store.path), store))
         self._project = cache(lambda store, origin: owners.project_of(env, origin, store.repos))
-
-    @property
-    def may_route(self) -> bool:
-        return any(store.is_dedicated for store in registry.load(self._env).stores.values())
+        self._newest_ids: dict[Store, str] = {}  # of the events that were drawn up here
 
     def of_memories(self, sources: Iterable[MemoryStore]) -> list[Store]:
         """The stores that they would fill; without any, the one that was addressed."""
@@ -90,6 +91,19 @@ class Destinations:
             return None
         return next((each for each in originals if each.store == store and self._travels_with(each, origin)), None)
 
+    def rule_stands_for(self, origin: Origin, rule: Rule, its_store: str) -> bool:
+        """Whether the rule reaches this origin's project, and is sent wherever a record of that origin would be."""
+        store = self.store_for(origin)
+        outbox = self._outbox(store)
+        if not rule.applies_in(self._project(store, origin)):
+            return False
+        if not outbox.remote:  # once there is one, a rule goes where its lessons go
+            return not rule.lessons or any(self.standing_for(origin, self.originals(each)) for each in rule.lessons)
+        if not outbox.sends(origin):
+            return True
+        paths = [path.relative_to(store.path).as_posix() for path in store.rule_files().get(rule.name, ())]
+        return its_store == store.name and bool(paths) and not outbox.held(paths)
+
     def _travels_with(self, original: Original, origin: Origin) -> bool:
         """This must hold for a remote that is added later, too."""
         store, scope = original.store, Scope(original.store.repos).spelt(Redactor(self._env.home).folder)
@@ -118,6 +132,35 @@ class Destinations:
             if self._outbox(store).remote and not self._outbox(store).sends(origin):
                 held[store.name] += count
         return tuple(Filled(name, count, held[name]) for name, count in lessons.items())
+
+    def new_event(self, store: Store, draft: Draft, redact: Redactor) -> tuple[Original, NewRecord]:
+        event_id = clock.new_id(after=self._newest_id(store))
+        self._newest_ids[store] = event_id
+        text = events.render(self._dated(store, draft), event_id, clock.stamp(clock.now()), redact)
+        return Original(event_id, store, draft.origin), replace(NewRecord.of_event(event_id, text), store=store.name)
+
+    def seen_again(self, original: Original, draft: Draft, summary: str | None, redact: Redactor) -> NewRecord:
+        """The mark that takes the draft's place, since the original says the same."""
+        draft = self._dated(original.store, draft)
+        mark = marks.new(marks.Kind.SEEN_AGAIN, (original.id,), after=self._newest_id(original.store))._replace(
+            fingerprint=draft.fingerprint,
+            mistake="mistake" in draft.tags,
+            summary=summary,
+            index_entry=draft.listed_as,
+            origin=draft.origin,
+            after_fixes=draft.after_fixes,
+        )
+        return replace(NewRecord.of_mark(mark, redact), store=original.store.name)
+
+    def _newest_id(self, store: Store) -> str | None:
+        return self._newest_ids.get(store) or self.catalog(store).newest_id
+
+    def _dated(self, store: Store, draft: Draft) -> Draft:
+        """A correction follows the fixes that had reached this machine when it was made, whatever their dates."""
+        made = draft.origin.at
+        at = min(made, clock.stamp(clock.now()))  # a date in the future would be a relapse for ever
+        after_fixes = self.catalog(store).fixes_dated_after(at, arrived_by=made)
+        return replace(draft, origin=draft.origin._replace(at=at), after_fixes=after_fixes)
 
     def steps_to_write(self, records: Collection[NewRecord]) -> Steps:
         """Empty steps that name a store. A store is made only when there is something to write to it."""

@@ -1,0 +1,472 @@
+"""A migration: the route that each feedback memory takes, and the run that carries it out."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain
+from pathlib import Path
+
+from feedback_tools import hosts
+from feedback_tools.base import clock, files, state
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.redaction import Redaction
+from feedback_tools.base.text import Word
+from feedback_tools.hosts.projects import redactor
+from feedback_tools.intake import batch
+from feedback_tools.intake.batch import Batch, Decision, Decisions, Entry, Item, Plan, Route, View
+from feedback_tools.intake.destinations import Destinations, Filled, Original
+from feedback_tools.lessons import words
+from feedback_tools.memories import index, memory
+from feedback_tools.memories.memory import Memory, MemoryStore
+from feedback_tools.records import events
+from feedback_tools.records.events import Draft, SummaryFrom
+from feedback_tools.records.projects import Origin
+from feedback_tools.rules import accepted, delivery
+from feedback_tools.runs import carry_out, indexes, journal
+from feedback_tools.runs.changing import Changes, changing
+from feedback_tools.runs.journal import CHANGED_NOTE, Fate, Outcome, Removal, Retain
+
+RETAINED_BEFORE = Decision(Route.RETAIN, "it was retained in an earlier migration")
+A_SUBAGENTS = Decision(Route.RETAIN, "it is one subagent's own, and a brief goes to every agent")
+RETRACTED = Decision(Route.RETAIN, "its lesson was retracted; delete it if it is wrong here too")
+TRACKED = Decision(Route.RETAIN, "it is tracked in the project's repository")
+COPY_OF_A_RULE = Decision(Route.DELETE, "an exact copy of a rule that every project loads")
+
+
+class MatchKind(Word):
+    EVENT = "event"
+    MEMORY = "memory"
+    GUIDANCE = "guidance"
+
+
+@dataclass(frozen=True)
+class Match:
+    kind: MatchKind
+    ref: str
+    summary: str
+    percent: int  # how alike
+
+
+@dataclass(frozen=True)
+class MemoryItem(Item):
+    """A memory, with its text redacted."""
+
+    path: str
+    source: MemoryStore
+    sha256: str
+    name: str
+    summary: str
+    body: str
+    fingerprint: str
+    secrets: int
+    proposal: Decision
+    similar: tuple[Match, ...] = ()
+    entry_secrets: int = 0  # in its entry in the index
+    redactions: tuple[Redaction, ...] = ()  # of both; an older plan has only the counts
+
+    @property
+    def chosen(self) -> Decision:
+        return self.decision or self.proposal
+
+    def entry_among(self, entries_by_file: dict[str, list[str]]) -> str | None:
+        """All that the index says of it."""
+        return " / ".join(entries_by_file.get(index.key_of(Path(self.path), Path(self.source.folder)), [])) or None
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """What a review page shows of an item: all of it, unless its body is longer than a page."""
+
+    item: str
+    start: int
+    end: int
+
+
+MigrationPlan = Plan[MemoryItem, Excerpt]
+
+
+def _is_sound(plan: MigrationPlan) -> bool:
+    paged = {excerpt.item for excerpt in chain.from_iterable(plan.pages)}
+    return (
+        paged <= {item.id for item in plan.items}
+        and all(item.proposal.route in MIGRATION.routes for item in plan.items)
+        and all(Path(item.path).is_relative_to(item.source.folder) and "\0" not in item.path for item in plan.items)
+    )
+
+
+def _route_faults(entry: Entry) -> Iterator[str]:
+    if "duplicateOf" in entry and entry.get("route") != Route.DELETE:
+        yield "`duplicateOf` goes only with `route: delete`"
+
+
+def _digested(plan: MigrationPlan) -> str:
+    def spelt(decision: Decision | None) -> str:
+        if decision is None:
+            return "None"
+        fields = ", ".join(f"{name}={value!a}" for name, value in decision.digested(always=8).items())
+        return f"Decision({fields})"
+
+    decided = ", ".join(f"({item.id!a}, {spelt(item.decision)})" for item in plan.items)
+    return f"({plan.id!a}, [{decided}])"
+
+
+MIGRATION: Batch[MemoryItem, Excerpt] = Batch(
+    command="migrate",
+    file="plan.json",
+    stored_as=MigrationPlan,
+    is_sound=_is_sound,
+    routes=(Route.CAPTURE, Route.RETAIN, Route.DELETE),
+    options=batch.LESSON_KEYS,
+    route_faults=_route_faults,
+    digested=_digested,
+)
+
+
+def decide(env: Env, source: str, *, edited: str | None = None) -> View:
+    """Read decisions into the pending plan. `edited` is its digest, if the source is the whole plan from an editor."""
+    with state.locked(env):
+        pending = MIGRATION.load(env, approved=edited)
+        stores = Destinations(env, pending.store)
+        redact = redactor(env, (item.source for item in pending.items))
+        decisions, faults = MIGRATION.read_decisions(env, pending, source, redact)
+        if edited:
+            decisions = _edits(decisions, routes_of(env, pending, stores))
+        plan = pending.with_decisions(decisions)
+        batch.refuse_faults([*faults, *batch.dangling_duplicates(plan, stores)])
+        MIGRATION.save(env, plan)
+    undecided = [item.id for item in plan.items if item.decision is None]
+    counts = MIGRATION.counts(routes_of(env, plan, stores))
+    return View(counts=counts, undecided=len(undecided), undecided_ids=undecided, redacted=redact.count)
+
+
+def _edits(decisions: Decisions, shown: Decisions) -> Decisions:
+    """What was left as it was shown stays a proposal, and the reason for another route no longer holds."""
+    edits = {}
+    for item_id, new in decisions.items():
+        old = shown[item_id]
+        if new.route is not old.route and new.reason == old.reason:
+            edits[item_id] = replace(new, reason=None)
+        elif new != old:
+            edits[item_id] = new
+    return edits
+
+
+# Routes: no lesson is captured twice, and no memory yields to what would not take its place.
+
+StandsFor = Callable[[str, MemoryItem], bool]  # whether this item or event may take the memory's place
+
+
+def routes_of(env: Env, plan: MigrationPlan, stores: Destinations) -> Decisions:
+    """The route that each item would take now."""
+    sources = {item.id: item.source for item in plan.items}
+
+    def stands_for(original: str, item: MemoryItem) -> bool:
+        if original in sources:
+            origins = stores.origins_of(sources[original])
+            return _stand_for(stores, [Original(original, stores.store_for(each), each) for each in origins], item)
+        # Applying leaves a memory alone whose original has gone.
+        return not stores.catalog_with(original) or _stand_for(stores, stores.originals(original), item)
+
+    routes = settle(plan.items, stands_for)
+    proposed = [item for item in plan.items if item.decision is None and item.proposal == COPY_OF_A_RULE]
+    for item_id in {item.id for item in proposed} - copies_of_rules(env, stores, proposed):
+        routes[item_id] = Decision(Route.RETAIN, "the rule that it copies would no longer take its place")
+    return routes
+
+
+def settle(items: Sequence[MemoryItem], stands_for: StandsFor = lambda _original, _item: True) -> Decisions:
+    """Each item's decision, else its proposal; of exact copies, only one is captured."""
+    routes = {item.id: _own_route(item, stands_for) for item in items}
+    routes.update(_copies(items, routes, stands_for))
+    _point_past_duplicates(routes)
+    return routes
+
+
+def _own_route(item: MemoryItem, stands_for: StandsFor) -> Decision:
+    """What the store has already is never captured again, and no memory yields to an original that it would lose."""
+    chosen, copied = item.chosen, item.proposal.duplicate_of
+    if chosen.duplicate_of and not stands_for(chosen.duplicate_of, item):
+        reason = "its original would not reach its project, or not be sent with it"
+        chosen = replace(chosen, route=Route.CAPTURE, reason=reason, duplicate_of=None)
+    if chosen.route is Route.CAPTURE and copied and stands_for(copied, item):
+        return replace(item.proposal, mistake=chosen.mistake)
+    return chosen
+
+
+def _copies(items: Sequence[MemoryItem], routes: Decisions, stands_for: StandsFor) -> Decisions:
+    """New routes for the items whose very text another item will bring to the store."""
+    comparable = [item for item in items if not item.secrets]  # two texts may differ only in a secret
+    captures = [item for item in comparable if routes[item.id].route is Route.CAPTURE]
+    # A guess to retain yields too, or the next run would find it an exact copy of the new event.
+    guesses = list(filter(_is_retained_by_guess, comparable))
+    originals: dict[str, list[str]] = {}  # by fingerprint
+    copies = {}
+    for item in _best_original_first(captures, routes) + guesses:
+        same = originals.setdefault(item.fingerprint, [])
+        if original := next((each for each in same if stands_for(each, item)), None):
+            reason = f"an exact copy of {original}"
+            copies[item.id] = Decision(Route.DELETE, reason, mistake=routes[item.id].mistake, duplicate_of=original)
+        elif routes[item.id].route is Route.CAPTURE:
+            same.append(item.id)
+    return copies
+
+
+def _is_retained_by_guess(item: MemoryItem) -> bool:
+    if item.decision or item.source.subagent or item.proposal in (RETAINED_BEFORE, TRACKED):
+        return False
+    return item.proposal.route is Route.RETAIN
+
+
+def _best_original_first(captures: list[MemoryItem], routes: Decisions) -> list[MemoryItem]:
+    """A decided one, else one that a duplicate names, else the first."""
+    named = {decision.duplicate_of for decision in routes.values()}
+    return sorted(captures, key=lambda item: (item.decision is None, item.id not in named))
+
+
+def _point_past_duplicates(routes: Decisions) -> None:
+    """A duplicate of a duplicate belongs to that one's original."""
+    for item_id, decision in routes.items():
+        if decision.duplicate_of not in routes:
+            continue
+        if original := routes[decision.duplicate_of].duplicate_of:
+            routes[item_id] = replace(decision, duplicate_of=original)
+
+
+def _stand_for(stores: Destinations, originals: list[Original], item: MemoryItem) -> bool:
+    """Whether these events serve every project that uses the memory."""
+    return all(stores.standing_for(origin, originals) for origin in stores.origins_of(item.source))
+
+
+def stored_copy(stores: Destinations, item: MemoryItem) -> str | None:
+    """The lesson that has this very text, if it may take the memory's place."""
+    if item.secrets:  # two texts may differ only in a secret
+        return None
+    lesson = stores.catalog_for(stores.origins_of(item.source)[0]).exact_match(item.fingerprint)
+    return lesson if _stand_for(stores, stores.originals(lesson), item) else None
+
+
+def copies_of_rules(env: Env, stores: Destinations, items: Sequence[MemoryItem]) -> set[str]:
+    """The ids of the memories whose very text is a rule that every session loads, and that may take their place."""
+    if not items:
+        return set()
+    loaded = {events.fingerprint(text, "") for text in delivery.loaded_texts(env)}
+    alike = [item for item in items if item.fingerprint in loaded and not item.secrets]
+    ours: dict[str, list[accepted.Accepted]] = {}  # by fingerprint; any other rule is a file of the user's own
+    for each in accepted.all_of(env) if alike else ():
+        ours.setdefault(events.fingerprint(each.rule.text, ""), []).append(each)
+
+    def is_served(item: MemoryItem, origin: Origin) -> bool:
+        rules = ours.get(item.fingerprint, [])
+        return not rules or any(stores.rule_stands_for(origin, each.rule, each.store) for each in rules)
+
+    return {item.id for item in alike if all(is_served(item, origin) for origin in stores.origins_of(item.source))}
+
+
+def new_lessons(stores: Destinations, captured: Iterable[MemoryItem]) -> tuple[Filled, ...]:
+    """A memory that several projects use counts once in each of their stores."""
+    firsts: list[Origin] = []
+    for item in captured:
+        firsts += {stores.store_for(origin): origin for origin in reversed(stores.origins_of(item.source))}.values()
+    return stores.filled(firsts)
+
+
+# Applying a plan, as one run.
+
+
+class Ending(Word):
+    """How an item's migration ended."""
+
+    CAPTURED = "captured"
+    RETAINED = "retained"
+    DELETED = "deleted"
+    STALE = "stale"
+    FAILED = "failed"
+
+
+_LEFT_ALONE = {
+    Fate.RETAINED: Ending.RETAINED,
+    Fate.GONE: Ending.STALE,
+    Fate.STALE: Ending.STALE,
+    Fate.FAILED: Ending.FAILED,
+}
+
+
+def apply_pending(env: Env, approved: str | None) -> View:
+    with changing(env) as changes:
+        pending = MIGRATION.load(env, approved=approved, applied_too=True)
+        todo = replace(pending, items=() if pending.applied else pending.items)
+        applied = apply_plan(env, changes, todo, Destinations(env, pending.store))
+        if not applied.failed and not pending.applied:  # after a failure it stays pending, decisions and all
+            MIGRATION.save(env, replace(pending, applied=True))
+    return View(**vars(applied), synced=changes.synced)
+
+
+def apply_plan(env: Env, changes: Changes, plan: MigrationPlan, stores: Destinations) -> View:
+    for store in stores.of_memories(item.source for item in plan.items):
+        store.require_writable()
+    run = _StepBuilder(env, plan, stores, dict(changes.outcomes))
+    captures_first = sorted(plan.items, key=lambda item: run.routes[item.id].route is not Route.CAPTURE)
+    for count, item in enumerate(captures_first):
+        env.progress(f"Checking {count} of {len(plan.items)}")
+        if item.path not in run.outcomes:
+            run.add(item)
+    removals = tuple(run.removals.values())
+    steps = replace(stores.steps_to_write([record for each in removals for record in each.records]), removals=removals)
+    retains = sorted(run.retains - journal.retained(env), key=lambda retain: retain.path)
+    changes.make("migrate", run.summary(), steps, tuple(retains))
+    outcomes = run.outcomes | changes.outcomes
+    results = [_result(stores, item, run.routes[item.id].route, outcomes[item.path]) for item in plan.items]
+    captured = [item for item, result in zip(plan.items, results, strict=True) if result.outcome is Ending.CAPTURED]
+    return View(
+        **vars(_report(env, plan, results)),
+        run=changes.run,
+        stores=new_lessons(stores, captured),
+        redacted=run.redact.count + sum(item.secrets for item in captured),
+        mentions=changes.mentions,
+    )
+
+
+def declined(env: Env, plan: MigrationPlan) -> View:
+    """What is reported of a plan that the user turned down."""
+    nothing = _report(env, replace(plan, skipped=(), unreadable=()), [])
+    return View(**vars(nothing), run=None, stores=(), redacted=0, mentions=(), synced=None, declined=True)
+
+
+def _report(env: Env, plan: MigrationPlan, results: list[View]) -> View:
+    tally = Counter(result.outcome for result in results)
+    return View(
+        **{ending.value: tally[ending] for ending in Ending},
+        config=str(hosts.with_memories(env).config),
+        store=plan.store,
+        results=results,
+        skipped=plan.skipped,
+        unreadable=plan.unreadable,
+    )
+
+
+def _result(stores: Destinations, item: MemoryItem, route: Route, outcome: Outcome) -> View:
+    removed = Ending.CAPTURED if route is Route.CAPTURE else Ending.DELETED
+    return View(
+        id=item.id,
+        path=item.path,
+        route=route,
+        outcome=removed if outcome.status is Fate.REMOVED else _LEFT_ALONE[outcome.status],
+        event=outcome.event,
+        note=outcome.note,
+        store=stores.of_memories([item.source])[0].name,
+    )
+
+
+class _StepBuilder:
+    """Checks each item against its file and the store as they are now, and gives it a step or an outcome."""
+
+    def __init__(self, env: Env, plan: MigrationPlan, stores: Destinations, outcomes: dict[str, Outcome]) -> None:
+        self._env, self._stores = env, stores
+        self.routes = routes_of(env, plan, stores)
+        self.outcomes = outcomes  # by path, as are the removals
+        self.removals: dict[str, Removal] = {}
+        self.retains: set[Retain] = set()
+        self.redact = redactor(env, (item.source for item in plan.items))
+        self._paths = {item.id: item.path for item in plan.items}
+        self._events: dict[str, list[Original]] = {}  # that each memory's records are or name, by its path
+        self._entries_in = cache(indexes.entries_in)
+        self._require_editable = cache(carry_out.require_editable)
+
+    def add(self, item: MemoryItem) -> None:
+        """An original must be added before its duplicates."""
+        decision = self.routes[item.id]
+        if decision.route is Route.CAPTURE and (lesson := stored_copy(self._stores, item)):  # it came after the plan
+            decision = self.routes[item.id] = replace(decision, route=Route.DELETE, duplicate_of=lesson)
+        try:
+            step = self._step(item, decision)
+        except (OSError, Problem) as error:
+            step = Outcome(Fate.FAILED, self._env.explain(error))
+        if isinstance(step, Removal):
+            self.removals[item.path] = step
+        else:
+            self.outcomes[item.path] = step
+
+    def summary(self) -> str:
+        removed = [self.routes[item_id].route for item_id, path in self._paths.items() if path in self.removals]
+        retained = sum(outcome.status is Fate.RETAINED for outcome in self.outcomes.values())
+        return f"{removed.count(Route.CAPTURE)} captured, {retained} retained, {removed.count(Route.DELETE)} deleted"
+
+    def _step(self, item: MemoryItem, decision: Decision) -> Removal | Outcome:
+        path, folder = Path(item.path), Path(item.source.folder)
+        if not os.path.exists(path):
+            return Outcome(Fate.GONE, "it was already gone")
+        if path.stat().st_size > files.MAX_BYTES or files.digest(data := files.read(path)) != item.sha256:
+            return Outcome(Fate.STALE, CHANGED_NOTE)
+        if decision.route is Route.RETAIN:
+            if item.decision:  # a guess is not remembered
+                self.retains.add(Retain(item.path, item.sha256))
+            return Outcome(Fate.RETAINED)
+        self._require_editable(folder)
+        found = memory.parse(path, data)
+        removal = carry_out.removal_of(path, folder, item.sha256, found.name)
+        if decision.route is Route.DELETE and not decision.duplicate_of:
+            return removal
+        return self._with_records(removal, item, decision, found)
+
+    def _with_records(self, removal: Removal, item: MemoryItem, decision: Decision, found: Memory) -> Removal | Outcome:
+        """An origin is a seen-again mark where an event can stand for it, and else an event."""
+        originals: list[Original] = []
+        if decision.duplicate_of:
+            originals += self._events_of(decision.duplicate_of)
+            if not originals:
+                return self._without_original(decision.duplicate_of)
+            path = self._paths.get(decision.duplicate_of)
+            removal = replace(removal, needs=path if path in self.removals else None)
+        entry = item.entry_among(self._entries_in(Path(item.source.folder)))
+        stated = clock.restamp(found.modified)
+        written = stated or clock.stamp_of_file(removal.modified_ns)
+        records, named = [], []
+        for origin in self._stores.origins_of(item.source):
+            dated = origin._replace(at=written, estimated=not stated, session=found.session)
+            draft = _draft(item, decision, dated, entry)
+            if original := self._stores.standing_for(origin, originals):
+                record = self._stores.seen_again(original, draft, item.summary, self.redact)
+            else:
+                original, record = self._stores.new_event(self._stores.store_for(origin), draft, self.redact)
+                original = original._replace(origin=origin)
+                originals.append(original)
+            records.append(record)
+            named.append(original)
+        self._events[item.path] = named
+        return replace(removal, records=tuple(records), event=named[0].id)
+
+    def _events_of(self, original: str) -> list[Original]:
+        """Those that a duplicate may belong to."""
+        path = self._paths.get(original)
+        if path is None:
+            return self._stores.originals(original)
+        if self._fate_of(path) is Fate.REMOVED:  # by a stopped run, which has just been finished
+            return self._stores.originals(self.outcomes[path].event)
+        return self._events.get(path, [])
+
+    def _without_original(self, original: str) -> Outcome:
+        path = self._paths.get(original)
+        if path is None or self._fate_of(path) is Fate.REMOVED:
+            return Outcome(Fate.STALE, f"its original, {original}, is not in the store")
+        fate = Fate.FAILED if self._fate_of(path) is Fate.FAILED else Fate.STALE
+        return Outcome(fate, f"its original, {path}, is not in the store")
+
+    def _fate_of(self, path: str) -> Fate | None:
+        return self.outcomes[path].status if path in self.outcomes else None
+
+
+def _draft(item: MemoryItem, decision: Decision, origin: Origin, entry: str | None) -> Draft:
+    known = {*words.words(f"{Path(item.path).name} {item.name} {item.summary} {item.body}"), *words.STOP_WORDS}
+    draft = Draft(
+        summary=item.summary,
+        body=item.body,
+        origin=origin,
+        fingerprint=item.fingerprint,
+        index_entry=None if known.issuperset(words.words(entry or "")) else entry,
+        listed_as=entry,
+        summary_from=SummaryFrom.MEMORY if decision.summary in (None, "", item.summary) else SummaryFrom.REVIEW,
+    )
+    return decision.added_to(draft)

@@ -1,1 +1,0 @@
-"""From memories to events: propose, review, decide, apply."""

@@ -1,0 +1,293 @@
+"""How a migration's plan is put to its judge: as review pages, as lines to approve, and as text to edit."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import chain
+from pathlib import Path
+
+from feedback_tools import hosts
+from feedback_tools.base import yamltext
+from feedback_tools.base.env import Env
+from feedback_tools.base.text import one_line, printable, printable_json
+from feedback_tools.hosts.projects import found_again
+from feedback_tools.intake import batch
+from feedback_tools.intake.batch import PAGE_ROOM, Decision, Decisions, Route, View
+from feedback_tools.intake.destinations import Destinations
+from feedback_tools.intake.migration import (
+    MIGRATION,
+    Excerpt,
+    Match,
+    MatchKind,
+    MemoryItem,
+    MigrationPlan,
+    new_lessons,
+    routes_of,
+)
+from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.records.lessons import of_memory
+from feedback_tools.records.projects import Project
+from feedback_tools.records.relapses import Status
+from feedback_tools.rules import brief
+from feedback_tools.rules.brief import Holdings, Source
+from feedback_tools.runs import indexes
+from feedback_tools.store.catalog import Heading
+from feedback_tools.store.folder import Store
+from feedback_tools.store.registry import ShortIds
+
+_REASON = 100
+_REASON_ROOM = 2 * _REASON  # kept free for each item, so that no decision moves it to another page
+_SHORT_REASON = 60
+_LEAD = 280  # a memory mostly begins with its rule, and then the story behind it
+_SHORT_SUMMARY = 100
+_STRONG = 20  # percent
+_CHUNK = 2_000
+_MATCHES_SHOWN = 3
+_WORTH_A_PLACE = 15  # percent; an event or guidance this close is shown even when three memories are closer
+
+
+def review_page(env: Env, number: int, ids: Sequence[str], *, short: bool) -> View:
+    """A page of the named memories, whole; without any, of all, whole or as their leads and strong matches."""
+    plan = MIGRATION.load(env)
+    items: Sequence[MemoryItem] = plan.items
+    pages, routes = plan.pages, routes_of(env, plan, Destinations(env, plan.store))
+    if ids:
+        items = MIGRATION.items_named(plan, ids, "memory")
+        pages = paginate(items)
+    elif short:
+        items = list(map(_shortened, items))
+        pages = paginate(items, _SHORT_REASON)
+        routes = {item.id: _hint(item, routes[item.id]) for item in items}
+    by_id = {item.id: item for item in items}
+    shown = [_reviewed(by_id[each.item], each, routes[each.item]) for each in batch.parts_on_page(pages, number)]
+    return View(page=number, pages=len(pages), items=shown)
+
+
+def _shortened(item: MemoryItem) -> MemoryItem:
+    strong = [match for match in item.similar if match.percent >= _STRONG]
+    similar = tuple(replace(match, summary=one_line(match.summary, _SHORT_SUMMARY)) for match in strong)
+    return replace(item, summary=one_line(item.summary, _LEAD), body=one_line(item.body, _LEAD), similar=similar)
+
+
+def _hint(item: MemoryItem, decision: Decision) -> Decision:
+    """The route, with a reason only where that is news to the reader: a proposal not to capture."""
+    if item.decision or decision.route is Route.CAPTURE:
+        return Decision(decision.route)
+    return Decision(decision.route, one_line(decision.reason or "", _SHORT_REASON))
+
+
+def paginate(items: Sequence[MemoryItem], reason_room: int = _REASON_ROOM) -> tuple[tuple[Excerpt, ...], ...]:
+    """Fill pages in order. A row of alike memories is not split if a page can hold it."""
+    blocks: list[tuple[list[Excerpt], int]] = []
+    for row in _rows_of_alike(items):
+        sizes = dict(sized for item in row for sized in _excerpts(item, reason_room))
+        if sum(sizes.values()) <= PAGE_ROOM:
+            blocks.append((list(sizes), sum(sizes.values())))
+        else:
+            blocks += [([excerpt], size) for excerpt, size in sizes.items()]
+    return tuple(tuple(chain.from_iterable(page)) for page in batch.fill_pages(blocks))
+
+
+def _rows_of_alike(items: Sequence[MemoryItem]) -> list[list[MemoryItem]]:
+    """Joins the closest pairs first, so that those end up nearest to each other."""
+    row_of = {item.id: [item] for item in items}
+    pairs = [(match.percent, item.id, match.ref) for item in items for match in item.similar if match.ref in row_of]
+    for percent, one, other in sorted(pairs, reverse=True):
+        shorter, longer = sorted((row_of[one], row_of[other]), key=len)
+        if percent >= _STRONG and shorter is not longer:
+            longer += shorter
+            row_of |= {item.id: longer for item in shorter}
+    return list({row[0].id: row for row in row_of.values()}.values())
+
+
+def _excerpts(item: MemoryItem, reason_room: int) -> Iterator[tuple[Excerpt, int]]:
+    """Each with the characters that it takes, as JSON or as text."""
+    bare = _reviewed(item, Excerpt(item.id, 0, 0), Decision(Route.CAPTURE))
+    frame = _printed_size(vars(bare) | {"similar": list(map(vars, bare.similar))}) + reason_room
+    start, size = 0, frame
+    for offset in range(0, len(item.body), _CHUNK):
+        chunk = _printed_size(item.body[offset : offset + _CHUNK])
+        if size + chunk > PAGE_ROOM and offset > start:
+            yield Excerpt(item.id, start, offset), size
+            start, size = offset, frame
+        size += chunk
+    yield Excerpt(item.id, start, len(item.body)), size
+
+
+def _printed_size(value: object) -> int:
+    printed = printable_json(value)
+    return len(printed) + printed.count("\\n")
+
+
+def _reviewed(item: MemoryItem, excerpt: Excerpt, decision: Decision) -> View:
+    return View(
+        id=item.id,
+        path=item.path,
+        project=item.source.label,
+        name=item.name,
+        description=item.summary,
+        body=item.body[excerpt.start : excerpt.end],
+        continued=excerpt.start > 0,
+        route=decision.route,
+        reason=decision.reason and one_line(printable(decision.reason), _REASON),
+        redacted=item.secrets,
+        similar=_worth_showing(item.similar),
+    )
+
+
+def _worth_showing(matches: tuple[Match, ...]) -> tuple[Match, ...]:
+    """The closest of each kind, then the closest of the rest. They are shown closest first."""
+    ranked = sorted(matches, key=lambda match: -match.percent)
+    closest: dict[MatchKind, Match] = {}
+    for match in ranked:
+        if match.percent >= _WORTH_A_PLACE:
+            closest.setdefault(match.kind, match)
+    shown = sorted(ranked, key=lambda match: match not in closest.values())[:_MATCHES_SHOWN]
+    return tuple(match for match in ranked if match in shown)
+
+
+# The plan as it is put up for approval.
+
+
+def overview(env: Env, plan: MigrationPlan) -> View:
+    stores, host, event_ids = Destinations(env, plan.store), hosts.with_memories(env), ShortIds.of_events(env)
+    routes = routes_of(env, plan, stores)
+    summaries = {item.id: routes[item.id].summary or item.summary for item in plan.items}
+
+    def line(item: MemoryItem) -> View:
+        decision, source = routes[item.id], item.source
+        reason, original_summary = "decided in review", None
+        if original := decision.duplicate_of:
+            reason = f"a duplicate of {original if original in routes else event_ids.short(original)}"
+            original_summary = summaries.get(original) or _stored_summary(stores, original)
+        usual = {str(hosts.memories(env).usual_folder(slug)) for slug in source.slugs}
+        return View(
+            **vars(replace(decision, summary=one_line(summaries[item.id]), reason=one_line(decision.reason or reason))),
+            id=item.id,
+            path=item.path,
+            name=item.name,
+            project=source.label,
+            store=stores.of_memories([source])[0].name,  # the first, if the projects that use it have several
+            real_folder=None if usual == {source.folder} else source.folder,  # a deletion behind a link may travel
+            decided=item.decision is not None,
+            duplicate_summary=original_summary,
+            redacted=item.secrets + item.entry_secrets,
+            redactions=item.redactions,
+            similar=item.similar,
+        )
+
+    lines = list(map(line, plan.items))
+    return View(
+        plan=str(MIGRATION.path(env)),
+        digest=MIGRATION.digest(plan),
+        config=str(host.config),
+        store=plan.store,
+        stores=new_lessons(stores, [item for item in plan.items if routes[item.id].route is Route.CAPTURE]),
+        counts=MIGRATION.counts(routes),
+        pages=len(plan.pages),
+        items=lines,
+        skipped=plan.skipped,
+        unreadable=plan.unreadable,
+        warnings=plan.warnings,
+        undecided=len(plan.items) - len(plan.decisions),
+        retained_before=plan.retained_before,
+        redacted=sum(each.redacted for each in lines if each.route is Route.CAPTURE),
+        lessons_in_store=len(stores.catalog(stores.addressed).ranked()),
+        briefed=host.hooks.briefs(),
+        subagents_briefed=host.hooks.briefs_subagents(),
+        unbriefed=_unbriefed(env, plan, routes, stores, briefed=host.hooks.briefs_subagents()),
+    )
+
+
+def _stored_summary(stores: Destinations, event_id: str) -> str | None:
+    catalog = stores.catalog_with(event_id)
+    lesson = catalog.lesson(event_id) if catalog else None
+    return lesson.shown.summary if lesson else None
+
+
+def _unbriefed(env: Env, pending: MigrationPlan, routes: Decisions, stores: Destinations, *, briefed: bool) -> int:
+    """How many lessons the agent may no longer see at start. `briefed` says whether anything gives the brief."""
+    held = brief.holdings(env, hosts.with_memories(env))
+    lost: set[str] = set()
+    arriving: dict[Project, dict[str, Heading]] = defaultdict(dict)
+    for memory_store, lessons in _leaving(pending, routes, stores, held).items():
+        filled = stores.of_memories([memory_store])
+        projects = found_again(env, memory_store) if briefed else []
+        if not projects or not all(any(store.reaches(project) for store in filled) for project in projects):
+            lost.update(lessons)
+        for project in projects:
+            arriving[project].update(lessons)
+    for project, lessons in arriving.items():
+        lost |= _crowded_out(held, project, lessons)
+    return len(lost)
+
+
+def _source_of(held: Holdings, store: Store) -> Source | None:
+    return next((source for source in held.stores if source.catalog.store.path == store.path), None)
+
+
+def _leaving(
+    pending: MigrationPlan, routes: Decisions, stores: Destinations, held: Holdings
+) -> dict[MemoryStore, dict[str, Heading]]:
+    """The lessons that leave each memory store and that only a brief can bring back, by id."""
+    entries_in = cache(indexes.entries_in)
+    leaving: dict[MemoryStore, dict[str, Heading]] = defaultdict(dict)
+    for item in pending.items:
+        decision = routes[item.id]
+        if decision.route is not Route.CAPTURE and not decision.duplicate_of:
+            continue
+        original = decision.duplicate_of or item.id
+        destination = _source_of(held, stores.of_memories([item.source])[0])
+        stored = destination.catalog.heading(original) if destination else None
+        if destination and stored and destination.hides(stored):
+            continue
+        entry = item.entry_among(entries_in(Path(item.source.folder)))
+        line = decision.summary or of_memory(item.summary, entry)
+        lesson = stored or Heading(original, line, Status.OPEN, rank=0, settled=False)
+        leaving[item.source].setdefault(lesson.id, lesson)
+    return leaving
+
+
+def _crowded_out(held: Holdings, project: Project, new: dict[str, Heading]) -> set[str]:
+    found = brief.reach(held, project)
+    before, room = found.lessons, brief.room_for_lessons(found)
+    after = brief.ranked({**new, **{lesson.id: lesson for lesson in before}}.values())
+    return (_shown(before, room) | new.keys()) - _shown(after, room)
+
+
+def _shown(lessons: Sequence[Heading], room: int) -> set[str]:
+    ids = ShortIds(lesson.id for lesson in lessons)
+    return {lesson.id for lesson in lessons[: len(brief.fitted(lessons, ids, room))]}
+
+
+# The plan as decisions that a person can edit.
+
+
+def editable(env: Env, plan: MigrationPlan) -> str:
+    blocks = [f"# Change a route to {', '.join(MIGRATION.routes)}. Other keys: {', '.join(MIGRATION.options)}.\n"]
+    routes, event_ids = routes_of(env, plan, Destinations(env, plan.store)), ShortIds.of_events(env)
+    for item in plan.items:
+        entry = {batch.spelt_key(key): value for key, value in vars(routes[item.id]).items()}
+        if (original := entry["duplicateOf"]) and original not in routes:
+            entry["duplicateOf"] = event_ids.short(original)
+        indented = yamltext.dump({"id": item.id, **entry}).replace("\n", "\n  ").rstrip()
+        about = "".join(map(_comment, _about(item, event_ids)))
+        blocks.append(f"{about}- {indented}\n")
+    return "\n".join(blocks)
+
+
+def _about(item: MemoryItem, event_ids: ShortIds) -> Iterator[str]:
+    """Enough to route a memory by: what it says, and what is most like it."""
+    yield one_line(f"{item.source.label}: {item.summary}", 200)
+    if (lead := one_line(item.body, _LEAD)) != item.summary:
+        yield lead
+    if nearest := max(item.similar, key=lambda match: match.percent, default=None):
+        ref = event_ids.short(nearest.ref) if nearest.kind is MatchKind.EVENT else nearest.ref
+        yield f"Nearest: {nearest.kind} {ref} ({nearest.percent}%): {nearest.summary}"
+
+
+def _comment(text: str) -> str:
+    lines = textwrap.wrap(printable(one_line(text)), 78, subsequent_indent="  ", break_on_hyphens=False)
+    return "".join(f"# {line}\n" for line in lines)

@@ -1,0 +1,555 @@
+"""Mining: finding in transcripts the corrections that nobody captured.
+
+A turn is private. It is redacted before it is cut, or half a secret could remain, and it gives the store its place
+and time, but never its words.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from feedback_tools import __version__, hosts
+from feedback_tools.base import checkouts, clock, files, parallel, state
+from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.base.text import one_line, printable_json
+from feedback_tools.hosts import projects
+from feedback_tools.hosts.host import Host
+from feedback_tools.hosts.projects import redactor
+from feedback_tools.hosts.transcripts import end_of
+from feedback_tools.intake import batch
+from feedback_tools.intake.batch import Batch, Decision, Entry, Item, Plan, Route, View
+from feedback_tools.intake.destinations import Destinations, Original
+from feedback_tools.memories.memory import Skipped
+from feedback_tools.records import events
+from feedback_tools.records.projects import Origin
+from feedback_tools.records.relapses import Status
+from feedback_tools.runs import journal
+from feedback_tools.store.append import NewRecord
+
+_TEXT_CHARS = 4_000  # of a person's words
+_TEXT_ON_A_PAGE = 600  # longer turns hold almost no lessons
+_QUOTED_CHARS = 160
+_BEFORE_CHARS = 200  # of the agent's words
+_FRAME = 110  # an item's keys, id, time and count on a page
+_GAP = " […] "
+_CACHE = "turns.json"
+_MAX_CACHE_BYTES = 256 << 20
+_BYTES_WORTH_SPREADING = 50 << 20
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """One turn in which an item's words were typed."""
+
+    key: str  # the same in every transcript that repeats the turn; a judged turn is remembered by it
+    path: str
+    line: int
+    host: str
+    session: str | None
+    at: str
+    project: str | None  # the folder that the session was in
+
+
+@dataclass(frozen=True)
+class TurnItem(Item):
+    """Words that a person typed, once or many times, redacted."""
+
+    text: str
+    before: str  # the end of what the agent had said before the first turn
+    turns: tuple[Occurrence, ...]  # oldest first
+
+
+MiningPlan = Plan[TurnItem, str]
+
+
+def _is_sound(plan: MiningPlan) -> bool:
+    return (
+        set(chain.from_iterable(plan.pages)) <= {item.id for item in plan.items}
+        and all(1 <= number <= len(plan.pages) for number in plan.reviewed)
+        and all(item.turns for item in plan.items)
+    )
+
+
+def _route_faults(entry: Entry) -> Iterator[str]:
+    if entry.get("route") == Route.CAPTURE and entry.keys().isdisjoint(("summary", "duplicateOf")):
+        yield "a capture needs a `summary` in your own words, or `duplicateOf`"
+    if entry.get("route") == Route.SKIP and "duplicateOf" in entry:
+        yield "`duplicateOf` goes only with `route: capture`"
+
+
+MINING: Batch[TurnItem, str] = Batch(
+    command="mine",
+    file="mining-plan.json",
+    stored_as=MiningPlan,
+    is_sound=_is_sound,
+    routes=(Route.CAPTURE, Route.SKIP),
+    options=(*batch.LESSON_KEYS, "everywhere"),
+    route_faults=_route_faults,
+)
+
+
+@dataclass(frozen=True)
+class _Judged:
+    """The turns that one run captured or skipped. Each run has its own file, so undoing it brings back just those."""
+
+    keys: tuple[str, ...]
+
+
+def _judged_keys(env: Env) -> set[str]:
+    keys: set[str] = set()
+    for path in (env.state / "judged").glob("[0-9]*.json"):
+        try:
+            keys.update(state.load(path, _Judged, state.JUDGED_TURNS, "Its turns will come up again.").keys)
+        except Problem as problem:
+            env.warn(str(problem))
+    return keys
+
+
+# Reading every host's typed turns. A transcript is read again only when it has changed.
+
+
+class _ScoredTurn(msgspec.Struct):
+    words: str  # a digest of the whole text, which a repeat shares
+    text: str
+    before: str
+    score: float
+    size_on_a_page: int
+    occurrence: Occurrence
+
+
+class _Transcript(msgspec.Struct):
+    size: int
+    modified_ns: int
+    turns: list[_ScoredTurn]
+
+
+class _Cache(msgspec.Struct):
+    release: str  # another may read, redact or score differently
+    transcripts: dict[str, _Transcript]
+
+
+class _Unread(NamedTuple):
+    host: Host
+    path: Path
+    size: int
+    modified_ns: int  # from before the reading, so that a line which is added meanwhile is found next time
+
+
+def _read_transcripts(env: Env) -> tuple[list[_Transcript], tuple[Skipped, ...]]:
+    """The cache is left with only the transcripts that exist, so it keeps no words longer than their host does."""
+    cached = _load_cache(env)
+    readable, unread, skipped = {}, [], []
+    for host in hosts.every(env.detached()):
+        for path in host.transcripts.files():
+            try:
+                status = path.stat()
+            except OSError as error:
+                skipped.append(Skipped.unreadable(path, error))
+                continue
+            known = cached.get(str(path))
+            if known and (known.size, known.modified_ns) == (status.st_size, status.st_mtime_ns):
+                readable[str(path)] = known
+            else:
+                unread.append(_Unread(host, path, status.st_size, status.st_mtime_ns))
+    for path, result in _read_each(env, unread):
+        if isinstance(result, Skipped):
+            skipped.append(result)
+        else:
+            readable[str(path)] = result
+    if readable != cached:
+        with suppress(OSError, UnicodeEncodeError):  # without a cache the next run is only slower
+            files.write(env.cache / _CACHE, msgspec.json.encode(_Cache(__version__, readable)), 0o600)
+    return [readable[path] for path in sorted(readable)], tuple(sorted(skipped, key=lambda each: each.path))
+
+
+def _load_cache(env: Env) -> dict[str, _Transcript]:
+    try:
+        cache = msgspec.json.decode(files.read(env.cache / _CACHE, _MAX_CACHE_BYTES), type=_Cache)
+    except (OSError, ValueError, msgspec.DecodeError):
+        return {}
+    return cache.transcripts if cache.release == __version__ else {}
+
+
+def _read_each(env: Env, unread: list[_Unread]) -> Iterator[tuple[Path, _Transcript | Skipped]]:
+    is_much = sum(each.size for each in unread) > _BYTES_WORTH_SPREADING
+    results = parallel.spread(_read, unread) if is_much else map(_read, unread)
+    for count, (each, result) in enumerate(zip(unread, results, strict=True), 1):
+        env.progress(f"Reading transcript {count} of {len(unread)}")
+        yield each.path, result
+
+
+def _read(unread: _Unread) -> _Transcript | Skipped:
+    try:
+        return _Transcript(unread.size, unread.modified_ns, list(_scored_turns(unread.host, unread.path)))
+    except OSError as error:
+        return Skipped.unreadable(unread.path, error)
+
+
+def _scored_turns(host: Host, path: Path) -> Iterator[_ScoredTurn]:
+    from feedback_tools.intake.cues import score  # slow to load, and a run with nothing new does without
+
+    redact = Redactor(host.env.home)
+    for turn in host.transcripts.turns(path):
+        whole = redact(turn.text)
+        text = _ends_of(whole, _TEXT_CHARS)
+        said = one_line(redact(end_of(turn.before, 2 * _BEFORE_CHARS)))  # more than is kept, to hold a secret's label
+        before = said if len(said) <= _BEFORE_CHARS else "…" + said[1 - _BEFORE_CHARS :]
+        yield _ScoredTurn(
+            words=files.digest(one_line(whole).encode()),
+            text=text,
+            before=before,
+            score=score(whole),
+            size_on_a_page=_FRAME + len(printable_json([_paged(text), before, turn.cwd])),
+            occurrence=Occurrence(turn.key, str(path), turn.line, host.name, turn.session, turn.at, turn.cwd),
+        )
+
+
+def _ends_of(text: str, limit: int) -> str:
+    """In a long turn the middle is usually pasted, and the person's own words come before or after it."""
+    if len(text) <= limit:
+        return text
+    half = (limit - len(_GAP)) // 2
+    return text[:half] + _GAP + text[-half:]
+
+
+def _paged(text: str) -> str:
+    return _ends_of(one_line(text), _TEXT_ON_A_PAGE)
+
+
+# Making a plan, and showing its pages.
+
+
+def make_plan(env: Env, store: str, since: str | None, project: str | None) -> View:
+    """Write the pending plan, of the turns that were not yet judged, likeliest lesson first."""
+    stores = Destinations(env, store)
+    transcripts, skipped = _read_transcripts(env)
+    turns = _each_once(transcripts)
+    if project:
+        turns = _in_project(env, turns, project)
+    with state.locked(env):
+        judged = _judged_keys(env)
+        wordings = _ranked_wordings(
+            turn for turn in turns if turn.occurrence.key not in judged and turn.occurrence.at >= (since or "")
+        )
+        plan = Plan(
+            id=clock.new_id(),
+            store=stores.addressed.name,
+            items=tuple(_item(item_id, same) for item_id, same in wordings.items()),
+            pages=batch.fill_pages((item_id, same[0].size_on_a_page) for item_id, same in wordings.items()),
+            transcripts=len(transcripts),
+            skipped=skipped,
+        )
+        plan = MINING.with_earlier_decisions(env, plan, stores)
+        MINING.save(env, plan)
+    return View(
+        store=plan.store,
+        transcripts=plan.transcripts,
+        pages=len(plan.pages),
+        decided=len(plan.decisions),
+        items=[_listed(item, stores) for item in plan.items],
+        skipped=skipped,
+    )
+
+
+def _each_once(transcripts: list[_Transcript]) -> list[_ScoredTurn]:
+    """Oldest first. A resumed or forked session repeats turns, which belong to the transcript that ended first."""
+    by_key: dict[str, _ScoredTurn] = {}
+    for transcript in sorted(transcripts, key=lambda transcript: transcript.modified_ns):
+        for turn in transcript.turns:
+            by_key.setdefault(turn.occurrence.key, turn)
+    return sorted(by_key.values(), key=lambda turn: turn.occurrence.at)
+
+
+def _in_project(env: Env, turns: list[_ScoredTurn], typed: str) -> list[_ScoredTurn]:
+    """Its subfolders and worktrees count. A folder that is gone can still be named, if turns were typed there."""
+    root = checkouts.root_of(env.path(typed))
+    folders = {turn.occurrence.project for turn in turns}
+    inside = {folder for folder in folders if folder and _lies_in(Path(folder), root)}
+    if not inside:
+        env.project_folder(typed)  # refuses a mistyped name
+    return [turn for turn in turns if turn.occurrence.project in inside]
+
+
+def _lies_in(folder: Path, root: Path) -> bool:
+    return folder.is_absolute() and (files.real(folder).is_relative_to(root) or checkouts.root_of(folder) == root)
+
+
+def _ranked_wordings(turns: Iterable[_ScoredTurn]) -> dict[str, list[_ScoredTurn]]:
+    """The turns of each wording, by its id. The likeliest lesson comes first; among equals, the latest."""
+    by_words: dict[str, list[_ScoredTurn]] = defaultdict(list)
+    for turn in turns:
+        by_words[turn.words].append(turn)
+    ranked = sorted(by_words.values(), key=lambda same: (same[0].score, same[-1].occurrence.at), reverse=True)
+    ids = batch.item_ids("t", [same[0].words for same in ranked])
+    return dict(zip(ids, ranked, strict=True))
+
+
+def _item(item_id: str, same: list[_ScoredTurn]) -> TurnItem:
+    return TurnItem(item_id, same[0].text, same[0].before, tuple(turn.occurrence for turn in same))
+
+
+def _listed(item: TurnItem, stores: Destinations) -> View:
+    first = item.turns[0]
+    listed = _reviewed(item, item.text)
+    listed.path, listed.line, listed.host, listed.session = first.path, first.line, first.host, first.session
+    listed.store = stores.store_for(stores.origin_in(first.project)).name
+    listed.repeats = item.turns[1:]
+    return listed
+
+
+def _reviewed(item: TurnItem, text: str) -> View:
+    """An item, at the first turn in which it was typed."""
+    first = item.turns[0]
+    return View(id=item.id, at=first.at, project=first.project, count=len(item.turns), before=item.before, text=text)
+
+
+def review_page(env: Env, number: int) -> View:
+    """From now on the page counts as judged."""
+    with state.locked(env):
+        plan = MINING.load(env)
+        items = MINING.items_named(plan, batch.parts_on_page(plan.pages, number), "turn")
+        if items and number not in plan.reviewed:
+            MINING.save(env, replace(plan, reviewed=(*plan.reviewed, number)))
+    return View(page=number, pages=len(plan.pages), items=[_reviewed(item, _paged(item.text)) for item in items])
+
+
+def review_in_context(env: Env, ids: Sequence[str]) -> View:
+    plan = MINING.load(env)
+    items = [_in_context(env, item) for item in MINING.items_named(plan, ids, "turn")]
+    return View(page=None, pages=len(plan.pages), items=items)
+
+
+def _in_context(env: Env, item: TurnItem) -> View:
+    """Adds what the person had typed last and the agent's answer, for as long as the transcript lasts."""
+    first, redact = item.turns[0], Redactor(env.home)
+    shown = View(**vars(_reviewed(item, item.text)), previous="", after="")
+    previous = ""
+    with suppress(OSError):
+        for turn in hosts.named(env, first.host).transcripts.turns(Path(first.path)):
+            if turn.key == first.key:
+                shown.previous = _ends_of(redact(previous), _TEXT_ON_A_PAGE)
+                shown.before, shown.after = redact(turn.before), redact(turn.after)
+                break
+            previous = turn.text
+    return shown
+
+
+# What the decisions come to, given the store and the judged turns as they are now.
+
+
+@dataclass
+class _Finding:
+    """A lesson, and the items that tell of it."""
+
+    summary: str
+    body: str
+    original: Original  # its id is empty until it is written
+    stored: str | None = None  # the lesson's id, if the store has it already
+    items: dict[str, TurnItem] = field(default_factory=dict)  # with its own turns; an original before its duplicates
+
+
+class _Findings:
+    """Gives each captured turn to a lesson that can stand for it."""
+
+    def __init__(self, env: Env, plan: MiningPlan, stores: Destinations) -> None:
+        self._stores, self.decisions = stores, plan.decisions
+        self._new: dict[str, list[_Finding]] = {}  # by fingerprint
+        self.lessons: dict[str | Original, _Finding] = {}
+        self.unplaced: dict[str, str] = {}  # by item: why its capture cannot be recorded
+        self.skipped: list[TurnItem] = []
+        self.left = 0  # the items that will come up again
+        reviewed = {item_id for number in plan.reviewed for item_id in plan.pages[number - 1]}
+        items = _not_yet_judged(env, plan)
+        for item in sorted(items, key=lambda item: bool(item.decision and item.decision.duplicate_of)):
+            if plan.applied or not (item.decision or item.id in reviewed):  # even if its run was undone since
+                self.left += 1
+            elif item.decision and item.decision.route is Route.CAPTURE:
+                self._add(item, item.decision)
+            else:
+                self.skipped.append(item)
+
+    def tally(self) -> View:
+        """The counts are of items: words that were typed many times count once."""
+        new = [finding.original.origin for finding in self.lessons.values() if not finding.stored]
+        return View(
+            store=self._stores.addressed.name,
+            stores=self._stores.filled(new),
+            captured=len(new),
+            seen_again=sum(len(finding.items) for finding in self.lessons.values()) - len(new),
+            skipped=len(self.skipped),
+            left=self.left + len(self.unplaced),
+        )
+
+    def warn_of_unplaced(self, env: Env) -> None:
+        for item_id, why in self.unplaced.items():
+            env.warn(f"{item_id} is left for another run: {why}")
+
+    def _add(self, item: TurnItem, decision: Decision) -> None:
+        for turn in item.turns:
+            if finding := self._finding_for(item, decision, self._stores.origin_in(turn.project)):
+                earlier = finding.items[item.id].turns if item.id in finding.items else ()
+                finding.items[item.id] = replace(item, turns=(*earlier, turn))
+
+    def _finding_for(self, item: TurnItem, decision: Decision, origin: Origin) -> _Finding | None:
+        original = decision.duplicate_of
+        if original in self.decisions:
+            finding = self._with_words_of(self.decisions[original], origin)
+        elif original and not self._stores.catalog_with(original):
+            self.unplaced[item.id] = f"its lesson, {original}, is no longer in the store"
+            return None
+        else:
+            finding = self._stored(original, origin)
+        if finding or decision.summary:
+            return finding or self._with_words_of(decision, origin) or self._begun(item, decision, origin)
+        self.unplaced[item.id] = f"it needs a `summary` in its own words, since {original} does not go where it would"
+        return None
+
+    def _with_words_of(self, decision: Decision, origin: Origin) -> _Finding | None:
+        fingerprint = _fingerprint(decision)
+        if stored := self._stored(self._stores.catalog_for(origin).exact_match(fingerprint), origin):
+            return stored
+        begun = self._new.get(fingerprint, [])
+        return next((each for each in begun if self._stores.standing_for(origin, [each.original])), None)
+
+    def _begun(self, item: TurnItem, decision: Decision, origin: Origin) -> _Finding:
+        summary = one_line(decision.summary or "")
+        new = _Finding(summary, decision.lesson or summary, Original("", self._stores.store_for(origin), origin))
+        finding = self.lessons.setdefault(new.original._replace(id=item.id), new)
+        self._new.setdefault(_fingerprint(decision), []).append(finding)
+        return finding
+
+    def _stored(self, event_id: str | None, origin: Origin) -> _Finding | None:
+        catalog = self._stores.catalog_for(origin)
+        lesson = catalog.lesson(event_id) if event_id else None
+        if lesson is None:
+            return None
+        originals = self._stores.originals(lesson.id)
+        original = self._stores.standing_for(origin, originals)
+        if original is None:
+            return None
+        # The words may be copied into a new event, so they too must be free to go where that goes.
+        worded = self._stores.standing_for(origin, [each for each in originals if each.id == lesson.shown.id])
+        event = next(each for each in lesson.events if each.id == (worded or original).id)
+        body = events.lesson_text(catalog.file_of(event.id)[1])
+        return self.lessons.setdefault(f"{original.id} {event.id}", _Finding(event.summary, body, original, lesson.id))
+
+
+def _fingerprint(decision: Decision) -> str:
+    summary = one_line(decision.summary or "")
+    return events.fingerprint(decision.lesson or summary, summary)
+
+
+def _not_yet_judged(env: Env, pending: MiningPlan) -> list[TurnItem]:
+    """A stopped run may have been finished since the plan was made."""
+    done = _judged_keys(env)
+    items = [replace(item, turns=tuple(turn for turn in item.turns if turn.key not in done)) for item in pending.items]
+    return [item for item in items if item.turns]
+
+
+def decide(env: Env, source: str) -> View:
+    redact = redactor(env)
+    with state.locked(env):
+        pending = MINING.load(env)
+        stores = Destinations(env, pending.store)
+        decisions, faults = MINING.read_decisions(env, pending, source, redact)
+        plan = pending.with_decisions(decisions)
+        batch.refuse_faults([*faults, *batch.dangling_duplicates(plan, stores)])
+        batch.refuse_faults([f"{item_id}: {why}" for item_id, why in _Findings(env, plan, stores).unplaced.items()])
+        MINING.save(env, plan)
+    undecided = len(plan.items) - len(plan.decisions)
+    return View(counts=MINING.counts(plan.decisions), undecided=undecided, redacted=redact.count)
+
+
+def overview(env: Env) -> View:
+    """The plan as it is put up for approval."""
+    plan = MINING.load(env)
+    found = _Findings(env, plan, Destinations(env, plan.store))
+    found.warn_of_unplaced(env)
+    lessons = [
+        _to_record(each, [found.decisions[item_id] for item_id in each.items]) for each in found.lessons.values()
+    ]
+    return View(**vars(found.tally()), digest=MINING.digest(plan), lessons=lessons)
+
+
+def _to_record(finding: _Finding, decisions: list[Decision]) -> View:
+    wordings = dict.fromkeys(text for each in decisions for text in (each.summary, each.lesson) if text)
+    return View(
+        summary=finding.summary,
+        store=finding.original.store.name,
+        wordings=[text for text in wordings if one_line(text) != finding.summary],  # all else that will be stored
+        duplicate_of=finding.stored,
+        impact=events.highest(each.impact for each in decisions),
+        mistake=any(each.mistake for each in decisions),
+        everywhere=any(each.everywhere for each in decisions),
+        targets=list(dict.fromkeys(each.target for each in decisions if each.target)),
+        turns=list(map(_quoted, finding.items.values())),
+    )
+
+
+def _quoted(item: TurnItem) -> View:
+    text, latest = one_line(item.text, _QUOTED_CHARS), item.turns[-1]
+    return View(id=item.id, text=text, count=len(item.turns), at=latest.at, project=latest.project)
+
+
+def apply_pending(env: Env, approved: str | None) -> View:
+    """Record the lessons and remember the judged turns, as one run."""
+    from feedback_tools.runs.changing import changing  # slow to load, and `mine plan` does without
+
+    with changing(env) as changes:
+        plan = MINING.load(env, approved=approved, applied_too=True)
+        stores = Destinations(env, plan.store)
+        found = _Findings(env, plan, stores)
+        found.warn_of_unplaced(env)
+        tally = found.tally()
+        records = tuple(_records(env, found, stores))
+        steps = replace(stores.steps_to_write(records), rewrites=tuple(_remembering(env, found)), records=records)
+        changes.make(
+            "mine", f"{tally.captured} captured, {tally.seen_again} seen again, {tally.skipped} skipped", steps
+        )
+        MINING.save(env, replace(plan, applied=True))
+    relapsed = _relapses(found, Destinations(env, plan.store))
+    return View(**vars(tally), run=changes.run, relapsed=relapsed, synced=changes.synced)
+
+
+def _remembering(env: Env, found: _Findings) -> Iterator[journal.Rewrite]:
+    captured = [item for finding in found.lessons.values() for item in finding.items.values()]
+    if keys := tuple(turn.key for item in captured + found.skipped for turn in item.turns):
+        text = state.render(_Judged(keys), state.JUDGED_TURNS)
+        yield journal.rewrite(env.state / "judged" / f"{clock.new_id()}.json", text)
+
+
+def _records(env: Env, found: _Findings, stores: Destinations) -> Iterator[NewRecord]:
+    """One for each turn: an event where there is something new to say, and else a seen-again mark."""
+    redact, origin_in = redactor(env), cache(lambda folder: projects.origin_in(env, folder))
+    for finding in found.lessons.values():
+        original = finding.original
+        for item in finding.items.values():
+            decision = found.decisions[item.id]
+            says_more = any((decision.lesson, decision.impact, decision.target, decision.everywhere))
+            for turn in item.turns:
+                origin = origin_in(turn.project)._replace(at=turn.at, session=turn.session)
+                draft = decision.added_to(events.Draft(finding.summary, decision.summary or finding.body, origin))
+                if not original.id:
+                    original, record = stores.new_event(original.store, draft, redact)
+                elif says_more and turn is item.turns[0]:
+                    _, record = stores.new_event(original.store, replace(draft, repeats=original.id), redact)
+                else:
+                    record = stores.seen_again(original, draft, decision.summary, redact)
+                yield record
+
+
+def _relapses(found: _Findings, stores: Destinations) -> list[View]:
+    """Among the lessons that were seen again."""
+    headings = dict.fromkeys(
+        stores.catalog(each.original.store).heading(each.stored) for each in found.lessons.values() if each.stored
+    )
+    return [View(id=each.id, line=each.line) for each in headings if each and each.status is Status.RELAPSED]

@@ -1,1 +1,0 @@
-"""Mining: finding in transcripts the corrections that nobody captured."""
