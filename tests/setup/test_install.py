@@ -1,15 +1,18 @@
 """Collections, install, uninstall, and the ways to get the CLI."""
 
+import hashlib
 import json
 import os
 import sys
 
 import pytest
+import released_homes
 from installers import statuses
 from machine import ROOT, put, text_of, tree
 
 SKILLS = {path.name for path in (ROOT / "skills").iterdir()}
-SETTINGS = '{\n    "model": "é",\n    "hooks": {\n        "Stop": []\n    }\n}\n'
+THEIR_HOOKS = {"Stop": [{"hooks": [{"command": "lint"}]}]}
+SETTINGS = json.dumps({"model": "é", "hooks": THEIR_HOOKS}, indent=4, ensure_ascii=False) + "\n"
 
 
 @pytest.fixture
@@ -114,3 +117,23 @@ def test_a_cycle_or_an_unknown_member_is_a_clear_error(alpha, checkout, release,
     put(checkout / "skills/x/SKILL.md", f"---\n{skill}\n---\n")
     assert words in release("install", "--collection", "a", status=1)["message"]
     assert not alpha.config.exists()
+
+
+@pytest.mark.parametrize("commit", ["ac5b735", "d12761a"])
+def test_what_a_release_installed_is_refreshed_and_removed_unless_it_was_edited(alpha, commit):
+    released_homes.unpack(alpha, commit)
+    edited = put(alpha.config / "skills/capture-event/SKILL.md", "Mine.")
+    rulebook = alpha.config / "rules/feedback-tools/feedback-routing.md"
+    assert [each["name"] for each in alpha.json("install")["kept"]] == ["capture-event"]
+    assert text_of(rulebook) == text_of(ROOT / "rulebooks/feedback-routing.md")
+    assert text_of(alpha.config / "skills/collaborate/SKILL.md") == text_of(ROOT / "skills/collaborate/SKILL.md")
+    assert not (alpha.state / "shipped.sha256").exists()
+    assert alpha.json("uninstall")["kept"] == [str(edited)]
+    assert list(alpha.home.glob(".*/skills/*/SKILL.md")) == [edited]
+    assert (text_of(edited), rulebook.exists(), (alpha.config / "settings.json").exists()) == ("Mine.", False, False)
+
+
+def test_a_copy_of_what_an_earlier_release_offered_here_is_still_known(alpha):
+    copy = put(alpha.config / "skills/collaborate/SKILL.md", "An earlier text.")
+    put(alpha.state / "shipped.sha256", hashlib.sha256(copy.read_bytes()).hexdigest() + "\n")
+    assert statuses(alpha.json("install"))["collaborate"] == "refreshed"

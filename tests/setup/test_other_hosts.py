@@ -84,7 +84,7 @@ def test_a_rule_pulls_in_no_file(alpha, mine):
 )
 def test_uninstall_gives_back_every_byte(alpha, mine):
     put(alpha.home / CODEX, mine)
-    put(alpha.home / ".codex/hooks.json", json.dumps({"hooks": {"Stop": []}}, indent=2))
+    put(alpha.home / ".codex/hooks.json", json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "lint"}]}]}}, indent=2))
     before = tree(alpha.home)
     install(alpha, "gemini", "codex")
     assert (alpha.home / CODEX).read_bytes().startswith(mine)

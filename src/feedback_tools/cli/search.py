@@ -7,7 +7,7 @@ from feedback_tools.base.text import counted, tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.hosts import projects, selection
+from feedback_tools.hosts import selection
 from feedback_tools.hosts.projects import project_at
 from feedback_tools.lessons.search import Candidate, Filters, Retrieved, retrieve
 from feedback_tools.rules import guidance
@@ -104,6 +104,6 @@ def find_guidance(env: Env, query: tuple[str, ...], project: str, all_projects: 
     """
     folder = env.project_folder(project)
     memory_stores = (
-        selection.find(env, selection.Selection()) if all_projects else projects.stores_loaded_in(env, folder)
+        selection.find(env, selection.Selection()) if all_projects else selection.stores_loaded_in(env, folder)
     )
     return guidance.find_guidance(env, tidy(" ".join(query)), folder, project_at(env, folder), memory_stores, store)

@@ -170,11 +170,3 @@ def _base_36(number: int) -> str:
 def portable_slug(slug: str, home: Path) -> str:
     """A slug with `~` for the home folder, so that it names no user and is the same on every machine."""
     return re.sub(rf"^(?:{slug_of(str(home))}|(?:[A-Za-z]-)?-(?:Users|home)-[^-]+)(?=-|$)", "~", slug)
-
-
-def stores_loaded_in(env: Env, folder: Path) -> list[MemoryStore]:
-    from feedback_tools.hosts import selection
-
-    project = project_at(env, folder)
-    stores = selection.find(env, selection.Selection())
-    return [store for store in stores if any(map(project.holds, origins_of(env, store)))]

@@ -7,7 +7,7 @@ from feedback_tools import hosts
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.hosts.projects import slug_of
+from feedback_tools.hosts.projects import origins_of, project_at, slug_of
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import Contents, MemoryStore, last_part
 
@@ -28,6 +28,12 @@ def find(env: Env, scope: Selection) -> list[MemoryStore]:
     stores = _one_for_each_folder(_candidates(env, scope.memory_dirs))
     named = [_named(env, stores, name) for name in scope.memory_stores]
     return [store for store in stores if store in named or not named]
+
+
+def stores_loaded_in(env: Env, folder: Path) -> list[MemoryStore]:
+    """The memory stores that a session in this folder is given."""
+    project = project_at(env, folder)
+    return [store for store in find(env, Selection()) if any(map(project.holds, origins_of(env, store)))]
 
 
 def _candidates(env: Env, memory_dirs: tuple[str, ...]) -> list[MemoryStore]:
