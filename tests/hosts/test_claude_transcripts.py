@@ -7,13 +7,22 @@ import pytest
 from machine import SHARED, needs_corpus, put
 
 from benchmarks import quality
-from feedback_tools.hosts.claude.transcript import calls, turns
-from feedback_tools.hosts.transcripts import CONTEXT_CHARS, Call, Compaction, Edit, TurnEnd
+from feedback_tools.guards.moment import Kind
+from feedback_tools.hosts.claude import transcript
+from feedback_tools.hosts.transcripts import CONTEXT_CHARS, calls_in, turns_in
 
 WORDS = "Never push without asking."
 REJECTED = "The user doesn't want to proceed with this tool use. The tool use was rejected. "
 WITH_REASON = f"{REJECTED}To tell you how to proceed, the user said:\n"
 AT = "2026-03-01T10:00:00.000Z"
+
+
+def turns_of(path):
+    return turns_in(transcript.conversation(path))
+
+
+def calls_of(path):
+    return calls_in(transcript.activity(path))
 
 
 def entry(kind, **fields):
@@ -108,18 +117,18 @@ NOT_TYPED = {
 
 @pytest.mark.parametrize("shape", TYPED)
 def test_words_are_found_once_however_they_were_typed(write, shape):
-    found = turns.read(write(*TYPED[shape], says("Done.")))
+    found = turns_of(write(*TYPED[shape], says("Done.")))
     assert [(turn.text, turn.session, turn.cwd, turn.at) for turn in found] == [(WORDS, "s1", "/src/shop", AT)]
 
 
 @pytest.mark.parametrize("shape", NOT_TYPED)
 def test_what_the_client_wrote_is_no_turn(write, shape):
-    assert turns.read(write(*NOT_TYPED[shape])) == []
+    assert turns_of(write(*NOT_TYPED[shape])) == []
 
 
 def test_pasted_markup_and_paths_are_words(write):
     typed = ["<div> is never a button", "/src/shop/a.py is generated"]
-    assert [turn.text for turn in turns.read(write(user(typed[0]), queue(typed[1])))] == typed
+    assert [turn.text for turn in turns_of(write(user(typed[0]), queue(typed[1])))] == typed
 
 
 def test_a_turn_has_what_the_agent_said_tried_or_asked(write):
@@ -128,7 +137,7 @@ def test_a_turn_has_what_the_agent_said_tried_or_asked(write):
         *(uses("AskUserQuestion"), answers("Only on Fridays")),
         *(says("k" * CONTEXT_CHARS + "ey ends it"), user("Good.")),
     )
-    assert [(turn.line, turn.before, turn.after) for turn in turns.read(path)] == [
+    assert [(turn.line, turn.before, turn.after) for turn in turns_of(path)] == [
         (3, "Pushing.\n[Rejected: Bash git push]", "Sorry."),
         (6, "Push?", ""),
         (8, "ends it", ""),
@@ -137,27 +146,27 @@ def test_a_turn_has_what_the_agent_said_tried_or_asked(write):
 
 def test_a_fork_repeats_a_turn_under_its_key_and_a_resent_prompt_has_its_own(write):
     first = user(WORDS)
-    (original,) = turns.read(write(first))
-    copy, resent = turns.read(write(first | {"sessionId": "s2"}, user(WORDS), name="s2"))
+    (original,) = turns_of(write(first))
+    copy, resent = turns_of(write(first | {"sessionId": "s2"}, user(WORDS), name="s2"))
     assert original.key == copy.key != resent.key
 
 
 def test_a_turn_belongs_where_its_session_started_unless_it_moved_to_a_checkout_or_away(write, alpha):
     start, checkout = str(alpha.home), str(alpha.project("shop", remote="https://example.com/team/shop"))
     path = write(*(user(WORDS, cwd=cwd) for cwd in (start, f"{start}/notes", checkout, "/elsewhere")))
-    assert [turn.cwd for turn in turns.read(path)] == [start, start, checkout, "/elsewhere"]
+    assert [turn.cwd for turn in turns_of(path)] == [start, start, checkout, "/elsewhere"]
 
 
 def test_bad_lines_are_passed_over_and_a_file_of_them_is_refused(tmp_path):
     good, path = json.dumps(user(WORDS)).encode(), tmp_path / "s1.jsonl"
     bad = [b"", b"\xff\x00", b"[]", b'{"type":"user","message":7}', b'{"type":"new"}', b'{"a":' + b"[" * 100_000]
     path.write_bytes(b"\xef\xbb\xbf" + b"\r\n".join([good, *bad, json.dumps(user("More.")).encode(), good[:-9]]))
-    assert [(turn.line, turn.text) for turn in turns.read(path)] == [(1, WORDS), (8, "More.")]
+    assert [(turn.line, turn.text) for turn in turns_of(path)] == [(1, WORDS), (8, "More.")]
     path.write_bytes(good[:-9])
-    assert turns.read(path) == []
+    assert turns_of(path) == []
     path.write_bytes(b"\xff\x00\n")
     with pytest.raises(OSError, match="none of its lines"):
-        turns.read(path)
+        turns_of(path)
 
 
 @pytest.mark.parametrize(
@@ -174,8 +183,8 @@ def test_bad_lines_are_passed_over_and_a_file_of_them_is_refused(tmp_path):
     ],
 )
 def test_a_call_has_its_outcome(write, ending, outcome):
-    (call,) = calls.read(write(uses("Bash", command="git push") | {"gitBranch": "main"}, ending))
-    assert (call.command, call.branch, call.cwd, call.outcome) == ("git push", "main", "/src/shop", outcome)
+    (call,) = calls_of(write(uses("Bash", command="git push") | {"gitBranch": "main"}, ending))
+    assert (call.command, call.branch, call.folder, call.outcome) == ("git push", "main", "/src/shop", outcome)
 
 
 def test_calls_come_in_order_with_their_edits_the_ends_of_turns_and_compactions(write):
@@ -186,14 +195,14 @@ def test_calls_come_in_order_with_their_edits_the_ends_of_turns_and_compactions(
         entry("system", subtype="compact_boundary"),
         *(uses("Edit", id="t3", file_path=7), says("I will"), user("[Request interrupted by user]")),
     )
-    found = list(calls.read(path))
-    assert list(map(type, found)) == [Call, Call, TurnEnd, Compaction, Call]
-    assert [(call.agent, call.edits) for call in found if isinstance(call, Call)] == [
-        (None, (Edit("/a", "one"),)),
-        ("a1", (Edit("/b", "two"), Edit("/b", "three"))),
-        (None, ()),
+    found = list(calls_of(path))
+    assert [one.kind for one in found] == [Kind.CALL, Kind.CALL, Kind.STOP, Kind.COMPACTION, Kind.CALL]
+    assert [(call.agent, call.edits) for call in found if call.kind is Kind.CALL] == [
+        ("", (("/a", "one"),)),
+        ("a1", (("/b", "two"), ("/b", "three"))),
+        ("", ()),
     ]
-    assert found[2].reply == "Done."
+    assert found[2].text == "Done."
 
 
 @needs_corpus
@@ -201,6 +210,6 @@ def test_the_turns_of_real_transcripts_are_found_and_little_else():
     root = SHARED / "transcripts"
     rows = [row for row in quality.rows(root / "turns.tsv") if row["file"].startswith("claude/")]
     listed = {(root / row["file"], int(row["line"])) for row in rows}
-    found = {(path, turn.line) for path in root.glob("claude/projects/*/*.jsonl") for turn in turns.read(path)}
+    found = {(path, turn.line) for path in root.glob("claude/projects/*/*.jsonl") for turn in turns_of(path)}
     assert len(found & listed) >= 0.97 * len(listed) > 0
     assert len(found - listed) <= 0.05 * len(found)

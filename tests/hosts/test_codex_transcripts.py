@@ -6,11 +6,19 @@ import pytest
 
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
-from feedback_tools.dialects import patches
-from feedback_tools.hosts.codex import calls, turns
-from feedback_tools.hosts.transcripts import Call, Compaction, Edit, TurnEnd
+from feedback_tools.guards.moment import Kind
+from feedback_tools.hosts.codex import hooks, transcript
+from feedback_tools.hosts.transcripts import calls_in, turns_in
 
 AT = "2026-05-01T10:00:00.000Z"
+
+
+def turns_of(path):
+    return turns_in(transcript.conversation(path))
+
+
+def calls_of(path):
+    return calls_in(transcript.activity(path))
 
 
 def line(kind, at=AT, **payload):
@@ -66,7 +74,7 @@ def test_only_typed_words_are_turns_each_with_its_place_and_context(rollout, say
         says("user", "<div> is wrong here"),
         says("user", "half written")[:-9],
     )
-    first, second = turns.read(path)
+    first, second = turns_of(path)
     assert (first.text, first.before, first.after) == ("Use pnpm", "I used npm.", "Switching.")
     assert (first.line, first.at, first.session, first.cwd) == (6, AT, "s1", "/src/shop/web")
     assert second.text == "<div> is wrong here"
@@ -75,14 +83,14 @@ def test_only_typed_words_are_turns_each_with_its_place_and_context(rollout, say
 @pytest.mark.parametrize("source", ["exec", {"subagent": "review"}])
 def test_a_scripted_session_has_calls_but_no_turns(rollout, source):
     path = rollout(header(source=source), header("parent"), older("user", "Never"), call("c", "exec_command", cmd="ls"))
-    assert turns.read(path) == []
-    assert [(found.command, found.agent) for found in calls.read(path)] == [("ls", None if source == "exec" else "s1")]
+    assert turns_of(path) == []
+    assert [(found.command, found.agent) for found in calls_of(path)] == [("ls", "" if source == "exec" else "s1")]
 
 
 def test_a_fork_repeats_keys_and_a_later_repeat_has_its_own(rollout):
-    [original] = turns.read(rollout(header(), older("user", "No tabs")))
+    [original] = turns_of(rollout(header(), older("user", "No tabs")))
     again = older("user", "No tabs", "2026-06-01T10:00:00Z")
-    copied, typed = turns.read(rollout(header("fork"), header(), again, older("agent", "Right."), again))
+    copied, typed = turns_of(rollout(header("fork"), header(), again, older("agent", "Right."), again))
     assert original.key == copied.key != typed.key
     assert typed.session == "fork"
 
@@ -90,7 +98,7 @@ def test_a_fork_repeats_keys_and_a_later_repeat_has_its_own(rollout):
 def test_a_free_answer_is_a_turn_and_a_picked_option_is_not(rollout):
     question = {"id": "q", "question": "Which runner?", "options": [{"label": "Jest"}]}
     answers = json.dumps({"answers": {"q": {"answers": ["Jest", "user_note: and never mock"]}}})
-    [turn] = turns.read(rollout(header(), call("c", "request_user_input", questions=[question]), result("c", answers)))
+    [turn] = turns_of(rollout(header(), call("c", "request_user_input", questions=[question]), result("c", answers)))
     assert (turn.before, turn.text) == ("Which runner?", "and never mock")
 
 
@@ -106,9 +114,7 @@ def test_a_free_answer_is_a_turn_and_a_picked_option_is_not(rollout):
     ],
 )
 def test_a_call_has_the_outcome_that_the_client_wrote(rollout, output, outcome):
-    [found] = calls.read(
-        rollout(header(), call("c", "shell", command=["bash", "-lc", "git push"]), result("c", output))
-    )
+    [found] = calls_of(rollout(header(), call("c", "shell", command=["bash", "-lc", "git push"]), result("c", output)))
     assert (found.command, found.outcome) == ("git push", outcome)
 
 
@@ -125,19 +131,19 @@ def test_calls_come_once_and_in_order_also_from_a_script(rollout):
         newer("agent", "Done."),
         line("event_msg", type="task_complete"),
     )
-    found = list(calls.read(path))
-    assert [type(one) for one in found] == [Call, Call, Compaction, Call, Call, TurnEnd]
+    found = list(calls_of(path))
+    assert [one.kind for one in found] == [Kind.CALL, Kind.CALL, Kind.COMPACTION, Kind.CALL, Kind.CALL, Kind.STOP]
     assert [(one.command, one.branch) for one in found[:2]] == [("ls", "main"), ("rm 'a b'", "main")]
-    assert found[3].edits + found[4].edits == (Edit("/a", "x"), Edit("/b", "y"))
-    assert found[5].reply == "Done."
+    assert found[3].edits + found[4].edits == (("/a", "x"), ("/b", "y"))
+    assert found[5].text == "Done."
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_a_patch_gives_each_file_with_its_added_text(ending):
     lines = ["*** Begin Patch", "*** Add File: a", "+one", "+*** Add File: quoted", "*** Update File: b"]
     lines += ["*** Move to: c", "@@", " kept", "-old", "+new", "*** Delete File: d", "*** End Patch"]
-    expected = [("a", "one\n*** Add File: quoted", ""), ("b", "", ""), ("c", "new", "old"), ("d", "", "")]
-    assert [(edit.path, edit.new, edit.old) for edit in patches.edits(ending.join(lines))] == expected
+    expected = (("a", "one\n*** Add File: quoted"), ("b", ""), ("c", "new"), ("d", ""))
+    assert hooks.call_of("apply_patch", {"command": ending.join(lines)}, "c").edits == expected
 
 
 def test_archived_sessions_are_found_too_under_codex_home(tmp_path):

@@ -6,8 +6,8 @@ import pytest
 from machine import put
 
 from feedback_tools import hosts
+from feedback_tools.guards.moment import Kind, Outcome
 from feedback_tools.hosts.hook_file import line_of
-from feedback_tools.hosts.transcripts import Call, Compaction, Edit, Outcome, TurnEnd
 
 SESSION = "0a1b2c3d-0000-4000-8000-000000000000"
 UPDATED = {"$set": {"lastUpdated": "2026-03-01T10:00:00.000Z"}}
@@ -91,8 +91,8 @@ def test_a_call_counts_once_with_its_last_outcome(alpha):
         Outcome.REJECTED,
         Outcome.UNKNOWN,
     ]
-    assert (calls[0].command, calls[0].cwd, calls[-1].edits) == ("git push", "/code/shop/api", (Edit("a.py", "b\n"),))
-    assert (type(end), end.reply, type(compaction)) == (TurnEnd, "Done.", Compaction)
+    assert (calls[0].command, calls[0].folder, calls[-1].edits) == ("git push", "/code/shop/api", (("a.py", "b\n"),))
+    assert (end.kind, end.text, compaction.kind) == (Kind.STOP, "Done.", Kind.COMPACTION)
 
 
 def test_a_subagent_has_calls_in_its_session_and_no_turns(alpha):
@@ -101,7 +101,7 @@ def test_a_subagent_has_calls_in_its_session_and_no_turns(alpha):
     host = gemini(alpha)
     assert [set(paths) for paths in host.transcripts.sessions()] == [{main, delegated}]
     (call,) = host.transcripts.calls(delegated)
-    assert (type(call), call.session, call.agent, call.cwd) == (Call, SESSION, "aide", "/code/shop")
+    assert (call.kind, call.session, call.agent, call.folder) == (Kind.CALL, SESSION, "aide", "/code/shop")
     assert not host.transcripts.turns(delegated)
 
 

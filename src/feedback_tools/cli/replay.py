@@ -10,8 +10,7 @@ from feedback_tools.cli import options
 from feedback_tools.cli.options import rule_names
 from feedback_tools.cli.reporting import read_input, reports, show_skipped
 from feedback_tools.cli.screen import Screen
-from feedback_tools.rules import replay as replay_module
-from feedback_tools.rules.replay import Replay, Replayed, Trend, Week, drafted, saved, week_of
+from feedback_tools.rules.replay import Replay, Replayed, Trend, Week, drafted, replay_rules, saved, week_of
 
 _LATEST_WEEKS = 10
 _WEEKS_UP_TO_THE_RULE = 5
@@ -103,4 +102,4 @@ def replay(env: Env, name: str | None, file: str | None, since: str | None, stor
     Example: feedback-tools rules replay --file rule.md
     """
     rules = [drafted(env, name, store, read_input(env, "rule", file), file)] if file else saved(env, name, store)
-    return replay_module.replay(env, rules, since)
+    return replay_rules(env, rules, since)

@@ -1,11 +1,21 @@
-"""A guard: the part of a rule that a program can check.
+"""A guard: the part of a rule that a program can check. Also the file from which the hook reads them all.
 
 The values of this package are plain classes, since importing dataclasses or typing would slow every call.
 """
 
-import json
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
 
+import json
+import posixpath
+from fnmatch import fnmatchcase
+
+from feedback_tools.guards.moment import Kind, Moment
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping, Sequence
+
+COMPILED_FILE = "guards.json"  # in the state folder
 TRIGGERS = ("command", "edit", "tool", "stop")
 CONDITIONS = ("with", "without", "matches", "lacks", "branch", "unless-ran", "after")
 WATCH, REMIND, ASK, DENY = ACTIONS = ("watch", "remind", "ask", "deny")  # gentlest first
@@ -39,6 +49,17 @@ class Guard:
         self.unless_ran = _listed(written.get("unless-ran"))
         self.after = _listed(written.get("after"))
 
+    def concerns(self, moment: Moment, programs: frozenset[str]) -> bool:
+        """Whether its trigger is this moment's kind, its tool or one of the programs that it runs."""
+        match self.trigger:
+            case "command":
+                return any(program_of(phrase) in programs for phrase in self.targets)
+            case "edit":
+                return bool(moment.edits)
+            case "tool":
+                return any(fnmatchcase(tool, name) for tool in moment.tools for name in self.targets)
+        return moment.kind is Kind.STOP
+
 
 def _listed(value: object) -> tuple[str, ...]:
     if value is None:
@@ -46,10 +67,28 @@ def _listed(value: object) -> tuple[str, ...]:
     return tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),)
 
 
-# The one file from which the hook reads its guards. It is derived from the accepted rules.
+def program_of(phrase: str) -> str:
+    return posixpath.basename(phrase.split()[0])
 
 
-COMPILED_FILE = "guards.json"  # in the state folder
+class GuardIndex:
+    """Guards, arranged once, so that a moment meets only those that it could set off."""
+
+    def __init__(self, guards: Iterable[Guard]) -> None:
+        self._guards = list(guards)
+        self.checks = {phrase for guard in self._guards for phrase in guard.unless_ran}
+        self.causes = {phrase for guard in self._guards for phrase in guard.after}
+        guarded = {phrase for guard in self._guards if guard.trigger == "command" for phrase in guard.targets}
+        self.phrases = guarded | self.checks | self.causes  # every command that is guarded, or must be noted
+        self._programs = frozenset(map(program_of, guarded))
+        self._concerned: dict[object, list[Guard]] = {}
+
+    def concerning(self, moment: Moment, programs: Iterable[str]) -> list[Guard]:
+        programs = self._programs.intersection(programs)
+        alike = (moment.kind, moment.tools, programs, bool(moment.edits))
+        if alike not in self._concerned:
+            self._concerned[alike] = [guard for guard in self._guards if guard.concerns(moment, programs)]
+        return self._concerned[alike]
 
 
 def render_guards(guards: Sequence[Guard]) -> str:

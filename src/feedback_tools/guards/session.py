@@ -1,6 +1,10 @@
 """What came before a call in its session, as far as any guard cares."""
 
-from collections.abc import Iterable, Sequence
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
 
 EDITED = ""  # a deed that no command can be named as
 _KEPT_OF_EACH = 8  # more than one, as the latest may yet be reported as failed
@@ -18,17 +22,17 @@ class Session:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Session) and vars(self) == vars(other)
 
-    def failed(self, call_id: str) -> "Session":
+    def failed(self, call_id: str) -> Session:
         """Once the host has reported that this call failed. Until then it counts as a success."""
         if not call_id:
             return self
         return Session([(deed, by) for deed, by in self.deeds if by != call_id], self.held)
 
-    def compacted(self, agent: str = "") -> "Session":
+    def compacted(self, agent: str = "") -> Session:
         """Once this agent has forgotten what it was told."""
         return Session(self.deeds, [(who, subject) for who, subject in self.held if who != agent])
 
-    def did(self, deed: str, call_id: str) -> "Session":
+    def did(self, deed: str, call_id: str) -> Session:
         deeds = [*self.deeds, (deed, call_id)]
         alike = [each for each in deeds if each[0] == deed]
         if len(alike) > _KEPT_OF_EACH:
@@ -47,8 +51,8 @@ class Session:
     def has_held(self, agent: str, subject: str) -> bool:
         return (agent, subject) in self.held
 
-    def holding(self, agent: str, subject: str) -> "Session":
+    def holding(self, agent: str, subject: str) -> Session:
         return Session(self.deeds, [*self.held, (agent, subject)])
 
-    def releasing(self, agent: str, subject: str) -> "Session":
+    def releasing(self, agent: str, subject: str) -> Session:
         return Session(self.deeds, [each for each in self.held if each != (agent, subject)])

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import time
+from contextlib import suppress
 
-from feedback_tools.guards.command import Command, moved
-from feedback_tools.guards.syntax import Script
-from feedback_tools.guards.wrappers import script_of, wrapped_by
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from feedback_tools.guards.command import Command, moved, script_of, wrapped_by
 
 # Past any of these limits a script is not read.
 LONGEST_SCRIPT = 100_000  # characters
@@ -23,6 +22,11 @@ _BRANCHING = {"if_statement", "case_statement"}
 _DECLARATIONS = {"declaration_command", "unset_command"}
 # The grammar hangs the redirects of `a && b >file` on the whole, where a shell gives them to `b`.
 _PASS_REDIRECTS_ON = {"list", "pipeline", "negated_command"}
+# The grammar's scanner can crash on characters beyond ASCII. None of them means anything to a shell.
+_AS_ASCII = bytes(range(128)) + b"x" * 128
+_PIECE_BYTES = 256
+_CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
+_PARSER = Parser(Language(tree_sitter_bash.language()))
 
 
 def commands_in(script: str) -> list[Command]:
@@ -34,10 +38,8 @@ def commands_in(script: str) -> list[Command]:
         return []
     found: list[Command] = []
     deadline = time.process_time() + MOST_SECONDS
-    try:  # noqa: SIM105 (contextlib is slow to import)
+    with suppress(_Unreadable, RecursionError):
         _Reader(script, found, folder=".", chain=[], deadline=deadline).read_all()
-    except (_Unreadable, RecursionError):
-        pass
     return found if time.process_time() < deadline else []
 
 
@@ -51,13 +53,47 @@ class _Unreadable(Exception):
     pass
 
 
+class _Script:
+    """Bash's syntax tree, and the text of its words."""
+
+    def __init__(self, text: str, deadline: float) -> None:
+        """Once `time.process_time` passes the deadline, the text seems to end."""
+        self._source = text.encode(errors="replace")
+        plain = self._source.translate(_AS_ASCII)
+
+        # Piece by piece, since only in Python code can a parse that takes too long be ended.
+        def piece(start: int, _: object) -> bytes:
+            return plain[start : start + _PIECE_BYTES] if time.process_time() < deadline else b""
+
+        self.root = _PARSER.parse(piece).root_node
+
+    def written(self, node: Node) -> str:
+        return self._source[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def unquoted(self, node: Node) -> str:
+        """The word as its program receives it, but for expansions, which stay as written."""
+        text = self.written(node)
+        match node.type:
+            case "command_name" | "concatenation":
+                return "".join(map(self.unquoted, node.children))
+            case "raw_string":
+                return text[1:-1]
+            case "string":
+                return re.sub(r'\\\n|\\([$`"\\])', r"\1", text[1:-1])
+            case "ansi_c_string":
+                return re.sub(r"""\\([ntr\\'"])""", lambda escape: _CONTROLS.get(escape[1], escape[1]), text[2:-1])
+            case "word":
+                return re.sub(r"\\\n|\\(.)", r"\1", text)
+        return text
+
+
 class _Reader:
     """One shell, going through its script from left to right."""
 
     def __init__(
         self, script: str, found: list[Command], folder: str | None, chain: list[Command], deadline: float
     ) -> None:
-        self.script = Script(script, deadline)
+        self.script = _Script(script, deadline)
         self.deadline = deadline
         self.found = found
         self.folder = folder

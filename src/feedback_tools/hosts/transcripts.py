@@ -1,13 +1,28 @@
-"""What a transcript tells, in terms that are the same for every host. Times are stamps, as `clock` makes them."""
+"""What is the same for every host's transcripts: reading JSON Lines, and telling turns and calls from moments.
 
+A host's `transcript` module has two functions of a path. `conversation` gives the prompts that a person typed, and
+the agent's words. `activity` gives calls, results, stops and compactions. Mining and replay each pay only for one.
+"""
+
+import codecs
+import errno
+import io
 import string
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
 
-from feedback_tools.base.text import Word
+import msgspec
 
+from feedback_tools.base import files
+from feedback_tools.guards.moment import Kind, Moment
+
+Shape = TypeVar("Shape")
 CONTEXT_CHARS = 1500  # how much of the agent's words a turn keeps, on either side
 _WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
+_BUFFER_BYTES = 1 << 18
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 
 @dataclass(frozen=True)
@@ -24,6 +39,36 @@ class Turn:
     after: str = ""  # the start of its answer
 
 
+def turns_in(conversation: Iterable[Moment]) -> list[Turn]:
+    """Each prompt, with the agent's words around it. A call's text is a question, and a result's is a rejected call."""
+    turns: list[Turn] = []
+    said, answered = "", 0
+    for each in conversation:
+        if each.kind is Kind.PROMPT:
+            turns.append(Turn(each.key, each.line, each.at, each.session, each.folder, each.text, end_of(said)))
+        elif each.kind is Kind.RESULT:
+            said += f"\n[Rejected: {each.text}]"
+        elif each.kind is Kind.CALL:
+            said = each.text
+        elif each.text:
+            said = each.text
+            turns[answered:] = [replace(turn, after=start_of(said)) for turn in turns[answered:]]
+            answered = len(turns)
+    return turns
+
+
+def calls_in(activity: Iterable[Moment]) -> list[Moment]:
+    """Each call once, with the outcome of its result, among the stops and compactions."""
+    by_key: dict[str, Moment] = {}
+    by_id: dict[str, Moment] = {}
+    for moment in activity:
+        if moment.kind is not Kind.RESULT:
+            by_id[moment.id] = by_key.setdefault(moment.key, moment)
+        elif moment.id and moment.id in by_id:
+            by_id[moment.id].outcome = moment.outcome
+    return list(by_key.values())
+
+
 def start_of(said: str, most: int = CONTEXT_CHARS) -> str:
     """A word that the cut would split goes whole, since redaction would not know half a secret."""
     return said.strip() if len(said) <= most else said[:most].rstrip(_WORD_CHARACTERS).strip()
@@ -33,50 +78,34 @@ def end_of(said: str, most: int = CONTEXT_CHARS) -> str:
     return said.strip() if len(said) <= most else said[-most:].lstrip(_WORD_CHARACTERS).strip()
 
 
-class Outcome(Word):
-    RAN = "ran"
-    FAILED = "failed"
-    REJECTED = "rejected"  # by the person
-    STOPPED = "stopped"  # by a hook or a permission rule
-    UNKNOWN = "unknown"  # the transcript holds no result
+def json_lines(path: Path, shape: type[Shape]) -> Iterator[tuple[int, Shape]]:
+    """The lines of this shape, numbered from 1, of a file that may still be written to. Raises OSError.
+
+    Fields that the shape does not name cost next to nothing.
+    """
+    decoder = msgspec.json.Decoder(shape)
+    understood = broken = False
+    with io.BufferedReader(files.open_regular(path), _BUFFER_BYTES) as file:
+        if file.peek().startswith(codecs.BOM_UTF8):
+            file.read(len(codecs.BOM_UTF8))
+        for number, line in enumerate(file, 1):
+            if (value := decoded(line, decoder)) is not None:
+                understood = True
+                yield number, value
+            elif line.endswith(b"\n") and not line.isspace():
+                broken = True
+    if broken and not understood:
+        raise OSError(errno.EINVAL, "none of its lines is a transcript's JSON, in UTF-8", str(path))
 
 
-@dataclass(frozen=True)
-class Edit:
-    path: str
-    added: str
+def decoded(line: str | bytes | msgspec.Raw, decoder: msgspec.json.Decoder[Shape]) -> Shape | None:
+    """None for a line that is broken, half written or of another shape."""
+    try:
+        return decoder.decode(line)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Moment:
-    """Where and when an agent did something."""
-
-    key: str  # as a turn's
-    line: int
-    at: str
-    session: str
-    cwd: str | None
-    agent: str | None = None  # a subagent's id
-    branch: str | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Call(Moment):
-    tool: str
-    input: dict[str, Any]
-    command: str | None = None  # for a shell
-    edits: tuple[Edit, ...] = ()
-    outcome: Outcome = Outcome.UNKNOWN
-
-
-@dataclass(frozen=True, kw_only=True)
-class TurnEnd(Moment):
-    reply: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class Compaction(Moment):
-    """The agent lost what it had been told."""
-
-
-Activity = Call | TurnEnd | Compaction
+def object_in(text: str | msgspec.Raw) -> dict[str, Any]:
+    """Empty unless the text is a JSON object."""
+    return decoded(text, _OBJECT) or {}

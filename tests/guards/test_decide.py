@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from feedback_tools.guards.call import Call, Edit, Places
-from feedback_tools.guards.decide import catches, judge
-from feedback_tools.guards.guard import Guard
-from feedback_tools.guards.index import GuardIndex
+from feedback_tools.guards.decide import catches, decide
+from feedback_tools.guards.guard import Guard, GuardIndex
+from feedback_tools.guards.moment import Kind, Moment, edit_of
+from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import Session
 
 SHOP, BLOG = "/home/u/shop", "/home/u/blog"
@@ -15,8 +15,6 @@ BRANCHES = {SHOP: "main", BLOG: "draft"}
 
 
 class TwoCheckouts(Places):
-    home = "/home/u"
-
     def root(self, folder):
         return next((root for root in BRANCHES if f"{folder}/".startswith(f"{root}/")), None)
 
@@ -33,19 +31,23 @@ class Agent:
     def __init__(self, *guards, can_ask=True):
         self.guards, self.can_ask, self.session, self.calls = guards, can_ask, Session(), 0
 
-    def call(self, fails=False, folder=SHOP, **fields):
+    def call(self, fails=False, folder=SHOP, tool="", reply=None, agent="", sent_back=False, **fields):
         self.calls += 1
-        call = Call(id=str(self.calls), folder=folder, **fields)
-        self.verdict = judge(GuardIndex(self.guards), call, self.session, TwoCheckouts(), can_ask=self.can_ask)
-        session = self.verdict.session.failed(call.id) if fails else self.verdict.session
+        kind = Kind.CALL if reply is None else Kind.STOP
+        call = Moment(kind, reply or "", id=str(self.calls), folder=folder, tools=(tool,) if tool else (), **fields)
+        call.agent, call.sent_back = agent, sent_back
+        self.decision = decide(
+            GuardIndex(self.guards), call, self.session, TwoCheckouts("/home/u"), can_ask=self.can_ask
+        )
+        session = self.decision.session.failed(call.id) if fails else self.decision.session
         self.session = Session(**json.loads(json.dumps(vars(session))))
-        return self.verdict.action
+        return self.decision.action
 
     def run(self, command, **fields):
         return self.call(tool="Bash", command=command, **fields)
 
     def edit(self, path="a.py", new="x", old="", **fields):
-        return self.call(tool="Edit", edits=[Edit(path, new, old)], **fields)
+        return self.call(tool="Edit", edits=[edit_of(path, new, old)], **fields)
 
 
 def guard(action="deny", rule="rule", repos=(), paths=(), **written):
@@ -114,7 +116,7 @@ def test_a_stop_guard_sends_back_once_a_turn():
     assert agent.call(reply="") == "deny"
     assert agent.call(reply="", sent_back=True) is None
     assert agent.call(reply="Tested.") is None
-    assert not agent.verdict.hits
+    assert not agent.decision.hits
 
 
 @pytest.mark.parametrize("where", [{"branch": ["ma*"]}, {"repos": [SHOP]}])
@@ -210,7 +212,7 @@ def test_a_session_stays_small():
 def test_a_reminder_holds_once_for_each_agent_and_again_after_compaction():
     agent = Agent(guard("remind", command="npm"), guard("remind", command="yarn"))
     assert [agent.run("npm ci"), agent.run("yarn"), agent.run("npm ci")] == ["remind", None, None]
-    assert len(agent.verdict.hits) == 1
+    assert len(agent.decision.hits) == 1
     assert agent.run("npm ci", agent="helper") == "remind"
     agent.session = agent.session.compacted()
     assert [agent.run("npm ci"), agent.run("npm ci", agent="helper")] == ["remind", None]
@@ -226,18 +228,18 @@ def test_a_host_that_cannot_ask_holds_each_call_once():
 def test_the_strongest_action_wins_and_every_hit_is_counted(count, action):
     agent = Agent(*(guard(each, rule=each, command="npm") for each in ["watch", "remind", "ask", "deny"][:count]))
     assert agent.run("npm ci && npm test") == action
-    assert [each.rule for each in agent.verdict.guards] == ([action] if action else [])
-    assert len(agent.verdict.hits) == count
+    assert [each.rule for each in agent.decision.guards] == ([action] if action else [])
+    assert len(agent.decision.hits) == count
 
 
 def test_a_call_that_names_no_guarded_program_imports_nothing_slow():
     script = """
 import sys
 before = set(sys.modules)
-from feedback_tools.guards.decide import Call, GuardIndex, Places, Session, judge
+from feedback_tools.guards.decide import GuardIndex, Kind, Moment, Places, Session, decide
 from feedback_tools.guards.guard import Guard
 guards = GuardIndex([Guard({"command": "gh", "action": "deny"})])
-judge(guards, Call(command="echo high"), Session(), Places())
+decide(guards, Moment(Kind.CALL, command="echo high"), Session(), Places("~"))
 print(*set(sys.modules) - before)
 """
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
@@ -252,7 +254,7 @@ def test_a_guards_own_words_are_not_among_the_arguments_that_it_looks_for():
 @pytest.mark.parametrize("expression", [r"\bprint\(", r"\bprints?", r"\bprintx{0}", r"\blog|print"])
 def test_an_expression_that_starts_with_a_word_is_found(expression):
     guards = GuardIndex([Guard({"stop": True, "matches": expression, "action": "deny"})])
-    assert judge(guards, Call(reply="a print(1)"), Session(), Places()).hits
+    assert decide(guards, Moment(Kind.STOP, "a print(1)"), Session(), Places("~")).hits
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,77 @@
+"""One thing that happens in a session, in no host's terms. A hook's input and a transcript's line both become one."""
+
+from enum import Enum
+
+Edit = tuple[str, str]  # a path, absolute or from the moment's folder, and the lines that are added to it
+
+
+class Kind(Enum):
+    START = "start"  # of a session or a subagent
+    PROMPT = "prompt"  # `text` is what a person typed
+    WORDS = "words"  # `text` is what the agent said along the way
+    CALL = "call"
+    RESULT = "result"  # of the call with the same `id`
+    STOP = "stop"  # the agent ends its turn, and `text` is its reply
+    COMPACTION = "compaction"  # the agent loses what it had been told
+
+
+class Outcome(str, Enum):
+    RAN = "ran"
+    FAILED = "failed"
+    REJECTED = "rejected"  # by the person
+    STOPPED = "stopped"  # by a hook or a permission rule
+    UNKNOWN = "unknown"
+
+
+class Moment:
+    """It is made from what happened. The host's hook dialect or transcript reader then says where and when."""
+
+    session = ""
+    agent = ""  # a subagent's id
+    sent_back = False  # a hook has already refused to let this turn end
+    # Only a transcript tells these.
+    key = ""  # the same in each transcript that repeats this moment, as resumed and forked sessions do
+    line = 0  # from 1
+    at = ""  # a stamp, as `clock` makes them
+    branch: str | None = None
+
+    def __init__(
+        self,
+        kind: Kind,
+        text: str = "",
+        *,
+        folder: str | None = None,
+        id: str = "",
+        tools: tuple[str, ...] = (),
+        input: object = None,
+        command: str = "",
+        edits: tuple[Edit, ...] = (),
+        outcome: Outcome = Outcome.UNKNOWN,
+    ) -> None:
+        self.kind = kind
+        self.text = text
+        self.folder = folder
+        self.id = id  # of a call
+        self.tools = (
+            tools  # the tool's names: the one that the host's hooks use, then any others, such as Claude Code's
+        )
+        self.input = input  # parsed JSON
+        self.command = command  # for a shell
+        self.edits = edits
+        self.outcome = outcome
+
+
+def edit_of(path: str, new: str, old: str = "") -> Edit:
+    """With only the lines that were not there before. An edit repeats its surroundings, and may only indent them."""
+    kept = {line.strip() for line in old.splitlines()}
+    return path, "".join(line for line in new.splitlines(keepends=True) if line.strip() not in kept)
+
+
+def field_in(fields: object, name: str) -> object:
+    """A model wrote a tool's input, so it may have any shape."""
+    return fields.get(name) if isinstance(fields, dict) else None
+
+
+def text_in(fields: object, name: str) -> str:
+    value = field_in(fields, name)
+    return value if isinstance(value, str) else ""

@@ -1,0 +1,101 @@
+"""Where a moment happens: its paths, the checkouts and projects that hold them, and globs over them."""
+
+import posixpath
+import re
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from os.path import isdir, realpath
+
+from feedback_tools.base import checkouts
+from feedback_tools.guards.moment import Moment
+
+
+class Places:
+    """The folders of one session, as they are on this machine now. Each is looked at once, and only if asked about."""
+
+    def __init__(self, home: str, started_in: str | None = None) -> None:
+        self.home = home
+        self.started_in = started_in
+        self._tops: dict[str, str | None] = {}
+        self._scopes: dict[tuple[tuple[str, ...], str], bool] = {}
+
+    def resolved(self, path: str | None, moment: Moment) -> str | None:
+        """An absolute path, if that can be told."""
+        if path is None:
+            return None
+        path = posixpath.join(moment.folder or "", self._from_home(path))
+        return posixpath.normpath(path) if posixpath.isabs(path) else None
+
+    def root(self, folder: str) -> str | None:
+        """The top of the checkout that holds this folder, which need not exist. Without git, the session's start."""
+        if folder not in self._tops:
+            self._tops[folder] = checkouts.top_of(folder)
+        return self._tops[folder] or (self.started_in if lies_in(folder, self.started_in) else None)
+
+    def branch(self, folder: str) -> str | None:
+        return checkouts.branch_of(folder) if isdir(folder) else None
+
+    def can_work_in(self, folder: str) -> bool:
+        return isdir(self.root(folder) or folder)
+
+    def in_scope(self, repos: tuple[str, ...], folder: str) -> bool:
+        """Whether a rule with these `repos` applies there."""
+        if (repos, folder) not in self._scopes:
+            self._scopes[repos, folder] = self.can_work_in(folder) and self._is_covered(repos, folder)
+        return self._scopes[repos, folder]
+
+    def _is_covered(self, repos: tuple[str, ...], folder: str) -> bool:
+        from feedback_tools.base.homes import in_name
+
+        real = realpath(folder if checkouts.top_of(folder) else self.root(folder) or folder)
+        homes = (self.home, self.home.replace("\\", "/"))
+        remotes = [in_name(remote, homes) for remote in checkouts.remotes_of(real).every]
+        folders = []
+        if any(map(checkouts.is_folder, repos)):  # spelling a folder takes longer than all the rest
+            spelt = [in_name(each, homes) for each in checkouts.project_folders(real)]
+            folders = [each.replace("\\", "/") if each.startswith("~") else each for each in spelt]
+        return checkouts.repos_cover(repos, folders, remotes)
+
+    def is_matched(self, path: str, globs: tuple[str, ...], moment: Moment) -> bool:
+        """Whether one of the globs covers this absolute path. Most of them start at its project's root."""
+        root = self.root(posixpath.dirname(path)) or moment.folder or ""
+        within = path.removeprefix(root.rstrip("/") + "/") if lies_in(path, root) else None
+        for glob in globs:
+            subject = path if glob.startswith(("/", "~/")) else within
+            if subject and _covers(self._from_home(glob), subject):
+                return True
+        return False
+
+    def _from_home(self, path: str) -> str:
+        return self.home + path[1:] if path.partition("/")[0] == "~" else path
+
+
+def lies_in(path: str, folder: str | None) -> bool:
+    return bool(folder and f"{path}/".startswith(folder.rstrip("/") + "/"))
+
+
+@lru_cache(maxsize=4096)  # a session edits the same files again and again
+def _covers(glob: str, path: str) -> bool:
+    """`*` stays within a name, `**` spans folders, `{a,b}` is either, and a folder covers all that it holds.
+
+    A glob with no slash before its end is found at any depth.
+    """
+    if "{" in glob and (choice := re.search(r"\{([^{}]*,[^{}]*)\}", glob)):
+        return any(_covers(glob.replace(choice[0], option, 1), path) for option in choice[1].split(","))
+    glob = glob.rstrip("/")
+    if "/" not in glob:
+        glob = f"**/{glob}"
+    return _leads(glob.removeprefix("./").split("/"), path.split("/"))
+
+
+def _leads(globs: list[str], names: list[str]) -> bool:
+    if not globs:
+        return True
+    if globs[0] == "**":
+        return any(_leads(globs[1:], names[skipped:]) for skipped in range(len(names)))
+    if not names or not fnmatchcase(names[0], globs[0]):
+        return False
+    # `docs/*` or `*.js` means files, and not all that lies in a folder with such a name.
+    if len(globs) == 1 and "*" in globs[0]:
+        return len(names) == 1
+    return _leads(globs[1:], names[1:])

@@ -1,0 +1,83 @@
+"""Claude Code's hooks: their input as a moment, and our replies. Other hosts have copied much of the form.
+
+This runs before every call, so it imports nothing slow.
+"""
+
+import json
+
+from feedback_tools.guards.decide import Decision
+from feedback_tools.guards.guard import ASK
+from feedback_tools.guards.moment import Kind, Moment, Outcome, edit_of, field_in, text_in
+
+CAN_ASK = True
+PROJECT_VARIABLE: str | None = "CLAUDE_PROJECT_DIR"  # names the folder where the session started
+_NEW_TEXT = {"Write": "content", "Edit": "new_string", "MultiEdit": "new_string", "NotebookEdit": "new_source"}
+
+
+def call_of(tool: str, arguments: object, call_id: str) -> Moment:
+    call = Moment(Kind.CALL, id=call_id, tools=(tool,) if tool else (), input=arguments)
+    path = text_in(arguments, "file_path") or text_in(arguments, "notebook_path")
+    if tool in ("Bash", "PowerShell"):
+        call.command = text_in(arguments, "command")
+    elif tool in _NEW_TEXT and path:
+        several = field_in(arguments, "edits")
+        changes = several if isinstance(several, list) else [arguments]
+        call.edits = tuple(
+            edit_of(path, text_in(each, _NEW_TEXT[tool]), text_in(each, "old_string")) for each in changes
+        )
+    return call
+
+
+def moment_of(sent: dict[str, object]) -> Moment | None:
+    """None for an event that means nothing to us."""
+    match sent.get("hook_event_name"):
+        case "PreToolUse":
+            call = call_of(text_in(sent, "tool_name"), sent.get("tool_input"), text_in(sent, "tool_use_id"))
+            return placed(call, sent)
+        case "SessionStart" | "SubagentStart":
+            return placed(Moment(Kind.START), sent)
+        case "UserPromptSubmit":
+            return placed(Moment(Kind.PROMPT, text_in(sent, "prompt")), sent)
+        case "PostToolUseFailure":
+            return placed(Moment(Kind.RESULT, id=text_in(sent, "tool_use_id"), outcome=Outcome.FAILED), sent)
+        case "Stop" | "SubagentStop":
+            return placed(Moment(Kind.STOP, text_in(sent, "last_assistant_message")), sent)
+        case "PreCompact":
+            return placed(Moment(Kind.COMPACTION), sent)
+    return None
+
+
+def placed(moment: Moment, sent: dict[str, object]) -> Moment:
+    """With the fields that come with every event."""
+    moment.session, moment.agent = text_in(sent, "session_id"), text_in(sent, "agent_id")
+    moment.folder = moment.folder or text_in(sent, "cwd") or None
+    moment.sent_back = moment.kind is Kind.STOP and bool(sent.get("stop_hook_active"))
+    return moment
+
+
+def reply(moment: Moment, decision: Decision) -> dict[str, object]:
+    """For a decision that acts. There is no other reply, since "allow" would skip the user's own prompt."""
+    if moment.kind is Kind.STOP:
+        return blocking(moment, decision)
+    if decision.action == ASK:  # the host puts this text to the user
+        return _permission("ask", decision.quoted_rules())
+    return _permission("deny", decision.for_agent(moment)) | {"systemMessage": decision.for_user()}
+
+
+def _permission(answer: str, reason: str) -> dict[str, object]:
+    output = {"hookEventName": "PreToolUse", "permissionDecision": answer, "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": output}
+
+
+def blocking(moment: Moment, decision: Decision) -> dict[str, object]:
+    """The reply that every host knows. It cannot ask the user, and one more key would make Codex let the call run."""
+    return {"decision": "block", "reason": decision.for_agent(moment), "systemMessage": decision.for_user()}
+
+
+def context_reply(event: str | None, text: str) -> str:
+    """What to print for the agent to get the text. A session's start takes it plain, and a subagent's only as JSON."""
+    return context_as_json(event, text) if event == "SubagentStart" else text
+
+
+def context_as_json(event: str | None, text: str) -> str:
+    return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})

@@ -1,1 +1,0 @@
-"""Reading Claude Code's transcripts: `entries` has their shapes, and `turns` and `calls` tell what they mean."""

@@ -1,0 +1,43 @@
+"""Codex's hooks. They speak as Claude Code's do, but an edit is a patch, and a hook cannot ask the user."""
+
+import re
+
+from feedback_tools.guards.moment import Edit, Kind, Moment, edit_of, text_in
+from feedback_tools.hosts.claude import hooks as claude
+
+CAN_ASK = False  # on "ask", Codex lets the call run
+PROJECT_VARIABLE = None
+SHELLS = ("exec_command", "shell", "shell_command")  # the model's names for what a hook is told is `Bash`
+_FILE_HEADER = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
+
+reply = claude.blocking
+context_reply = claude.context_as_json
+
+
+def call_of(tool: str, arguments: object, call_id: str) -> Moment:
+    call = Moment(Kind.CALL, id=call_id, tools=(tool,) if tool else (), input=arguments)
+    if tool == "Bash":
+        call.tools, call.command = (tool, *SHELLS), text_in(arguments, "command")
+    elif tool == "apply_patch":  # one that is given to the shell comes this way too
+        patch = text_in(arguments, "command")
+        call.tools = (tool, "Edit", "Write") if "\n*** Add File: " in f"\n{patch}" else (tool, "Edit")
+        call.edits = _edits_in(patch)
+    return call
+
+
+def moment_of(sent: dict[str, object]) -> Moment | None:
+    if sent.get("hook_event_name") != "PreToolUse":
+        return claude.moment_of(sent)
+    call = call_of(text_in(sent, "tool_name"), sent.get("tool_input"), text_in(sent, "tool_use_id"))
+    return claude.placed(call, sent)
+
+
+def _edits_in(patch: str) -> tuple[Edit, ...]:
+    """One for each path. A file that is deleted, or moved away, has one that adds nothing."""
+    _, *parts = re.split(_FILE_HEADER, patch)
+    diffs = zip(parts[::2], parts[1::2], strict=True)
+    return tuple(edit_of(path.strip(), _lines_marked("+", diff), _lines_marked("-", diff)) for path, diff in diffs)
+
+
+def _lines_marked(sign: str, diff: str) -> str:
+    return "\n".join(line[1:].removesuffix("\r") for line in diff.split("\n") if line.startswith(sign))

@@ -1,0 +1,277 @@
+"""Codex's transcripts, which it calls rollouts, as moments.
+
+Older clients write an event such as `user_message`; newer ones write `item_completed`, with an item inside.
+"""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import Raw, Struct, field, json
+
+from feedback_tools.base import clock, files
+from feedback_tools.guards.moment import Kind, Moment, Outcome, text_in
+from feedback_tools.hosts.codex.hooks import SHELLS, call_of
+from feedback_tools.hosts.transcripts import decoded, json_lines, object_in
+
+_AGENT_MESSAGES = ("agent_message", "AgentMessage")
+_CALLS = ("function_call", "custom_tool_call")
+_RESULTS = ("function_call_output", "custom_tool_call_output")
+
+
+class Text(Struct):
+    text: str = ""
+
+
+_OUTPUT: json.Decoder[str | list[Text]] = json.Decoder(str | list[Text])
+
+
+class Change(Struct):
+    content: str = ""  # of a file that is added or deleted
+    unified_diff: str = ""
+    move_path: str | None = None
+    type: str = ""
+
+
+class Item(Struct):
+    type: str = ""
+    id: str = ""
+    content: list[Text] = []
+    command: list[str] = []
+    changes: dict[str, Change] = {}
+    source: str | None = None
+    status: str | None = None
+
+
+class Git(Struct):
+    branch: str | None = None
+
+
+class Payload(Struct):
+    """The fields that we read, of all types of line. Those that can be huge stay undecoded until they are needed."""
+
+    type: str = ""
+    id: str | None = None
+    session_id: str | None = None
+    source: str | dict[str, Any] | None = None
+    cwd: str | None = None
+    git: Git | None = None
+    message: str = ""
+    item: Item = field(default_factory=Item)
+    name: str = ""
+    call_id: str | None = None
+    arguments: str = ""
+    input: str = ""
+    output: Raw = Raw()
+
+    def words(self) -> str:
+        """Of a message, in either shape."""
+        return (self.message or "\n".join(block.text for block in self.item.content)).strip()
+
+    def result(self) -> str:
+        output = decoded(self.output, _OUTPUT) or ""
+        return output if isinstance(output, str) else "\n".join(block.text for block in output)
+
+
+class _Line(Struct):
+    timestamp: str
+    type: str
+    payload: Payload
+
+
+class _Rollout:
+    """Goes through a transcript, and knows the session and the line that it has come to."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.header = Payload()
+        self.lineage = path.stem  # the session that it was first forked from, or its own id
+        self.cwd: str | None = None
+        self.line, self.at = 0, ""
+
+    def payloads(self, *kinds: str) -> Iterator[tuple[str, Payload]]:
+        """Each with its innermost type: the item's, the payload's or the line's."""
+        for self.line, line in json_lines(self.path, _Line):
+            payload = line.payload
+            kind = payload.item.type if payload.type == "item_completed" else payload.type or line.type
+            if kind == "session_meta" and payload.id:
+                # A fork starts with its own header, then repeats its parent's transcript, header and all.
+                self.lineage = payload.id
+                if not self.header.id:
+                    self.header, self.cwd = payload, payload.cwd
+            elif kind == "turn_context":
+                self.cwd = payload.cwd or self.cwd
+            elif kind in kinds and (at := clock.restamp(line.timestamp)):
+                self.at = at
+                yield kind, payload
+
+    def is_subagent(self) -> bool:
+        return isinstance(self.header.source, dict) and "subagent" in self.header.source
+
+    def placed(self, moment: Moment, key: str = "") -> Moment:
+        """A compaction or a stop has no key of its own."""
+        header = self.header
+        moment.key = key or f"{self.lineage} {moment.kind.value} {self.at}"
+        moment.line, moment.at = self.line, self.at
+        moment.session = header.session_id or header.id or self.path.stem
+        moment.agent = header.id if header.id and self.is_subagent() else ""
+        moment.folder = moment.folder or self.cwd
+        moment.branch = header.git.branch if header.git else None
+        return moment
+
+
+# What the agent did
+
+_ITEMS = ("CommandExecution", "FileChange")  # the only trace of a call that the model made from a script
+_STATUSES = {"completed": Outcome.RAN, "failed": Outcome.FAILED, "declined": Outcome.REJECTED}
+_SIGNS = (
+    (Outcome.STOPPED, re.compile(r"blocked by PreToolUse hook")),
+    (Outcome.REJECTED, re.compile(r"(rejected|aborted) by user")),
+    (Outcome.FAILED, re.compile(r"(exited with code|Exit code:) -?[1-9]|verification failed|^Script failed")),
+)
+
+
+def activity(path: Path) -> Iterator[Moment]:
+    rollout, reply = _Rollout(path), ""
+    breaks = ("task_complete", "turn_aborted", "compacted")
+    for kind, payload in rollout.payloads(*_CALLS, *_RESULTS, *_ITEMS, *_AGENT_MESSAGES, *breaks):
+        if kind in _AGENT_MESSAGES:
+            reply = payload.words()
+        elif kind in _RESULTS:
+            yield Moment(Kind.RESULT, id=payload.call_id or "", outcome=_outcome(payload.result()))
+        elif kind == "compacted":
+            yield rollout.placed(Moment(Kind.COMPACTION))
+        elif kind in breaks:
+            if kind == "task_complete":
+                yield rollout.placed(Moment(Kind.STOP, reply))
+            reply = ""
+        elif payload.item.source != "user_shell":
+            call = _direct(payload, rollout.cwd) if kind in _CALLS else _scripted(payload.item)
+            yield rollout.placed(call, call.id)
+
+
+def _direct(payload: Payload, cwd: str | None) -> Moment:
+    """As a hook is told of it."""
+    tool, call_id = payload.name, payload.call_id or ""
+    arguments = object_in(payload.arguments) if payload.arguments else {"input": payload.input}
+    if tool == "apply_patch":
+        return call_of(tool, {"command": text_in(arguments, "input")}, call_id)
+    if tool not in SHELLS:
+        return call_of(tool, arguments, call_id)
+    call = call_of("Bash", {"command": _command_line(arguments.get("cmd") or arguments.get("command"))}, call_id)
+    if workdir := text_in(arguments, "workdir"):
+        call.folder = os.path.normpath(os.path.join(cwd or "", workdir))
+    return call
+
+
+def _scripted(item: Item) -> Moment:
+    if item.type == "FileChange":
+        patch = "\n".join(_as_patch(path, change) for path, change in item.changes.items())
+        call = call_of("apply_patch", {"command": patch}, item.id)
+    else:
+        call = call_of("Bash", {"command": _command_line(item.command)}, item.id)
+    call.outcome = _STATUSES.get(item.status or "", Outcome.UNKNOWN)
+    return call
+
+
+def _as_patch(path: str, change: Change) -> str:
+    if change.type == "add":
+        return f"*** Add File: {path}\n+" + change.content.removesuffix("\n").replace("\n", "\n+")
+    move = f"*** Move to: {change.move_path}\n" if change.move_path else ""
+    return f"*** Update File: {path}\n{move}{change.unified_diff}"
+
+
+def _command_line(command: object) -> str:
+    match command:
+        case str(line) | [_, "-c" | "-lc" | "-Command", str(line)]:
+            return line
+        case list(words):
+            return shlex.join(map(str, words))
+    return ""
+
+
+def _outcome(result: str) -> Outcome:
+    """Going by what the client wrote, not by what the command printed."""
+    status = result.partition("\nOutput:")[0]
+    if metadata := object_in(result).get("metadata"):  # the oldest clients' results are JSON
+        return Outcome.FAILED if isinstance(metadata, dict) and metadata.get("exit_code") else Outcome.RAN
+    return next((outcome for outcome, sign in _SIGNS if sign.search(status)), Outcome.RAN)
+
+
+# What a person typed. Lines with the role `user` are no guide: the client writes most of them.
+
+_USER_MESSAGES = ("user_message", "UserMessage")
+_AFTER_ATTACHMENTS = "## My request for Codex:"
+_NOT_TYPED = re.compile(r"<[a-z]+[_-][\w-]+[\s>]|<heartbeat>|# AGENTS\.md instructions|PLEASE IMPLEMENT THIS PLAN:")
+
+
+def conversation(path: Path) -> Iterator[Moment]:
+    """A fork gives the lines that it repeats new times, so a key has the prompt's position instead."""
+    rollout, position = _Rollout(path), 0
+    for moment in _said_in(rollout):
+        if moment.kind is Kind.PROMPT:
+            rollout.placed(moment, files.digest(f"{rollout.lineage} {position} {moment.text}".encode()))
+            position += 1
+        yield moment
+
+
+def _said_in(rollout: _Rollout) -> Iterator[Moment]:
+    unanswered = ""  # the same words again are only resent
+    asked: dict[str | None, Payload] = {}
+    for kind, payload in rollout.payloads(*_USER_MESSAGES, *_AGENT_MESSAGES, "function_call", "function_call_output"):
+        if rollout.is_subagent() or rollout.header.source in ("exec", "mcp"):  # no person gives these their prompts
+            return
+        if kind in _AGENT_MESSAGES:
+            unanswered = ""
+            yield Moment(Kind.WORDS, payload.words())
+        elif kind in _USER_MESSAGES:
+            text = payload.words().rpartition(_AFTER_ATTACHMENTS)[2].strip()
+            if text not in ("", unanswered) and not _NOT_TYPED.match(text):
+                unanswered = text
+                yield Moment(Kind.PROMPT, text)
+        elif payload.name == "request_user_input":
+            asked[payload.call_id] = payload
+        elif call := asked.pop(payload.call_id, None):
+            yield from _free_answers(call, payload)
+
+
+class _Choice(Struct):
+    label: str
+
+
+class _Request(Struct, rename="camel"):
+    id: str
+    question: str
+    options: list[_Choice] | None = None
+    is_secret: bool = False
+
+
+class _Asked(Struct):
+    questions: list[_Request]
+
+
+class _Answer(Struct):
+    answers: list[str]
+
+
+class _Responses(Struct):
+    answers: dict[str, _Answer]
+
+
+def _free_answers(call: Payload, result: Payload) -> Iterator[Moment]:
+    """Each question, then what was typed for it. An option that was only picked is the agent's wording."""
+    asked = decoded(call.arguments, json.Decoder(_Asked))
+    answered = decoded(result.result(), json.Decoder(_Responses))
+    if not asked or not answered:
+        return
+    for question in asked.questions:
+        if question.is_secret:
+            continue
+        offered = {"None of the above", *(option.label for option in question.options or ())}
+        for answer in answered.answers.get(question.id, _Answer([])).answers:
+            if answer not in offered and (text := answer.removeprefix("user_note:").strip()):
+                yield Moment(Kind.CALL, question.question)
+                yield Moment(Kind.PROMPT, text)

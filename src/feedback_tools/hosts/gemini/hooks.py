@@ -1,0 +1,70 @@
+"""Gemini CLI's hooks and tools. It names neither the call nor the subagent that makes it."""
+
+import json
+import os
+import re
+from zlib import crc32
+
+from feedback_tools.guards.moment import Kind, Moment, Outcome, edit_of, field_in, text_in
+from feedback_tools.hosts.claude import hooks as claude
+
+CAN_ASK = False  # headless, "ask" ends the run without a word
+PROJECT_VARIABLE = "GEMINI_PROJECT_DIR"
+_SHELL = "run_shell_command"
+_COMMON_NAMES = {
+    _SHELL: "Bash",
+    "write_file": "Write",
+    "replace": "Edit",
+    "read_file": "Read",
+    "glob": "Glob",
+    "grep_search": "Grep",
+    "web_fetch": "WebFetch",
+    "google_web_search": "WebSearch",
+    "invoke_agent": "Agent",
+}
+_NEW_TEXT = {"write_file": "content", "replace": "new_string"}
+# The client's own closing lines, and not the like among what a command printed.
+_BAD_END = r"\n(Exit Code|Signal): \S+(\n(Background PIDs|Process Group PGID): .*)*(\n</untrusted_context>)?\s*\Z"
+
+reply = claude.blocking
+context_reply = claude.context_as_json  # plain text would go to the user alone
+
+
+def call_of(tool: str, arguments: object, call_id: str, cwd: str | None) -> Moment:
+    tools = (tool, _COMMON_NAMES.get(tool, tool)) if tool else ()
+    call = Moment(Kind.CALL, id=call_id, folder=cwd, tools=tools, input=arguments)
+    if tool == _SHELL:
+        call.command = text_in(arguments, "command")
+        if cwd and (own := text_in(arguments, "dir_path")):
+            call.folder = os.path.normpath(os.path.join(cwd, own))
+    elif tool in _NEW_TEXT and (path := text_in(arguments, "file_path")):
+        call.edits = (edit_of(path, text_in(arguments, _NEW_TEXT[tool]), text_in(arguments, "old_string")),)
+    return call
+
+
+def moment_of(sent: dict[str, object]) -> Moment | None:
+    """None for an event that means nothing to us."""
+    tool, arguments, response = text_in(sent, "tool_name"), sent.get("tool_input"), sent.get("tool_response")
+    # Equal calls share an id, so a failure also takes back the earlier runs of the same command.
+    call_id = str(crc32(json.dumps(arguments, sort_keys=True).encode()))
+    match sent.get("hook_event_name"):
+        case "SessionStart":
+            moment = Moment(Kind.START)
+        case "BeforeAgent":
+            moment = Moment(Kind.PROMPT, text_in(sent, "prompt"))
+        case "BeforeTool":
+            moment = call_of(tool, arguments, call_id, text_in(sent, "cwd") or None)
+        case "AfterTool" if field_in(response, "error") or command_failed(tool, text_in(response, "llmContent")):
+            moment = Moment(Kind.RESULT, id=call_id, outcome=Outcome.FAILED)
+        case "AfterAgent":
+            moment = Moment(Kind.STOP, text_in(sent, "prompt_response"))
+        case "PreCompress" if sent.get("trigger") == "manual":  # "auto" fires whether or not it then compacts
+            moment = Moment(Kind.COMPACTION)
+        case _:
+            return None
+    return claude.placed(moment, sent)
+
+
+def command_failed(tool: str, result: str) -> bool:
+    """The client counts a command as a success whatever its status."""
+    return tool == _SHELL and bool(re.search(_BAD_END, result))

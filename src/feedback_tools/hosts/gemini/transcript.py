@@ -1,0 +1,150 @@
+"""Gemini CLI's transcripts, which it calls chats, as moments.
+
+A message is written again, whole, at each change. Lines that later rewind or shorten the history are passed over,
+since what was said and done still happened.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from feedback_tools.base import clock, files, text
+from feedback_tools.guards.moment import Kind, Moment, Outcome
+from feedback_tools.hosts.gemini.hooks import call_of, command_failed
+from feedback_tools.hosts.transcripts import json_lines
+
+_MAX_MARKER_BYTES = 1 << 16
+_STOPPED = ("Tool execution blocked", "Tool execution denied by policy")
+_ADDED = re.compile(
+    r"<(hook_context|session_context)>.*?(?:</\1>|\Z)|--- Content from referenced files ---.*", flags=re.DOTALL
+)
+_NOT_TYPED = re.compile(r"/[\w:-]+(\s|$)|System: |Please continue\.$|I ran the following shell command:")
+
+
+class Part(Struct):
+    text: str = ""
+    thought: bool = False
+
+
+class Response(Struct):
+    output: Any = ""
+    error: Any = ""
+
+
+class _FunctionResponse(Struct):
+    response: Response
+
+
+class _Result(Struct, rename="camel"):
+    function_response: _FunctionResponse | None = None
+
+
+class ToolCall(Struct):
+    id: str
+    name: str
+    args: dict[str, Any] = {}
+    status: str = ""
+    result: list[_Result] | None = None
+
+    @property
+    def response(self) -> Response:
+        return next(
+            (each.function_response.response for each in self.result or () if each.function_response), Response()
+        )
+
+
+class _Record(Struct, rename="camel"):
+    """The header has only `session_id` and `kind`, and a message has the rest."""
+
+    session_id: str = ""
+    kind: str = ""
+    id: str = ""
+    timestamp: str = ""
+    type: str = ""
+    content: str | list[Part] = ""
+    display_content: str | list[Part] = ""
+    tool_calls: list[ToolCall] = []
+
+    def is_summary(self) -> bool:
+        """Whether it stands in for a history that was compacted."""
+        return self.type == "user" and "<state_snapshot>" in _words(self.content)
+
+
+def _words(content: str | list[Part]) -> str:
+    whole = content if isinstance(content, str) else "".join(part.text for part in content if not part.thought)
+    return whole.strip()
+
+
+class _Chat:
+    def __init__(self, path: Path) -> None:
+        header = _Record(session_id=path.stem)
+        self.messages: dict[str, _Record] = {}
+        self._lines: dict[str, int] = {}  # where each first stands
+        are_copies = False  # right after a summary come the messages that the compaction kept, under new ids
+        for line, record in json_lines(path, _Record):
+            if record.session_id:
+                header = record
+            elif record.type not in ("user", "gemini"):
+                are_copies = False
+            elif not are_copies and (at := clock.restamp(record.timestamp)):
+                record.timestamp = at
+                self.messages[record.id] = record
+                self._lines.setdefault(record.id, line)
+                are_copies = record.is_summary()
+        chats, self.session, self.agent = path.parent, header.session_id, ""
+        if header.kind == "subagent":  # in a folder that is named after its session
+            chats, self.session, self.agent = chats.parent, chats.name, header.session_id
+        marker = files.read_if_present(chats.with_name(".project_root"), _MAX_MARKER_BYTES)
+        self.cwd = text.decode(marker or b"").strip() or None
+
+    def placed(self, moment: Moment, message: _Record) -> Moment:
+        moment.key, moment.line, moment.at = moment.id or message.id, self._lines[message.id], message.timestamp
+        moment.session, moment.agent, moment.folder = self.session, self.agent, moment.folder or self.cwd
+        return moment
+
+
+def activity(path: Path) -> Iterator[Moment]:
+    chat = _Chat(path)
+    for message in chat.messages.values():
+        for use in message.tool_calls:
+            call = call_of(use.name, use.args, f"{message.id} {use.id}", chat.cwd)
+            call.outcome = _outcome(use)
+            yield chat.placed(call, message)
+        if message.is_summary():
+            yield chat.placed(Moment(Kind.COMPACTION), message)
+        elif message.type == "gemini" and not (message.tool_calls or chat.agent) and (reply := _words(message.content)):
+            yield chat.placed(Moment(Kind.STOP, reply), message)
+
+
+def _outcome(call: ToolCall) -> Outcome:
+    match call.status:
+        case "success":
+            return Outcome.FAILED if command_failed(call.name, str(call.response.output)) else Outcome.RAN
+        case "error":
+            return Outcome.STOPPED if str(call.response.error).startswith(_STOPPED) else Outcome.FAILED
+        case "cancelled":
+            return Outcome.REJECTED
+    return Outcome.UNKNOWN
+
+
+def conversation(path: Path) -> Iterator[Moment]:
+    chat = _Chat(path)
+    if chat.agent:
+        return
+    for message in chat.messages.values():
+        if message.type == "gemini":
+            yield Moment(Kind.WORDS, _words(message.content))
+        elif typed := _typed(message):
+            yield chat.placed(Moment(Kind.PROMPT, typed), message)
+
+
+def _typed(message: _Record) -> str:
+    """When a hook or the client sends the agent back to work, that message shows as the user's last prompt."""
+    sent, shown = (_ADDED.sub("", _words(each)).strip() for each in (message.content, message.display_content))
+    opening = shown.partition("@")[0].strip()  # the client may respell an `@file`
+    if message.is_summary() or _NOT_TYPED.match(sent) or not sent.startswith(opening):
+        return ""
+    return shown or sent
