@@ -52,9 +52,7 @@ class Moment:
         self.text = text
         self.folder = folder
         self.id = id  # of a call
-        self.tools = (
-            tools  # the tool's names: the one that the host's hooks use, then any others, such as Claude Code's
-        )
+        self.tools = tools  # the tool's names: first as the host's hooks spell it, then others such as Claude Code's
         self.input = input  # parsed JSON
         self.command = command  # for a shell
         self.edits = edits

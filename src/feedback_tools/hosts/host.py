@@ -1,6 +1,5 @@
 """A host, and the parts that it may have. A host's folder subclasses each part for what it does in its own way."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,8 +11,9 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.text import Word
 
 if TYPE_CHECKING:
+    from feedback_tools.guards.moment import Moment
     from feedback_tools.hosts.claude.memories import Memories
-    from feedback_tools.hosts.transcripts import Activity, Turn
+    from feedback_tools.hosts.transcripts import Turn
 
 
 class Part:
@@ -100,6 +100,7 @@ class HookChange(NamedTuple):
 class Hooks(Part):
     """How our hooks are registered in a host, found and removed, and whether it runs them. Here: no hooks."""
 
+    dialect: str  # the module that reads their input and writes their replies
     brief: tuple[Hook, ...] = ()
     guards: tuple[Hook, ...] = ()
     enable_step = "switch hooks on in the host's settings"
@@ -162,7 +163,7 @@ class Hooks(Part):
 
     def context_reply(self, event: str | None, text: str) -> str:
         """What a hook prints at this event, for the agent to get the text."""
-        return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
+        return str(import_module(self.dialect).context_reply(event, text))
 
     def extend_session_path(self, folder: Path) -> None:
         """From the start-up hook: let the agent's commands find the programs in this folder."""
@@ -197,13 +198,15 @@ class Transcripts(Part):
 
     def turns(self, path: Path) -> Iterable["Turn"]:
         """What a person typed, in order."""
-        turns: Iterable[Turn] = import_module(f"{self.reader}.turns").read(path)
-        return turns
+        from feedback_tools.hosts.transcripts import turns_in
 
-    def calls(self, path: Path) -> Iterable["Activity"]:
+        return turns_in(import_module(self.reader).conversation(path))
+
+    def calls(self, path: Path) -> Iterable["Moment"]:
         """The agents' calls, in order, with the ends of their turns and the compactions between them."""
-        calls: Iterable[Activity] = import_module(f"{self.reader}.calls").read(path)
-        return calls
+        from feedback_tools.hosts.transcripts import calls_in
+
+        return calls_in(import_module(self.reader).activity(path))
 
 
 @dataclass(frozen=True)

@@ -72,10 +72,6 @@ class ClaudeHooks(HookFile):
     def _enables_plugin(self, *paths: Path) -> bool:
         return any(plugin.startswith("feedback-tools@") for plugin in settings.enabled_plugins(self.env, *paths))
 
-    def context_reply(self, event: str | None, text: str) -> str:
-        """A session's start takes plain text, and a subagent's only JSON."""
-        return super().context_reply(event, text) if event == "SubagentStart" else text
-
     def extend_session_path(self, folder: Path) -> None:
         if script := self.env.variables.get("CLAUDE_ENV_FILE"):  # sourced before each command
             with open(script, "a", encoding="utf-8") as file:

@@ -46,7 +46,7 @@ def _guidance_in(folder: Path) -> tuple[Path, Path]:
 
 
 class CodexTranscripts(Transcripts):
-    reader = "feedback_tools.hosts.codex"
+    reader = "feedback_tools.hosts.codex.transcript"
 
     def files(self) -> list[Path]:
         folders = (self.config / "archived_sessions", self.config / "sessions")

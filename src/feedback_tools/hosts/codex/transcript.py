@@ -94,7 +94,7 @@ class _Rollout:
 
     def payloads(self, *kinds: str) -> Iterator[tuple[str, Payload]]:
         """Each with its innermost type: the item's, the payload's or the line's."""
-        for self.line, line in json_lines(self.path, _Line):
+        for number, line in json_lines(self.path, _Line):
             payload = line.payload
             kind = payload.item.type if payload.type == "item_completed" else payload.type or line.type
             if kind == "session_meta" and payload.id:
@@ -105,7 +105,7 @@ class _Rollout:
             elif kind == "turn_context":
                 self.cwd = payload.cwd or self.cwd
             elif kind in kinds and (at := clock.restamp(line.timestamp)):
-                self.at = at
+                self.line, self.at = number, at
                 yield kind, payload
 
     def is_subagent(self) -> bool:

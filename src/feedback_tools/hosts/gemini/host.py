@@ -50,7 +50,7 @@ class GeminiHooks(HookFile):
 
 
 class GeminiTranscripts(Transcripts):
-    reader = "feedback_tools.hosts.gemini"
+    reader = "feedback_tools.hosts.gemini.transcript"
 
     def files(self) -> list[Path]:
         projects = self.config / "tmp"
