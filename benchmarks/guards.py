@@ -43,7 +43,8 @@ CALLS = [  # label, tool, input, whether it is stopped, target
     ("an edit", "Write", {"file_path": "src/a.py", "content": "x = 1\n" * 200}, False, 1.3),
     ("names one, and goes ahead", "Bash", {"command": "git add src/a.py && git status"}, False, 2.0),
     ("names one, and is stopped", "Bash", {"command": "cd . && git add -A"}, True, 2.0),
-    ("sets off a guard that has `repos`", "Bash", {"command": "npm ci"}, False, 2.0),
+    ("sets off a guard that has `repos`", "Bash", {"command": "cd shop && npm ci"}, True, 2.0),
+    ("the same, as the first call in a checkout", "Bash", {"command": "cd shop-ROUND && npm ci"}, True, 2.0),
 ]
 
 
@@ -61,6 +62,9 @@ def arrange(home, events):
         document = f"---\nguards: {json.dumps(GUARDS[first : first + 10])}\n---\nTake care, for reason {first}.\n"
         timed([*CLI, "rules", "save", f"rule-{first}"], home, document.encode())
     timed([*CLI, "rules", "save", "scoped"], home, SCOPED.encode())
+    for name in ("shop", *(f"shop-{number}" for number in range(ROUNDS))):
+        (home / name / ".git").mkdir(parents=True)
+        (home / name / ".git/config").write_text(f'[remote "origin"]\n\turl = https://example.com/acme/{name}\n')
     program = home / ".local/bin/feedback-tools"
     program.parent.mkdir(parents=True)
     program.write_text(PROGRAM)
@@ -79,7 +83,7 @@ def main(home, events):
         for number in range(ROUNDS):
             sent = json.dumps({"hook_event_name": "PreToolUse", "tool_use_id": str(number), **call})
             floors.append(timed(FLOOR, home)[0])
-            seconds, reply = timed(line, home, sent.encode())
+            seconds, reply = timed(line, home, sent.replace("ROUND", str(number)).encode())
             own.append(seconds)
             if bool(reply) != stopped or any(home.glob(".local/state/*/guard-failure.txt")):
                 sys.exit(f"judged wrongly: {label}")

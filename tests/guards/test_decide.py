@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from machine import ROOT
 
 from feedback_tools.guards.decide import catches, decide
 from feedback_tools.guards.guard import Guard, GuardIndex
@@ -242,7 +243,7 @@ guards = GuardIndex([Guard({"command": "gh", "action": "deny"})])
 decide(guards, Moment(Kind.CALL, command="echo high"), Session(), Places("~"))
 print(*set(sys.modules) - before)
 """
-    imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    imported = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "src", text=True).split()
     assert not {"dataclasses", "typing", "pathlib", "feedback_tools.guards.shell"} & set(imported)
 
 

@@ -2,13 +2,65 @@ import subprocess
 import sys
 
 import pytest
-from machine import ROOT, SHARED
+from machine import ROOT, SHARED, posix_only, put
 
 from feedback_tools.guards.shell import LONGEST_SCRIPT, MOST_PIPES, commands_in
 
 
 def running(phrase, script):
     return [command for command in commands_in(script) if command.runs(phrase)]
+
+
+PUBLISHES = [
+    "cargo publish",
+    "cargo --color never publish --locked",
+    "RUST_LOG=debug cargo publish >log 2>&1",
+    "cargo check && { cargo publish; }",
+    "false || cargo 'publish'",
+    "! cargo publish | cat",
+    "case x in x) cargo publish ;; esac",
+    "while cargo publish; do break; done",
+    'version="$(cargo publish)"',
+    "echo `cargo publish`",
+    "release() { cargo publish; }\nrelease",
+    "sh -ec 'cd . && cargo publish'",
+    "command env -u CI cargo publish",
+    "eval cargo publish",
+    "cat >note <<END\nit's ready\nEND\ncargo publish",
+    "cat <<END\n$(cargo publish)\nEND",
+    "cargo 2>log publish",
+]
+ONLY_MENTIONS = [
+    "printf '%s' 'cargo publish'",
+    "cargo test publish",
+    "cargo build # then cargo publish",
+    "cargo run -- publish",
+    "cargo publisher",
+    "next='cargo publish'",
+    "release() { cargo publish; }",
+    "command -v cargo publish",
+    "bash -n -c 'cargo publish'",
+    "cat <<'END'\n$(cargo publish)\nEND",
+    "echo 'a; cargo publish' \"&& cargo publish\"",
+    "echo \\; cargo publish",
+]
+
+
+@pytest.mark.parametrize("script", PUBLISHES + ONLY_MENTIONS)
+def test_a_command_is_found_where_it_runs_and_not_where_it_is_mentioned(script):
+    assert bool(running("cargo publish", script)) == (script in PUBLISHES)
+
+
+@posix_only
+def test_bash_agrees_with_those_labels(tmp_path):
+    ran = tmp_path / "ran"
+    cargo = f'#!/bin/sh\n[ "$1" = --color ] && shift 2\n[ "$1" = publish ] && : >"{ran}"\nexit 0\n'
+    put(tmp_path / "cargo", cargo).chmod(0o700)
+    for script in PUBLISHES + ONLY_MENTIONS:
+        ran.unlink(missing_ok=True)
+        variables = {"PATH": f"{tmp_path}:/usr/bin:/bin", "HOME": str(tmp_path)}
+        subprocess.run(["bash", "-c", script], cwd=tmp_path, env=variables, capture_output=True, check=False)
+        assert ran.exists() == (script in PUBLISHES), script
 
 
 @pytest.mark.skipif(not (SHARED / "commands.toml").exists(), reason="the labelled commands are absent")
@@ -171,9 +223,9 @@ def test_what_cannot_be_read_runs_nothing(script):
     assert commands_in(script) == []
 
 
-def test_reading_imports_nothing_heavy():
+def test_reading_imports_nothing_heavy_but_the_parser():
     code = (
-        "import sys; before = set(sys.modules); sys.path.insert(0, 'src');"
+        "import sys, tree_sitter, tree_sitter_bash; before = set(sys.modules); sys.path.insert(0, 'src');"
         "from feedback_tools.guards.shell import commands_in; assert commands_in('ls');"
         "print(*set(sys.modules) - before)"
     )

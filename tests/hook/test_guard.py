@@ -2,11 +2,13 @@
 
 import json
 import os
+import subprocess
 import sys
 
 import pytest
 from machine import CLI, posix_only, put
 
+from benchmarks import data
 from feedback_tools.base import guard_failure
 
 SAYS = "Take care over this."
@@ -163,7 +165,7 @@ def test_a_command_that_bogs_the_parser_down_is_given_up(alpha):
 
 
 def test_nothing_slow_is_imported(alpha):
-    guard(alpha, "command: npm, action: remind")
+    guard(alpha, "command: npm, action: remind", scope="repos: [example.com/acme/*, ~/shop]\n")
 
     def imported(*arguments, stdin=""):
         log = alpha.run(*arguments, stdin=stdin, program=[sys.executable, "-X", "importtime"]).stderr
@@ -175,10 +177,10 @@ def test_nothing_slow_is_imported(alpha):
 
     slow, parser = {"dataclasses", "typing", "pathlib", "click", "subprocess"}, "feedback_tools.guards.shell"
     assert not by_hook("ls") & {*slow, parser}
-    assert by_hook("npm ci") & {*slow, parser} == {parser}
+    assert (by_hook("npm ci") - imported("-c", "import tree_sitter, tree_sitter_bash")) & {*slow, parser} == {parser}
 
 
-def test_a_kept_scope_follows_a_change_of_remote(alpha):
+def test_a_scope_follows_a_change_of_remote(alpha):
     shop = alpha.project("shop", "https://example.com/acme/shop")
     alpha.git("commit", "--allow-empty", "-m", "Start", cwd=shop)
     alpha.git("worktree", "add", "../shop-release", cwd=shop)
@@ -186,3 +188,35 @@ def test_a_kept_scope_follows_a_change_of_remote(alpha):
     assert [decision(alpha, "cd shop-release && npm ci") for _ in range(2)] == ["deny", "deny"]
     alpha.git("remote", "set-url", "origin", "https://example.com/else/shop", cwd=shop)
     assert decision(alpha, "cd shop-release && npm ci") is None
+
+
+def test_guards_and_a_session_in_their_released_form_are_enforced(alpha):
+    entry = {"command": ["git push"], "unless-ran": ["pytest"], "action": "deny"}
+    shop = alpha.project("shop", "https://example.com/acme/shop")
+    put(alpha.state / "guards.json", json.dumps([[entry, "careful", SAYS, ["example.com/acme/*"], [], []]]))
+    put(alpha.state / "sessions/session-one.json", '{"deeds": [["", "edit1"]], "held": [["", "other"]]}')
+    assert decision(alpha, "git push", cwd=shop) == "deny"
+    assert decision(alpha, "git push", cwd=shop, session_id="two") is None
+
+
+@posix_only
+@pytest.mark.slow
+def test_on_a_busy_machine_simultaneous_calls_are_all_stopped(alpha):
+    shop = alpha.project("shop", "https://example.com/acme/shop")
+    guard(alpha, "command: npm, action: deny", scope="repos: [example.com/acme/*]\n")
+    data.write_events(alpha.home, 2000)
+    sent = event(alpha, tool_name="Bash", tool_input={"command": "npm ci"}, cwd=shop).encode()
+    loops = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(4)]
+    try:
+        hooks = [alpha.start("guard", "--hook") for _ in range(16)]
+        for hook in hooks:
+            hook.stdin.write(sent)
+            hook.stdin.close()
+        for hook in hooks:
+            with hook:
+                assert b'"deny"' in hook.stdout.read()
+    finally:
+        for loop in loops:
+            loop.kill()
+            loop.wait()
+    assert guard_failure.read(alpha.state) is None

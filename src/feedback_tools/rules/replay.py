@@ -212,7 +212,7 @@ def _moments_of(past: _Past) -> tuple[list[tuple[Moment, Path]], list[Skipped]]:
     threads, skipped = [], []
     for path in paths:
         try:
-            threads.append([(moment, path) for moment in host.calls(path)])
+            threads.append([(moment, path) for moment in host.transcripts.calls(path)])
         except OSError as error:
             skipped.append(Skipped.unreadable(path, error))
     return list(heapq.merge(*threads, key=lambda pair: pair[0].at)), skipped
@@ -269,7 +269,7 @@ class Replay:
 
 
 def replay_rules(env: Env, rules: list[Rule], since: str | None) -> Replay:
-    pasts = [(host, paths) for host in hosts.every(env.detached()) for paths in host.sessions()]
+    pasts = [(host, paths) for host in hosts.every(env.detached()) for paths in host.transcripts.sessions()]
     work = partial(_tallied, rules, since or "")
     results = parallel.spread(work, pasts) if len(pasts) > _SESSIONS_WORTH_SPREADING else map(work, pasts)
     calls: set[str] = set()

@@ -48,6 +48,7 @@ class ClaudeGuidance(Guidance):
 
 
 class ClaudeHooks(HookFile):
+    dialect = "feedback_tools.hosts.claude.hooks"
     brief = (Hook("SessionStart", "brief --hook"), Hook("SubagentStart", "brief --hook"))
     guards = tuple(Hook(event, "guard --hook") for event in _GUARDED_EVENTS)
     enable_step = "remove disableAllHooks from settings.json"

@@ -9,7 +9,7 @@ from msgspec import Raw, Struct, field, json, structs
 from feedback_tools.base import clock, files
 from feedback_tools.guards.moment import Kind, Moment, Outcome
 from feedback_tools.hosts.claude.hooks import call_of
-from feedback_tools.hosts.claude.projects import folder_worked_on
+from feedback_tools.hosts.claude.memories import folder_worked_on
 from feedback_tools.hosts.transcripts import decoded, json_lines, object_in, start_of
 
 # The lines. Only the fields named here are decoded, and the bulky ones stay `Raw` until they are needed.
