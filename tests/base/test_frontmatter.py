@@ -32,9 +32,12 @@ def test_scalars_stay_text_under_keys_in_lower_case():
         ("a: b\na: c", "given twice"),
         ("a: &x b\nc: *x", "aliases"),
         ("a: " + "[" * 30 + "]" * 30, "nested more than"),
+        ("a: " + "[" * 30_000 + "]" * 30_000, "nest"),
+        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)), "aliases"),
+        ("a: &x [*x]", "recursive"),
         ("only words", "key: value"),
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_what_would_need_a_guess_is_refused(header, reason):
     with pytest.raises(yamltext.BadYaml, match=reason):

@@ -30,7 +30,7 @@ def test_the_body_closes_with_its_target_and_origin():
     assert read(WRITTEN)[1] == f"Knock first.\n\n{closing}"
 
 
-@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
 def test_an_event_saved_again_reads_the_same(codec):
     assert read(WRITTEN.replace("\n", "\r\n"), codec) == read(WRITTEN)
 

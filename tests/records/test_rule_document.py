@@ -59,6 +59,6 @@ def test_a_newer_format_is_named_before_its_unknown_keys():
         parse("knock", "---\nlater: key\nformat: 99\n---\nKnock.")
 
 
-def test_a_mistake_is_reported_even_beside_a_repeated_anchor():
-    with pytest.raises(Problem, match="line 2: unknown key"):
+def test_a_repeated_anchor_is_reported_by_its_line():
+    with pytest.raises(Problem, match="line 2: anchors and aliases"):
         parse("knock", "---\npahts: [&x a, &x b]\n---\nKnock.")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.text import Encoding, split_lines
+from feedback_tools.base.text import as_saved, line_end_of, split_lines
 
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,4})(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)")
@@ -115,12 +115,11 @@ _NOTE = "<!-- Written by feedback-tools. Edits inside this block are overwritten
 
 def with_block(path: Path, data: bytes, text: str) -> bytes:
     """The file's data with this text as its block, at the end if it had none. Empty text removes the block."""
-    encoding = Encoding.of(data)
-    content = encoding.decode(data)
-    if not encoding.legible or "\0" in content:
+    saved = as_saved(data)
+    if not saved.legible or "\0" in saved.text:
         raise _refusal(path, "it is not text in UTF-8, UTF-16 or Windows-1252", "Save it as UTF-8.")
     try:
-        return encoding.encode(_edited(path, content, text))
+        return saved.encode(_edited(path, saved.text, text))
     except UnicodeEncodeError:
         raise _refusal(path, "its encoding lacks a character of the block", "Save it as UTF-8.") from None
 
@@ -132,8 +131,7 @@ def text_in(content: str) -> str:
 
 def _edited(path: Path, content: str, text: str) -> str:
     lines = split_lines(content)
-    line_end = re.search(r"\r\n?|\n", content)
-    newline = line_end[0] if line_end else "\n"
+    newline = line_end_of(content)
     block = _block(text).replace("\n", newline) if text else ""
     if place := _place_of_block(path, lines):
         above, below = "".join(lines[: place.start]), "".join(lines[place.stop :])

@@ -1,12 +1,23 @@
-"""Bytes to text, however the file was saved."""
+"""Text: from bytes, into lines, and safely onto a terminal."""
 
 import codecs
 import json
 import re
+from contextlib import suppress
 from enum import Enum
 from typing import NamedTuple
 
-# The base of every closed set of states.
+_READ = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Expected, so that they are not taken for Windows-1252, but not read: a few words cannot tell them apart.
+_REFUSED = ("cp932", "gb18030", "cp949", "big5hkscs", "cp1251")
+_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e"
+_INVISIBLE = (  # the rest of Unicode's default-ignorable characters, but for the joiners
+    r"\xad\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b\u2060-\u206f\u3164\ufeff\uffa0\ufff0-\ufffb"
+    r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
+)
+# Emoji and some scripts need a joiner or two. After ASCII, or in a longer run, they can only hide something.
+_JOINER = r"[\u200c\u200d\ufe00-\ufe0f]"
+_UNSEEN = rf"[{_CONTROLS}{_INVISIBLE}]|(?<![^\x00-\x7f]){_JOINER}+(?!\u20e3)|{_JOINER}{{3,}}"
 
 
 class Word(str, Enum):
@@ -16,102 +27,61 @@ class Word(str, Enum):
         return str(self.value)
 
 
-_READ = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_REFUSED = ("cp932", "gb18030", "cp949")  # named, so that they are not taken for Windows-1252
-# Runs of bytes that no Western word has. chardet cannot tell from a few words, and a misread memory would be deleted.
-_UNLIKE_WESTERN = rb"[\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}|(?:[\x80-\xff][@-~]){6}|(?<!\S)[\xc0-\xff]{2}(?!\S)"
-_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e"
-_INVISIBLE = (  # the rest of Unicode's default-ignorable characters, but for the joiners
-    r"\xad\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b\u2060-\u206f\u3164\ufeff\uffa0\ufff0-\ufffb"
-    r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
-)
-# Emoji and some scripts need a joiner or two. After ASCII, or in a longer run, they can only hide something.
-_JOINER = r"[\u200c\u200d\ufe00-\ufe0f]"
-_UNSEEN = rf"[{_CONTROLS}{_INVISIBLE}]|(?<![^\x00-\x7f]){_JOINER}+(?!\u20e3)|{_JOINER}{{3,}}"
-_SURROGATE = "[\ud800-\udfff]"
+def decode(data: bytes, errors: str = "replace") -> str:
+    """The text of our own files, stdin, JSON or YAML, with LF line ends. These are Unicode, so nothing is guessed."""
+    return tidy(data.decode(json.detect_encoding(data), errors))
 
 
-class Encoding(NamedTuple):
-    """How a file was saved. Decoding and encoding again gives the same bytes."""
+class Saved(NamedTuple):
+    """A file that a person saved, in whatever encoding. `encode(text)` gives back its very bytes."""
 
+    text: str
     codec: str = "utf-8"
     bom: bytes = b""
     legible: bool = True  # if not, its ASCII can still be edited, but its other bytes mean nothing to us
 
-    @classmethod
-    def of(cls, data: bytes) -> "Encoding":
-        name = _name_of_encoding(data)
-        if name not in _READ or (name == "cp1252" and re.search(_UNLIKE_WESTERN, data)):
-            return cls(legible=False)
-        codec = _with_byte_order(name, data)
-        bom = "\ufeff".encode(codec, "ignore")
-        encoding = cls(codec, bom if data.startswith(bom) else b"")
-        try:
-            encoding.decode(data)
-        except UnicodeDecodeError:  # cut off in the middle of a character
-            return cls(legible=False)
-        return encoding
-
-    def decode(self, data: bytes) -> str:
-        return data.removeprefix(self.bom).decode(self.codec, self._errors)
-
     def encode(self, text: str) -> bytes:
-        return self.bom + text.encode(self.codec, self._errors)
-
-    @property
-    def _errors(self) -> str:
-        return "surrogateescape" if self.codec in ("utf-8", "cp1252") else "surrogatepass"
+        return self.bom + text.encode(self.codec, "surrogateescape")
 
 
-def _name_of_encoding(data: bytes) -> str | None:
-    # UTF-8 needs no guess. That keeps chardet's slow import off a hook's path, and a stray byte from garbling all.
-    readable = data.decode("utf-8", "ignore")
-    stray_bytes = len(data) - len(readable.encode())
-    if stray_bytes <= len(readable) - len(readable.encode("ascii", "ignore")) and 0 not in data[:4]:
-        return "utf-8"
+def as_saved(data: bytes) -> Saved:
+    """Read Markdown that people save. chardet is slow to load, so this is not for a hook, a brief or stdin."""
     import chardet
 
-    return chardet.detect(data, include_encodings=_READ + _REFUSED, compat_names=False)["encoding"]
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_READ + _REFUSED, compat_names=False)
+    name = found["encoding"] or "utf-8"  # it has no name for text with many control characters
+    if name in _READ:
+        with suppress(UnicodeDecodeError):
+            return saved_in(name, data)
+    return Saved(data.decode("utf-8", "surrogateescape"), legible=False)
 
 
-def _with_byte_order(name: str, data: bytes) -> str:
-    """Python's BOM-reading codecs would write this machine's order back, and not the file's."""
-    if name in ("utf-16", "utf-32"):
-        return f"{name}-le" if data.startswith(codecs.BOM_LE) else f"{name}-be"
-    return name.removesuffix("-sig")
+def decode_saved(data: bytes) -> str:
+    """As `as_saved`, for reading alone: valid Unicode with LF line ends."""
+    return tidy(as_saved(data).text)
 
 
-def is_legible(data: bytes) -> bool:
-    """False for torn UTF-16, and for encodings such as Shift JIS or GBK."""
-    return Encoding.of(data).legible
-
-
-def decode(data: bytes) -> str:
-    """The text for reading: valid Unicode with LF line ends."""
-    return tidy(Encoding.of(data).decode(data))
+def saved_in(encoding: str, data: bytes) -> Saved:
+    """Read in a known encoding. Raises UnicodeDecodeError."""
+    order = "le" if data.startswith(codecs.BOM_LE) else "be"  # Python would write back this machine's
+    for_writing = {"ascii": "utf-8", "utf-8-sig": "utf-8", "utf-16": f"utf-16-{order}", "utf-32": f"utf-32-{order}"}
+    codec = for_writing.get(encoding, encoding)
+    text = data.decode(codec)
+    bom = "\ufeff".encode(codec) if text.startswith("\ufeff") else b""
+    return Saved(text.removeprefix("\ufeff"), codec, bom)
 
 
 def tidy(text: str) -> str:
     """LF line ends, and no undecoded bytes such as arguments hold in an ASCII locale."""
-    if not _is_unicode(text):
-        text = re.sub("[\udc80-\udcff]+", lambda run: _redecode(run[0].encode("utf-8", "surrogateescape")), text)
-        text = re.sub(_SURROGATE, "\ufffd", text)
+    if not text.isascii():
+        text = re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", text)  # halves of a pair, which JSON can spell
+        text = text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _is_unicode(text: str) -> bool:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
-
-
-def _redecode(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+def line_end_of(text: str) -> str:
+    found = re.search(r"\r\n?|\n", text)
+    return found[0] if found else "\n"
 
 
 def split_lines(text: str) -> list[str]:

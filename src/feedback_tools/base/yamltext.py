@@ -1,18 +1,18 @@
-"""YAML within limits: every scalar a string, no aliases, bounded depth."""
+"""YAML and frontmatter within limits: every scalar is read as text, with no aliases and no deep nesting."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping
+from functools import cache, partial
 from typing import Any
 
 MAX_DEPTH = 20
+MAX_HEADER = 64 << 10
 NULLS = ("", "~", "null", "Null", "NULL")
-_RETYPED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
-_PLAIN = re.compile(r"(?:[^\W\d_]|~?/)(?:[\w ./'()+;=~-]|:(?=\w))*(?<! )")
-_UNSAFE_IN_QUOTES = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+PROSE_KEYS = ("name", "description", "summary")
 _NOT_A_COMMENT = re.compile(r"(?: #| +#(?=\S)).*")
-_ID_OR_TIME = re.compile(r"[0-9A-Z]{26}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
+_NO_ALIASES = "anchors and aliases are not read; write the value out, or quote it"
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII)
+_BARE_WORD = re.compile(r"[a-z][A-Za-z-]+")
 
 
 class BadYaml(ValueError):
@@ -26,12 +26,13 @@ def load(text: str, *, prose_keys: tuple[str, ...] = ()) -> Any:
     """
     import yaml
 
-    events = yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     try:
-        documents = _Reader(text, events, prose_keys).documents()
+        loaded = yaml.load_all(text, partial(_loader(), prose_keys=prose_keys))  # type: ignore[arg-type]
+        documents = [document for document in loaded if document is not None]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise BadYaml(f"line {line}: {error.problem}") from None
+        finding = _NO_ALIASES if isinstance(error, yaml.composer.ComposerError) else error.problem
+        raise BadYaml(f"line {line}: {finding}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise BadYaml(str(error).splitlines()[0]) from None
     if len(documents) > 1:
@@ -39,71 +40,85 @@ def load(text: str, *, prose_keys: tuple[str, ...] = ()) -> Any:
     return documents[0] if documents else None
 
 
-class _Reader:
-    """Builds values from the parser's events, since a loader would follow aliases and nest without limit."""
+@cache
+def _loader() -> Any:
+    """PyYAML's loader, with our limits. It is made on first use, since yaml is slow to import."""
+    import yaml
 
-    def __init__(self, text: str, events: Iterator[Any], prose_keys: tuple[str, ...]) -> None:
-        self._text = text
-        self._events = events
-        self._prose_keys = prose_keys
+    class Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
+        def __init__(self, text: str, prose_keys: tuple[str, ...]) -> None:
+            super().__init__(text)
+            self.text, self.prose_keys, self.depth = text, prose_keys, 0
 
-    def documents(self) -> list[Any]:
-        found = []
-        for event in self._events:
-            if _kind(event) == "DocumentStartEvent":
-                found.append(self._value(next(self._events), 1))
-        return [document for document in found if document is not None]
+        def descend_resolver(self, parent: Any, _index: Any) -> None:
+            self.depth += 1
+            if self.depth > MAX_DEPTH:
+                raise _bad_at(parent.start_mark, f"nested more than {MAX_DEPTH} deep")
 
-    def _value(self, event: Any, depth: int) -> Any:
-        kind = _kind(event)
-        if kind == "ScalarEvent":
-            return event.value if event.style else _unless_null(event.value)
-        if kind == "AliasEvent":
-            raise BadYaml(f"line {_line(event)}: aliases are not read; write the value out, or quote it")
-        if depth >= MAX_DEPTH:
-            raise BadYaml(f"line {_line(event)}: nested more than {MAX_DEPTH} deep")
-        return self._mapping(depth + 1) if kind == "MappingStartEvent" else self._sequence(depth + 1)
+        def ascend_resolver(self) -> None:
+            self.depth -= 1
 
-    def _sequence(self, depth: int) -> list[Any]:
-        elements = []
-        while _kind(event := next(self._events)) != "SequenceEndEvent":
-            elements.append(self._value(event, depth))
-        return elements
+        def construct_object(self, node: Any, deep: bool = False) -> Any:
+            if node in self.constructed_objects:
+                raise _bad_at(node.start_mark, _NO_ALIASES)
+            return super().construct_object(node, deep)
 
-    def _mapping(self, depth: int) -> dict[str, Any]:
-        mapping: dict[str, Any] = {}
-        repeated = []
-        while _kind(event := next(self._events)) != "MappingEndEvent":
-            key = str(self._value(event, depth))
-            if key in mapping:
-                repeated.append(key)
-            read = self._prose if key in self._prose_keys else self._value
-            mapping[key] = read(next(self._events), depth)
-        if repeated:
-            raise BadYaml(f"the key '{repeated[0][:80]}' is given twice, before line {_line(event)}")
-        return mapping
+        def construct_scalar(self, node: Any) -> str | None:
+            return None if node.value in NULLS and not node.style else str(node.value)
 
-    def _prose(self, event: Any, depth: int) -> Any:
-        if _kind(event) != "ScalarEvent" or event.style:
-            return self._value(event, depth)
-        start, end = event.start_mark.index, event.end_mark.index
-        words = self._text[start:end] if event.anchor or event.tag else event.value
-        if more := _NOT_A_COMMENT.match(self._text, end):
-            words += more[0]
-        return _unless_null(words.strip())
+        def construct_mapping(self, node: Any, deep: bool = False) -> dict[str, Any]:
+            mapping = {}
+            for key_node, value in node.value:
+                key = str(self.construct_object(key_node))
+                if key in mapping:
+                    raise _bad_at(key_node.start_mark, f"the key '{key[:80]}' is given twice")
+                if key in self.prose_keys and value.id == "scalar" and not value.style:
+                    value.value = _as_typed(self.text, value)
+                mapping[key] = self.construct_object(value)
+            return mapping
+
+    return Loader
 
 
-def _kind(event: object) -> str:
-    """By name, so that yaml is imported only by those who load."""
-    return type(event).__name__
+def _bad_at(mark: Any, finding: str) -> BadYaml:
+    return BadYaml(f"line {mark.line + 1}: {finding}")
 
 
-def _line(event: Any) -> int:
-    return int(event.end_mark.line) + 1
+def _as_typed(text: str, scalar: Any) -> str:
+    """An unquoted value, with what YAML took for its anchor, tag or comment."""
+    typed = text[scalar.start_mark.index : scalar.end_mark.index]
+    words = typed if typed.startswith(("!", "&")) else str(scalar.value)
+    more = _NOT_A_COMMENT.match(text, scalar.end_mark.index)
+    return (words + more[0] if more else words).strip()
 
 
-def _unless_null(word: str) -> str | None:
-    return None if word in NULLS else word
+def dump(fields: Mapping[str, object]) -> str:
+    """A line a field, leaving out the empty ones. Text is quoted, but for a time or a word such as a key."""
+    import yaml
+
+    if not any(fields.values()):
+        return ""
+    return yaml.dump(dict(fields), Dumper=_dumper(), allow_unicode=True, sort_keys=False, width=1 << 30)
+
+
+@cache
+def _dumper() -> Any:
+    import yaml
+
+    class Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+        def represent_data(self, value: Any) -> Any:
+            if isinstance(value, str) and _TIME.fullmatch(value):  # as the other tools write it
+                return self.represent_scalar("tag:yaml.org,2002:timestamp", value)
+            if isinstance(value, str):
+                style = None if _BARE_WORD.fullmatch(value) else '"'
+                return self.represent_scalar("tag:yaml.org,2002:str", str(value), style)
+            if isinstance(value, Mapping):
+                return self.represent_dict({key: inner for key, inner in value.items() if inner})
+            if isinstance(value, list | tuple):
+                return self.represent_sequence("tag:yaml.org,2002:seq", value, flow_style=True)
+            return super().represent_data(value)
+
+    return Dumper
 
 
 def with_spaces(source: str, tab: int) -> str:
@@ -123,41 +138,6 @@ def flag(value: object) -> bool | None:
     if word in ("false", "no", "off", "n", "0"):
         return False
     return None
-
-
-def dump(fields: Mapping[str, object]) -> str:
-    """A line a field, leaving out the empty ones. No value can end its line or be read back as another type."""
-    return "".join(f"{key}: {_written(value)}\n" for key, value in fields.items() if value)
-
-
-def _written(value: object) -> str:
-    if isinstance(value, str):
-        return scalar(value)
-    if isinstance(value, Sequence):
-        return f"[{', '.join(map(_written, value))}]"
-    if isinstance(value, Mapping):
-        return f"{{{', '.join(f'{key}: {_written(inner)}' for key, inner in value.items() if inner)}}}"
-    return json.dumps(value)
-
-
-def scalar(text: str) -> str:
-    if _needs_no_quotes(text):
-        return text
-    return _UNSAFE_IN_QUOTES.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
-
-
-def _needs_no_quotes(text: str) -> bool:
-    looks_like_a_number = text.replace("E", "", 1).isdigit()
-    if looks_like_a_number or text.lower() in _RETYPED:
-        return False
-    return bool(_PLAIN.fullmatch(text) or _ID_OR_TIME.fullmatch(text))
-
-
-# Frontmatter that is real YAML: that of events, rules and skills.
-
-
-MAX_HEADER = 64 << 10
-_PROSE_KEYS = ("name", "description", "summary")
 
 
 @cache
@@ -187,7 +167,7 @@ def parse(text: str) -> tuple[dict[str, Any] | None, str]:
     if header is None:
         return None, body
     try:
-        fields = load(header, prose_keys=_PROSE_KEYS)
+        fields = load(header, prose_keys=PROSE_KEYS)
     except BadYaml as error:
         raise BadYaml(f"its frontmatter is not valid YAML ({error})") from None
     if not isinstance(fields, dict | None):

@@ -92,9 +92,15 @@ def read_input(env: Env, what: str, file: str | None, given: str | None = None, 
     data, source = _read_up_to(env, what, file, limit + 1), file or "stdin"
     if len(data) > limit:
         raise Problem("too-large", f"the {what} in {source} is over the limit of {limit >> 20} MB.", "Shorten it.")
-    if not text.is_legible(data):
+    if file in (None, "-"):
+        try:
+            return text.decode(data, "strict")
+        except UnicodeDecodeError:
+            raise Problem("invalid-args", "stdin is not UTF-8.", "Send it as UTF-8, or use --file.") from None
+    saved = text.as_saved(data)
+    if not saved.legible:
         raise Problem("invalid-args", f"{source} is not UTF-8, UTF-16 or Windows-1252.", "Save it as UTF-8.")
-    return text.decode(data)
+    return text.tidy(saved.text)
 
 
 def _read_up_to(env: Env, what: str, file: str | None, size: int) -> bytes:

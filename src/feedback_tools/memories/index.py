@@ -10,18 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from feedback_tools.base import files, markdown
-from feedback_tools.base.text import Encoding, one_line, split_lines, tidy
+from feedback_tools.base.text import as_saved, line_end_of, one_line, split_lines, tidy
 from feedback_tools.memories import references
 from feedback_tools.memories.entries import Entry, Index
 from feedback_tools.memories.memory import INDEX, Contents
 from feedback_tools.memories.references import Names, is_table_row
-
-# Adding lines to an index in the style that it already has.
-
-
-def line_end_of(text: str) -> str:
-    found = re.search(r"\r\n|\r|\n", text)
-    return found[0] if found else "\n"
 
 
 def ended(text: str, end: str) -> str:
@@ -45,8 +38,8 @@ def revert(current: bytes, before: bytes, after: bytes) -> Reverted:
         return Reverted(before, [])
     reversal = _Reversal(old=_bare_lines(before), edited=_bare_lines(after), now=_bare_lines(current))
     returning = reversal.returning_lines()
-    encoding = Encoding.of(current)
-    text = _merged(encoding.decode(current), reversal.leaving, returning)
+    encoding = as_saved(current)
+    text = _merged(encoding.text, reversal.leaving, returning)
     try:
         return Reverted(encoding.encode(text), reversal.conflicts)
     except UnicodeEncodeError:
@@ -150,7 +143,7 @@ def _positions(lines: list[str], now: list[str]) -> dict[int, int]:
 
 
 def _bare_lines(data: bytes) -> list[str]:
-    return [line.rstrip("\r\n") for line in split_lines(Encoding.of(data).decode(data))]
+    return [line.rstrip("\r\n") for line in split_lines(as_saved(data).text)]
 
 
 def key_of(path: Path | str, folder: Path) -> str:
@@ -190,7 +183,7 @@ def words_in(indexes: Mapping[Path, Index], root: Path) -> dict[str, list[str]]:
 
 
 def parsed(data: bytes, names: Names) -> Index:
-    return Index(Encoding.of(data).decode(data), names)
+    return Index(as_saved(data).text, names)
 
 
 def entry_words(index: Index) -> dict[str, list[str]]:
@@ -204,7 +197,8 @@ def entry_words(index: Index) -> dict[str, list[str]]:
 
 def without(data: bytes, names: Names, gone: Collection[str]) -> tuple[bytes, set[str]]:
     """The index less these files' entries, and those of the files that had one."""
-    index = parsed(data, names)
+    saved = as_saved(data)
+    index = Index(saved.text, names)
     listed = {file for entry in index.entries for file in entry.files}
     lines = list(index.lines)  # a line that goes is emptied, so that the others keep their numbers
     for entry in index.entries:
@@ -213,7 +207,7 @@ def without(data: bytes, names: Names, gone: Collection[str]) -> tuple[bytes, se
             _replace_entry(lines, entry, rest)
     _drop_unused_definitions(index, lines, gone)
     _drop_emptied_headings(index, lines)
-    return Encoding.of(data).encode("".join(lines)), listed.intersection(gone)
+    return saved.encode("".join(lines)), listed.intersection(gone)
 
 
 def _other_shares(entry: Entry, gone: Collection[str]) -> str:
@@ -273,8 +267,8 @@ def _has_content(lines: list[str]) -> bool:
 
 
 def with_entries(data: bytes, entries: Iterable[str]) -> bytes:
-    encoding = Encoding.of(data)
-    text = encoding.decode(data)
+    encoding = as_saved(data)
+    text = encoding.text
     end = line_end_of(text)
     added = "".join(entry + end for entry in entries)
     if encoding.codec == "cp1252":

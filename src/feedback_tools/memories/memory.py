@@ -245,14 +245,17 @@ class Contents:
 
 def parse(path: Path, data: bytes) -> Memory:
     """Raises Unreadable rather than pass over a file that may be feedback."""
+    saved = text.as_saved(data)
     try:
-        header, body = yamltext.split(text.decode(data))
+        header, body = yamltext.split(text.tidy(saved.text))
     except BadYaml as error:
         raise Unreadable(str(error), "mend it to migrate it") from None
     top = read_fields(header or "")
     nested = yamltext.lower_keys(top.get("metadata"))
     kind = _type(_first_text("type", nested, top))
-    _require_legible(data, kind)
+    type_may_be_hidden = kind is None and b"\0" in data  # as in torn UTF-16
+    if (kind == "feedback" or type_may_be_hidden) and not saved.legible:
+        raise Unreadable("its encoding is not UTF-8, whole UTF-16 or Windows-1252", "save it as UTF-8")
     if kind is None:
         _require_plain_note(path, header, body)
     elif kind != "feedback" and "feedback" in kind:
@@ -277,12 +280,6 @@ def _type(written: str | None) -> str | None:
     if written is None:
         return None
     return written.lower().strip("`*.") or None
-
-
-def _require_legible(data: bytes, kind: str | None) -> None:
-    type_may_be_hidden = kind is None and b"\0" in data  # as in torn UTF-16
-    if (kind == "feedback" or type_may_be_hidden) and not text.is_legible(data):
-        raise Unreadable("its encoding is not UTF-8, whole UTF-16 or Windows-1252", "save it as UTF-8")
 
 
 def _require_plain_note(path: Path, header: str | None, body: str) -> None:

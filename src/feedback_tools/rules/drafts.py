@@ -24,7 +24,7 @@ class Draft:
 
     def edited(self) -> str | None:
         """None if there is no draft, or it was emptied, or says what it said."""
-        document = text.decode(files.read_if_present(self.path) or b"")
+        document = text.decode_saved(files.read_if_present(self.path) or b"")
         return None if document.strip() in ("", self.original().strip()) else document
 
     def begin(self, document: str) -> None:

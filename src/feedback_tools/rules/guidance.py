@@ -187,7 +187,7 @@ def _passages(env: Env, sources: Iterable[GuidanceFile]) -> list[Passage]:
             continue
         seen.add(real)
         try:
-            content = text.decode(files.read(source.path))
+            content = text.decode_saved(files.read(source.path))
         except OSError as error:
             env.warn(f"skipped {source.path}: {cause(error)}")
             continue

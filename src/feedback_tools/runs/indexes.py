@@ -102,7 +102,7 @@ def mentions(survivors: Contents, removals: list[Removal]) -> list[Mention]:
         gone = {index.key_of(each.path, folder): index.key_of(each.path, survivors.store.path) for each in removals}
         for path in paths:
             with suppress(OSError):
-                content = text.decode(files.read(path))
+                content = text.decode_saved(files.read(path))
                 found += [Mention(str(path), line, gone[file]) for line, file in index.mentions(content, names, gone)]
     return found
 

@@ -1,6 +1,7 @@
 """The registry, kb.yaml: which stores there are, and where."""
 
 import io
+import json
 import os
 import re
 from collections import defaultdict
@@ -31,7 +32,11 @@ def with_store(saved: bytes, name: str, settings: dict[str, Any] | None) -> byte
     """The file with this store added or its settings changed; with None, without it. Raises BadYaml."""
     from ruamel.yaml.error import YAMLError
 
-    source = yamltext.with_spaces(text.decode(saved), TAB)
+    try:
+        original = text.saved_in(json.detect_encoding(saved), saved)
+    except UnicodeDecodeError:
+        raise yamltext.BadYaml("it is not saved as UTF-8") from None
+    source = yamltext.with_spaces(text.tidy(original.text), TAB)
     keys = _BEFORE_FIRST_KEY.sub("", source, count=1)
     editor = _editor_for(source)
     try:
@@ -48,7 +53,7 @@ def with_store(saved: bytes, name: str, settings: dict[str, Any] | None) -> byte
     editor.dump(document, edited)
     # The editor would drop what stands before the first key, so that never passes through it.
     preamble = _without_nulls(source.removesuffix(keys))
-    return _saved_like(saved, preamble + edited.getvalue())
+    return original.encode((preamble + edited.getvalue()).replace("\n", text.line_end_of(original.text)))
 
 
 def _editor_for(source: str) -> Any:
@@ -71,15 +76,6 @@ def _set(entry: Any, settings: dict[str, Any]) -> None:
 
 def _without_nulls(preamble: str) -> str:
     return "".join(f"{line}\n" for line in preamble.splitlines() if line.strip() not in ("~", "null"))
-
-
-def _saved_like(original: bytes, source: str) -> bytes:
-    encoding = text.Encoding.of(original)
-    if "\r\n" in encoding.decode(original):
-        source = source.replace("\n", "\r\n")
-    if encoding.codec == "cp1252":  # it cannot spell every path
-        return source.encode()
-    return encoding.encode(source)
 
 
 @dataclass(frozen=True)
