@@ -7,6 +7,7 @@ from machine import put
 
 from feedback_tools.base import text
 
+CAPTURE = ("capture-event", "--store", "codeassembly", "--summary", "Knock")
 CODECS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 
 
@@ -69,11 +70,11 @@ def test_a_capture_from_stdin_and_a_brief_do_without_chardet(alpha):
     def imports(*arguments, stdin=""):
         return alpha.run(*arguments, stdin=stdin, cwd=shop, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
 
-    assert "chardet" not in imports("capture-feedback", "-", stdin="Knock at the café — always.")
+    assert "chardet" not in imports(*CAPTURE, stdin="Knock at the café — always.")
     assert alpha.events()[0].content.startswith("Knock at the café — always.")
     assert "chardet" not in imports("brief")
     assert "chardet" in imports("enumerate")
 
 
 def test_stdin_that_is_not_unicode_is_refused(alpha):
-    assert "use --file" in alpha.json("capture-feedback", "-", stdin="Café rules".encode("cp1252"), status=2)["message"]
+    assert "use --file" in alpha.json(*CAPTURE, stdin="Café rules".encode("cp1252"), status=2)["message"]

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 from feedback_tools.base import files
 from feedback_tools.base.errors import Problem, cause
-from feedback_tools.base.text import decode
 from feedback_tools.hosts import json_file
 from feedback_tools.hosts.host import Hook, HookChange, Hooks, InstallStatus
 from feedback_tools.hosts.json_file import list_at
@@ -62,7 +61,7 @@ class HookFile(Hooks):
         """Raises if the file is damaged, and starts again if someone saves it meanwhile."""
         for _ in range(_ATTEMPTS):
             before = json_file.saved(self.file)
-            source = decode(before or b"")
+            source = json_file.whole_text(self.file, before)
             document = json_file.parse(self.file, json_file.without_comments(source))
             had_ours = any(entries_running(document.get("hooks"), hook) for hook in hooks)
             steps, notes = (self._add(document, hooks), []) if wanted else self._remove(document, hooks)

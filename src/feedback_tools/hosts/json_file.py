@@ -19,6 +19,14 @@ def saved(path: Path) -> bytes | None:
     return files.read_if_present(path, _MAX_BYTES)
 
 
+def whole_text(path: Path, data: bytes | None) -> str:
+    """For writing back, which would lose a byte that was not understood."""
+    try:
+        return text.decode(data or b"", "strict")
+    except UnicodeDecodeError:
+        raise Problem("invalid-settings", f"{path} is not UTF-8.", "Save it as UTF-8, then try again.") from None
+
+
 def read(path: Path) -> dict[str, Any]:
     """The file's object, which is shared and must not be changed. Empty when there is no file."""
     return _parsed(path, saved(path), lenient=False)

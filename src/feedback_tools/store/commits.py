@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from feedback_tools.base import files, text
+from feedback_tools.base import files
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, decode
 from feedback_tools.records import rules
@@ -78,12 +78,12 @@ def commit(git: Git, paths: list[str]) -> int:
 def ignore(git: Git, held: list[str]) -> None:
     """Keep held files out of the user's own `git add`, and safe from their `git clean`."""
     path = git.own_folder / "info" / "exclude"
-    old = text.decode(files.read_if_present(path, 64 * files.MAX_BYTES) or b"")
+    old = (files.read_if_present(path, 64 * files.MAX_BYTES) or b"").decode("utf-8", "surrogateescape")
     lines = "".join(f"/{each}\n" for each in sorted(held))
-    theirs = re.sub(rf"{_HELD_FROM}\n(?:.*\n)*?{_HELD_TO}\n", "", old)
+    theirs = re.sub(rf"{_HELD_FROM}\r?\n(?:.*\n)*?{_HELD_TO}\r?\n", "", old)
     new = f"{_HELD_FROM}\n{lines}{_HELD_TO}\n{theirs}" if held else theirs
     if new != old:
-        files.write(path, new.encode())
+        files.write(path, new.encode("utf-8", "surrogateescape"))
 
 
 def unsent_files(git: Git, tip: str | None) -> list[tuple[str, str]]:
