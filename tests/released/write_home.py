@@ -25,7 +25,8 @@ def write_home(commit, folder):
     machine = Machine(folder / "home")
     release = machine.home / released_homes.RELEASE
     archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
-    tarfile.open(fileobj=io.BytesIO(archive)).extractall(release, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+        tar.extractall(release, filter="data")
     program = [sys.executable, release / "src"]
     script(release / "bin/feedback-tools", f'exec "{sys.executable}" "{release}/src" "$@"')
 

@@ -16,17 +16,17 @@ from feedback_tools.records import events
 from feedback_tools.records.events import Draft
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.relapses import Status
-from feedback_tools.runs import captures
+from feedback_tools.runs import journal
+from feedback_tools.runs.journal import NewRecord
 from feedback_tools.store import registry
-from feedback_tools.store.append import NewRecord, sync_after_writing
 from feedback_tools.store.folder import Store
-from feedback_tools.store.registry import ShortIds
+from feedback_tools.store.registry import ShortIds, sync_after_writing
 
 if TYPE_CHECKING:
     from feedback_tools.runs.changing import Changes
     from feedback_tools.store.catalog import Catalog
 
-_REPLACING = f"{captures.COMMAND} --replaces"
+_REPLACING = f"{journal.CAPTURE} --replaces"
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
     if env.session and (first_try := _first_try(env, store, event_id)):
         return replace(first_try, redacted=redact.count, redactions=found, synced=sync_after_writing(env, store))
     event = NewRecord.of_event(event_id, text)
-    run = captures.append_undoably(env, store, event)
+    run = journal.append_undoably(env, store, event)
     path = store.path / event.path
     at = clock.whole_seconds(draft.origin.at)
     briefed = _audience(env, store, draft, event_id)
@@ -194,7 +194,7 @@ def _first_try(env: Env, store: Store, event_id: str) -> Captured | None:
         if lesson and _still_stands(lesson, path.stem):
             at = next(event.captured_at for event in lesson.events if event.id == path.stem)
             briefed = audience.of_lesson(env, store, lesson)
-            run = captures.run_of(env, path.stem)
+            run = journal.run_of_capture(env, path.stem)
             return Captured(path.stem, at, str(path), store.name, redacted=0, briefed=briefed, retried=True, run=run)
     return None
 

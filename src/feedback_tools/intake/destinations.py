@@ -16,9 +16,8 @@ from feedback_tools.records import events, marks
 from feedback_tools.records.events import Draft
 from feedback_tools.records.projects import Origin, Scope, redacted_origin
 from feedback_tools.records.rules import Rule
-from feedback_tools.runs.journal import Steps
+from feedback_tools.runs.journal import NewRecord, Steps
 from feedback_tools.store import owners, registry
-from feedback_tools.store.append import NewRecord
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git

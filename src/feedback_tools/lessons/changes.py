@@ -12,8 +12,7 @@ from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.relapses import Status
 from feedback_tools.runs.changing import changing
-from feedback_tools.runs.journal import Rewrite, Steps
-from feedback_tools.store.append import NewRecord
+from feedback_tools.runs.journal import NewRecord, Rewrite, Steps
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git

@@ -21,11 +21,10 @@ from feedback_tools.rules import accepted, delivery, saving, stored
 from feedback_tools.rules.retire import resting_only_on
 from feedback_tools.runs import journal
 from feedback_tools.runs.changing import changing, short_id
-from feedback_tools.runs.journal import Rewrite, Run, RunState, Steps
+from feedback_tools.runs.journal import NewRecord, Rewrite, Run, RunState, Steps
 from feedback_tools.store import owners, registry
-from feedback_tools.store.append import NewRecord
 from feedback_tools.store.catalog import Catalog
-from feedback_tools.store.folder import Store, mark_file
+from feedback_tools.store.folder import Store
 
 _COMMAND = "lessons move"
 
@@ -193,7 +192,7 @@ def _copies(found: ByStore, target: Catalog) -> tuple[list[NewRecord], list[Rewr
 
 def _path_of(catalog: Catalog, record: Record) -> Path:
     if isinstance(record, Mark):
-        return catalog.store.path / mark_file(record.id, newer=record.kind.is_newer)
+        return catalog.store.path_of_mark(record.id)
     return catalog.file_of(record.id)[0]
 
 

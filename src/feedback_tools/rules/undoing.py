@@ -70,7 +70,7 @@ def at_stake(env: Env, run: Run) -> list[AtStake]:
     steps = journal.steps_of(env, run)
     stakes = []
     with suppress(OSError, Problem):
-        stores = carry_out.of(env, steps)
+        stores = carry_out.stores_of(env, steps)
         records = {store.path: its for store, its in carry_out.by_store(stores, steps.all_records).items()}
         for store in registry.present(env):
             if any(store.path == each.path for each in stores.values()):

@@ -22,16 +22,17 @@ from feedback_tools.runs.journal import (
     Edit,
     Fate,
     Listing,
+    NewRecord,
     Outcome,
     Removal,
     Rewrite,
     Run,
     RunState,
     Steps,
+    append,
     unpacked,
 )
 from feedback_tools.store import registry
-from feedback_tools.store.append import NewRecord, append, sync_after_writing
 from feedback_tools.store.folder import Store
 
 # The stores that a run writes to.
@@ -40,7 +41,7 @@ from feedback_tools.store.folder import Store
 Destinations = dict[str | None, Store]  # by `NewRecord.store`
 
 
-def of(env: Env, steps: Steps) -> Destinations:
+def stores_of(env: Env, steps: Steps) -> Destinations:
     """The steps' own store is where it was, or else where the registry now has it. One that is unknown is left out."""
     found: Destinations = {}
     if steps.store_path is not None:
@@ -73,9 +74,11 @@ def sync(env: Env, steps: Steps) -> bool | None:
     names = {steps.store_name, *(record.store for record in steps.all_records)} - {None}
     if not names:
         return None
-    paths = {store.name: store.path for store in of(env, steps).values()}
+    paths = {store.name: store.path for store in stores_of(env, steps).values()}
     stores = [store for name, store in registry.load(env).stores.items() if name in names]
-    results = {sync_after_writing(env, store) for store in stores if paths.get(store.name, store.path) == store.path}
+    results = {
+        registry.sync_after_writing(env, store) for store in stores if paths.get(store.name, store.path) == store.path
+    }
     return all(results - {None}) if results - {None} else None
 
 
@@ -207,7 +210,7 @@ def require_editable(folder: Path) -> None:
 def carry_out(env: Env, run: Run, steps: Steps) -> Report:
     """A run in which a removal failed stays unfinished, and is tried again by the next."""
     report = Report(run)
-    stores = of(env, steps)
+    stores = stores_of(env, steps)
     for store in stores.values():
         store.require_present()
     for rewrite in steps.rewrites:

@@ -10,17 +10,109 @@ captures/<id>.json      a capture, which has a folder in runs/ only once its und
 import base64
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from feedback_tools.base import clock, files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
+from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.state import JOURNAL
 from feedback_tools.base.text import Word
-from feedback_tools.runs import captures
-from feedback_tools.store.append import NewRecord
-from feedback_tools.store.folder import ULID, event_file
+from feedback_tools.records import marks
+from feedback_tools.records.marks import Mark
+from feedback_tools.store.folder import ULID, Store, event_file, mark_file
+
+# The one way in which a record enters a store, and then reaches its remote.
+
+
+@dataclass(frozen=True)
+class NewRecord:
+    """An event or a mark."""
+
+    path: str  # from the store's folder, which may be moved before an undo
+    text: str
+    store: str | None = None  # its name, unless it is the store that the run's steps name
+
+    @classmethod
+    def of_event(cls, event_id: str, text: str) -> "NewRecord":
+        return cls(event_file(event_id), text)
+
+    @classmethod
+    def of_mark(cls, mark: Mark, redact: Redactor) -> "NewRecord":
+        return cls(mark_file(mark.id), marks.render(mark, redact))
+
+
+def append(store: Store, record: NewRecord, *, flush: bool = True) -> Path:
+    """A record is written once, so a second try changes nothing. Without `flush`, the caller flushes the folder."""
+    path = store.path / record.path
+    if not path.exists():
+        files.write(path, record.text.encode(), flush=flush)
+    return path
+
+
+# A capture's entry in the journal, captures/<id>.json. It takes no lock, and has none of the capture's words.
+#
+# It is kept apart from runs/, which every change reads through.
+
+
+CAPTURE = "capture"
+
+
+@dataclass(frozen=True)
+class _Capture:
+    at: str
+    store_name: str
+    store_path: str
+    event: str
+    sha256: str  # of the event's file
+
+
+def _capture_file(env: Env, run_id: str) -> Path:
+    return env.state / "captures" / f"{run_id}.json"
+
+
+def _capture_ids(env: Env) -> list[str]:
+    return _ids_in(env.state / "captures", ".json")
+
+
+def _ids_in(folder: Path, suffix: str = "") -> list[str]:
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return re.findall(rf"^({ULID}){suffix}$", "\n".join(names), re.MULTILINE)
+
+
+def next_run_id(env: Env, seed: str | None = None) -> str:
+    """Later than every run and capture, even if the clock has been set back."""
+    return clock.new_id(seed, after=max([*_capture_ids(env), *_ids_in(env.state / "runs")], default=None))
+
+
+def append_undoably(env: Env, store: Store, event: NewRecord) -> str | None:
+    """Gives the run's id, or None where the state folder takes no entry, which must not lose a correction.
+
+    The entry comes first: were it missing after a crash, a bare undo would take back the change before.
+    """
+    event_id, at = Path(event.path).stem, clock.whole_seconds(clock.stamp(clock.now()))
+    entry = _Capture(at, store.name, str(store.path), event_id, files.digest(event.text.encode()))
+    run_id = None
+    with suppress(OSError):
+        files.make_folder(env.state, 0o700)
+        new_id = next_run_id(env, seed=event_id)
+        state.save(_capture_file(env, new_id), entry, state.JOURNAL)
+        run_id = new_id
+    try:
+        append(store, event)
+    except OSError:
+        if run_id and not os.path.exists(store.path / event.path):
+            files.remove(_capture_file(env, run_id))
+        raise
+    return run_id
+
+
+def run_of_capture(env: Env, event_id: str) -> str | None:
+    tail = clock.new_id(seed=event_id)[10:]
+    return next((run_id for run_id in _capture_ids(env) if run_id.endswith(tail)), None)
+
 
 # What became of a memory in a run.
 
@@ -138,7 +230,7 @@ class Run:
 
     @property
     def is_capture(self) -> bool:
-        return self.command.partition(" ")[0] == captures.COMMAND
+        return self.command.partition(" ")[0] == CAPTURE
 
 
 def packed(data: bytes) -> str:
@@ -170,21 +262,11 @@ def trash_of(env: Env, run: Run, removal: Removal) -> Path:
 
 
 def start(env: Env, command: str, summary: str, steps: Steps, retains: tuple[Retain, ...]) -> Run:
-    run_id = captures.next_run_id(env)
+    run_id = next_run_id(env)
     run = Run(run_id, clock.whole_seconds(clock.stamp(clock.now())), command, summary, retains=retains)
     files.make_folder(env.state / "runs", 0o700)
-    state.save(folder_of(env, run.id) / "steps.json", _as_stored(steps), JOURNAL)
+    state.save(folder_of(env, run.id) / "steps.json", steps, JOURNAL)
     return advance(env, run, RunState.STARTED)
-
-
-def _as_stored(steps: Steps) -> Steps:
-    """Only a record of another store names it, so that the first release can still undo a run in one store."""
-
-    def plain(records: tuple[NewRecord, ...]) -> tuple[NewRecord, ...]:
-        return tuple(replace(each, store=None) if each.store == steps.store_name else each for each in records)
-
-    removals = tuple(replace(removal, records=plain(removal.records)) for removal in steps.removals)
-    return replace(steps, removals=removals, records=plain(steps.records))
 
 
 def advance(env: Env, run: Run, new_state: RunState) -> Run:
@@ -204,19 +286,19 @@ def ids(env: Env) -> list[str]:
 
 
 def ids_with_captures(env: Env) -> list[str]:
-    return sorted({*ids(env), *captures.ids(env)})
+    return sorted({*ids(env), *_capture_ids(env)})
 
 
-def _capture(env: Env, run_id: str) -> captures.Entry | None:
-    path = captures.file_of(env, run_id)
+def _capture(env: Env, run_id: str) -> _Capture | None:
+    path = _capture_file(env, run_id)
     step = "Delete it. To withdraw its lesson: feedback-tools lessons retract ID"
-    return state.load(path, captures.Entry, JOURNAL, step) if os.path.lexists(path) else None
+    return state.load(path, _Capture, JOURNAL, step) if os.path.lexists(path) else None
 
 
 def load(env: Env, run_id: str) -> Run:
     path = folder_of(env, run_id) / "run.json"
     if not os.path.lexists(path) and (entry := _capture(env, run_id)):
-        return Run(run_id, entry.at, captures.COMMAND, f"captured {entry.event} in {entry.store_name}", RunState.DONE)
+        return Run(run_id, entry.at, CAPTURE, f"captured {entry.event} in {entry.store_name}", RunState.DONE)
     run = state.load(path, Run, JOURNAL, _IF_DAMAGED)
     if run.id != run_id:
         raise Problem("damaged-file", f"cannot read {path}: it is damaged.", _IF_DAMAGED)

@@ -16,8 +16,7 @@ from feedback_tools.records import lessons, marks
 from feedback_tools.records.marks import Mark
 from feedback_tools.runs import carry_out, derived, indexes, journal
 from feedback_tools.runs.carry_out import apply_rewrite
-from feedback_tools.runs.journal import Edit, Removal, Rewrite, Run, RunState, Steps
-from feedback_tools.store.append import NewRecord, append
+from feedback_tools.runs.journal import Edit, NewRecord, Removal, Rewrite, Run, RunState, Steps, append
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
@@ -219,7 +218,7 @@ def _withdraw_records(env: Env, run: Run, steps: Steps, missing: set[str], resul
             records += removal.records
     if not records:
         return
-    stores = carry_out.of(env, steps)
+    stores = carry_out.stores_of(env, steps)
     for name in {record.store for record in records if record.store} - stores.keys():
         result.conflicts.append(Conflict(name, "the store is not in the registry, so the run's records remain in it"))
     for store, its_records in carry_out.by_store(stores, records).items():

@@ -10,13 +10,11 @@ from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.lessons import rule_marks
 from feedback_tools.records.projects import Scope
 from feedback_tools.rules import arrivals, delivery, stored
 from feedback_tools.rules.arrivals import Arrival
 from feedback_tools.store import cache, commits, owners, registry
 from feedback_tools.store import sync as sync_module
-from feedback_tools.store.append import NewRecord, append
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
 from feedback_tools.store.git import Git
@@ -317,8 +315,6 @@ def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced | None:
         if edited := commits.uncommitted_edits(git):
             env.warn(f"{store.name} has {commits.finding(edited)}.\nTo send that, {commits.next_step(git)}")
             result = replace(result, edited=tuple(edited))
-        if not store.readonly:
-            _mark_rules_scoped_by_hand(env, store)
         result = replace(result, **vars(sync_module.sync(git, store)), remote=_shown_url(git))
         return replace(result, held=sync_module.held(git, store), owners=_newly_found_owners(git, store))
     except (OSError, Problem) as error:
@@ -335,15 +331,6 @@ def _newly_found_owners(git: Git, store: Store) -> tuple[str, ...]:
     for owner in found:
         git.run("config", "--add", _NAMED_OWNERS, owner)
     return tuple(found)
-
-
-def _mark_rules_scoped_by_hand(env: Env, store: Store) -> None:
-    """The first release is about to lose such a rule, and must then brief its lessons."""
-    with state.locked(env):
-        scoped = [rule for rule in stored.read_all(env, store).values() if rule and not rule.is_plain]
-        for rule in scoped:
-            for mark in rule_marks.for_scoping_by_hand(Catalog(env, store), rule):
-                append(store, NewRecord.of_mark(mark, Redactor(env.home)))
 
 
 def _load_rules(env: Env, store: Store, result: StoreSynced, show: arrivals.Show) -> StoreSynced:

@@ -27,9 +27,8 @@ def event_file(event_id: str) -> str:
     return f"content/events/{event_id}.md"
 
 
-def mark_file(mark_id: str, *, newer: bool) -> str:
-    """The first release would warn of a newer mark for ever, but it looks in no subfolder."""
-    return f"marks/v2/{mark_id}.yaml" if newer else f"marks/{mark_id}.yaml"
+def mark_file(mark_id: str) -> str:
+    return f"marks/{mark_id}.yaml"
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,12 @@ class Store:
 
     @property
     def newer_marks(self) -> Path:
+        """Where an earlier format kept deferrals and the marks of scoped rules. They are read, and none is added."""
         return self.marks / "v2"
+
+    def path_of_mark(self, mark_id: str) -> Path:
+        apart = self.newer_marks / f"{mark_id}.yaml"
+        return apart if apart.exists() else self.path / mark_file(mark_id)
 
     @property
     def rules(self) -> Path:
@@ -70,7 +74,6 @@ class Store:
 
     @property
     def scoped_rules(self) -> Path:
-        """Out of sight of the first release, which would load them everywhere."""
         return self.rules / "scoped"
 
     def require_present(self) -> None:

@@ -171,6 +171,15 @@ def ready_to_write(env: Env, store: Store) -> Store:
     return resolve(env, store.name)
 
 
+def sync_after_writing(env: Env, store: Store) -> bool | None:
+    """Whether the records reached the remote; None unless the store syncs by itself. Call it without the lock."""
+    if not store.auto_sync:
+        return None
+    from feedback_tools.store import sync  # slow to load, and most captures run no git
+
+    return sync.auto_sync(env, store)
+
+
 def register(env: Env, store: Store) -> None:
     """Add a store, or set its flags, keeping all else that the file says. The caller holds the lock."""
     settings = {"auto_sync": store.auto_sync, "team": store.team, "repos": list(store.repos)}
