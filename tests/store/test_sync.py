@@ -1,6 +1,7 @@
 """One store across machines, on real git."""
 
 import json
+import os
 import time
 
 import pytest
@@ -191,3 +192,34 @@ def test_a_store_kept_without_git_is_not_taken_over(alpha):
     alpha.run("store", "sync")
     assert not (alpha.home / "notes/.git").exists()
     assert not alpha.config.exists()
+
+
+def test_edits_to_different_lines_of_a_rule_are_kept_as_two_texts(alpha, beta, joined):
+    lines = "{}\n\nOne.\n\nTwo.\n\nThree.\n\n{}"
+    alpha.run("rules", "save", "steps", "--body", lines.format("First.", "Last."))
+    for machine in (alpha, beta):
+        machine.run("store", "sync")
+    alpha.run("rules", "save", "steps", "--body", lines.format("Alpha's.", "Last."))
+    beta.run("rules", "save", "steps", "--body", lines.format("First.", "Beta's."))
+    alpha.run("store", "sync")
+    assert beta.json("store", "sync", status=1)["error"] == "rule-conflict"
+    texts = [text_of(path) for path in (beta.store / "rules").glob("*.md")]
+    assert sorted(("Alpha's" in each, "Beta's" in each) for each in texts) == [(False, True), (True, False)]
+
+
+def test_several_syncs_at_once_on_one_machine_all_succeed(alpha, beta, joined):
+    beta.capture(OTHER)
+    beta.run("store", "sync")
+    alpha.capture()
+    for process in [alpha.start("store", "sync", "--json") for _ in range(3)]:
+        assert (reply := json.loads(process.communicate()[0]))["ok"], reply
+    beta.run("store", "sync")
+    assert (len(alpha.events()), len(beta.events()), alpha.git("status", "--porcelain")) == (2, 2, "")
+
+
+def test_a_command_opens_the_registry_once(alpha, monkeypatch):
+    alpha.capture()
+    opened, real_open = [], os.open
+    monkeypatch.setattr(os, "open", lambda path, *more, **named: opened.append(path) or real_open(path, *more, **named))
+    alpha.quick("rules", "save", "ask-first", "--body", "Ask first.")
+    assert opened.count(alpha.registry) == 1

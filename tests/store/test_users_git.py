@@ -1,6 +1,8 @@
 """The user's git settings, hooks and variables apply to our commands as they do to theirs."""
 
+import os
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -87,7 +89,7 @@ def test_commits_and_merges_are_signed(alpha, beta, joined, signing):
 def test_our_signed_merge_lets_no_unsigned_commit_in(alpha, beta, joined, signing):
     configure(alpha, signing | {"merge.verifySignatures": "true"})
     diverge(alpha, beta)
-    assert "no good signature" in refusal(alpha)
+    assert "does not have a GPG signature" in refusal(alpha)
     assert len(alpha.events()) == 1
 
 
@@ -114,19 +116,35 @@ def test_the_users_askpass_answers_for_them(alpha, joined):
     assert "username=from-the-vault" in refusal(alpha, env={"GIT_ASKPASS": str(askpass)})
 
 
-@pytest.mark.parametrize("captured", [False, True])
-@pytest.mark.parametrize(("mine", "theirs"), [("sha256", "sha1"), ("sha1", "sha256")])
-def test_a_new_store_takes_its_remotes_hash(alpha, beta, tmp_path, mine, theirs, captured):
+def test_a_remote_with_another_hash_is_explained_and_works_as_a_clone(alpha, tmp_path):
     remote = tmp_path / "kb.git"
-    alpha.git("init", "--bare", f"--object-format={theirs}", remote, cwd=tmp_path)
-    for number, machine in enumerate((alpha, beta)):  # the first finds the remote empty
-        machine.variables["GIT_DEFAULT_HASH"] = mine
-        if captured:
-            machine.capture(f"Lesson {number}")
-        machine.run("store", "add", "codeassembly", "--remote", remote)
-        machine.capture(f"Later lesson {number}")
-        machine.run("store", "sync")
-    assert len(beta.events()) == (4 if captured else 2)
+    alpha.git("init", "--object-format=sha256", tmp_path / "first", cwd=tmp_path)
+    alpha.git("commit", "--allow-empty", "-m", "Start", cwd=tmp_path / "first")
+    alpha.git("clone", "--bare", tmp_path / "first", remote, cwd=tmp_path)
+    assert "git clone" in alpha.json("store", "add", "codeassembly", "--remote", remote, status=1)["message"]
+    alpha.git("clone", remote, alpha.home / "clone", cwd=tmp_path)
+    alpha.run("store", "add", "codeassembly", "--path", alpha.home / "clone")
+    alpha.capture()
+    assert alpha.json("store", "sync")["sent"] == 1
+
+
+@pytest.mark.parametrize("hook", ["pre-merge-commit", "commit-msg", "post-merge"])
+def test_a_killed_merge_is_ended_by_the_next_sync_and_staged_work_stays(alpha, beta, joined, hook):
+    diverge(alpha, beta)
+    alpha.git("add", ".")
+    alpha.git("commit", "-m", "Mine")
+    alpha.git("add", put(alpha.store / "before.md", "staged"))
+    put(alpha.store / "before.md", "and edited")
+    os.mkfifo(reached := alpha.home / "reached")
+    script(alpha.store / ".git/hooks" / hook, f'rm "$0"; echo $PPID >"{reached}"; sleep 60')
+    with alpha.start("store", "sync") as syncing:
+        git = int(reached.read_text())
+        syncing.kill()
+        os.killpg(git, signal.SIGKILL)
+    alpha.git("add", put(alpha.store / "since.md", "staged"))
+    assert alpha.json("store", "sync")["sent"] == 1
+    assert (len(alpha.events()), alpha.git("status", "--porcelain")) == (2, "AM before.md\nA  since.md\n")
+    assert alpha.git("show", ":before.md") == "staged"
 
 
 def test_a_store_of_another_owner_gets_gits_own_message_and_is_still_briefed(alpha, joined):

@@ -92,7 +92,7 @@ def _pull(env: Env, store: Store, offline: bool) -> Iterator[str]:
     try:
         if offline:
             yield f"store '{store.name}' was not updated (--offline), so {_MAY_MISS}."
-        elif sync.name_of(git) is None:
+        elif git.remote is None:
             join = f"feedback-tools store add {store.name} --remote URL"
             yield f"store '{store.name}' has no remote, so {_MAY_MISS}. To join one: {join}"
         else:

@@ -33,7 +33,7 @@ from feedback_tools.records import events
 from feedback_tools.records.projects import Origin
 from feedback_tools.records.relapses import Status
 from feedback_tools.runs import journal
-from feedback_tools.store.append import NewRecord
+from feedback_tools.runs.journal import NewRecord
 
 _TEXT_CHARS = 4_000  # of a person's words
 _TEXT_ON_A_PAGE = 600  # longer turns hold almost no lessons

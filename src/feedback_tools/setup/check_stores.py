@@ -46,7 +46,7 @@ def _store(env: Env, store: Store) -> Iterator[Check]:
 
 def _remote(env: Env, store: Store) -> Iterator[Check]:
     git = Git(env, store.path)
-    if not sync.name_of(git):
+    if not git.remote:
         message = f"{store.name} has no remote, so its records are unsynced and only on this machine"
         yield warning("store", message, f"feedback-tools store add {store.name} --remote URL")
         return

@@ -14,22 +14,12 @@ from feedback_tools.records.projects import Scope
 from feedback_tools.rules import arrivals, delivery, stored
 from feedback_tools.rules.arrivals import Arrival
 from feedback_tools.store import cache, commits, owners, registry
-from feedback_tools.store import sync as sync_module
+from feedback_tools.store import sync as syncing
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
 from feedback_tools.store.git import Git
 from feedback_tools.store.sending import Outbox
-from feedback_tools.store.sync import (
-    SYNC_SECONDS,
-    Held,
-    adopt,
-    commit,
-    forget_upstream,
-    name_of,
-    of_remote,
-    pull,
-    url_of,
-)
+from feedback_tools.store.sync import SYNC_SECONDS, Held
 
 _NAMED_OWNERS = "feedback-tools.namedOwner"  # in the store's own git settings
 
@@ -130,7 +120,7 @@ def add(
             if repos:
                 delivery.redeliver(env)
     if auto_sync:
-        sync_module.auto_sync(env, store)
+        syncing.auto_sync(env, store)
     return Added(
         name,
         str(store.path),
@@ -140,7 +130,7 @@ def add(
         _note(store, url),
         store.team,
         store.repos,
-        sync_module.held(git, store),
+        syncing.held(git, store),
     )
 
 
@@ -240,22 +230,14 @@ def _join(git: Git, store: Store, url: str) -> int:
     url = str(env.path(url)) if os.path.exists(env.path(url)) else url
     # Asked from outside, so that a wrong address changes nothing.
     existing_folder = store.path if store.path.is_dir() else Path(store.path.anchor)
-    hashed_with = of_remote(Git(env, existing_folder, SYNC_SECONDS), url)
+    Git(env, existing_folder, SYNC_SECONDS).run("ls-remote", "--", url)
     files.make_folder(store.path)
-    git.init(hashed_with)
-    if hashed_with:
-        adopt(git, hashed_with)
-    if (name := name_of(git)) is None:
-        git.run("remote", "add", "--", "origin", url)
-    elif url_of(git) != url:
+    if git.url not in (None, url):
         env.warn(f"the remote was {_shown_url(git)}")
-        git.run("remote", "set-url", "--", name, url)
-        forget_upstream(git)
-        for ref in git.run("for-each-ref", "--format=%(refname)", f"refs/remotes/{name}").split():
-            git.run("update-ref", "--no-deref", "-d", ref)  # what the old remote had says nothing of this one
+    syncing.point_at(git, url)
     if not store.readonly:
-        commit(git, store)
-    return pull(git)
+        syncing.commit(git, store)
+    return syncing.pull(git)
 
 
 def describe(env: Env) -> Stores:
@@ -266,8 +248,9 @@ def describe(env: Env) -> Stores:
         try:
             store.require_present()
             events, git = sum(1 for _ in store.events.glob("[!.]*.md")), Git(env, store.path)
-            url, unsynced = _shown_url(git), sync_module.unsynced(git, store) + len(commits.uncommitted_edits(git))
-            held = sync_module.held(git, store)
+            url = _shown_url(git)
+            waiting, held = syncing.waiting(git, store)
+            unsynced = waiting + len(commits.uncommitted_edits(git))
         except (OSError, Problem) as error:
             env.warn(env.explain(error))
         flags = (store.readonly, store.auto_sync, store.team)
@@ -315,8 +298,8 @@ def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced | None:
         if edited := commits.uncommitted_edits(git):
             env.warn(f"{store.name} has {commits.finding(edited)}.\nTo send that, {commits.next_step(git)}")
             result = replace(result, edited=tuple(edited))
-        result = replace(result, **vars(sync_module.sync(git, store)), remote=_shown_url(git))
-        return replace(result, held=sync_module.held(git, store), owners=_newly_found_owners(git, store))
+        result = replace(result, **syncing.sync(git, store)._asdict(), remote=_shown_url(git))
+        return replace(result, held=syncing.held(git, store), owners=_newly_found_owners(git, store))
     except (OSError, Problem) as error:
         return result.failed(env.problem(error))
 
@@ -344,7 +327,7 @@ def _load_rules(env: Env, store: Store, result: StoreSynced, show: arrivals.Show
 
 
 def _shown_url(git: Git) -> str | None:
-    url = url_of(git)
+    url = git.url
     if url and "://" in url and "@" in url:  # it may hold a password
         return Redactor(git.env.home).name(url)
     return url

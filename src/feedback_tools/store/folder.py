@@ -16,7 +16,7 @@ DEFAULT = "codeassembly"
 ULID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
 RECORD_PATH = re.compile(rf"content/events/{ULID}\.md|marks/(?:v2/)?{ULID}\.yaml")
 _DATED_RECORD = re.compile(rf"(?=0){ULID}\.(?:md|yaml)")  # no clock says that it is past the year 3000
-_CONFLICT = ".conflict-"
+SECOND_TEXT = ".conflict-"  # in the name of a rule's file, where two machines wrote it differently
 SEEDS = {
     ".kb/config.yaml": "# Settings for the kb tools. The defaults apply.\n{}\n",
     ".kb/tag-aliases.yaml": "aliases: {}\n",
@@ -117,16 +117,13 @@ class Store:
         """By name: the rule's file, and then any others that claim the name."""
         found: dict[str, list[Path]] = {}
         paths = [*self.scoped_rules.glob("*.md"), *self.rules.glob("*.md")]
-        for path in sorted(paths, key=lambda path: (_CONFLICT in path.name, path.name)):
-            found.setdefault(path.stem.partition(_CONFLICT)[0], []).append(path)
+        for path in sorted(paths, key=lambda path: (SECOND_TEXT in path.name, path.name)):
+            found.setdefault(path.stem.partition(SECOND_TEXT)[0], []).append(path)
         return found
 
     def rule_conflicts(self) -> dict[str, list[Path]]:
         """The second texts of the rules that two machines wrote differently, or one with a scope and one without."""
         return {name: others for name, (_, *others) in self.rule_files().items() if others}
-
-
-# Noticing which of a store's record files have changed, without reading them.
 
 
 def of_store(store: Store) -> dict[int, str]:

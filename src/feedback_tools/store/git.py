@@ -29,6 +29,11 @@ _NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 _FATAL = 128  # from this exit status up, git gave up and did not just answer no
 _LONGEST_REASON = 1000
 _LOST_A_RACE = re.compile(r"\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|unable to update")
+_OTHER_HASH = re.compile(r"mismatched algorithms|hash algorithm")
+_CLONE_IT = (
+    "One of the store and its remote uses SHA-256, and the other SHA-1. Use a remote of the store's kind, or "
+    "`git clone` this one to a new folder and add that: feedback-tools store add NAME --path DIR"
+)
 
 
 class LostRace(Problem):
@@ -60,7 +65,8 @@ class Git:
     @cached_property
     def own_folder(self) -> Path:
         """Where git keeps this working tree's state: `.git`, unless that points elsewhere. Ask only after `init`."""
-        return Path(self.ask("rev-parse", "--absolute-git-dir") or self.folder)
+        usual = self.folder / ".git"
+        return usual if usual.is_dir() else Path(self.ask("rev-parse", "--absolute-git-dir") or self.folder)
 
     @property
     def seconds_left(self) -> float:
@@ -82,39 +88,63 @@ class Git:
             self.run("rev-parse", "--git-dir", finish=True)
         return None if status else output.strip("\n")
 
-    def setting(self, name: str) -> str | None:
-        return self.ask("config", name)
+    def commit_of(self, ref: str) -> str | None:
+        return self.ask("rev-parse", "--quiet", "--verify", ref)
+
+    @cached_property
+    def branch(self) -> str | None:
+        """The one that is checked out."""
+        return self.ask("symbolic-ref", "--quiet", "--short", "HEAD")
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """Those of remotes and branches, read once. `configure` keeps them current."""
+        return self._read_settings()
+
+    @cached_property
+    def own_settings(self) -> dict[str, str]:
+        """Without the user's global ones."""
+        return self._read_settings("--local")
 
     @property
-    def push_target(self) -> tuple[str | None, str | None]:
-        """The remote that the checked-out branch is pushed to, and its branch there, as far as they are known."""
-        if not self.is_repository:
-            return None, None
-        local = self.ask("symbolic-ref", "--quiet", "--short", "HEAD")
-        listing = self.ask("config", "--get-regexp", r"^(remote|branch)\.") or ""
-        settings = dict(line.partition(" ")[::2] for line in listing.splitlines())
-        named = [
-            settings.get(key) for key in (f"branch.{local}.pushremote", "remote.pushdefault", f"branch.{local}.remote")
-        ]
-        remotes = re.findall(r"(?m)^remote\.(\S+)\.url ", listing)
-        remote = next((name for name in (*named, "origin", *remotes) if name in remotes), None)
-        return remote, settings.get(f"branch.{local}.merge", "").removeprefix("refs/heads/") or None
+    def remote(self) -> str | None:
+        """The name of the store's own remote."""
+        names = _remotes_in(self.own_settings)
+        return "origin" if "origin" in names else next(iter(names), None)
+
+    @property
+    def url(self) -> str | None:
+        return self.remote and self.own_settings[f"remote.{self.remote}.url"]
+
+    @property
+    def upstream_branch(self) -> str | None:
+        return self.settings.get(f"branch.{self.branch}.merge", "").removeprefix("refs/heads/") or None
+
+    @property
+    def push_remote(self) -> str | None:
+        """The name of the remote that the checked-out branch is pushed to."""
+        remotes = _remotes_in(self.settings)
+        if not remotes:
+            return None
+        keys = (f"branch.{self.branch}.pushremote", "remote.pushdefault", f"branch.{self.branch}.remote")
+        return next(name for name in (*map(self.settings.get, keys), "origin", *remotes) if name in remotes)
+
+    def configure(self, *command: str) -> None:
+        """Run a git command that changes settings."""
+        self.run(*command, finish=True)
+        self.forget_settings()
+
+    def forget_settings(self) -> None:
+        for name in ("branch", "settings", "own_settings"):
+            vars(self).pop(name, None)
+
+    def _read_settings(self, *scope: str) -> dict[str, str]:
+        listing = self.is_repository and self.ask("config", *scope, "--get-regexp", r"^(remote|branch)\.")
+        return dict(line.partition(" ")[::2] for line in (listing or "").splitlines())
 
     def text_of(self, path: str, blob: str) -> str:
         """As it would be checked out, through filters such as git-crypt's, but whatever its line ends."""
         return self.run("cat-file", "--filters", f"--path={path}", blob, finish=True).replace("\r\n", "\n")
-
-    def is_on(self, setting: str) -> bool:
-        return self.ask("config", "--bool", setting) == "true"
-
-    def run_hook(self, name: str, *arguments: str, variables: Mapping[str, str]) -> None:
-        """One of the user's hooks, if they have it. An alias starts it, since `git hook run` needs git 2.36."""
-        hook = self.folder / self.run("rev-parse", "--git-path", f"hooks/{name}").strip("\n")
-        if os.access(hook, os.X_OK):
-            command = ("-c", "alias.user-hook=!sh -c 'exec \"$@\"' -", "user-hook", hook.as_posix(), *arguments)
-            status, output, errors = self._call(command, self.seconds_left, "", variables)
-            if status:
-                raise self._failure(f"the {name} hook", output + errors or f"exit status {status}")
 
     def upgrade_advice(self) -> str | None:
         """None unless this git is too old for us."""
@@ -133,19 +163,18 @@ class Git:
         except Problem as problem:
             self.env.warn(str(problem))
 
-    def init(self, object_format: str | None = None) -> None:
+    def init(self) -> None:
         if self.is_repository:
             return
         if self.is_part_of_another:
             raise Problem("git-failed", f"{self.folder} is part of a larger repository.", "Sync it with git itself.")
-        chosen = {"GIT_DEFAULT_HASH": object_format} if object_format else {}
-        self.run("init", "--quiet", variables=chosen, finish=True)
+        self.configure("init", "--quiet")
 
     def ensure_identity(self) -> None:
         """Fill in what git would guess, since its guess would put this machine's name in a team's history."""
         configured = ("-c", "user.useConfigOnly=true", "var")
         unknown = [role for role in ("AUTHOR", "COMMITTER") if not self.ask(*configured, f"GIT_{role}_IDENT")]
-        if not unknown or self.is_on("user.useConfigOnly"):
+        if not unknown or self.ask("config", "--bool", "user.useConfigOnly") == "true":
             return
         name = self.ask("config", "user.name") or "feedback-tools"
         email = self.ask("config", "user.email") or self._variables.get("EMAIL") or "feedback-tools@localhost"
@@ -160,7 +189,8 @@ class Git:
         failure = LostRace if _LOST_A_RACE.search(why) else Problem
         is_root = self.folder == self.folder.parent  # where git is asked what concerns no folder
         finding = f"{what} failed: {why}" if is_root else f"{what} failed in {self.env.tilde(self.folder)}: {why}"
-        return failure("git-failed", finding, self.upgrade_advice(), own_line=True)
+        step = _CLONE_IT if _OTHER_HASH.search(why) else self.upgrade_advice()
+        return failure("git-failed", finding, step, own_line=True)
 
     def _call(
         self, arguments: tuple[str, ...], seconds: float, stdin: str = "", variables: Mapping[str, str] | None = None
@@ -188,8 +218,12 @@ class Git:
         return process.returncode, output.decode("utf-8", "surrogateescape"), errors.decode("utf-8", "replace")
 
 
+def _remotes_in(settings: dict[str, str]) -> list[str]:
+    return [found[1] for key in settings if (found := re.fullmatch(r"remote\.(.+)\.url", key))]
+
+
 def _named(arguments: tuple[str, ...]) -> str:
-    return f"git {arguments[2] if arguments[0] == '-c' else arguments[0]}"
+    return "git " + next((word for word in arguments if not word.startswith("-") and "=" not in word), arguments[0])
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

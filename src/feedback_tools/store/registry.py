@@ -5,11 +5,12 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from feedback_tools.base import files, state, text, yamltext
 from feedback_tools.base.env import Env, expand
@@ -20,67 +21,14 @@ from feedback_tools.records.projects import Origin, redacted_origin
 from feedback_tools.store import owners
 from feedback_tools.store.folder import DEFAULT, Store
 
-# Changing one store in the registry's text, keeping its comments, order, indentation and encoding.
-
-
-TAB = 4
+_TAB = 4
 _BEFORE_FIRST_KEY = re.compile(r"(?:[ \t]*(?:#.*|---|~|null)?(?:\n|\Z))*")
 _INDENTED_KEY = re.compile(r"(?m)^( +)[^\s#-]")
+LENGTH = 6  # of a short id
 
 
-def with_store(saved: bytes, name: str, settings: dict[str, Any] | None) -> bytes:
-    """The file with this store added or its settings changed; with None, without it. Raises BadYaml."""
-    from ruamel.yaml.error import YAMLError
-
-    try:
-        original = text.saved_in(json.detect_encoding(saved), saved)
-    except UnicodeDecodeError:
-        raise yamltext.BadYaml("it is not saved as UTF-8") from None
-    source = yamltext.with_spaces(text.tidy(original.text), TAB)
-    keys = _BEFORE_FIRST_KEY.sub("", source, count=1)
-    editor = _editor_for(source)
-    try:
-        document = editor.load(keys) or {}
-    except (YAMLError, ValueError) as error:
-        raise yamltext.BadYaml(text.one_line(str(error), 200)) from None
-    stores = document["kbs"] = document.get("kbs") or {}
-    spelt = next((key for key in stores if str(key) == name), name)  # the editor reads a name such as 2024 as a number
-    if settings is None:
-        del stores[spelt]
-    else:
-        _set(stores.setdefault(spelt, {"path": settings["path"]}), settings)
-    edited = io.StringIO()
-    editor.dump(document, edited)
-    # The editor would drop what stands before the first key, so that never passes through it.
-    preamble = _without_nulls(source.removesuffix(keys))
-    return original.encode((preamble + edited.getvalue()).replace("\n", text.line_end_of(original.text)))
-
-
-def _editor_for(source: str) -> Any:
-    from ruamel.yaml import YAML
-
-    indented = _INDENTED_KEY.search(source)
-    step = len(indented[1]) if indented else 2
-    editor = YAML()
-    editor.preserve_quotes = True
-    editor.width = 4096
-    editor.indent(mapping=step, sequence=step + 2, offset=step)
-    return editor
-
-
-def _set(entry: Any, settings: dict[str, Any]) -> None:
-    for key, value in settings.items():
-        if key != "path" and (value or key in entry) and entry.get(key) != value:
-            entry[key] = value
-
-
-def _without_nulls(preamble: str) -> str:
-    return "".join(f"{line}\n" for line in preamble.splitlines() if line.strip() not in ("~", "null"))
-
-
-@dataclass(frozen=True)
-class Registry:
-    stores: dict[str, Store] = field(default_factory=dict)
+class Registry(NamedTuple):
+    stores: Mapping[str, Store]
     default: str | None = None
 
 
@@ -104,7 +52,7 @@ def load(env: Env, *, with_project: bool = False) -> Registry:
         for name, store in local.stores.items()
         if name not in (*user.stores, DEFAULT, user.default)
     }
-    return Registry(user.stores | added, user.default)
+    return Registry({**user.stores, **added}, user.default)
 
 
 def resolve(env: Env, name: str, *, with_project: bool = False) -> Store:
@@ -154,6 +102,16 @@ def present(env: Env, *, with_project: bool = False) -> list[Store]:
     return list(stores.values())
 
 
+def stores_to_read(env: Env, name: str | None, *, all_kbs: bool = False, with_project: bool = False) -> list[Store]:
+    """The one that is named, or else the user's own. `all_kbs` adds those that others write to."""
+    if name:
+        return [resolve(env, name, with_project=with_project)]
+    if all_kbs:
+        return present(env, with_project=with_project)
+    default = resolve(env, DEFAULT)  # which may have events before it is registered
+    return [default, *(store for store in present(env) if not store.team and store.path != default.path)]
+
+
 def ready_to_write(env: Env, store: Store) -> Store:
     """Check a store before writing to it. The default store is created here, at its first write."""
     store.require_writable()
@@ -194,10 +152,60 @@ def unregister(env: Env, name: str) -> None:
 def _edit(env: Env, name: str, entry: dict[str, Any] | None) -> None:
     path = user_file(env)
     try:
-        edited = with_store(files.read_if_present(path) or b"", name, entry)
+        edited = _with_store(files.read_if_present(path) or b"", name, entry)
     except yamltext.BadYaml as error:
         raise _invalid(path, str(error)) from None
     files.write(path, edited)
+
+
+def _with_store(saved: bytes, name: str, settings: dict[str, Any] | None) -> bytes:
+    """The file with this store added or its settings changed; with None, without it. Raises BadYaml."""
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        original = text.saved_in(json.detect_encoding(saved), saved)
+    except UnicodeDecodeError:
+        raise yamltext.BadYaml("it is not saved as UTF-8") from None
+    source = yamltext.with_spaces(text.tidy(original.text), _TAB)
+    keys = _BEFORE_FIRST_KEY.sub("", source, count=1)
+    editor = _editor_for(source)
+    try:
+        document = editor.load(keys) or {}
+    except (YAMLError, ValueError) as error:
+        raise yamltext.BadYaml(text.one_line(str(error), 200)) from None
+    stores = document["kbs"] = document.get("kbs") or {}
+    spelt = next((key for key in stores if str(key) == name), name)  # the editor reads a name such as 2024 as a number
+    if settings is None:
+        del stores[spelt]
+    else:
+        _set(stores.setdefault(spelt, {"path": settings["path"]}), settings)
+    edited = io.StringIO()
+    editor.dump(document, edited)
+    # The editor would drop what stands before the first key, so that never passes through it.
+    preamble = _without_nulls(source.removesuffix(keys))
+    return original.encode((preamble + edited.getvalue()).replace("\n", text.line_end_of(original.text)))
+
+
+def _editor_for(source: str) -> Any:
+    from ruamel.yaml import YAML
+
+    indented = _INDENTED_KEY.search(source)
+    step = len(indented[1]) if indented else 2
+    editor = YAML()
+    editor.preserve_quotes = True
+    editor.width = 4096
+    editor.indent(mapping=step, sequence=step + 2, offset=step)
+    return editor
+
+
+def _set(entry: Any, settings: dict[str, Any]) -> None:
+    for key, value in settings.items():
+        if key != "path" and (value or key in entry) and entry.get(key) != value:
+            entry[key] = value
+
+
+def _without_nulls(preamble: str) -> str:
+    return "".join(f"{line}\n" for line in preamble.splitlines() if line.strip() not in ("~", "null"))
 
 
 def _project_file(env: Env) -> Path | None:
@@ -211,14 +219,26 @@ def _project_file(env: Env) -> Path | None:
 
 
 def _read(env: Env, path: Path) -> Registry:
+    """The file is opened once, and again only when it has changed, by our own write or another process's."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return Registry({})
+    except OSError as error:
+        raise _invalid(path, cause(error)) from None
+    return _parsed(env.home, path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=4)
+def _parsed(home: Path, path: Path, _version: tuple[int, ...]) -> Registry:
     try:
         source = text.decode(files.read_if_present(path) or b"")
-        document = yamltext.load(yamltext.with_spaces(source, TAB)) if source else None
+        document = yamltext.load(yamltext.with_spaces(source, _TAB)) if source else None
     except (OSError, yamltext.BadYaml) as error:
         raise _invalid(path, cause(error)) from None
     if document is None:
-        return Registry()
-    stores = {name: _store(env, path, name, entry) for name, entry in _store_entries(path, document).items()}
+        return Registry({})
+    stores = {name: _store(home, path, name, entry) for name, entry in _store_entries(path, document).items()}
     default = document.get("default_kb")
     return Registry(stores, default if isinstance(default, str) else None)
 
@@ -235,7 +255,7 @@ def _store_entries(path: Path, document: Any) -> dict[str, Any]:
     return entries
 
 
-def _store(env: Env, registry: Path, name: str, entry: Any) -> Store:
+def _store(home: Path, registry: Path, name: str, entry: Any) -> Store:
     if not isinstance(entry, dict) or not _is_path(entry.get("path")):
         raise _invalid(registry, f"store '{name}' needs a `path:`")
     flags = {re.sub("[-_ ]", "", key.lower()): value for key, value in entry.items()}
@@ -248,7 +268,7 @@ def _store(env: Env, registry: Path, name: str, entry: Any) -> Store:
     repos = list_of(written)
     if isinstance(written, dict) or (isinstance(written, list) and not all(map(_is_path, written))):
         raise _invalid(registry, f"`repos` of store '{name}' should be a list of patterns, each in quotes")
-    folder = expand(entry["path"].strip(), env.home, registry.parent)
+    folder = expand(entry["path"].strip(), home, registry.parent)
     return Store(name, folder, readonly, auto_sync, team=team, repos=() if team else repos)
 
 
@@ -260,13 +280,9 @@ def _invalid(path: Path, why: str) -> Problem:
     return Problem("invalid-registry", f"cannot read the registry {path}: {why}.", "Mend the file, then try again.")
 
 
-# Ids as people and agents read and type them: by their last few characters.
-
-
-LENGTH = 6
-
-
 class ShortIds:
+    """Ids as people and agents read and type them: by their last few characters."""
+
     def __init__(self, ids: Iterable[str]) -> None:
         self._by_tail: dict[str, list[str]] = defaultdict(list)
         for each in ids:
@@ -302,16 +318,3 @@ class ShortIds:
     def _ending_in(self, tail: str) -> list[str]:
         tail = tail.upper()
         return sorted({each for each in self._by_tail.get(tail[-LENGTH:], ()) if each.upper().endswith(tail)})
-
-
-# Which stores a listing or a search reads.
-
-
-def stores_to_read(env: Env, name: str | None, *, all_kbs: bool = False, with_project: bool = False) -> list[Store]:
-    """The one that is named, or else the user's own. `all_kbs` adds those that others write to."""
-    if name:
-        return [resolve(env, name, with_project=with_project)]
-    if all_kbs:
-        return present(env, with_project=with_project)
-    default = resolve(env, DEFAULT)  # which may have events before it is registered
-    return [default, *(store for store in present(env) if not store.team and store.path != default.path)]

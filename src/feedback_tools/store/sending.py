@@ -23,6 +23,7 @@ from feedback_tools.store.git import Git
 from feedback_tools.store.owners import UNKNOWN, owner_of
 
 WITHDRAWN = ""  # in place of an owner, for what was retracted before it was sent
+_UNREADABLE = Project("", remote=UNKNOWN)  # stands for the project of a record that cannot be read
 
 
 class Outbox:
@@ -40,15 +41,16 @@ class Outbox:
     @cached_property
     def remote(self) -> str | None:
         """As `remote_name` spells it. None if the store has none."""
-        name, _ = self._git.push_target
-        url = name and (self._git.setting(f"remote.{name}.pushurl") or self._git.setting(f"remote.{name}.url"))
+        name, settings = self._git.push_remote, self._git.settings
+        url = settings.get(f"remote.{name}.pushurl") or settings.get(f"remote.{name}.url")
         return self._redact.name(remote_name(url)) if url else None
 
     @cached_property
     def tip(self) -> str | None:
         """The newest commit that the remote is known to have."""
-        name, branch = self._git.push_target
-        return name and branch and self._git.ask("rev-parse", "--quiet", "--verify", f"refs/remotes/{name}/{branch}")
+        name = self._git.push_remote
+        branch = name and self._git.upstream_branch
+        return branch and self._git.commit_of(f"refs/remotes/{name}/{branch}")
 
     @cached_property
     def sent(self) -> set[str]:
@@ -85,7 +87,7 @@ class Outbox:
             is_event = path.endswith(".md")
             record = events.parse(Path(path), data, self._redact)[0] if is_event else marks.parse(Path(path), data)
             return self._reason_among(self._projects_in(record)) is not None
-        return self._reason_among([Project("", remote=UNKNOWN)]) is not None
+        return self._reason_among([_UNREADABLE]) is not None
 
     def _reason_for_file(self, path: str) -> str | None:
         if RULE_PATH.fullmatch(path):
@@ -93,7 +95,7 @@ class Outbox:
             return None if content is None else self._reason_for_rule(text.decode(content), self._held_records)
         if Path(path).stem in self._unsent or Path(path).stem in self.sent:
             return self._held_records.get(Path(path).stem)
-        return self._reason_among([Project("", remote=UNKNOWN)])  # it cannot be read
+        return self._reason_among([_UNREADABLE])
 
     @cached_property
     def _catalog(self) -> Catalog:

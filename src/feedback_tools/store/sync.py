@@ -1,172 +1,45 @@
-"""Exchanging records with a store's remote."""
+"""Exchanging records with a store's remote: commit what may be sent, fetch, merge and push.
+
+The lock is held while the store changes, and never while the remote is waited for. A sync can be killed anywhere.
+"""
 
 import re
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
-from feedback_tools.base import files, state, text
+from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.records import rules
-from feedback_tools.records.rules import NAME
 from feedback_tools.store import commits
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git, LostRace
 from feedback_tools.store.sending import WITHDRAWN, Outbox
 
-# Giving a store the hash that its remote uses, as a clone would. Git exchanges nothing between SHA-1 and SHA-256.
-
-
-def of_remote(git: Git, url: str) -> str | None:
-    """None if it does not say. A remote that cannot be reached is a Problem."""
-    # An empty remote has no hashes to go by, and names its format only in the protocol's greeting.
-    with tempfile.TemporaryDirectory(prefix="feedback-tools-") as folder:
-        packets = Path(folder) / "packets"
-        packets.touch()
-        listing = git.run("ls-remote", "--", url, variables={"GIT_TRACE_PACKET": str(packets)})
-        greeting = re.search(rb"< .*object-format=(\w+)", packets.read_bytes())
-    if listing:
-        return "sha256" if len(listing.split()[0]) == 64 else "sha1"
-    return greeting[1].decode() if greeting else None
-
-
-def adopt(git: Git, wanted: str) -> None:
-    """A first capture makes the repository before its remote is known. It can change while it holds no hash."""
-    current = git.ask("config", "--local", "extensions.objectFormat") or "sha1"
-    if current == wanted or _holds_hashes(git):
-        return
-    if wanted == "sha1":
-        git.run("config", "--unset", "extensions.objectFormat")
-    else:
-        git.run("config", "core.repositoryFormatVersion", "1")
-        git.run("config", "extensions.objectFormat", wanted)
-
-
-def _holds_hashes(git: Git) -> bool:
-    own = git.own_folder
-    return (own / "index").exists() or (own / "reftable").exists() or bool(git.ask("rev-list", "-1", "--all"))
-
-
-# Moving each rule to where it belongs before it is committed, so that the first release misreads none.
-#
-# A rule is out of place once it is given a scope or guard by hand, or once the text in conflict with it has gone.
-
-
-def refile_rules(store: Store) -> None:
-    """Whatever cannot be read or moved stays where it is, for the reader of rules to report."""
-    if store.rules.is_symlink() or store.scoped_rules.is_symlink():
-        return
-    for name, (path, *in_conflict) in store.rule_files().items():
-        if NAME.fullmatch(name) and not in_conflict and not path.is_symlink():
-            with suppress(OSError, Problem):
-                _refile(store, name, path)
-
-
-def _refile(store: Store, name: str, path: Path) -> None:
-    rule = rules.parse(name, text.decode(files.read(path)))
-    place = (path.parent if rule.is_plain else store.scoped_rules) / f"{name}.md"
-    if path != place:
-        files.make_folder(place.parent)
-        path.rename(place)
-
-
-# Exchanging records with a store's remote.
-
-
 AUTO_SYNC_SECONDS = 3.0
 PULL_SECONDS = 10.0
 SYNC_SECONDS = 60.0
-_PUSHES = 8
+_TRIES = 8
+_IN_PROGRESS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
-@dataclass(frozen=True)
-class Exchanged:
+class Exchanged(NamedTuple):
     committed: int = 0
     received: int = 0
     sent: int = 0
 
 
-@dataclass(frozen=True)
-class Held:
+class Held(NamedTuple):
     owner: str
     records: int
 
 
-def name_of(git: Git) -> str | None:
-    if not git.is_repository:
-        return None
-    urls = git.ask("config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
-    remotes = re.findall(r"(?m)^remote\.(\S+)\.url ", urls)
-    if "origin" in remotes:
-        return "origin"
-    return next(iter(remotes), None)
-
-
-def url_of(git: Git) -> str | None:
-    remote = name_of(git)
-    return remote and git.ask("config", f"remote.{remote}.url")
-
-
-def unsynced(git: Git, store: Store) -> int:
-    """How many records wait to be committed or pushed. Those that are held do not."""
-    if not git.is_repository:
-        return 0
-    outbox = Outbox(git, store)
-    paths = _unsent(git, outbox)
-    return len(paths) - len(outbox.held(paths))
-
-
-def held(git: Git, store: Store) -> tuple[Held, ...]:
-    """What stays on this machine, by owner."""
-    outbox = Outbox(git, store)
-    reasons = Counter(outbox.held(_unsent(git, outbox)).values() if outbox.remote else ())
-    return tuple(Held(owner, count) for owner, count in sorted(reasons.items()) if owner != WITHDRAWN)
-
-
-def _unsent(git: Git, outbox: Outbox) -> set[str]:
-    paths = set(filter(commits.is_record, commits.uncommitted(git)))
-    if outbox.remote and commits.head(git):
-        paths.update(path for path, _ in commits.unsent_files(git, outbox.tip))
-    return paths
-
-
-def pull(git: Git) -> int:
-    """Fetch and merge, committing nothing of ours. Count the records that arrived."""
-    git.env.progress("Fetching from the remote")
-    remote, branch = _upstream(git, _synced_branch(git))
-    git.run("fetch", "--quiet", "--no-tags", "--prune", "--", remote, f"+refs/heads/*:refs/remotes/{remote}/*")
-    with state.locked(git.env, git.seconds_left):
-        fetched = (git.ask("for-each-ref", "--format=%(refname:lstrip=3)", f"refs/remotes/{remote}") or "").split()
-        if fetched and branch not in fetched:  # renamed there; pushing would bring the old name back
-            forget_upstream(git)
-            remote, branch = _upstream(git, _synced_branch(git))
-        theirs = git.ask("rev-parse", "--quiet", "--verify", f"refs/remotes/{remote}/{branch}")
-        return commits.merge(git, theirs) if theirs else 0
-
-
-def commit(git: Git, store: Store) -> int:
-    """Commit all but what is held."""
-    with state.locked(git.env, git.seconds_left):
-        git.init()
-        _synced_branch(git)
-        refile_rules(store)
-        return _commit(git, Outbox(git, store))
-
-
-def _commit(git: Git, outbox: Outbox) -> int:
-    paths = commits.uncommitted(git)
-    staying = outbox.held(paths)
-    commits.ignore(git, list(staying))
-    return commits.commit(git, [path for path in paths if path not in staying])
-
-
 def sync(git: Git, store: Store) -> Exchanged:
     committed = 0 if store.readonly else commit(git, store)
-    if name_of(git) is None:
+    if git.remote is None:
         return Exchanged(committed)
     received = attempt = 0
     while True:
@@ -174,30 +47,22 @@ def sync(git: Git, store: Store) -> Exchanged:
             received += pull(git)
             if store.readonly:
                 return Exchanged(committed, received)
-            with state.locked(git.env, git.seconds_left):
+            with _changing(git):
+                if git.upstream_branch is None:
+                    raise LostRace("git-failed", "the store's remote was changed during the sync.", "Sync again.")
                 outbox = Outbox(git, store)  # what has arrived may have freed more
-                committed += _commit(git, outbox)
+                committed += _commit_sendable(git, outbox)
                 ours = _cleared_for_sending(git, outbox)
             return Exchanged(committed, received, _push(git, ours, outbox.tip))
         except LostRace:
             attempt += 1
-            if attempt == _PUSHES:
+            if attempt == _TRIES:
                 raise
             time.sleep(min(0.05 * attempt, git.seconds_left))
 
 
-def _cleared_for_sending(git: Git, outbox: Outbox) -> str | None:
-    """The commit to push. One that was made before there was a remote, or before a retraction, may hold too much."""
-    if commits.head(git) and any(outbox.forbids(*file) for file in commits.unsent_files(git, outbox.tip)):
-        commits.uncommit(git, outbox.tip)
-        _commit(git, outbox)
-    return commits.head(git)
-
-
-def auto_sync(env: Env, store: Store) -> bool | None:
+def auto_sync(env: Env, store: Store) -> bool:
     """A brief try after a write, for a store that asked for it: whether it worked. It never fails the write."""
-    if not store.auto_sync:
-        return None
     try:
         sync(Git(env, store.path, AUTO_SYNC_SECONDS), store)
     except (OSError, Problem) as error:
@@ -208,42 +73,104 @@ def auto_sync(env: Env, store: Store) -> bool | None:
     return True
 
 
-def forget_upstream(git: Git) -> None:
-    """Another remote may call its branch something else."""
-    git.ask("config", "--unset", f"branch.{commits.branch(git)}.merge")
+def commit(git: Git, store: Store) -> int:
+    """Commit all but what is held."""
+    with _changing(git):
+        return _commit_sendable(git, Outbox(git, store))
+
+
+def pull(git: Git) -> int:
+    """Fetch and merge, committing nothing of ours. Counts the records that arrived."""
+    git.env.progress("Fetching from the remote")
+    tracked = git.settings.get(f"branch.{git.branch}.remote", ".")
+    remote = tracked if tracked != "." and git.upstream_branch else git.remote or "origin"
+    git.run("fetch", "--quiet", "--no-tags", "--prune", "--", remote, f"+refs/heads/*:refs/remotes/{remote}/*")
+    fetched = git.run("for-each-ref", "--format=%(refname:lstrip=3)", f"refs/remotes/{remote}").split()
+    branch = git.upstream_branch
+    # At first contact, and once the remote has renamed its branch, since a push would bring the old name back.
+    is_new = tracked != remote or not branch or (fetched and branch not in fetched)
+    if is_new:
+        branch = _default_branch(git, remote)
+    with _changing(git):
+        if is_new:
+            git.configure("config", f"branch.{git.branch}.remote", remote)
+            git.configure("config", f"branch.{git.branch}.merge", f"refs/heads/{branch}")
+        theirs = git.commit_of(f"refs/remotes/{remote}/{branch}")
+        return commits.merge(git, theirs) if theirs else 0
+
+
+def point_at(git: Git, url: str) -> None:
+    """Give the store this remote, forgetting all that was known of the one before."""
+    with _changing(git):
+        if (name := git.remote) is None:
+            git.configure("remote", "add", "--", "origin", url)
+        elif git.url != url:
+            for ref in git.run("for-each-ref", "--format=%(refname)", f"refs/remotes/{name}").split():
+                git.run("update-ref", "--no-deref", "-d", ref)
+            git.ask("config", "--unset", f"branch.{git.branch}.merge")
+            git.configure("remote", "set-url", "--", name, url)
+
+
+def waiting(git: Git, store: Store) -> tuple[int, tuple[Held, ...]]:
+    """How many records wait to be committed or pushed, and how many of each owner are held instead."""
+    if not git.is_repository:
+        return 0, ()
+    outbox = Outbox(git, store)
+    paths = set(filter(commits.is_record, commits.uncommitted(git)))
+    if outbox.remote and git.commit_of("HEAD"):
+        paths.update(path for path, _ in commits.unsent_files(git, outbox.tip))
+    reasons = outbox.held(paths)
+    held = tuple(Held(*each) for each in sorted(Counter(reasons.values()).items()) if each[0] != WITHDRAWN)
+    return len(paths) - len(reasons), held
+
+
+def unsynced(git: Git, store: Store) -> int:
+    return waiting(git, store)[0]
+
+
+def held(git: Git, store: Store) -> tuple[Held, ...]:
+    return waiting(git, store)[1]
+
+
+@contextmanager
+def _changing(git: Git) -> Iterator[None]:
+    """Take the lock, end a merge that was killed, and check that the user is not at other work in the store."""
+    with state.locked(git.env, git.seconds_left):
+        git.init()
+        git.forget_settings()  # the remote may have been changed while we waited
+        commits.end_merge(git)
+        if git.branch is None or any((git.own_folder / marker).exists() for marker in _IN_PROGRESS):
+            finding = f"{git.folder} is in a merge or rebase, or on no branch."
+            raise Problem("git-failed", finding, "Finish that with git.")
+        tracking = re.findall(r"(?m)^branch\.(\S+)\.merge$", "\n".join(git.own_settings))
+        if tracking and git.branch not in tracking:
+            finding = f"{git.folder} is on the branch {git.branch}, which has no upstream."
+            raise Problem("git-failed", finding, f"Switch to {tracking[0]}.")
+        yield
+
+
+def _commit_sendable(git: Git, outbox: Outbox) -> int:
+    paths = commits.uncommitted(git)
+    staying = outbox.held(paths)
+    commits.ignore(git, list(staying))
+    return commits.commit(git, [path for path in paths if path not in staying])
+
+
+def _cleared_for_sending(git: Git, outbox: Outbox) -> str | None:
+    """The commit to push. One that was made before there was a remote, or before a retraction, may hold too much."""
+    if git.commit_of("HEAD") and any(outbox.forbids(*file) for file in commits.unsent_files(git, outbox.tip)):
+        commits.uncommit(git, outbox.tip)
+        _commit_sendable(git, outbox)
+    return git.commit_of("HEAD")
 
 
 def _push(git: Git, ours: str | None, theirs: str | None) -> int:
     if ours is None or ours == theirs:
         return 0
     git.env.progress("Pushing to the remote")
-    remote, branch = git.push_target
-    git.run("push", "--quiet", "--no-follow-tags", "--", str(remote), f"{ours}:refs/heads/{branch}")
-    return commits.changed(git, theirs, ours)
-
-
-def _synced_branch(git: Git) -> str:
-    """The checked-out branch, unless it is one that the user has made for other work."""
-    local = commits.branch(git)
-    tracking = re.findall(r"(?m)^branch\.(\S+)\.merge ", git.ask("config", "--local", "--get-regexp", "^branch") or "")
-    if tracking and local not in tracking:
-        raise Problem(
-            "git-failed", f"{git.folder} is on the branch {local}, which has no upstream.", f"Switch to {tracking[0]}."
-        )
-    return local
-
-
-def _upstream(git: Git, local: str) -> tuple[str, str]:
-    """The remote and its branch. At first contact it is the remote's default, whatever ours is called."""
-    remote, merged = git.ask("config", f"branch.{local}.remote"), git.ask("config", f"branch.{local}.merge")
-    if remote and merged and remote != ".":
-        return remote, merged.removeprefix("refs/heads/")
-    remote = name_of(git) or "origin"
-    branch = _default_branch(git, remote)
-    with state.locked(git.env, git.seconds_left):
-        git.run("config", f"branch.{local}.remote", remote)
-        git.run("config", f"branch.{local}.merge", f"refs/heads/{branch}")
-    return remote, branch
+    refspec = f"{ours}:refs/heads/{git.upstream_branch}"
+    git.run("push", "--quiet", "--no-follow-tags", "--", str(git.push_remote), refspec)
+    return sum(map(commits.is_record, commits.changed_paths(git, theirs, ours)))
 
 
 def _default_branch(git: Git, remote: str) -> str:
@@ -256,6 +183,6 @@ def _default_branch(git: Git, remote: str) -> str:
         return branches[0]
     # An empty remote tells the name that it expects only to a clone.
     with tempfile.TemporaryDirectory(prefix="feedback-tools-") as folder, suppress(Problem):
-        git.run("-c", "init.defaultBranch=main", "clone", "--quiet", "--bare", "--", url_of(git) or remote, folder)
+        git.run("-c", "init.defaultBranch=main", "clone", "--quiet", "--bare", "--", git.url or remote, folder)
         return git.run("--git-dir", folder, "symbolic-ref", "--short", "HEAD").strip()
     return "main"
