@@ -162,7 +162,7 @@ def end_merge(git: Git) -> None:
     if saved is None:
         return
     message = files.read_if_present(git.own_folder / "MERGE_MSG")
-    if message and _MERGE_MESSAGE not in text.decode(message):  # the user has begun a merge of their own since
+    if message and _MERGE_MESSAGE.encode() not in message:  # the user has begun a merge of their own since
         return
     note = json.loads(saved)
     if git.commit_of("HEAD") == note["ours"]:
