@@ -151,8 +151,9 @@ def remote_name(url: str) -> str:
     if not host:
         return _without_suffix(path.replace("\\", "/"))
     name = "/".join([host, *_segments(path)]).lower()
-    for alias, usual in _ALIASES:
-        name = re.sub(alias, usual, name)
+    if name.startswith(("www.", "ssh.", "altssh.")) or "visualstudio" in name:  # else spare compiling them
+        for alias, usual in _ALIASES:
+            name = re.sub(alias, usual, name)
     return name
 
 
@@ -162,7 +163,7 @@ def owner_and_name(url: str) -> str:
 
 
 def _host_and_path(url: str) -> tuple[str, str]:
-    plain = re.sub(r"^[\w+.-]+::", "", url)  # as in gcrypt::URL
+    plain = re.sub(r"^[\w+.-]+::", "", url) if "::" in url else url  # as in gcrypt::URL
     address = re.match(_URL, plain) or re.match(_LIKE_SCP, plain)
     return (address["host"], address["path"]) if address else ("", url)
 

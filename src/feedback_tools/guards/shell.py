@@ -82,7 +82,7 @@ class _Script:
                 return re.sub(r'\\\n|\\([$`"\\])', r"\1", text[1:-1])
             case "ansi_c_string":
                 return re.sub(r"""\\([ntr\\'"])""", lambda escape: _CONTROLS.get(escape[1], escape[1]), text[2:-1])
-            case "word":
+            case "word" if "\\" in text:
                 return re.sub(r"\\\n|\\(.)", r"\1", text)
         return text
 
