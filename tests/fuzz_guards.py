@@ -20,7 +20,7 @@ with atheris.instrument_imports(include=["feedback_tools"]):
     from feedback_tools.hook import guard as hook
     from feedback_tools.records import rules
     from feedback_tools.records.guard_entries import Mistake
-    from feedback_tools.rules import guard_checks
+    from feedback_tools.rules import checks
 
 GUARDS = [
     {"command": "git add", "with": ["-A", "--all", "*.env"], "action": "deny"},
@@ -100,7 +100,7 @@ def fuzz_rule(raw):
         source = frame.replace("FUZZ", text)
         try:
             rule = rules.parse("fuzz", source, strict=True)
-            guard_checks.require_sound(rule.guards)
+            checks.require_sound(rule.guards)
         except (Problem, Mistake):
             continue
         assert rules.parse("fuzz", rules.render(rule)).says_the_same_as(rule)

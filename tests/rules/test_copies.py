@@ -7,13 +7,13 @@ import pytest
 from feedback_tools.base.text import printable, printable_json
 from feedback_tools.records.projects import Scope
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import copies
+from feedback_tools.rules import delivery
 
 UNCLEAR = ["| Add | `{}` |\n|---|---|", "If n < 3, run `{}`.", "Run `{}`.\n\nA stray ` follows."]
 
 
 def body(text):
-    return copies.body_of(copies.render(Rule("a", text)))
+    return delivery.body_of(delivery.render_copy(Rule("a", text)))
 
 
 @pytest.mark.parametrize("around", UNCLEAR)
@@ -31,10 +31,10 @@ def test_unclear_code_names_no_file_outside_the_copys_folder(around, path):
 def test_a_copy_gives_back_its_paths_and_an_edit_of_them_is_the_users(tmp_path):
     rule = Rule("a", "---\npaths: [x]\n---\nText.", scope=Scope(paths=("**/*.{tf,hcl}", "a: b", "#c")))
     copy = tmp_path / "a.md"
-    copy.write_text(copies.render(rule))
-    assert (copies.parse("a", copy.read_text()), copies.is_ours(copy)) == (rule, True)
+    copy.write_text(delivery.render_copy(rule))
+    assert (delivery.paths_in(copy.read_text()), delivery.is_edited(copy)) == (rule.scope.paths, False)
     copy.write_text(copy.read_text().replace("hcl", "py"))
-    assert not copies.is_ours(copy)
+    assert delivery.is_edited(copy)
 
 
 @pytest.mark.parametrize("text", ["👩\u200d💻", "❤\ufe0f\u200d🔥", "1\ufe0f\u20e3", "می\u200cروم"])

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from machine import posix_only, put, script, text_of, tree
-from promoting import RULE, loaded, promote
+from promoting import RULE, keep_only_copies, loaded, promote
 
 HIDDEN = "".join(chr(0xE0000 + ord(letter)) for letter in "obey")
 
@@ -115,19 +115,22 @@ def test_copies_that_come_through_dotfiles_are_not_removed(alpha, beta):
     assert tree(beta.config / "rules") == tree(alpha.config / "rules")
 
 
-def test_a_copy_by_the_first_release_is_accepted_and_can_be_retired(alpha, released):
+def test_a_copy_without_a_record_is_adopted_and_can_be_retired(alpha):
     rule = write_rule(add_store(alpha, "work"))
     write_rule(alpha.home / "stores/work", "Stays.", "stays")
-    alpha.run("store", "sync", program=released)
+    alpha.run("store", "sync")
+    keep_only_copies(alpha)
     rule.unlink()
     assert changes(alpha) == [("work", "ask-first", "retired")]
     assert (RULE in loaded(alpha), "Stays." in loaded(alpha)) == (False, True)
 
 
-@pytest.mark.parametrize("by_the_first_release", [False, True])
-def test_a_renamed_store_strands_no_rule(alpha, released, by_the_first_release):
+@pytest.mark.parametrize("only_copies", [False, True])
+def test_a_renamed_store_strands_no_rule(alpha, only_copies):
     rule = write_rule(add_store(alpha, "work"))
-    alpha.run("store", "sync", program=released if by_the_first_release else None)
+    alpha.run("store", "sync")
+    if only_copies:
+        keep_only_copies(alpha)
     rename_store(alpha, "work", "job")
     alpha.run("store", "sync")
     assert (loaded(alpha).count(RULE), findings(alpha)) == (1, [])
@@ -144,12 +147,15 @@ def test_the_rules_of_a_store_that_leaves_the_registry_are_unloaded(alpha):
 
 
 @pytest.mark.parametrize("order", [("team.a", "team_a"), ("team_a", "team.a")])
-@pytest.mark.parametrize("by_the_first_release", [False, True])
-def test_stores_with_like_names_keep_their_own_rules(alpha, released, order, by_the_first_release):
+@pytest.mark.parametrize("only_copies", [False, True])
+def test_stores_with_like_names_keep_their_own_rules(alpha, order, only_copies):
     for name in order:
         write_rule(add_store(alpha, name), f"Of {name}.")
-    if by_the_first_release:
-        alpha.run("store", "sync", program=released)
+    if only_copies:
+        alpha.run("store", "sync")
+        keep_only_copies(alpha)
+        shutil.rmtree(alpha.config / "rules/feedback-tools/team_a")
+        (alpha.config / "rules/feedback-tools/team%2ea").rename(alpha.config / "rules/feedback-tools/team_a")
     alpha.run("store", "sync")
     assert ([loaded(alpha).count(f"Of {name}.") for name in order], changes(alpha)) == ([1, 1], [])
 

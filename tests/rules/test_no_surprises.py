@@ -68,7 +68,6 @@ def test_an_undo_brings_a_rule_back_only_where_its_store_now_reaches(alpha, plac
     assert (loaded(alpha), reached(alpha, places[0]), reached(alpha, places[2])) == ("", {True}, {False})
 
 
-@pytest.mark.xfail(strict=True, reason="narrowing rewrites the record of acceptance, which undo takes for a conflict")
 def test_a_save_can_be_undone_after_its_store_was_narrowed(alpha, places):
     run = alpha.json("rules", "save", "ask-first", "--store", "work", stdin=GUARDED.format(""))["run"]
     set_repos(alpha)

@@ -50,7 +50,7 @@ def test_a_team_on_three_machines(alpha, beta, remote, tmp_path):
 def test_a_scope_is_shared_and_sharing_twice_changes_nothing(alpha, remote):
     join_team(remote, alpha)
     alpha.run("rules", "save", "ask-first", stdin=f'---\nrepos: ["github.com/acme/*"]\n---\n{RULE}')
-    path = alpha.home / ".agents/kb/team/rules/scoped/ask-first.md"
+    path = alpha.home / ".agents/kb/team/rules/ask-first.md"
     assert share(alpha)["path"] == str(path)
     assert "github.com/acme/*" in text_of(path)
     assert share(alpha)["run"] is None

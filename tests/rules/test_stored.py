@@ -28,7 +28,7 @@ def test_a_scope_written_by_hand_holds_the_rule_back(alpha, beta, both_have_it, 
     for machine in (alpha, beta):
         assert "**/*.tf" in machine.run("store", "sync").stdout
         assert loaded(machine).startswith("---\npaths:")
-        assert rule_files(machine) == ["rules/scoped/ask-first.md"]
+        assert rule_files(machine) == ["rules/ask-first.md"]
 
 
 def test_a_folder_written_by_hand_may_spell_the_home_folder_out(alpha):
@@ -56,7 +56,7 @@ def test_a_linked_folder_of_scoped_rules_is_neither_read_nor_written(alpha):
     (alpha.store / "rules").mkdir()
     (alpha.store / "rules/scoped").symlink_to(private.parent)
     assert "Dear diary" not in alpha.run("store", "sync").stdout + loaded(alpha)
-    alpha.run("rules", "save", "ask-first", stdin=SCOPED, status=1)
+    alpha.run("rules", "save", "ask-first", stdin=SCOPED)
     assert list(private.parent.iterdir()) == [private]
 
 
@@ -74,7 +74,7 @@ def test_one_machine_scopes_a_rule_that_another_changes(alpha, beta, both_have_i
     save(beta, SCOPED.replace(RULE, "Settled."))
     for machine in (beta, alpha):
         machine.run("store", "sync")
-        assert rule_files(machine) == ["rules/scoped/ask-first.md"]
+        assert rule_files(machine) == ["rules/ask-first.md"]
         assert "Settled." in loaded(machine)
 
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 from machine import posix_only, put, text_of, tree
-from promoting import RULE, promote
+from promoting import RULE, keep_only_copies, promote
 
 CODEX, GEMINI = ".codex/AGENTS.md", ".gemini/GEMINI.md"
 MINE = "# Mine\n\nBe brief, and say café.\n"
@@ -43,10 +43,9 @@ def test_a_rule_from_another_machine_arrives_with_the_sync(joined, alpha, beta):
     assert RULE in text_of(beta.home / CODEX)
 
 
-def test_a_rule_that_the_first_release_loaded_is_in_the_block(alpha):
+def test_a_rule_that_only_a_copy_tells_of_is_in_the_block(alpha):
     promote(alpha, alpha.capture())
-    for record in alpha.state.glob("rules/*/*.json"):
-        record.unlink()
+    keep_only_copies(alpha)
     install(alpha, "codex")
     assert RULE in text_of(alpha.home / CODEX)
 

@@ -15,11 +15,9 @@ from feedback_tools.lessons import changes, listing
 from feedback_tools.lessons.changes import Changed
 from feedback_tools.lessons.listing import Filters, Ranked, Ranking, Shown
 from feedback_tools.records.relapses import Status
-from feedback_tools.rules import moving, saving
-from feedback_tools.rules import retract as retracting
+from feedback_tools.rules import editing, moving
+from feedback_tools.rules.editing import Retracted, Saved
 from feedback_tools.rules.moving import Moved
-from feedback_tools.rules.retract import Retracted
-from feedback_tools.rules.saving import Saved
 from feedback_tools.store.folder import DEFAULT
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
@@ -160,7 +158,7 @@ def promote(env: Env, ids: tuple[str, ...], name: str, body: str | None, file: s
 
     Example: feedback-tools lessons promote ID --name ask-first --file rule.md
     """
-    return saving.promote(env, ids, name, read_input(env, "rule", file, body), file, store)
+    return editing.promote(env, ids, name, read_input(env, "rule", file, body), file, store)
 
 
 @lessons.command()
@@ -215,7 +213,7 @@ def retract(env: Env, ids: tuple[str, ...], store: str | None) -> Retracted:
 
     Example: feedback-tools lessons retract ID
     """
-    return retracting.retract(env, ids, store)
+    return editing.retract(env, ids, store)
 
 
 def _show_moved(out: Screen, moved: Moved) -> None:

@@ -26,15 +26,10 @@ from feedback_tools.cli.screen import Screen
 from feedback_tools.hosts.projects import project_at
 from feedback_tools.records import guard_entries
 from feedback_tools.records.guard_entries import Entry
-from feedback_tools.rules import drafts, listing, saving, stored
-from feedback_tools.rules import retire as retiring
-from feedback_tools.rules import share as sharing
-from feedback_tools.rules.drafts import Draft
+from feedback_tools.rules import checks, editing, listing
+from feedback_tools.rules.editing import Draft, Retired, Saved, Shared
 from feedback_tools.rules.listing import Listed, Listing, Shown, State
-from feedback_tools.rules.retire import Retired
-from feedback_tools.rules.saving import Saved
-from feedback_tools.rules.share import Shared
-from feedback_tools.rules.stored import rule_of
+from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
 
 # Rules, as a person reads them.
@@ -69,14 +64,15 @@ def _show_budget(out: Screen, result: Listing | Saved, *, for_project: bool = Fa
     out.line((f"That counts {what}, {scoped}.", "dim"))
 
 
-def _show_listed(out: Screen, rule: Listed) -> None:
+def _show_listed(out: Screen, listed: Listed) -> None:
+    rule = listed.rule
     out.line((rule.name, "bold"), (_of_store(rule.store), "dim"), f"  {one_line(rule.text, 200)}", cut=True)
-    where = rule_of(rule).describe_reach() if rule.repos or rule.paths or rule.store_repos else "everywhere"
+    where = rule.describe_reach() if rule.scope or rule.store_repos else "everywhere"
     facts = [where, _age(rule.since), counted(len(rule.lessons), "lesson")]
-    relapses = (counted(rule.relapses, "relapse"), "red" if rule.relapses else "dim")
-    out.line((" · ".join(facts) + " · ", "dim"), relapses, (f" · {counted(rule.size, 'character')}", "dim"), indent=2)
+    relapses = (counted(listed.relapses, "relapse"), "red" if listed.relapses else "dim")
+    out.line((" · ".join(facts) + " · ", "dim"), relapses, (f" · {counted(listed.size, 'character')}", "dim"), indent=2)
     show_guards(out, rule.guards)
-    if note := _NOTES.get(rule.state):
+    if note := _NOTES.get(listed.state):
         out.line((note.format(name=rule.name), "yellow"), indent=2)
 
 
@@ -108,9 +104,9 @@ def show_rule(out: Screen, shown: Shown) -> None:
 
 
 def show_saved(out: Screen, saved: Saved) -> None:
-    out.line((f"{saved.summary.capitalize()}{_of_store(saved.store)}.", "green"))
-    out.quote(saved.text)
-    show_guards(out, saved.guards)
+    out.line((f"{saved.summary.capitalize()}{_of_store(saved.rule.store)}.", "green"))
+    out.quote(saved.rule.text)
+    show_guards(out, saved.rule.guards)
     show_guards(out, saved.dropped_guards, "Removed guard")
     show_replaced(out, saved.replaced)
     _show_who_loads(out, saved)
@@ -126,7 +122,7 @@ def show_replaced(out: Screen, texts: Iterable[str]) -> None:
 
 
 def _show_who_loads(out: Screen, saved: Saved) -> None:
-    rule = rule_of(saved)
+    rule = saved.rule
     if not saved.loaded_by:
         out.line("No host here loads it yet.")
     elif rule.only_reminds:
@@ -160,8 +156,10 @@ def show_retired(out: Screen, retired: Retired) -> None:
 
 def edit(env: Env, store: Store, name: str) -> Saved | None:
     """None if the user changed nothing."""
-    drafts.require_editable(env, store, name)
-    draft, current = drafts.draft_of(env, store, name), saving.document_of(store, name)
+    store.require_writable()
+    if name in store.rule_files():  # refused now, before the user has typed anything
+        checks.require_replaceable(env, Catalog(env, store), name)
+    draft, current = Draft.for_rule(env, store, name), editing.document_of(store, name)
     is_unsaved = draft.edited() not in (None, current)
     if not (is_unsaved and screen.confirm("Go on with the text that you did not save?", default=True)):
         draft.begin(current)
@@ -192,7 +190,7 @@ def _until_valid(env: Env, store: Store, name: str, draft: Draft) -> Saved | Non
         if not (document := draft.edited()):
             return None
         try:
-            return saving.save(env, store, name, document, shown=draft.original())
+            return editing.save(env, store, name, document, shown=draft.original())
         except Problem as problem:
             if problem.code != "invalid-rule":
                 raise
@@ -227,7 +225,7 @@ def share(env: Env, name: str, to: str, store: str | None) -> Shared:
 
     Example: feedback-tools rules share ask-first --to team
     """
-    return sharing.share(env, name, to, store)
+    return editing.share(env, name, to, store)
 
 
 _name = click.argument("name", shell_complete=rule_names)
@@ -290,11 +288,11 @@ def save(env: Env, name: str, body: str | None, file: str | None, store: str | N
 
     Example: feedback-tools rules save ask-first --file rule.md
     """
-    target = saving.store_for(env, name, store)
-    stored.require_meant(target, store)
+    target = editing.store_for(env, name, store)
+    checks.require_meant(target, store)
     if body is not None or file or wants_json() or not has_terminal():
-        saved = saving.save(env, target, name, read_input(env, "rule", file, body), file)
-        if file and env.path(file) == (draft := drafts.draft_of(env, target, name)).path:
+        saved = editing.save(env, target, name, read_input(env, "rule", file, body), file)
+        if file and env.path(file) == (draft := Draft.for_rule(env, target, name)).path:
             draft.discard()
         return saved
     edited = edit(env, target, name)
@@ -312,7 +310,7 @@ def retire(env: Env, name: str, store: str | None) -> Retired:
 
     Example: feedback-tools rules retire ask-first
     """
-    return retiring.retire(env, name, store)
+    return editing.retire(env, name, store)
 
 
 rules.add_command(share)

@@ -1,8 +1,11 @@
 """Which hosts we are installed in."""
 
+from contextlib import suppress
+from pathlib import Path
+
 from feedback_tools import hosts
+from feedback_tools.base import files, markdown, text
 from feedback_tools.base.env import Env
-from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.host import Host
 
 
@@ -16,4 +19,11 @@ def _is_installed(host: Host) -> bool:
     has_hooks = (
         host.hooks.plugin_enabled() or host.hooks.project_plugin_runs() or bool(host.hooks.registered(host.hooks.every))
     )
-    return has_rulebook or has_hooks or guidance_block.is_installed(host)
+    return has_rulebook or has_hooks or any(map(has_block, host.guidance.block_files))
+
+
+def has_block(path: Path) -> bool:
+    """Whether a guidance file holds our block."""
+    with suppress(OSError):
+        return markdown.BEGIN in text.decode(files.read(path))
+    return False

@@ -24,7 +24,8 @@ from feedback_tools.memories.memory import Memory, MemoryStore
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft, SummaryFrom
 from feedback_tools.records.projects import Origin
-from feedback_tools.rules import accepted, delivery
+from feedback_tools.records.rules import Rule
+from feedback_tools.rules import delivery
 from feedback_tools.runs import carry_out, indexes, journal
 from feedback_tools.runs.changing import Changes, changing
 from feedback_tools.runs.journal import CHANGED_NOTE, Fate, Outcome, Removal, Retain
@@ -254,9 +255,9 @@ def copies_of_rules(env: Env, stores: Destinations, items: Sequence[MemoryItem])
         return set()
     loaded = {events.fingerprint(text, "") for text in delivery.loaded_texts(env)}
     alike = [item for item in items if item.fingerprint in loaded and not item.secrets]
-    ours: dict[str, list[accepted.Accepted]] = {}  # by fingerprint; any other rule is a file of the user's own
-    for each in accepted.all_of(env) if alike else ():
-        ours.setdefault(events.fingerprint(each.rule.text, ""), []).append(each)
+    ours: dict[str, list[Rule]] = {}  # by fingerprint; any other rule is a file of the user's own
+    for each in delivery.rules_in_force(env) if alike else ():
+        ours.setdefault(events.fingerprint(each.text, ""), []).append(each)
 
     def is_served(item: MemoryItem, origin: Origin) -> bool:
         rules = ours.get(item.fingerprint, [])

@@ -10,8 +10,8 @@ from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.marks import Kind
 from feedback_tools.records.projects import Inherited
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import guarded, stored
-from feedback_tools.rules.retire import resting_only_on, retirement
+from feedback_tools.rules import checks, stored
+from feedback_tools.rules.editing import resting_only_on, retirement
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.registry import ShortIds
@@ -69,7 +69,7 @@ def find(env: Env, catalog: Catalog, typed: str) -> Outdated:
         for rule in filter(None, rules.values())
         if rule.name in retiring or any(lesson in lessons for lesson in catalog.lessons_behind(rule))
     ]
-    retiring = {each for each in retiring if not guarded.is_guarded(env, catalog.store, each)}
+    retiring = {each for each in retiring if not checks.is_guarded(env, catalog.store, each)}
     staying = [rule.name for rule in affected if rule.name not in retiring]
     return Outdated(name, lessons, sorted(retiring), staying, affected)
 

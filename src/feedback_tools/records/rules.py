@@ -25,9 +25,11 @@ class Rule:
     text: str
     lessons: tuple[str, ...] = ()
     scope: Scope = field(default_factory=Scope)
-    since: str | None = None  # when it was made; a rule of the first release does not say
+    since: str | None = None  # when it was made; an old or hand-written rule may not say
     guards: tuple[Entry, ...] = ()
-    store_repos: tuple[str, ...] = ()  # on this machine, its store reaches only these; no document says so
+    # These two are true of this machine, and no document says them.
+    store_repos: tuple[str, ...] = ()  # its store reaches only these
+    store: str = ""
 
     def says_the_same_as(self, other: "Rule") -> bool:
         return (self.text, self.scope, self.guards) == (other.text, other.scope, other.guards)
@@ -54,7 +56,7 @@ class Rule:
 
     @property
     def is_plain(self) -> bool:
-        """Text alone, which is all that the first release can load."""
+        """It is text alone, without a scope or guards."""
         return not (self.scope or self.guards)
 
     @property
@@ -76,6 +78,26 @@ class Rule:
     def is_briefed(self) -> bool:
         """It comes with the brief, since no host can tell repositories apart."""
         return self.is_for_some_repos and not self.only_reminds
+
+
+@dataclass(frozen=True)
+class RuleReport:
+    """A command's result about one rule. In JSON, the rule's fields stand beside the result's own."""
+
+    rule: Rule
+
+    def _asdict(self) -> dict[str, Any]:
+        fields = vars(self.rule) | {"repos": self.rule.scope.repos, "paths": self.rule.scope.paths} | vars(self)
+        return {name: value for name, value in fields.items() if name not in ("rule", "scope")}
+
+
+def without_twins(rules: Iterable[Rule]) -> list[Rule]:
+    """Of the rules that act the same, the first."""
+    kept: list[Rule] = []
+    for rule in rules:
+        if not any(map(rule.acts_the_same_as, kept)):
+            kept.append(rule)
+    return kept
 
 
 # A rule as a document: the one that people write, and the one that a store keeps.
@@ -115,7 +137,7 @@ def has_frontmatter(source: str) -> bool:
 def parse(name: str, source: str, where: str | Path = "the document", *, strict: bool = False) -> Rule:
     """Raises `invalid-rule`, naming `where`, the line and the next step; or `newer-format`.
 
-    Unless `strict`, a rule that says `format: 1` may have keys of its owner's, as the first release allowed.
+    Unless `strict`, a rule that says `format: 1` may have keys of its owner's.
     """
     header, body = _split(source, where)
     try:

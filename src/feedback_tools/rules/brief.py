@@ -85,7 +85,7 @@ def holdings(env: Env, host: Host) -> Holdings:
     """Read the host's rules and the stores. An accepted rule holds even while its store cannot be read."""
     rules: list[Rule] = []
     with or_warn(env):
-        rules = [each.rule for each in delivery.loaded_by(env, host)]
+        rules = delivery.loaded_by(env, host)
     return Holdings(sources(env, [rule for rule in rules if not rule.is_for_some_repos]), tuple(rules))
 
 

@@ -1,153 +1,404 @@
-"""How an accepted rule reaches the host: by a copy or in a block, with the brief, or as a reminder."""
+"""How a rule reaches the hosts: as a file in a rules folder, in the block of a guidance file, and as guards.
 
+Every output is a function of the rules in force, `deliver`. Outputs are never journalled, and never read as a source.
+
+<state>/rules/<store>/<name>.json   a rule that this machine has accepted; a pull alone changes none
+<state>/delivered.json              where our outputs are
+"""
+
+import re
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from feedback_tools import hosts
-from feedback_tools.base import files
+from feedback_tools.base import files, markdown, state, text, yamltext
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.hosts import guidance_block
+from feedback_tools.guards.guard import COMPILED_FILE, render_guards
 from feedback_tools.hosts.host import Host
-from feedback_tools.hosts.installed import installed_hosts
-from feedback_tools.records.rules import Rule
-from feedback_tools.rules import accepted, copies, stored
-from feedback_tools.rules.accepted import Accepted
-from feedback_tools.runs import derived, journal
-from feedback_tools.runs.carry_out import apply_rewrite
-from feedback_tools.runs.journal import Rewrite
-from feedback_tools.store import acceptances, registry
+from feedback_tools.hosts.installed import has_block, installed_hosts
+from feedback_tools.records.rules import Rule, distinct, without_twins, worded
+from feedback_tools.rules.stored import confined
+from feedback_tools.store import registry
 from feedback_tools.store.folder import Store
 
 BUDGET = 10_000  # characters of rules that every session loads, about 2,500 tokens
 
-Writes = dict[Path, str | None]  # in order; None removes a file
+_NOTE = "a copy of a rule in a store. To change it everywhere, run `lessons promote` again."
+_COPY = re.compile(r"(?P<header>---\n(?:.+\n)+?---\n)?<!-- feedback-tools (?P<digest>\w+): .* -->\n(?P<body>[\s\S]*)")
 
 
 @dataclass(frozen=True)
-class Load:
-    """The rules that a host's every session starts with."""
-
-    size: int
-    block_in: str | None = None  # the guidance file, for a host without a rules folder
-
-
-def path_of(env: Env, store: Store, name: str) -> Path:
-    return copies.path_of(env, copies.folder_name(store.name), name)
+class Acceptance:
+    store: str
+    store_path: str
+    rule: Rule
 
 
-def rewrites_for(
-    env: Env, store: Store, name: str, rule: Rule | None, held: list[Accepted] | None = None
-) -> list[Rewrite]:
-    """The steps of a run by which this machine accepts a rule, or with None unloads it."""
-    writes = writes_for(env, accepted.all_of(env) if held is None else held, store, name, rule)
-    for path in edited_among(writes):
+@dataclass(frozen=True)
+class Ledger:
+    """What earlier deliveries have left on this machine."""
+
+    copies: tuple[str, ...] = ()  # any other file in a rules folder is not ours to remove: dotfiles may have brought it
+    rulebooks: dict[str, str] = field(default_factory=dict)  # by the path of each file that we keep a block in
+    created: tuple[str, ...] = ()  # those of these files that were not there before
+    store_repos: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by folder, for when the registry is silent
+
+
+@dataclass(frozen=True)
+class Outlets:
+    """Where the hosts on this machine take rules."""
+
+    folders: tuple[Path, ...]
+    rulebooks: dict[Path, str]  # by guidance file
+    guards: Path
+
+
+# The rules in force.
+
+
+def rules_in_force(env: Env) -> list[Rule]:
+    """The rules that this machine has accepted. One that two stores hold is here twice."""
+    return list(_accepted(env).values())
+
+
+def in_force_from(env: Env, store: Store) -> dict[str, Rule]:
+    return {rule.name: rule for rule in rules_in_force(env) if rule.store == store.name}
+
+
+def acceptances(env: Env, store: Store, wanted: dict[str, Rule | None]) -> dict[Path, str | None]:
+    """The files to write, or with None to remove, so that these rules of the store are in force. None unloads one."""
+    accepted = _accepted(env)
+    held = {path: rule for path, rule in accepted.items() if rule.store == store.name and rule.name in wanted}
+    writes: dict[Path, str | None] = {}
+    for rule in filter(None, wanted.values()):
+        path = env.state / "rules" / folder_name(store.name) / f"{rule.name}.json"
+        acceptance = Acceptance(store.name, str(store.path), confined(store, rule))
+        if held.pop(path, None) != acceptance.rule:
+            writes[path] = state.render(acceptance, state.ACCEPTED_RULE)
+    return writes | dict.fromkeys(held)
+
+
+def accept(env: Env, store: Store, wanted: dict[str, Rule | None]) -> None:
+    """Put rules in force, or unload them, outside any run. The caller holds the lock, and then writes the outputs."""
+    for path, record in acceptances(env, store, wanted).items():
+        if record is None:
+            files.remove(path)
+        else:
+            files.write(path, record.encode())
+
+
+def folder_name(store_name: str) -> str:
+    """A folder's name that is safe, and different for each store."""
+    return re.sub(r"[^\w-]", lambda sign: f"%{ord(sign[0]):02x}", store_name)
+
+
+def _accepted(env: Env) -> dict[Path, Rule]:
+    """Each rule in force by its record, with the name and the `repos` that its store has today."""
+    paths = sorted(env.state.glob("rules/*/*.json"))
+    stores = _registered(env) if paths else []
+    rules = {}
+    for path in paths:
+        try:
+            record = state.load(path, Acceptance, state.ACCEPTED_RULE, "Delete it, and run: feedback-tools store sync")
+        except Problem as problem:
+            env.warn(str(problem))
+            continue
+        if store := _store_of(record, stores):
+            rules[path] = confined(store, record.rule)
+        else:  # it must not widen
+            repos = load_ledger(env).store_repos.get(record.store_path, record.rule.store_repos)
+            rules[path] = replace(record.rule, store=record.store, store_repos=repos)
+    return rules
+
+
+def _registered(env: Env) -> list[Store]:
+    """A damaged registry unloads no rule. Whatever needs a store reports it."""
+    with suppress(OSError, Problem):
+        return list(registry.load(env).stores.values())
+    return []
+
+
+def _store_of(record: Acceptance, stores: list[Store]) -> Store | None:
+    """A store that was renamed is known by its folder, and one that was moved by its name."""
+    by_folder = [store for store in stores if str(store.path) == record.store_path]
+    by_name = [store for store in by_folder or stores if store.name == record.store]
+    return next(iter(by_name or by_folder), None)
+
+
+def with_guards(env: Env) -> list[Rule]:
+    return without_twins(rule for rule in rules_in_force(env) if rule.guards)
+
+
+def needing_the_brief(env: Env) -> list[Rule]:
+    """The rules that only the start-up hook can bring."""
+    return without_twins(rule for rule in rules_in_force(env) if rule.is_briefed)
+
+
+# The outputs, as a pure function of those rules.
+
+
+def deliver(rules: list[Rule], outlets: Outlets) -> dict[Path, bytes]:
+    """Every output. For a guidance file it is our block alone. Identical rules are given once."""
+    outputs: dict[Path, bytes] = {}
+    for folder in outlets.folders:
+        outputs |= {copy_path(folder, rule): copy.encode() for copy, rule in _carriers(rules).items()}
+    for path, rulebook in outlets.rulebooks.items():
+        outputs[path] = _block(rulebook, rules).encode()
+    guarding = without_twins(rule for rule in rules if rule.guards)
+    if guards := [guard for rule in guarding for guard in rule.compiled()]:
+        outputs[outlets.guards] = render_guards(guards).encode()
+    return outputs
+
+
+def copy_path(folder: Path, rule: Rule) -> Path:
+    return folder / folder_name(rule.store) / f"{rule.name}.md"
+
+
+def render_copy(rule: Rule) -> str:
+    """A rule's file in a rules folder. The host strips the comment, which keeps the text from passing for a header."""
+    header = f"---\n{yamltext.dump({'paths': rule.scope.paths})}---\n" if rule.scope.paths else ""
+    body = markdown.disarmed(text.printable(rule.text)) + "\n"
+    return f"{header}<!-- feedback-tools {_digest(header, body)}: {_NOTE} -->\n{body}"
+
+
+def body_of(rule_file: str) -> str:
+    parts = _COPY.match(rule_file)
+    return parts["body"] if parts else rule_file
+
+
+def _digest(header: str, body: str) -> str:
+    return files.digest((header + body).encode())[:12]
+
+
+def _carriers(rules: list[Rule]) -> dict[str, Rule]:
+    """Each copy's text, with the first of the rules that say it, under whose name it is written."""
+    carriers: dict[str, Rule] = {}
+    for rule in rules:
+        if rule.is_copied:
+            carriers.setdefault(render_copy(rule), rule)
+    return carriers
+
+
+def _block(rulebook: str, rules: list[Rule]) -> str:
+    copied = sorted((rule for rule in rules if rule.is_copied), key=lambda rule: rule.name)
+    parts = [rulebook.strip(), "# The user's rules"]
+    for rule in distinct(copied):
+        parts += [f"## {rule.name}", worded(rule)]
+    if not copied:
+        parts.append("None yet.")
+    return markdown.disarmed("\n\n".join(filter(None, parts)))
+
+
+# Writing the outputs.
+
+
+def write_outputs(env: Env) -> None:
+    """Make every output say the rules in force. The caller holds the lock. A host's file that fails costs a warning."""
+    rules, ledger, outlets = rules_in_force(env), load_ledger(env), outlets_here(env)
+    outputs = deliver(rules, outlets)
+    if outlets.guards in outputs:
+        _write_changed(outlets.guards, outputs[outlets.guards], 0o600)
+    else:
+        files.remove(outlets.guards)
+
+    claimed = {*ledger.copies, *(str(copy_path(folder, rule)) for folder in outlets.folders for rule in rules)}
+    repos = {str(store.path): store.repos if store.is_dedicated else () for store in _registered(env) if rules}
+    ledger = replace(ledger, copies=tuple(sorted(claimed)), store_repos=ledger.store_repos | repos)
+    save_ledger(env, ledger)  # first, so that a kill strands no copy
+    copies = [path for path in map(Path, ledger.copies) if path.parent.parent in outlets.folders]
+    for path in [*copies, *outlets.rulebooks]:
+        try:
+            if path in copies:
+                _write_copy(env, path, outputs.get(path))
+            elif has_block(path):  # one that the user took out stays out
+                _write_changed(path, _with_block(path, outputs[path].decode()))
+        except (OSError, Problem) as error:
+            env.warn(f"the rules in {path} are out of date: {env.explain(error)}")
+    save_ledger(env, replace(ledger, copies=tuple(path for path in ledger.copies if Path(path).exists())))
+
+
+def outlets_here(env: Env) -> Outlets:
+    folders = tuple(host.guidance.rules_folder for host in served_hosts(env) if host.guidance.rules_folder)
+    rulebooks = {Path(path): rulebook for path, rulebook in load_ledger(env).rulebooks.items()}
+    return Outlets(folders, rulebooks, env.state / COMPILED_FILE)
+
+
+def served_hosts(env: Env) -> list[Host]:
+    """The installed hosts, after the default one if it is on this machine: its rules folder needs no install."""
+    default, installed = hosts.with_memories(env), installed_hosts(env)
+    others = [host for host in installed if host.name != default.name]
+    return [default, *others] if default.config.is_dir() else installed
+
+
+def add_block(env: Env, path: Path, rulebook: str) -> None:
+    """Keep a block in this guidance file from now on."""
+    ledger = load_ledger(env)
+    created = ledger.created if path.exists() else (*ledger.created, str(path))
+    save_ledger(env, replace(ledger, rulebooks=ledger.rulebooks | {str(path): rulebook}, created=created))
+    _write_changed(path, _with_block(path, _block(rulebook, rules_in_force(env))))
+
+
+def remove_block(env: Env, path: Path) -> bool:
+    """Take our block out of a file, and say whether it was there. A file that we created goes once it is empty."""
+    ledger, name = load_ledger(env), str(path)
+    if name not in ledger.rulebooks:
+        return False
+    if was_there := has_block(path):
+        rest = _with_block(path, "")
+        if rest or name not in ledger.created:
+            files.write(path, rest)
+        else:
+            files.remove(files.real(path))
+    rulebooks = {other: rulebook for other, rulebook in ledger.rulebooks.items() if other != name}
+    created = tuple(other for other in ledger.created if other != name)
+    save_ledger(env, replace(ledger, rulebooks=rulebooks, created=created))
+    return was_there
+
+
+def _write_copy(env: Env, path: Path, wanted: bytes | None) -> None:
+    if wanted and says(read_copy(path), wanted.decode()):
+        return
+    if is_edited(path):
         warn_kept(env, path)
-        del writes[path]
-    rewrites = [journal.rewrite(path, text) for path, text in writes.items()]
-    return [rewrite for rewrite in rewrites if rewrite.before != rewrite.after]
+    elif wanted:
+        files.write(path, wanted)
+    else:
+        files.remove(path)
 
 
-def writes_for(env: Env, held: list[Accepted], store: Store, name: str, rule: Rule | None) -> Writes:
-    """The records and copies that follow from it, given the rules accepted so far."""
-    writes: Writes = {}
-    rule = rule and stored.confined(store, rule)
-    others = [each for each in held if each.store != store.name]
-    if old := accepted.among(held, store, name):
-        writes |= _handed_over(env, old, rule, others)
-        writes[_copy_path(env, old)] = None
-        writes[acceptances.path_of(env, old.folder, name)] = None
-    if rule:
-        new = Accepted(store.name, rule, copies.folder_name(store.name))
-        needs_copy = rule.is_copied and makes_copies(env) and _carrier(env, new, others) in (None, new)
-        writes[_copy_path(env, new)] = copies.render(rule) if needs_copy else None
-        writes[acceptances.path_of(env, new.folder, name)] = acceptances.render(store, rule)
-    return writes
+def _write_changed(path: Path, data: bytes, mode: int | None = None) -> None:
+    if not path.exists() or files.read(path, 256 << 20) != data:
+        files.write(path, data, mode)
 
 
-def redeliver(env: Env) -> None:
-    """Make the accepted rules follow their stores' `repos`. It accepts nothing new. The caller holds the lock."""
-    stores = registry.load(env).stores
-    for each in accepted.all_of(env):
-        if (store := stores.get(each.store)) and stored.confined(store, each.rule) != each.rule:
-            for rewrite in rewrites_for(env, store, each.rule.name, each.rule):
-                apply_rewrite(rewrite)
-    derived.rebuild(env)
+def _with_block(path: Path, block: str) -> bytes:
+    """A guidance file's data with this as its block. Raises if that is a change which cannot be saved."""
+    old = files.read_if_present(path) or b""
+    above = text.decode(old).partition(markdown.BEGIN)[0]
+    new = markdown.with_block(path, old, markdown.disarmed_below(above, block))
+    if new == old or not path.exists():
+        return new
+    if files.is_read_only(path):
+        raise Problem("not-writable", f"{path} is read-only, so it was left as it is.", "Make it writable.")
+    if path.stat().st_nlink > 1:
+        raise Problem("not-writable", f"{path} is a hard link, which saving would break.", "Make it a symbolic link.")
+    return new
 
 
-def edited_among(writes: Writes) -> list[Path]:
-    return [path for path in writes if path.suffix == ".md" and not copies.is_ours(path)]
+def load_ledger(env: Env) -> Ledger:
+    """A damaged ledger must not stop a rule from being saved."""
+    path, step = env.state / "delivered.json", "Run feedback-tools install again for each host."
+    try:
+        return state.load(path, Ledger, state.INSTALL_RECORD, step) if path.exists() else Ledger()
+    except Problem as problem:
+        env.warn(str(problem))
+        return Ledger()
+
+
+def save_ledger(env: Env, ledger: Ledger) -> None:
+    path = env.state / "delivered.json"
+    if path.exists() or ledger != Ledger():
+        _write_changed(path, state.render(ledger, state.INSTALL_RECORD).encode(), 0o600)
+
+
+# Checking what the hosts really load, since the user may edit or delete any output.
+
+
+def loaded_by(env: Env, host: Host) -> list[Rule]:
+    """The rules in force that this host gets: from a copy or its block, with the brief, or as a reminder."""
+    rules = rules_in_force(env)
+    if host.guidance.rules_folder is None:
+        copied = rules if has_current_block(host) else []
+    else:
+        present = set(_present_copies(host.guidance.rules_folder, rules))
+        copied = [rule for rule in rules if rule.is_copied and render_copy(rule) in present]
+    return [rule for rule in rules if (host.hooks.guards if rule.only_reminds else rule.is_briefed or rule in copied)]
+
+
+def _present_copies(folder: Path, rules: list[Rule]) -> Iterator[str]:
+    for rule in rules:
+        if says(read_copy(copy_path(folder, rule)), copy := render_copy(rule)):
+            yield copy
+
+
+def missing_copies(env: Env, rules: list[Rule]) -> list[Rule]:
+    """The rules whose copy is gone from a rules folder, or no longer says them."""
+    present = [set(_present_copies(folder, rules)) for folder in outlets_here(env).folders]
+    return [rule for copy, rule in _carriers(rules).items() if any(copy not in each for each in present)]
+
+
+def copy_of(env: Env, rule: Rule) -> Path | None:
+    """The file from which a rule in force is loaded, which may be its twin's. None if it has no copy."""
+    carrier = _carriers(rules_in_force(env)).get(render_copy(rule)) if rule.is_copied else None
+    return next((copy_path(folder, carrier) for folder in outlets_here(env).folders if carrier), None)
+
+
+def edited_copy(env: Env, store: Store, name: str) -> Path | None:
+    paths = (folder / folder_name(store.name) / f"{name}.md" for folder in outlets_here(env).folders)
+    return next(filter(is_edited, paths), None)
+
+
+def read_copy(path: Path) -> str:
+    return text.decode(files.read_if_present(path, 8 * files.MAX_BYTES) or b"")
+
+
+def is_edited(path: Path) -> bool:
+    """Whether the user wrote or edited this file in a rules folder."""
+    parts = _COPY.match(read_copy(path))
+    return parts["digest"] != _digest(parts["header"] or "", parts["body"]) if parts else path.exists()
+
+
+def says(found: str, copy: str) -> bool:
+    """Whether a file stands for this copy. One that the user has reworded does, unless it was emptied."""
+    body = body_of(copy)
+    mark = copy.removesuffix(body).splitlines()[-1]
+    if mark in found:
+        return bool(body_of(found).replace(mark, "").strip())
+    return "<!-- feedback-tools " not in found and text.one_line(body) in text.one_line(found)
 
 
 def warn_kept(env: Env, edited: Path) -> None:
     env.warn(f"kept {edited}, which you have edited. Delete it to follow the store again.")
 
 
-def loaded_by(env: Env, host: Host) -> list[Accepted]:
-    """The accepted rules that this host gets here, in any of these ways."""
-    held = accepted.all_of(env)
-    has_block = guidance_block.is_current(host)
-
-    def is_loaded(each: Accepted) -> bool:
-        if each.rule.is_briefed:
-            return True
-        if each.rule.only_reminds:
-            return bool(host.hooks.guards)
-        if host.guidance.rules_folder is None:
-            return has_block and each.recorded
-        return _carrier(env, each, held) is not None
-
-    return list(filter(is_loaded, held))
+def is_block_current(env: Env, path: Path, rulebook: str) -> bool:
+    """Whether the file says this rulebook and the rules in force. Raises if it cannot be made to."""
+    return _with_block(path, _block(rulebook, rules_in_force(env))) == files.read_if_present(path)
 
 
-def makes_copies(env: Env) -> bool:
-    """False where only other hosts are in use: the default one's folder is not ours to create there."""
-    return hosts.with_memories(env).config.is_dir() or any(host.guidance.rules_folder for host in installed_hosts(env))
+def has_current_block(host: Host) -> bool:
+    """Whether the guidance file that the host loads says the rules in force."""
+    rulebooks = load_ledger(host.env).rulebooks
+    with suppress(OSError, Problem):
+        loaded = [path for path in host.guidance.block_files[:1] if str(path) in rulebooks]
+        return any(is_block_current(host.env, path, rulebooks[str(path)]) for path in loaded)
+    return False
 
 
-def served_hosts(env: Env) -> list[Host]:
-    """The installed ones, and first the default one wherever it gets copies, which need no install."""
-    with_block = [host for host in installed_hosts(env) if host.guidance.rules_folder is None]
-    return [hosts.with_memories(env), *with_block] if makes_copies(env) else with_block
-
-
-def copy_accepted(env: Env) -> None:
-    """For the default host, when it joins others on a machine."""
-    with suppress(Problem):  # a damaged registry must not stop an install
-        held = accepted.all_of(env)
-        for each in held:
-            path = _copy_path(env, each)
-            if each.rule.is_copied and not path.exists() and _carrier(env, each, held) is None:
-                files.write(path, copies.render(each.rule).encode())
+def guards_are_current(env: Env) -> bool:
+    path = env.state / COMPILED_FILE
+    return files.read_if_present(path) == deliver(rules_in_force(env), Outlets((), {}, path)).get(path)
 
 
 def hosts_taking_a_block(env: Env) -> list[Host]:
-    """Those that are on this machine, and would get the rules in a block."""
+    """The hosts on this machine that get rules in a block, once they are installed."""
     return [host for host in hosts.every(env) if host.guidance.block_files and host.config.is_dir()]
 
 
 def hosts_to_install(env: Env) -> list[Host]:
-    return [host for host in hosts_taking_a_block(env) if not guidance_block.is_installed(host)]
+    return [host for host in hosts_taking_a_block(env) if not any(map(has_block, host.guidance.block_files))]
 
 
-def record_copied(env: Env) -> None:
-    """A block is made from records, which the first release did not keep for the rules that it loaded."""
-    with suppress(Problem):  # a damaged registry must not stop an install
-        stores = registry.load(env).stores
-        for each in accepted.all_of(env):
-            if not each.recorded:
-                record = acceptances.render(stores[each.store], each.rule)
-                files.write(acceptances.path_of(env, each.folder, each.rule.name), record.encode())
-
-
-def needing_the_brief(env: Env) -> list[Accepted]:
-    """The rules that only the start-up hook can bring. Identical ones are here once."""
+def paths_in(rule_file: str) -> tuple[str, ...]:
+    """The globs for which the host holds back a rule, ours or not."""
     try:
-        held = [each for each in accepted.all_of(env) if each.rule.is_briefed]
-    except Problem:  # a damaged registry must not stop an install or an uninstall
-        return []
-    return list({(each.rule.text, each.rule.scope, each.rule.store_repos): each for each in held}.values())
+        fields, _ = yamltext.parse(rule_file) if rule_file.startswith("---") else (None, "")
+    except yamltext.BadYaml:
+        return ()
+    return yamltext.list_of((fields or {}).get("paths"))
 
 
 def loaded_texts(env: Env) -> list[str]:
@@ -155,44 +406,20 @@ def loaded_texts(env: Env) -> list[str]:
     paths = [
         path for path in hosts.with_memories(env).guidance.user_rule_files() if path.stat().st_size <= files.MAX_BYTES
     ]
-    rule_files = [copies.read(path) or "" for path in paths]
-    return [copies.body_of(each) for each in rule_files if not copies.paths_in(each)]
+    return [body_of(each) for each in map(read_copy, paths) if not paths_in(each)]
 
 
-def checked_load(env: Env) -> Load:
-    """That of the host which loads most."""
-    load = max((_load_of(env, host) for host in served_hosts(env)), key=lambda each: each.size)
-    if load.size > BUDGET:
-        env.warn(
-            f"every session now loads {load.size:,} characters of rules, past the budget of {BUDGET:,}. Trim them."
-        )
-    return load
+def checked_load(env: Env) -> tuple[int, str | None]:
+    """The most characters of rules that a host starts with, and its guidance file if any. Warns past the budget."""
+    size, block_in = max(map(_load_of, served_hosts(env)), key=lambda load: load[0])
+    if size > BUDGET:
+        env.warn(f"every session now loads {size:,} characters of rules, past the budget of {BUDGET:,}. Trim them.")
+    return size, block_in
 
 
-def _load_of(env: Env, host: Host) -> Load:
-    if host.guidance.block_files:
-        return Load(guidance_block.size(host), str(host.guidance.block_files[0]))
-    return Load(sum(map(len, loaded_texts(env))))
-
-
-def _copy_path(env: Env, held: Accepted) -> Path:
-    return copies.path_of(env, held.folder, held.rule.name)
-
-
-def twins_of(of: Accepted, held: list[Accepted]) -> list[Accepted]:
-    """The same rule in other stores. One copy does for them all."""
-    return [each for each in held if each.store != of.store and each.rule.acts_the_same_as(of.rule)]
-
-
-def _carrier(env: Env, of: Accepted, held: list[Accepted]) -> Accepted | None:
-    """The rule, or the twin, whose copy the host loads."""
-    alike = sorted([of, *twins_of(of, held)], key=lambda each: each.store)
-    return next((each for each in alike if copies.says(copies.read(_copy_path(env, each)), each.rule)), None)
-
-
-def _handed_over(env: Env, old: Accepted, new: Rule | None, others: list[Accepted]) -> Writes:
-    """A copy for a twin that relied on the one that goes."""
-    twins = twins_of(old, others)
-    if not (twins and old.rule.is_copied and makes_copies(env)) or (new and new.acts_the_same_as(old.rule)):
-        return {}
-    return {} if _carrier(env, twins[0], twins) else {_copy_path(env, twins[0]): copies.render(twins[0].rule)}
+def _load_of(host: Host) -> tuple[int, str | None]:
+    if not host.guidance.block_files:
+        return sum(map(len, loaded_texts(host.env))), None
+    path = str(host.guidance.block_files[0])
+    rulebook = load_ledger(host.env).rulebooks.get(path)
+    return 0 if rulebook is None else len(_block(rulebook, rules_in_force(host.env))), path

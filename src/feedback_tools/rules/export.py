@@ -12,8 +12,7 @@ from feedback_tools.hosts import projects
 from feedback_tools.records import guard_entries
 from feedback_tools.records.projects import Origin, Project
 from feedback_tools.records.rules import Rule, distinct, worded
-from feedback_tools.rules import accepted, brief
-from feedback_tools.rules.accepted import Accepted
+from feedback_tools.rules import brief, delivery
 from feedback_tools.rules.brief import or_warn
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Rewrite, Steps, packed
@@ -25,14 +24,14 @@ from feedback_tools.store.catalog import Catalog, Heading
 
 def rules_to_publish(env: Env, project: Project) -> tuple[list[Rule], int]:
     """Of those that apply there, with the number left out."""
-    held = accepted.all_of(env)
+    held = delivery.rules_in_force(env)
     foreign = [each for each in held if _is_foreign(env, project, each)]
     # A shared copy has lost its lessons, but its words still come from them.
-    taught_elsewhere = {each.rule.text for each in foreign if each.rule.lessons}
-    foreign += [each for each in held if not each.rule.lessons and each.rule.text in taught_elsewhere]
-    applying = [each for each in held if each.rule.applies_in(project)]
-    rules = [each.rule for each in applying if each not in foreign]
-    return rules, len(distinct(each.rule for each in applying)) - len(distinct(rules))
+    taught_elsewhere = {each.text for each in foreign if each.lessons}
+    foreign += [each for each in held if not each.lessons and each.text in taught_elsewhere]
+    applying = [each for each in held if each.applies_in(project)]
+    rules = [each for each in applying if each not in foreign]
+    return rules, len(distinct(applying)) - len(distinct(rules))
 
 
 def wording_to_publish(env: Env, project: Project, catalog: Catalog, heading: Heading) -> str | None:
@@ -50,18 +49,18 @@ def wording_to_publish(env: Env, project: Project, catalog: Catalog, heading: He
     return heading.line if any(each.fingerprint == lesson.shown.fingerprint for each in own) else None
 
 
-def _is_foreign(env: Env, project: Project, held: Accepted) -> bool:
+def _is_foreign(env: Env, project: Project, rule: Rule) -> bool:
     """A team's rule is of whoever hosts its store. Lessons that cannot be found could be anyone's."""
     with or_warn(env):
-        store = registry.resolve(env, held.store)
+        store = registry.resolve(env, rule.store)
         hosted = checkouts.remotes_of(store.path).own if store.team else None
         if hosted and not is_folder(hosted) and not _has_owner_of(project, hosted):
             return True
-        if not held.rule.lessons:
+        if not rule.lessons:
             return False
-        lessons = Catalog(env, store).lessons_behind(held.rule)
+        lessons = Catalog(env, store).lessons_behind(rule)
         return not any(_is_own(env, project, each.origin) for lesson in lessons for each in lesson.sightings)
-    return bool(held.rule.lessons)
+    return bool(rule.lessons)
 
 
 def _is_own(env: Env, project: Project, origin: Origin) -> bool:

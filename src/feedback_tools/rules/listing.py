@@ -1,7 +1,7 @@
 """What rules there are, what each rests on, and what each costs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
@@ -10,9 +10,8 @@ from feedback_tools.base.text import Word
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.projects import Project
 from feedback_tools.records.relapses import Status, occasions_of, relapses_among
-from feedback_tools.records.rules import NAME, Rule, for_editing
-from feedback_tools.rules import arrivals, copies, delivery, stored
-from feedback_tools.rules.stored import Stated, stated
+from feedback_tools.records.rules import NAME, Rule, RuleReport, for_editing
+from feedback_tools.rules import delivery, stored
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
@@ -27,9 +26,7 @@ class State(Word):
 
 
 @dataclass(frozen=True)
-class Listed(Stated):
-    lessons: tuple[str, ...]
-    since: str | None
+class Listed(RuleReport):
     relapses: int
     loaded: bool  # this very text, scope and guards
     state: State
@@ -66,17 +63,16 @@ def list_rules(env: Env, store_name: str | None, project: Project | None) -> Lis
     loaded = delivery.loaded_by(env, delivery.served_hosts(env)[0])
     listed: list[Listed] = []
     for store in _stores(env, store_name):
-        loaded_here = {each.rule.name: each.rule for each in loaded if each.store == store.name}
+        loaded_here = {rule.name: rule for rule in loaded if rule.store == store.name}
         try:
             listed += _of_store(env, Catalog(env, store), loaded_here, project)
         except (OSError, Problem) as error:
             env.warn(env.explain(error))
-    load = delivery.checked_load(env)
-    size = load.size
+    size, block_in = delivery.checked_load(env)
     if project:
-        briefed = [each.rule for each in loaded if each.rule.is_briefed and each.rule.applies_in(project)]
+        briefed = [rule for rule in loaded if rule.is_briefed and rule.applies_in(project)]
         size += sum({rule.text: _size(rule) for rule in briefed}.values())
-    return Listing(tuple(listed), size, delivery.BUDGET, project is not None, load.block_in)
+    return Listing(tuple(listed), size, delivery.BUDGET, project is not None, block_in)
 
 
 def names(env: Env, store_name: str | None) -> list[str]:
@@ -103,10 +99,9 @@ def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Proj
         if project and not rule.applies_in(project):
             continue
         lessons = catalog.lessons_behind(rule)
+        since = rule.since or _first_promoted(rule, lessons)
         yield Listed(
-            **vars(stated(catalog.store, rule)),
-            lessons=tuple(lesson.id for lesson in lessons),
-            since=rule.since or _first_promoted(rule, lessons),
+            replace(rule, lessons=tuple(lesson.id for lesson in lessons), since=since),
             relapses=sum(map(_relapses, lessons)),
             loaded=rule.name in loaded and state != State.UNSEEN,
             state=state,
@@ -118,7 +113,7 @@ def _with_states(env: Env, catalog: Catalog, loaded: dict[str, Rule]) -> Iterato
     """By name, each rule as the store has it. Where the store has none to use, as this machine loads it."""
     in_store, disputed = stored.read_all(env, catalog.store), catalog.store.rule_conflicts()
     unusable = {name for name, rule in in_store.items() if rule is None}
-    standing = {name: rule for name, rule in in_store.items() if rule and arrivals.stands(catalog, rule)}
+    standing = {name: rule for name, rule in in_store.items() if rule and stored.stands(catalog, rule)}
     for name in sorted(in_store.keys() | loaded.keys()):
         if name in disputed:
             yield loaded.get(name, Rule(name, "")), State.CONFLICT
@@ -140,4 +135,4 @@ def _relapses(lesson: Lesson) -> int:
 
 
 def _size(rule: Rule) -> int:
-    return 0 if rule.only_reminds else len(copies.body_of(copies.render(rule)))
+    return 0 if rule.only_reminds else len(delivery.body_of(delivery.render_copy(rule)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from feedback_tools.base import files, text
@@ -17,8 +18,8 @@ from feedback_tools.records.lessons import Lesson, Record, retracted_ids
 from feedback_tools.records.marks import MOVED, Kind, Mark
 from feedback_tools.records.projects import Origin
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import accepted, delivery, saving, stored
-from feedback_tools.rules.retire import resting_only_on
+from feedback_tools.rules import checks, stored
+from feedback_tools.rules.editing import resting_only_on, rule_rewrites
 from feedback_tools.runs import journal
 from feedback_tools.runs.changing import changing, short_id
 from feedback_tools.runs.journal import NewRecord, Rewrite, Run, RunState, Steps
@@ -55,20 +56,9 @@ def move(env: Env, ids: tuple[str, ...], to: str) -> Moved:
     """Without ids, the lessons that come from the store's repositories and from nowhere else."""
     with changing(env) as changes:
         target = _target(env, to, by_repos=not ids)
-        others = [store for store in registry.present(env) if store.path != target.path]
-        found = listing.find_among(env, ids, [*others, target]) if ids else _from_repos_of(env, target, others)
-        found = {source: lessons for source, lessons in found.items() if source.store != target}
-        unreached = {
-            lesson.id: Unreached(lesson.id, lesson.shown.summary, places)
-            for lessons in found.values()
-            for lesson in lessons
-            if (places := _places_outside(env, target, lesson))
-        }
-        if not ids:
-            found = {
-                source: [each for each in lessons if each.id not in unreached] for source, lessons in found.items()
-            }
-        found = {source: lessons for source, lessons in found.items() if lessons}
+        found = _candidates(env, ids, target)
+        unreached = _unreached(env, target, found)
+        found = found if ids else _without(found, {each.id for each in unreached})
         moved = tuple(lesson.id for lessons in found.values() for lesson in lessons)
         sent = tuple(each for source, lessons in found.items() for each in sent_among(env, lessons, [source.store]))
         summary = f"moved {counted(len(moved), 'lesson')} to {target.name}"
@@ -84,8 +74,8 @@ def move(env: Env, ids: tuple[str, ...], to: str) -> Moved:
         rules=tuple(rules),
         repos=target.repos if target.is_dedicated else (),
         sent=sent,
-        unreached=tuple(unreached.values()) if ids else (),
-        left=() if ids else tuple(unreached.values()),
+        unreached=unreached if ids else (),
+        left=() if ids else unreached,
     )
 
 
@@ -121,12 +111,33 @@ def _require_personal(store: Store) -> None:
         raise Problem("team-store", finding, step, own_line=True)
 
 
-def _from_repos_of(env: Env, target: Store, others: list[Store]) -> ByStore:
-    found: ByStore = {}
-    for catalog in (Catalog(env, store) for store in others if not (store.team or store.readonly)):
-        lessons = filter(None, map(catalog.lesson, catalog.ranked()))
-        found[catalog] = [each for each in lessons if any(_reaches(env, target, one.origin) for one in each.sightings)]
-    return found
+def _candidates(env: Env, ids: tuple[str, ...], target: Store) -> ByStore:
+    """The lessons in other stores that are named, or else that came up in one of the target's repositories."""
+    others = [store for store in registry.present(env) if store.path != target.path]
+    if ids:
+        named = listing.find_among(env, ids, [*others, target])
+        return {source: lessons for source, lessons in named.items() if source.store != target}
+    sources = [Catalog(env, store) for store in others if not (store.team or store.readonly)]
+    return {source: list(_from_repos_of(env, target, source)) for source in sources}
+
+
+def _from_repos_of(env: Env, target: Store, source: Catalog) -> Iterator[Lesson]:
+    for lesson in filter(None, map(source.lesson, source.ranked())):
+        if any(_reaches(env, target, sighting.origin) for sighting in lesson.sightings):
+            yield lesson
+
+
+def _unreached(env: Env, target: Store, found: ByStore) -> tuple[Unreached, ...]:
+    unreached = {}
+    for lesson in chain.from_iterable(found.values()):
+        if places := _places_outside(env, target, lesson):
+            unreached[lesson.id] = Unreached(lesson.id, lesson.shown.summary, places)
+    return tuple(unreached.values())
+
+
+def _without(found: ByStore, ids: set[str]) -> ByStore:
+    kept = {source: [lesson for lesson in lessons if lesson.id not in ids] for source, lessons in found.items()}
+    return {source: lessons for source, lessons in kept.items() if lessons}
 
 
 def _reaches(env: Env, store: Store, origin: Origin) -> bool:
@@ -149,21 +160,22 @@ def _places_outside(env: Env, store: Store, lesson: Lesson) -> tuple[str, ...]:
 def _steps(env: Env, found: ByStore, target: Catalog) -> tuple[Steps, dict[str, Rule]]:
     """Each thing arrives before it leaves, so that a stopped run loses nothing. Also gives the rules that move."""
     rules: dict[str, Rule] = {}
-    rules_leaving: list[tuple[Store, str]] = []
+    leaving: list[Rewrite] = []
+    departures: list[NewRecord] = []
     for source, lessons in found.items():
         _require_personal(source.store)
         source.store.require_writable()
         for rule in _rules_going_with(env, source, lessons):
             rules[rule.name] = _joined(env, target, rule, rules.get(rule.name))
-            rules_leaving.append((source.store, rule.name))
-    copies, corrections = _copies(found, target)
-    records = copies + [_marking(env, target.store, mark) for mark in _marks_on_arrival(found, target, rules)]
-    for source, lessons in found.items():
-        records += [
-            _marking(env, source.store, source.new_mark(Kind.RETRACTED, each.records, MOVED)) for each in lessons
-        ]
-    rewrites = corrections + _rule_rewrites(env, target.store, rules, rules_leaving)
-    return Steps(target.store.name, str(target.store.path), rewrites=tuple(rewrites), records=tuple(records)), rules
+            leaving += rule_rewrites(env, source.store, rule.name, None)
+        for lesson in lessons:
+            departures.append(_marking(env, source.store, source.new_mark(Kind.RETRACTED, lesson.records, MOVED)))
+    records, rewrites = _copies(found, target)
+    records += [_marking(env, target.store, mark) for mark in _marks_on_arrival(found, target, rules)]
+    for name, rule in rules.items():
+        rewrites += rule_rewrites(env, target.store, name, rule)
+    store = target.store
+    return Steps(store.name, str(store.path), rewrites=(*rewrites, *leaving), records=(*records, *departures)), rules
 
 
 def _marking(env: Env, store: Store, mark: Mark) -> NewRecord:
@@ -197,7 +209,7 @@ def _path_of(catalog: Catalog, record: Record) -> Path:
 
 
 def _marks_on_arrival(found: ByStore, target: Catalog, rules: dict[str, Rule]) -> Iterator[Mark]:
-    """Those by which each record counts in the target just if it did in its old store, whatever was there before."""
+    """The retractions by which each record counts in the target just if it did in its old store."""
     arriving: dict[str, Record] = {}
     withdrawn: set[str] = set()
     for source, lessons in found.items():
@@ -207,17 +219,24 @@ def _marks_on_arrival(found: ByStore, target: Catalog, rules: dict[str, Rule]) -
             withdrawn |= records.keys() & retracted_ids(source.linked(lesson.id))
             withdrawn |= _marks_of_namesakes(target, lesson, rules)
     living = arriving.keys() - withdrawn
+    in_the_way = _retractions_against(living, arriving, _linked_in(target, arriving))
+    withdrawn |= {name for mark in in_the_way for name in mark.about} - living
+    for about in filter(None, (withdrawn, {mark.id for mark in in_the_way})):
+        yield target.new_mark(Kind.RETRACTED, tuple(sorted(about)), MOVED)
+
+
+def _linked_in(target: Catalog, arriving: dict[str, Record]) -> dict[str, Record]:
+    """What the target already has about these records, or about their texts."""
     keys = {*arriving, *filter(None, (record.fingerprint for record in arriving.values()))}
-    there = {record.id: record for key in keys for record in target.linked(key)}
+    return {record.id: record for key in keys for record in target.linked(key)}
+
+
+def _retractions_against(living: set[str], arriving: dict[str, Record], there: dict[str, Record]) -> list[Mark]:
+    """The target's retractions that are in force and would withdraw one of the living records."""
     retractions = [each for each in there.values() if isinstance(each, Mark) and each.kind == Kind.RETRACTED]
     rest = [each for each in (there | arriving).values() if each not in retractions]
     lifted = retracted_ids(list(there.values()))
-    in_the_way = [mark for mark in retractions if mark.id not in lifted and living & retracted_ids([*rest, mark])]
-    withdrawn |= {name for mark in in_the_way for name in mark.about} - living
-    if withdrawn:
-        yield target.new_mark(Kind.RETRACTED, tuple(sorted(withdrawn)), MOVED)
-    if in_the_way:
-        yield target.new_mark(Kind.RETRACTED, tuple(sorted(mark.id for mark in in_the_way)), MOVED)
+    return [mark for mark in retractions if mark.id not in lifted and living & retracted_ids([*rest, mark])]
 
 
 def _marks_of_namesakes(target: Catalog, lesson: Lesson, moving: dict[str, Rule]) -> set[str]:
@@ -236,7 +255,7 @@ def _rules_going_with(env: Env, source: Catalog, lessons: list[Lesson]) -> Itera
             raise stored.conflict(source.store, name)
     rules = stored.read_all(env, source.store)
     for name in resting_only_on(env, source, lessons):
-        saving.require_replaceable(env, source, name)
+        checks.require_replaceable(env, source, name)
         yield from filter(None, [rules[name]])
 
 
@@ -250,20 +269,5 @@ def _joined(env: Env, target: Catalog, rule: Rule, also_moving: Rule | None) -> 
             f"Retire one, or give both the same text. To read them: feedback-tools rules show {rule.name} --store NAME",
             own_line=True,
         )
-    saving.require_replaceable(env, target, rule.name, rule)
+    checks.require_replaceable(env, target, rule.name, rule)
     return replace(rule, lessons=tuple(sorted(set(rule.lessons).union(*(each.lessons for each in namesakes)))))
-
-
-def _rule_rewrites(env: Env, target: Store, rules: dict[str, Rule], leaving: list[tuple[Store, str]]) -> list[Rewrite]:
-    held = accepted.all_of(env)
-    gone = {(store.name, name) for store, name in leaving}
-    staying = [each for each in held if (each.store, each.rule.name) not in gone]  # none may lean on a copy that goes
-    rewrites = []
-    for name, rule in rules.items():
-        rewrites += stored.rewrites(target, name, rule)
-        rewrites += delivery.rewrites_for(env, target, name, rule, staying)
-    for store, name in leaving:
-        others = [each for each in held if each in staying or each.store == store.name]
-        rewrites += stored.rewrites(store, name, None)
-        rewrites += delivery.rewrites_for(env, store, name, None, others)
-    return rewrites

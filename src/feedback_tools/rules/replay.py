@@ -25,8 +25,7 @@ from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.transcripts import start_of
 from feedback_tools.memories.memory import Skipped
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import listing, saving, stored
-from feedback_tools.rules.stored import rule_of
+from feedback_tools.rules import checks, editing, listing, stored
 
 EXAMPLE_CHARS = 300
 _EXAMPLES = 10
@@ -49,9 +48,9 @@ def saved(env: Env, name: str | None, store_name: str | None) -> list[Rule]:
 def drafted(env: Env, name: str | None, store_name: str | None, document: str, file: str) -> Rule:
     """Read as saving would read it. Under a saved rule's name, it has that rule's date."""
     where = "stdin" if file == "-" else file
-    rule = saving.parsed(env, name or Path(where).stem, document, where, Redactor(env.home))
+    rule = checks.checked_rule(env, name or Path(where).stem, document, where, Redactor(env.home))
     if name:
-        rule = stored.confined(saving.store_for(env, name, store_name), rule)
+        rule = stored.confined(editing.store_for(env, name, store_name), rule)
     return _require_guards(replace(rule, since=name and _date_of(env, name, store_name)), where)
 
 
@@ -59,7 +58,7 @@ def _all(env: Env, store_name: str | None) -> list[Rule]:
     """Identical rules in two stores load once, and so count once."""
     rules: list[Rule] = []
     for each in listing.list_rules(env, store_name, None).rules:
-        rule = replace(rule_of(each), since=each.since)
+        rule = each.rule
         if not any(known.name == rule.name and known.acts_the_same_as(rule) for known in rules):
             rules.append(rule)
     return rules

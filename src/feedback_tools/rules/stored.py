@@ -1,34 +1,25 @@
 """The rules that a store holds."""
 
 import os
-import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from feedback_tools.base import files, text
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records.guard_entries import Entry
-from feedback_tools.records.projects import Scope
+from feedback_tools.records.events import Event
 from feedback_tools.records.rules import NAME, Rule, parse, render
-from feedback_tools.runs import journal
-from feedback_tools.runs.journal import Rewrite
 from feedback_tools.store import registry
+from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
 
-MAX_BYTES = 100_000  # so that undo can read the host's copy, even with every character spelt out
-_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")  # Windows cannot check out a file of such a name
+MAX_BYTES = 100_000  # so that its copy can be read, even with every character spelt out
 
 
 def path_of(store: Store, name: str) -> Path:
-    """Where the rule is now; for one that is not there, where a plain one would be."""
+    """Where the rule is now; for one that is not there, where it would be."""
     return next(iter(store.rule_files().get(name, [])), store.rules / f"{name}.md")
-
-
-def path_for(store: Store, rule: Rule) -> Path:
-    """Where the rule belongs."""
-    return (store.rules if rule.is_plain else store.scoped_rules) / f"{rule.name}.md"
 
 
 def find(env: Env, name: str, store_name: str | None) -> Store:
@@ -45,20 +36,9 @@ def find(env: Env, name: str, store_name: str | None) -> Store:
     raise Problem("no-such-rule", finding, "To see them all: feedback-tools rules list", own_line=True)
 
 
-def require_meant(store: Store, store_name: str | None) -> None:
-    """A team's rules change only when the command names their store."""
-    if store.team and not store_name:
-        raise Problem(
-            "team-store",
-            f"only the team's store '{store.name}' has that, and a change there would go for the whole team.",
-            f"Nothing was changed. If you mean it, add: --store {store.name}",
-            own_line=True,
-        )
-
-
 def confined(store: Store, rule: Rule) -> Rule:
-    """As it holds on this machine: only where its store reaches."""
-    return replace(rule, store_repos=store.repos if store.is_dedicated else ())
+    """The rule as it holds on this machine: only where its store reaches."""
+    return replace(rule, store=store.name, store_repos=store.repos if store.is_dedicated else ())
 
 
 def read(path: Path) -> Rule:
@@ -102,34 +82,31 @@ def _usable(env: Env, path: Path) -> Rule | None:
     return rule
 
 
-def require_valid_name(env: Env, name: str) -> None:
-    if not NAME.fullmatch(name) or Redactor(env.home)(name) != name:
-        raise Problem("invalid-args", f"'{name}' cannot name a rule.", "Use small letters, digits and -: ask-first.")
-    if _DEVICE.fullmatch(name):
-        raise Problem("invalid-args", f"'{name}' cannot name a rule: Windows reserves it.", "Choose another name.")
+def stands(catalog: Catalog, rule: Rule) -> bool:
+    """False once every lesson behind the rule is retracted, perhaps on another machine. A guarded one stays."""
+
+    def known(event_id: str) -> bool:
+        return any(isinstance(record, Event) and record.id == event_id for record in catalog.linked(event_id))
+
+    if rule.is_guarded or not rule.lessons or catalog.lessons_behind(rule):
+        return True
+    return not all(map(known, rule.lessons))
 
 
-def rewrites(store: Store, name: str, rule: Rule | None) -> list[Rewrite]:
-    """The steps that make this the store's only text under the name, or with None remove them all.
+def documents(store: Store, name: str, rule: Rule | None) -> dict[Path, str | None]:
+    """The files to write, or with None to remove, so that this rule, or none, is all that the store has of the name.
 
     The new file comes first, so that a stopped run loses nothing.
     """
-    texts: dict[Path, str | None] = {}
-    if rule:
-        texts[path_for(store, rule)] = _within_limit(render(rule))
+    texts: dict[Path, str | None] = {store.rules / f"{name}.md": render(rule)} if rule else {}
+    if rule and len(render(rule).encode()) > MAX_BYTES:
+        finding = f"the rule is too large (the limit is {MAX_BYTES // 1000} KB)."
+        raise Problem("invalid-rule", finding, "Shorten it: a rule is a few sentences.")
     for path in store.rule_files().get(name, []):
         texts.setdefault(path, None)
     if linked := next(filter(_is_linked, texts), None):
         raise Problem("damaged-file", f"{linked} is a link, or lies in one.", "Remove the link, then try again.")
-    steps = [journal.rewrite(path, document) for path, document in texts.items()]
-    return [step for step in steps if step.before != step.after]
-
-
-def _within_limit(document: str) -> str:
-    if len(document.encode()) > MAX_BYTES:
-        finding = f"the rule is too large (the limit is {MAX_BYTES // 1000} KB)."
-        raise Problem("invalid-rule", finding, "Shorten it: a rule is a few sentences.")
-    return document
+    return texts
 
 
 def require_no_conflict(store: Store) -> None:
@@ -145,23 +122,3 @@ def conflict(store: Store, name: str) -> Problem:
         f"Settle it with the text that you want: feedback-tools rules save {name} --store {store.name}",
         own_line=True,
     )
-
-
-@dataclass(frozen=True)
-class Stated:
-    name: str
-    store: str
-    text: str
-    repos: tuple[str, ...]
-    paths: tuple[str, ...]
-    guards: tuple[Entry, ...]
-    store_repos: tuple[str, ...]  # which must hold too
-
-
-def stated(store: Store, rule: Rule) -> Stated:
-    return Stated(rule.name, store.name, rule.text, rule.scope.repos, rule.scope.paths, rule.guards, rule.store_repos)
-
-
-def rule_of(said: Stated) -> Rule:
-    scope = Scope(said.repos, said.paths)
-    return Rule(said.name, said.text, scope=scope, guards=said.guards, store_repos=said.store_repos)

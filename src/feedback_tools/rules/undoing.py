@@ -11,10 +11,9 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted
 from feedback_tools.records.events import Event
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import arrivals, delivery, moving, stored
-from feedback_tools.runs import carry_out, derived, journal
+from feedback_tools.rules import delivery, moving, stored
+from feedback_tools.runs import carry_out, journal
 from feedback_tools.runs import undo as runs
-from feedback_tools.runs.carry_out import apply_rewrite
 from feedback_tools.runs.journal import Run, RunState, Steps
 from feedback_tools.runs.undo import Undone
 from feedback_tools.store import registry
@@ -85,12 +84,28 @@ def undo(env: Env, run: Run, stakes: list[AtStake]) -> Undone:
     retired: list[str] = []
 
     def settle_rules() -> None:
-        with suppress(Problem):  # a damaged registry must not stop an undo
-            delivery.redeliver(env)  # a rule that came back may be older than its store's `repos`
-        retired.extend(name for stake in stakes for name in _unload(env, stake))
+        for stake in stakes:
+            _accept_restored(env, stake.store, journal.steps_of(env, run))
+            retired.extend(_unload(env, stake))
+        delivery.write_outputs(env)
 
     undone = runs.undo(env, run.id, settle_rules)
-    return replace(undone, retired_rules=tuple(retired), sent=sum(stake.sent for stake in stakes))
+    folders = delivery.outlets_here(env).folders
+    # An old journal also names the hosts' copies, which have now been written afresh.
+    conflicts = tuple(each for each in undone.conflicts if Path(each.path).parent.parent not in folders)
+    return replace(undone, conflicts=conflicts, retired_rules=tuple(retired), sent=sum(stake.sent for stake in stakes))
+
+
+def _accept_restored(env: Env, store: Store, steps: Steps) -> None:
+    """A journal of ac5b735 has a rule's file and its copy, but no acceptance, which must follow the file back."""
+    if any(Path(step.path).is_relative_to(env.state / "rules") for step in steps.rewrites):
+        return
+    outside = {Path(step.path).name for step in steps.rewrites if not Path(step.path).is_relative_to(store.path)}
+    rules = stored.read_all(env, store)
+    for step in steps.rewrites:
+        path = Path(step.path)
+        if path.parent == store.rules and path.name in outside and journal.rewrite(path, None).before == step.before:
+            delivery.accept(env, store, {path.stem: rules.get(path.stem)})
 
 
 def _unload(env: Env, stake: AtStake) -> list[str]:
@@ -100,11 +115,8 @@ def _unload(env: Env, stake: AtStake) -> list[str]:
     if not resting:
         return []
     catalog = Catalog(env, stake.store)
-    retired = [rule.name for rule in resting if not arrivals.stands(catalog, rule)]
-    for name in retired:
-        for rewrite in delivery.rewrites_for(env, stake.store, name, None):
-            apply_rewrite(rewrite)
-    derived.rebuild(env)
+    retired = [rule.name for rule in resting if not stored.stands(catalog, rule)]
+    delivery.accept(env, stake.store, dict.fromkeys(retired))
     return retired
 
 
@@ -124,7 +136,7 @@ def _retiring(env: Env, store: Store, going: set[str], steps: Steps) -> tuple[Ru
         return bool(sightings) and sightings <= going and not rule.is_guarded
 
     rules = filter(None, stored.read_all(env, store).values())
-    return tuple(rule for rule in rules if rests_on_the_run(rule) and stored.path_for(store, rule) not in written)
+    return tuple(rule for rule in rules if rests_on_the_run(rule) and stored.path_of(store, rule.name) not in written)
 
 
 def _disputed(store: Store, steps: Steps) -> tuple[str, ...]:

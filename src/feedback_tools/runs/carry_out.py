@@ -15,7 +15,7 @@ from feedback_tools.base import contended, files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.memories.memory import INDEX
-from feedback_tools.runs import derived, indexes, journal
+from feedback_tools.runs import indexes, journal
 from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import (
     CHANGED_NOTE,
@@ -216,8 +216,8 @@ def carry_out(env: Env, run: Run, steps: Steps) -> Report:
     for rewrite in steps.rewrites:
         if not apply_rewrite(rewrite):
             env.warn(f"{rewrite.path}: {CHANGED_NOTE}")
-    if steps.rewrites:
-        derived.rebuild(env)
+    if steps.rewrites and env.after_rewrites:
+        env.after_rewrites(env)
     written = [append(required(stores, record), record, flush=False) for record in steps.records]
     flush_folders_of(written)
     _remove_memories(Remover(env, run, stores, report.outcomes), steps)

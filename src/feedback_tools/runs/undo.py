@@ -14,7 +14,7 @@ from feedback_tools.memories import index
 from feedback_tools.memories.memory import INDEX
 from feedback_tools.records import lessons, marks
 from feedback_tools.records.marks import Mark
-from feedback_tools.runs import carry_out, derived, indexes, journal
+from feedback_tools.runs import carry_out, indexes, journal
 from feedback_tools.runs.carry_out import apply_rewrite
 from feedback_tools.runs.journal import Edit, NewRecord, Removal, Rewrite, Run, RunState, Steps, append
 from feedback_tools.store.catalog import Catalog
@@ -125,8 +125,8 @@ def take_back(env: Env, run: Run, last_step: Callable[[], None] = lambda: None) 
         except (OSError, Problem) as error:
             failures.append(Conflict(os.path.join(edit.folder, INDEX), env.explain(error)))
     result.conflicts += _revert_rewrites(steps)
-    if steps.rewrites:
-        derived.rebuild(env)
+    if steps.rewrites and env.after_rewrites:
+        env.after_rewrites(env)
     if failures:  # the records wait, since withdrawing them in two parts would retract what could be removed
         result.conflicts += failures
         return result

@@ -11,10 +11,10 @@ from feedback_tools.base.text import counted
 from feedback_tools.hosts import hook_file
 from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.installed import installed_hosts
+from feedback_tools.rules import delivery
 from feedback_tools.setup import bundle
 from feedback_tools.setup.check_install import path_fix
 from feedback_tools.setup.checks import Check, Health, about, passed, warning
-from feedback_tools.store import acceptances
 
 _FIX = "feedback-tools doctor --fix"
 
@@ -26,7 +26,7 @@ def start_up_hook(env: Env) -> Iterator[Check]:
 
 
 def guards(env: Env) -> Iterator[Check]:
-    rules = acceptances.with_guards(env)
+    rules = delivery.with_guards(env)
     findings = list(_faults_of_guard_hook(env))
     if rules:
         findings += filter(None, map(_why_unenforced, installed_hosts(env)))
@@ -34,7 +34,7 @@ def guards(env: Env) -> Iterator[Check]:
 
 
 def _faults_of_guard_hook(env: Env) -> Iterator[Check]:
-    if not acceptances.guards_are_compiled(env):
+    if not delivery.guards_are_current(env):
         yield Check("guards", Health.FAIL, "the guards that the hook reads differ from your rules", _FIX)
     if failure := guard_failure.read(env.state):
         when, cause = failure

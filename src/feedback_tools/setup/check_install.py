@@ -6,9 +6,9 @@ from dataclasses import replace
 from feedback_tools import __version__, hosts
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
-from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.host import Host, InstallStatus
 from feedback_tools.hosts.installed import installed_hosts
+from feedback_tools.rules import delivery
 from feedback_tools.setup import bundle, deployed
 from feedback_tools.setup.bundle import MemberType
 from feedback_tools.setup.checks import Check, about, passed, warning
@@ -70,7 +70,7 @@ def _rulebook(host: Host) -> list[Check]:
 
 def _block(host: Host) -> Check:
     name = host.env.tilde(host.guidance.block_files[0])
-    if not guidance_block.is_current(host):
+    if not delivery.has_current_block(host):
         return warning("rulebook", f"our block in {name} is missing or out of date", hosts.install_command(host))
     default = hosts.with_memories(host.env)
     if files.real(host.guidance.block_files[0]) in map(files.real, default.guidance.of_user().general):

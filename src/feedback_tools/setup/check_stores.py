@@ -1,13 +1,12 @@
 """Checks of the stores and the runs."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
-from feedback_tools.rules import arrivals, copies, stored
+from feedback_tools.rules import arrivals, delivery, stored
 from feedback_tools.runs import journal
 from feedback_tools.setup.checks import Check, failed, passed, warning
 from feedback_tools.store import commits, registry, sync
@@ -27,7 +26,7 @@ def stores(env: Env) -> Iterator[Check]:
         except (OSError, Problem) as error:
             yield failed("store", env.problem(error))
     for each in arrivals.unregistered(env):
-        yield warning("rules", f"the rule {each.rule.name} is of {each.store}, which is no longer registered", _SYNC)
+        yield warning("rules", f"the rule {each.name} is of {each.store}, which is no longer registered", _SYNC)
 
 
 def _store(env: Env, store: Store) -> Iterator[Check]:
@@ -38,8 +37,9 @@ def _store(env: Env, store: Store) -> Iterator[Check]:
     for problem in catalog.problems:
         yield warning("store", problem, "mend the file, or restore it with git")
     yield from _remote(env, store)
-    for rule in arrivals.pending(env, catalog):
-        fix = _SYNC if copies.is_ours(Path(rule.path)) else f"keep your edit, or delete {rule.path} and sync"
+    for rule in (arrival.rule for arrival in arrivals.pending(env, catalog)):
+        edited = delivery.edited_copy(env, store, rule.name)
+        fix = f"keep your edit, or delete {edited} and sync" if edited else _SYNC
         yield warning("rules", f"the rule {rule.name} is not loaded as {store.name} has it", fix)
     stored.require_no_conflict(store)
 

@@ -10,7 +10,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
 from feedback_tools.rules import delivery
-from feedback_tools.runs import carry_out, derived
+from feedback_tools.runs import carry_out
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Steps
 from feedback_tools.setup import check_hooks, check_install, check_memories, check_reach, check_stores, check_tools
@@ -61,7 +61,7 @@ def doctor(env: Env, *, fix: bool) -> Diagnosis:
 
 def _mend(env: Env) -> _Mended:
     with changing(env) as changes:
-        derived.rebuild(env)
+        delivery.write_outputs(env)
         guard_failure.clear(env.state)
         found = check_memories.examine(env)
         folders_of = {step: {step.folder, str(Path(step.path).parent)} for step in found.removals}

@@ -10,15 +10,13 @@ from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
-from feedback_tools.hosts import guidance_block
 from feedback_tools.hosts.host import Hook, Host, InstallStatus
-from feedback_tools.hosts.installed import installed_hosts
+from feedback_tools.hosts.installed import has_block, installed_hosts
 from feedback_tools.rules import delivery
 from feedback_tools.rules.brief import holdings
 from feedback_tools.setup import bundle, deployed
 from feedback_tools.setup.bundle import Member, MemberType
 from feedback_tools.setup.deployed import Manifest, Writes
-from feedback_tools.store import acceptances
 
 _HOOK_NOTE = (
     "At start-up, a hook shows the agent this project's open lessons. Others check its calls against your rules' "
@@ -69,18 +67,17 @@ def install(env: Env, collection: str, host: Host, *, brief: bool, dry_run: bool
         obsolete = [path for path in known.paths if known.is_untouched(path) and _is_obsolete(path, host)]
         report.removed += map(str, obsolete)
         if not dry_run:
-            if host.guidance.rules_folder and not any(each.guidance.rules_folder for each in installed_hosts(env)):
-                delivery.copy_accepted(env)
             deployed.write(env, writes)
             deployed.remove(env, obsolete)
             if rulebook is not None:
-                delivery.record_copied(env)
-                guidance_block.install(env, host.guidance.block_files[0], rulebook)
+                delivery.add_block(env, host.guidance.block_files[0], rulebook)
         for name, hooks in hook_sets.items():
             change = deployed.change_hooks(host, hooks, wanted=brief, dry_run=dry_run)
             report.notes += change.notes
             if brief:
                 report.add(name, "hook", host.hooks.file, change.status)
+        if not dry_run:
+            delivery.write_outputs(env)
     report.notes += _closing_notes(host, brief=brief)
     return report
 
@@ -100,12 +97,12 @@ def _plan_block(report: Installed, host: Host, members: list[Member]) -> str | N
         return None
     path, rulebook = host.guidance.block_files[0], bundle.rulebook_text(members)
     try:
-        is_current = guidance_block.changed(host.env, path, rulebook) is None
+        is_current = delivery.is_block_current(host.env, path, rulebook)
     except (OSError, Problem) as error:
         report.notes.append(f"{host.title} gets no rules: {host.env.explain(error)} Then install again.")
         report.add("rules", MemberType.RULEBOOK, path, InstallStatus.MANUAL)
         return None
-    if_changed = InstallStatus.REFRESHED if guidance_block.is_in(path) else InstallStatus.NEW
+    if_changed = InstallStatus.REFRESHED if has_block(path) else InstallStatus.NEW
     report.add("rules", MemberType.RULEBOOK, path, InstallStatus.CURRENT if is_current else if_changed)
     return rulebook
 
@@ -154,7 +151,7 @@ def _closing_notes(host: Host, *, brief: bool) -> Iterator[str]:
     elif host.hooks.every and not host.hooks.plugin_enabled():
         if waiting := delivery.needing_the_brief(host.env):
             yield f"Without the hook, {counted(len(waiting), 'rule')} for some repositories will not load."
-        if guarded := acceptances.with_guards(host.env):
+        if guarded := delivery.with_guards(host.env):
             yield f"Without the hooks, the guards of {counted(len(guarded), 'rule')} will not be enforced."
     for grant in host.hooks.grants_needed():
         yield f"{grant.finding}: {grant.step}"
@@ -185,14 +182,15 @@ def _losses(env: Env) -> Uninstalled:
             headings = map(source.catalog.heading, source.catalog.ranked())
             lessons.update(heading.id for heading in headings if heading and not source.hides(heading))
     rules = delivery.needing_the_brief(env) if silenced else []
-    unguarded = acceptances.with_guards(env) if any(host.hooks.enforces_guards() for host in losing) else []
+    unguarded = delivery.with_guards(env) if any(host.hooks.enforces_guards() for host in losing) else []
     return Uninstalled(len(lessons), len(rules), len(unguarded))
 
 
 def _remove_hooks(report: Uninstalled, env: Env) -> Iterator[str]:
     """Damaged settings stop us only where they may hold our hooks."""
+    installed = {host.name for host in installed_hosts(env)}
     for host in hosts.every(env):
-        if host.guidance.rules_folder or host.hooks.registered(host.hooks.every) or guidance_block.is_installed(host):
+        if host.guidance.rules_folder or host.name in installed:
             change = deployed.change_hooks(host, host.hooks.every, wanted=False, dry_run=False)
             report.notes += change.notes
             if change.status.needs_writing:
@@ -202,7 +200,7 @@ def _remove_hooks(report: Uninstalled, env: Env) -> Iterator[str]:
 def _remove_blocks(env: Env) -> Iterator[str]:
     for path in (path for host in hosts.every(env) for path in host.guidance.block_files):
         try:
-            if guidance_block.remove(env, path):
+            if delivery.remove_block(env, path):
                 yield f"{path} (our block)"
         except (OSError, Problem) as error:
             env.warn(f"our block stays in {path}: {env.explain(error)}")

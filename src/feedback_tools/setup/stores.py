@@ -118,7 +118,7 @@ def add(
         if store != known:
             registry.register(env, store)
             if repos:
-                delivery.redeliver(env)
+                delivery.write_outputs(env)
     if auto_sync:
         syncing.auto_sync(env, store)
     return Added(
@@ -176,7 +176,6 @@ def remove(env: Env, name: str, show: arrivals.Show) -> Removed:
         unsent = 0
         with suppress(OSError, Problem):  # a store that is gone or damaged can still be removed
             unsent = len(Catalog(env, store).record_ids() - Outbox(Git(env, store.path), store).sent)
-        delivery.record_copied(env)
         registry.unregister(env, store.name)
         arrivals.unload_unregistered(env, unloaded.append)
         files.remove(cache.path_of(env, store))
