@@ -261,7 +261,7 @@ def copies_of_rules(env: Env, stores: Destinations, items: Sequence[MemoryItem])
 
     def is_served(item: MemoryItem, origin: Origin) -> bool:
         rules = ours.get(item.fingerprint, [])
-        return not rules or any(stores.rule_stands_for(origin, each.rule, each.store) for each in rules)
+        return not rules or any(stores.rule_stands_for(origin, each, each.store) for each in rules)
 
     return {item.id for item in alike if all(is_served(item, origin) for origin in stores.origins_of(item.source))}
 
