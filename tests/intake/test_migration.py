@@ -255,3 +255,9 @@ def test_an_event_that_lost_its_body_justifies_no_deletion(alpha):
     alpha.memory("a", LESSON)
     done = alpha.run("migrate", "--auto")
     assert "Captured 1" in done.stdout
+
+
+def test_memories_that_differ_only_in_someone_elses_home_are_both_captured(alpha):
+    for user in ("runner", "node"):
+        alpha.memory(user, f"Build in /home/{user}/work, always.")
+    assert alpha.json("migrate", "--auto")["captured"] == 2

@@ -112,3 +112,14 @@ def test_a_short_id_may_look_like_a_number_or_an_item(alpha, tail):
     assert alpha.json("migrate", "show")["items"][0]["duplicateOf"] == renamed
     put(path.with_stem("0" * 20 + tail), "")
     assert "several ids end in" in alpha.run("migrate", "decide", stdin=decision, status=None).stderr
+
+
+@pytest.mark.parametrize("decided", [False, True])
+def test_a_plan_with_another_commands_route_is_damaged(alpha, decided):
+    path = alpha.memory("a")
+    item = alpha.plan()["a"]
+    if decided:
+        alpha.decide({"id": item["id"], "route": "retain"})
+    stored = alpha.state / "plan.json"
+    put(stored, stored.read_text().replace('"retain"' if decided else '"capture"', '"skip"'))
+    assert (alpha.json("migrate", "apply", status=1)["error"], path.exists()) == ("damaged-file", True)

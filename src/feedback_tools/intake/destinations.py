@@ -90,7 +90,7 @@ class Destinations:
             return None
         return next((each for each in originals if each.store == store and self._travels_with(each, origin)), None)
 
-    def rule_stands_for(self, origin: Origin, rule: Rule, its_store: str) -> bool:
+    def rule_stands_for(self, origin: Origin, rule: Rule) -> bool:
         """Whether the rule reaches this origin's project, and is sent wherever a record of that origin would be."""
         store = self.store_for(origin)
         outbox = self._outbox(store)
@@ -101,7 +101,7 @@ class Destinations:
         if not outbox.sends(origin):
             return True
         paths = [path.relative_to(store.path).as_posix() for path in store.rule_files().get(rule.name, ())]
-        return its_store == store.name and bool(paths) and not outbox.held(paths)
+        return rule.store == store.name and bool(paths) and not outbox.held(paths)
 
     def _travels_with(self, original: Original, origin: Origin) -> bool:
         """This must hold for a remote that is added later, too."""

@@ -24,7 +24,6 @@ from feedback_tools.memories.memory import Memory, MemoryStore
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft, SummaryFrom
 from feedback_tools.records.projects import Origin
-from feedback_tools.records.rules import Rule
 from feedback_tools.rules import delivery
 from feedback_tools.runs import carry_out, indexes, journal
 from feedback_tools.runs.changing import Changes, changing
@@ -255,15 +254,15 @@ def copies_of_rules(env: Env, stores: Destinations, items: Sequence[MemoryItem])
         return set()
     loaded = {events.fingerprint(text, "") for text in delivery.loaded_texts(env)}
     alike = [item for item in items if item.fingerprint in loaded and not item.secrets]
-    ours: dict[str, list[Rule]] = {}  # by fingerprint; any other rule is a file of the user's own
-    for each in delivery.rules_in_force(env) if alike else ():
-        ours.setdefault(events.fingerprint(each.text, ""), []).append(each)
+    return {item.id for item in alike if _rule_stands_for(env, stores, item)}
 
-    def is_served(item: MemoryItem, origin: Origin) -> bool:
-        rules = ours.get(item.fingerprint, [])
-        return not rules or any(stores.rule_stands_for(origin, each, each.store) for each in rules)
 
-    return {item.id for item in alike if all(is_served(item, origin) for origin in stores.origins_of(item.source))}
+def _rule_stands_for(env: Env, stores: Destinations, item: MemoryItem) -> bool:
+    """A loaded rule that is not ours is a file of the user's own, which no store holds back or confines."""
+    ours = [rule for rule in delivery.rules_in_force(env) if events.fingerprint(rule.text, "") == item.fingerprint]
+    return not ours or all(
+        any(stores.rule_stands_for(origin, rule) for rule in ours) for origin in stores.origins_of(item.source)
+    )
 
 
 def new_lessons(stores: Destinations, captured: Iterable[MemoryItem]) -> tuple[Filled, ...]:

@@ -24,7 +24,7 @@ from feedback_tools.intake.destinations import Destinations
 from feedback_tools.intake.migration import MIGRATION, Ending, Match, MatchKind, MemoryItem, MigrationPlan
 from feedback_tools.intake.migration_views import paginate
 from feedback_tools.lessons import similarity
-from feedback_tools.lessons.similarity import MOST_MATCHES, LessonFinder, Neighbours
+from feedback_tools.lessons.similarity import MOST_MATCHES, LessonFinder, Neighbours, Vector
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import Contents, Memory, MemoryStore, last_part
 from feedback_tools.records import events
@@ -110,8 +110,6 @@ def _draft(env: Env, request: Request, stores: Destinations, warnings: list[str]
         items = [item for item in items if item.id not in retained]
     sources = list(dict.fromkeys(item.source for item in items))
     tracked = [source for source in sources if _is_tracked(env, source)]
-    warnings = warnings + [_TRACKED_WARNING.format(env.tilde(source.path)) for source in tracked]
-    warnings += mount_warnings(env, sources, stores.addressed, _mount_points())
     staying = {item.id: migration.TRACKED for item in items if item.source in tracked}
     staying |= dict.fromkeys(retained, migration.RETAINED_BEFORE)
     plan: MigrationPlan = Plan(
@@ -120,7 +118,7 @@ def _draft(env: Env, request: Request, stores: Destinations, warnings: list[str]
         items=tuple(_with_proposals(env, stores, items, staying)),
         skipped=memory.skipped_in(surveyed),
         unreadable=memory.unreadable_stores(surveyed),
-        warnings=tuple(warnings),
+        warnings=(*warnings, *_place_warnings(env, sources, tracked, stores.addressed)),
         retained_before=0 if request.include_retained else len(retained),
     )
     return MIGRATION.with_earlier_decisions(env, plan, stores)
@@ -264,15 +262,10 @@ def _with_matches(env: Env, stores: Destinations, items: list[MemoryItem]) -> It
         env.progress(f"Matching {count} of {len(items)}")
         near_events = {near.id: (score, near.summary) for near, score in lessons.nearest(vector)}
         near_memories = _near_memories(item, items, memories.nearest(vector, 2 * MOST_MATCHES))
-        near_guidance = {}
-        for project in filter(guides.__contains__, (_USER, *item.source.projects)):
-            for position, score in guides[project].nearest(vector, MOST_MATCHES, _GUIDANCE_FLOOR):
-                passage = passages[project][position]
-                near_guidance[f"{passage.source.path}:{passage.line}"] = (score, passage.text)
         similar = chain(
             _best(MatchKind.EVENT, near_events),
             _best(MatchKind.MEMORY, near_memories),
-            _best(MatchKind.GUIDANCE, near_guidance, redact),
+            _best(MatchKind.GUIDANCE, _near_guidance(item, vector, passages, guides), redact),
         )
         yield replace(item, similar=tuple(similar))
 
@@ -296,6 +289,19 @@ def _near_memories(
     return near
 
 
+def _near_guidance(
+    item: MemoryItem, vector: Vector, passages: dict[str, list[Passage]], guides: dict[str, Neighbours]
+) -> dict[str, tuple[float, str]]:
+    near = {}
+    for project in (_USER, *item.source.projects):
+        if project not in guides:
+            continue
+        for position, score in guides[project].nearest(vector, MOST_MATCHES, _GUIDANCE_FLOOR):
+            passage = passages[project][position]
+            near[f"{passage.source.path}:{passage.line}"] = (score, passage.text)
+    return near
+
+
 def _best(kind: MatchKind, near: dict[str, tuple[float, str]], redact: Redactor | None = None) -> Iterator[Match]:
     """Takes a score and a text by each ref."""
     for ref in sorted(near, key=lambda ref: -near[ref][0])[:MOST_MATCHES]:
@@ -305,13 +311,18 @@ def _best(kind: MatchKind, near: dict[str, tuple[float, str]], redact: Redactor 
 
 # What the place of a memory store means for moving memories out of it.
 
-_TRACKED_WARNING = (
-    "{} is tracked in its project's repository, so retain is proposed: "
-    "a removal there would reach everyone who shares it, and your store does not."
-)
 # Only this table shows a bind mount from the same disk, which `os.path.ismount` misses.
 _MOUNT_TABLE = Path("/proc/self/mountinfo")
 _ESCAPED_BYTE = re.compile(rb"\\([0-7]{3})")
+
+
+def _place_warnings(env: Env, sources: list[MemoryStore], tracked: list[MemoryStore], store: Store) -> Iterator[str]:
+    for source in tracked:
+        yield (
+            f"{env.tilde(source.path)} is tracked in its project's repository, so retain is proposed: "
+            "a removal there would reach everyone who shares it, and your store does not."
+        )
+    yield from mount_warnings(env, sources, store, _mount_points())
 
 
 def _is_tracked(env: Env, source: MemoryStore) -> bool:

@@ -155,30 +155,7 @@ def overview(env: Env, plan: MigrationPlan) -> View:
     stores, host, event_ids = Destinations(env, plan.store), hosts.with_memories(env), ShortIds.of_events(env)
     routes = routes_of(env, plan, stores)
     summaries = {item.id: routes[item.id].summary or item.summary for item in plan.items}
-
-    def line(item: MemoryItem) -> View:
-        decision, source = routes[item.id], item.source
-        reason, original_summary = "decided in review", None
-        if original := decision.duplicate_of:
-            reason = f"a duplicate of {original if original in routes else event_ids.short(original)}"
-            original_summary = summaries.get(original) or _stored_summary(stores, original)
-        usual = {str(hosts.memories(env).usual_folder(slug)) for slug in source.slugs}
-        return View(
-            **vars(replace(decision, summary=one_line(summaries[item.id]), reason=one_line(decision.reason or reason))),
-            id=item.id,
-            path=item.path,
-            name=item.name,
-            project=source.label,
-            store=stores.of_memories([source])[0].name,  # the first, if the projects that use it have several
-            real_folder=None if usual == {source.folder} else source.folder,  # a deletion behind a link may travel
-            decided=item.decision is not None,
-            duplicate_summary=original_summary,
-            redacted=item.secrets + item.entry_secrets,
-            redactions=item.redactions,
-            similar=item.similar,
-        )
-
-    lines = list(map(line, plan.items))
+    lines = [_line(env, stores, item, routes[item.id], summaries, event_ids) for item in plan.items]
     return View(
         plan=str(MIGRATION.path(env)),
         digest=MIGRATION.digest(plan),
@@ -198,6 +175,31 @@ def overview(env: Env, plan: MigrationPlan) -> View:
         briefed=host.hooks.briefs(),
         subagents_briefed=host.hooks.briefs_subagents(),
         unbriefed=_unbriefed(env, plan, routes, stores, briefed=host.hooks.briefs_subagents()),
+    )
+
+
+def _line(
+    env: Env, stores: Destinations, item: MemoryItem, decision: Decision, summaries: dict[str, str], event_ids: ShortIds
+) -> View:
+    source = item.source
+    reason, original_summary = "decided in review", None
+    if original := decision.duplicate_of:
+        reason = f"a duplicate of {original if original in summaries else event_ids.short(original)}"
+        original_summary = summaries.get(original) or _stored_summary(stores, original)
+    usual = {str(hosts.memories(env).usual_folder(slug)) for slug in source.slugs}
+    return View(
+        **vars(replace(decision, summary=one_line(summaries[item.id]), reason=one_line(decision.reason or reason))),
+        id=item.id,
+        path=item.path,
+        name=item.name,
+        project=source.label,
+        store=stores.of_memories([source])[0].name,  # the first, if the projects that use it have several
+        real_folder=None if usual == {source.folder} else source.folder,  # a deletion behind a link may travel
+        decided=item.decision is not None,
+        duplicate_summary=original_summary,
+        redacted=item.secrets + item.entry_secrets,
+        redactions=item.redactions,
+        similar=item.similar,
     )
 
 
