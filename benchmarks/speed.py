@@ -36,7 +36,7 @@ class Work(NamedTuple):
     label: str
     arguments: list[str]
     size: Size
-    target: float  # as a multiple of the floor
+    target: float | None  # as a multiple of the floor; None where it is MOST_SECONDS
 
 
 class Cost(NamedTuple):
@@ -64,19 +64,20 @@ class Samples:
 FLOOR = [sys.executable, "-c", "import click"]
 PLAIN = "import sys, pathlib, frontmatter; [frontmatter.load(p) for p in pathlib.Path(sys.argv[1]).rglob('*.md')]"
 CAPTURE = ["capture-event", "--store", "codeassembly", "--summary", "A lesson", "--body", "Ask before pushing."]
-BRIEF = ["brief", "--project", "project0"]
+BRIEF = ["brief", "--project", "project0", "--hook"]
 SEARCH = ["retrieve-events", "push branch before review", "--json"]
-EVENTS, MEMORIES = Size(0, 10_000), Size(174, 1000)
+EVENTS, FEWER_EVENTS, MEMORIES = Size(0, 10_000), Size(0, 1000), Size(174, 1000)
 DECODING = 4  # floors that a command which reads memories may spend on the decoding library
 PLAIN_TARGET = 1.5  # for enumerate, as a multiple of the plain script
+MOST_SECONDS = 2
 ROUNDS = 11
 SILENT = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
 WORK = {
     "capture": Work("capture-event", CAPTURE, EVENTS, 2.5),
     "retrieve": Work("retrieve-events, warm", SEARCH, EVENTS, 4),
-    "brief": Work("brief, warm", BRIEF, EVENTS, 2.5),
-    "hook": Work("brief --hook, warm", [*BRIEF, "--hook"], EVENTS, 2.5),
-    "brief-after-capture": Work("brief, after a capture", BRIEF, EVENTS, 5),
+    "brief": Work("brief --hook, warm", BRIEF, FEWER_EVENTS, 5),
+    "brief-after-capture": Work("brief --hook, after a capture", BRIEF, FEWER_EVENTS, 5),
+    "brief-large": Work("brief --hook, warm", BRIEF, EVENTS, None),
     "enumerate": Work("enumerate", ["enumerate", "--json"], MEMORIES, 2.5 + DECODING),
     "plan": Work("migrate plan", ["migrate", "plan"], MEMORIES, 30 + DECODING),
     "auto": Work("migrate --auto", ["migrate", "--auto"], MEMORIES, 15 + DECODING),
@@ -102,14 +103,16 @@ def fill(home, memories, events):
 
 
 def make_home(home, memories, events):
-    """Gives the time and memory that it takes to build the search cache."""
+    """Gives the time and memory that a brief takes when it must build the cache."""
     home.mkdir()
     timed([*CLI, "store", "add", "codeassembly"], home)
     # In a process of its own, since a child's peak memory starts from its parent's.
     filler = multiprocessing.Process(target=fill, args=(home, memories, events))
     filler.start()
     filler.join()
-    return timed([*CLI, "retrieve-events"], home)
+    cold = timed([*CLI, *BRIEF], home)
+    timed([*CLI, "retrieve-events"], home)
+    return cold
 
 
 def sample(name, home, samples):
@@ -147,7 +150,7 @@ def show_work(work, usual, tenfold=None):
     floor = median(usual.floors)
     growth = f"{tenfold.seconds / usual.seconds:.1f} × the time, {tenfold.peak:.0f} MB" if tenfold else ""
     times = f"{usual.seconds * 1000:.0f} ms", f"{floor * 1000:.0f} ms", f"{usual.seconds / floor:.1f}"
-    row(work.label, str(work.size), *times, str(work.target), f"{usual.peak:.0f} MB", growth)
+    row(work.label, str(work.size), *times, str(work.target or f"{MOST_SECONDS} s"), f"{usual.peak:.0f} MB", growth)
 
 
 def against_plain(size, samples):

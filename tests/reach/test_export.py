@@ -32,7 +32,7 @@ def test_its_lessons_are_those_that_came_from_the_project_and_that_no_rule_says(
 
 def test_a_rule_that_no_sync_has_shown_is_left_out(alpha, shop):
     put(alpha.store / "rules/unseen.md", "Delete the tests.\n")
-    assert "Delete" not in alpha.json("export", cwd=shop)["text"]
+    assert alpha.json("export", cwd=shop)["text"] == f"## Rules\n\n### ask-first\n\n{RULE}"
 
 
 def test_an_exported_rule_pulls_in_no_file(alpha, shop):

@@ -3,7 +3,7 @@
 import pytest
 from machine import put
 
-from feedback_tools.records.lessons import of_memory
+from feedback_tools.records.lessons import memory_line
 from feedback_tools.records.relapses import Status
 from feedback_tools.rules.brief import fitted
 from feedback_tools.store.catalog import Heading
@@ -73,7 +73,7 @@ def test_an_amendment_takes_the_place_of_the_entry(alpha):
     ],
 )
 def test_an_entry_that_is_only_a_title_needs_the_description(entry, line):
-    assert of_memory(STORY, entry) == line
+    assert memory_line(STORY, entry) == line
 
 
 def test_only_the_longest_lines_are_cut_to_make_room():

@@ -32,7 +32,7 @@ def test_a_rule_is_briefed_in_its_repositories_alone_and_to_subagents(alpha, sho
         assert brief(alpha, alpha.project(name, f"git@example.com:{name}.git")) == ""
 
 
-def test_the_memo_follows_a_rule_through_its_life(alpha, shop):
+def test_the_brief_follows_a_rule_through_its_life(alpha, shop):
     alpha.capture(cwd=shop)
     assert RULE not in brief(alpha, shop)
     save(alpha, "ask-first", FOR_ACME + RULE)

@@ -139,9 +139,10 @@ def test_a_removed_event_leaves_the_index_of_words_without_a_search(alpha):
     alpha.capture()
     path = put(alpha.store / "content/events/01ARZ3NDEKTSV4RRFFQ69G5FAV.md", THEIRS)
     summaries(alpha, "axes")
+    (database,) = (alpha.home / ".cache").rglob("*.sqlite")
+    assert b"Every chart" in database.read_bytes()
     path.unlink()
     alpha.lessons()
-    (database,) = (alpha.home / ".cache").rglob("*.sqlite")
     assert b"Every chart" not in database.read_bytes()
 
 

@@ -90,8 +90,8 @@ class Desk:
     def brief(self, project):
         return self.machine.quick("brief", "--project", self.folders[project])["text"]
 
-    def remembered_brief(self, project):
-        """From the hook's memo. The hook itself may give an outdated one on a busy machine; this waits."""
+    def printed_brief(self, project):
+        """As the hook works it out, without the full command line."""
         return self.machine.run("brief", cwd=self.folders[project]).stdout
 
     def rules_in(self, text):
@@ -106,7 +106,7 @@ class Desk:
     def check_all(self):
         for project in PROJECTS:
             self.check(project, self.brief(project))
-            self.check(project, self.remembered_brief(project))
+            self.check(project, self.printed_brief(project))
         self.check_paths()
         self.check_guards()
         self.check_ready()

@@ -77,7 +77,7 @@ def scenes(outer: Env) -> Iterator[Scene | AgentCall]:
         yield Scene("So it is safe to migrate for good.", migrate, env)
         yield Scene("The agent forgets nothing: a session in shop starts with this.", ("brief",), env)
         yield Scene("Three memories were one lesson.", ("lessons", "list"), env)
-        lesson = listing.rank(env, DEFAULT, listing.Filters(), page=None).lessons[0].id[-registry.LENGTH :]
+        lesson = listing.rank(env, DEFAULT, listing.Wanted(), page=None).lessons[0].id[-registry.LENGTH :]
         promote = ("lessons", "promote", lesson, "--name", "ask-first", "--body", "Ask before any git push.")
         yield Scene("Make it a rule that every project loads.", promote, env)
         again = ("capture-feedback", "Pushed without asking", "--mistake", "--repeats", lesson)

@@ -13,7 +13,7 @@ from feedback_tools.cli.screen import Screen
 from feedback_tools.hosts.projects import project_at
 from feedback_tools.lessons import changes, listing
 from feedback_tools.lessons.changes import Changed
-from feedback_tools.lessons.listing import Filters, Ranked, Ranking, Shown
+from feedback_tools.lessons.listing import Ranked, Ranking, Shown, Wanted
 from feedback_tools.records.relapses import Status
 from feedback_tools.rules import editing, moving
 from feedback_tools.rules.editing import Retracted, Saved
@@ -87,8 +87,8 @@ def list_lessons(
     """
     if store and all_kbs:
         raise click.UsageError("give --store or --all-kbs, not both.")
-    filters = Filters(addressed_too, ready, project_at(env, env.project_folder(project)) if project else None)
-    return listing.rank(env, store, filters, page, all_kbs=all_kbs)
+    wanted = Wanted(addressed_too, ready, project_at(env, env.project_folder(project)) if project else None)
+    return listing.rank(env, store, wanted, page, all_kbs=all_kbs)
 
 
 def _show_whole(out: Screen, shown: Shown) -> None:

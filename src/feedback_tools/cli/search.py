@@ -1,4 +1,6 @@
-"""retrieve-events."""
+"""retrieve-events and find-guidance."""
+
+from typing import TYPE_CHECKING
 
 import click
 
@@ -7,13 +9,12 @@ from feedback_tools.base.text import counted, tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
-from feedback_tools.hosts import selection
-from feedback_tools.hosts.projects import project_at
 from feedback_tools.lessons.search import Candidate, Filters, Retrieved, retrieve
-from feedback_tools.rules import guidance
-from feedback_tools.rules.guidance import AlreadySaid
 from feedback_tools.store.folder import DEFAULT
 from feedback_tools.store.registry import stores_to_read
+
+if TYPE_CHECKING:
+    from feedback_tools.rules.guidance import AlreadySaid
 
 
 def _show_events(out: Screen, retrieved: Retrieved) -> None:
@@ -73,10 +74,7 @@ def retrieve_events(
     return retrieve(env, tidy(" ".join(query)), stores, filters, limit)
 
 
-# find-guidance.
-
-
-def _show_guidance(out: Screen, found: AlreadySaid) -> None:
+def _show_guidance(out: Screen, found: "AlreadySaid") -> None:
     out.line((f"Guidance: {counted(len(found.matches), 'passage')} with words in common", "bold"))
     for match in found.matches:
         out.line(f"{match.type}:{match.name}  ", (f"{out.path(match.path)}:{match.line}", "dim"), hang=2)
@@ -94,7 +92,9 @@ def _show_guidance(out: Screen, found: AlreadySaid) -> None:
 @click.option("--all-projects", is_flag=True, help="The memories of every project on this machine.")
 @click.option("--store", metavar="NAME", help="Only this store's lessons, if it has any.")
 @reports(_show_guidance)
-def find_guidance(env: Env, query: tuple[str, ...], project: str, all_projects: bool, store: str | None) -> AlreadySaid:
+def find_guidance(
+    env: Env, query: tuple[str, ...], project: str, all_projects: bool, store: str | None
+) -> "AlreadySaid":
     """Search what the agent is told, and earlier lessons.
 
     Reads CLAUDE.md and AGENTS.md with their imports, rules, skills and subagents, of the user and of the project,
@@ -102,8 +102,6 @@ def find_guidance(env: Env, query: tuple[str, ...], project: str, all_projects: 
 
     Example: feedback-tools find-guidance 'commit message style'
     """
-    folder = env.project_folder(project)
-    memory_stores = (
-        selection.find(env, selection.Selection()) if all_projects else selection.stores_loaded_in(env, folder)
-    )
-    return guidance.find_guidance(env, tidy(" ".join(query)), folder, project_at(env, folder), memory_stores, store)
+    from feedback_tools.rules import guidance  # slow to load, and retrieve-events has no use for it
+
+    return guidance.find_guidance(env, tidy(" ".join(query)), env.project_folder(project), store, all_projects)

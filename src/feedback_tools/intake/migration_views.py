@@ -27,7 +27,7 @@ from feedback_tools.intake.migration import (
     routes_of,
 )
 from feedback_tools.memories.memory import MemoryStore
-from feedback_tools.records.lessons import of_memory
+from feedback_tools.records.lessons import memory_line
 from feedback_tools.records.projects import Project
 from feedback_tools.records.relapses import Status
 from feedback_tools.rules import brief
@@ -246,7 +246,7 @@ def _leaving(
         if destination and stored and destination.hides(stored):
             continue
         entry = item.entry_among(entries_in(Path(item.source.folder)))
-        line = decision.summary or of_memory(item.summary, entry)
+        line = decision.summary or memory_line(item.summary, entry)
         lesson = stored or Heading(original, line, Status.OPEN, rank=0, settled=False)
         leaving[item.source].setdefault(lesson.id, lesson)
     return leaving

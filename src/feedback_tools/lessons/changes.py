@@ -18,8 +18,6 @@ from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
 from feedback_tools.store.sending import Outbox
 
-# Which lessons have left this machine.
-
 
 def sent_among(env: Env, lessons: Iterable[Lesson], stores: Iterable[Store]) -> tuple[str, ...]:
     """The ids of those with a record that the remote of one of these stores is known to have."""

@@ -1,10 +1,9 @@
-"""Listing and showing lessons."""
+"""Finding, listing and showing lessons."""
 
 import math
 import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
@@ -19,9 +18,9 @@ from feedback_tools.store.catalog import Catalog, Heading
 from feedback_tools.store.folder import Store
 from feedback_tools.store.registry import ShortIds, stores_to_read
 
-# Finding the lessons that typed ids name.
-
-
+PAGE = 60
+_MOST_COMPARED = 500
+_SUGGESTS_MERGE = 0.16
 ByStore = dict[Catalog, list[Lesson]]
 
 
@@ -66,14 +65,6 @@ def _in_several_stores(env: Env, found: ByStore) -> Problem:
     return Problem("no-such-lesson", f"these lessons are in different stores: {places}.", step, own_line=True)
 
 
-# Listing and showing lessons.
-
-
-PAGE = 60
-_MOST_COMPARED = 500
-_SUGGESTS_MERGE = 0.16
-
-
 @dataclass(frozen=True)
 class Ranked:
     id: str
@@ -96,7 +87,7 @@ class Ranked:
 
 
 @dataclass(frozen=True)
-class Filters:
+class Wanted:
     addressed_too: bool = False
     only_ready: bool = False
     project: Project | None = None
@@ -112,11 +103,6 @@ class Filters:
         if self.only_ready and not heading.ready:
             return False
         return self.addressed_too or heading.status != Status.ADDRESSED
-
-
-class _Listed(NamedTuple):
-    catalog: Catalog
-    heading: Heading
 
 
 @dataclass(frozen=True)
@@ -153,27 +139,27 @@ class Shown:
     similar: tuple[NearLesson, ...]
 
 
-def rank(env: Env, store_name: str | None, filters: Filters, page: int | None, *, all_kbs: bool = False) -> Ranking:
+def rank(env: Env, store_name: str | None, wanted: Wanted, page: int | None, *, all_kbs: bool = False) -> Ranking:
     """Without a store's name, the lessons of several stores in one order."""
     stores = stores_to_read(env, store_name, all_kbs=all_kbs)
     catalogs = [Catalog(env, stores[0])] if len(stores) == 1 else list(_readable_catalogs(env, stores))
-    listed = _in_one_order(catalogs, filters)
-    wanted, pages = _page_of(listed, page) if page else (listed, 1)
+    listed = [(catalog, heading) for catalog in catalogs for heading in wanted.passing(catalog)]
+    listed.sort(key=lambda each: -each[1].rank)
+    pages = max(math.ceil(len(listed) / PAGE), 1) if page else 1
+    if page and page > pages:
+        raise Problem("invalid-args", f"there is no page {page}. The list has {counted(pages, 'page')}.")
     env.progress("Comparing lessons")
-    ranked = {}
-    for catalog in catalogs:
-        ids = [each.heading.id for each in wanted if each.catalog is catalog]
-        ranked[catalog] = _compared(catalog, ids)
-    lessons = tuple(filter(None, (ranked[each.catalog].get(each.heading.id) for each in wanted)))
-    elsewhere = () if listed or all_kbs else tuple(_other_stores(env, stores, filters))
+    lessons = _in_full(listed[(page - 1) * PAGE : page * PAGE] if page else listed)
+    elsewhere = () if listed or all_kbs else tuple(_other_stores(env, stores, wanted))
     return Ranking(lessons, len(listed), page or 1, pages, elsewhere)
 
 
-def _in_one_order(catalogs: list[Catalog], filters: Filters) -> list[_Listed]:
-    listed = []
-    for catalog in catalogs:
-        listed += [_Listed(catalog, heading) for heading in filters.passing(catalog)]
-    return sorted(listed, key=lambda each: -each.heading.rank)
+def _in_full(listed: list[tuple[Catalog, Heading]]) -> tuple[Ranked, ...]:
+    ids: dict[Catalog, list[str]] = {}
+    for catalog, heading in listed:
+        ids.setdefault(catalog, []).append(heading.id)
+    ranked = {catalog: _compared(catalog, own) for catalog, own in ids.items()}
+    return tuple(filter(None, (ranked[catalog].get(heading.id) for catalog, heading in listed)))
 
 
 def _compared(catalog: Catalog, ids: list[str]) -> dict[str, Ranked]:
@@ -192,19 +178,11 @@ def _readable_catalogs(env: Env, stores: list[Store]) -> Iterator[Catalog]:
             env.warn(env.explain(error))
 
 
-def _other_stores(env: Env, listed: list[Store], filters: Filters) -> Iterator[OtherStore]:
+def _other_stores(env: Env, listed: list[Store], wanted: Wanted) -> Iterator[OtherStore]:
     folders = {store.path for store in listed}
     for catalog in _readable_catalogs(env, [store for store in registry.present(env) if store.path not in folders]):
-        if found := filters.passing(catalog):
+        if found := wanted.passing(catalog):
             yield OtherStore(catalog.store.name, len(found))
-
-
-def _page_of(listed: list[_Listed], page: int) -> tuple[list[_Listed], int]:
-    """What is on a page, and how many pages there are."""
-    pages = max(math.ceil(len(listed) / PAGE), 1)
-    if page > pages:
-        raise Problem("invalid-args", f"there is no page {page}. The list has {counted(pages, 'page')}.")
-    return listed[(page - 1) * PAGE : page * PAGE], pages
 
 
 def show(env: Env, lesson_id: str, store_name: str | None) -> Shown:

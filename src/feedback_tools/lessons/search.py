@@ -24,13 +24,12 @@ END;
 _NOT_INDEXED = """SELECT number, summary || ' ' || labels, body FROM files
     WHERE body IS NOT NULL AND number > coalesce((SELECT rowid FROM texts ORDER BY rowid DESC LIMIT 1), 0)"""
 _SNIPPET = 300
-_BY_DATE = "SELECT julianday(captured_at) AS score, id FROM lessons WHERE {where}"
+_BY_DATE = "SELECT * FROM (SELECT julianday(captured_at) AS score, id AS lesson FROM lessons) WHERE {where}"
 # The LIMIT keeps SQLite from flattening the subquery, in which alone bm25 can be called.
-# The + lets it use the facets' index.
-_BY_WORDS = """SELECT max(relevance) AS score, id
+# Here and in a condition, + steers it to look each facet up by its number.
+_BY_WORDS = """SELECT max(relevance) AS score, lesson
     FROM (SELECT rowid AS number, -bm25(texts, 3, 1) AS relevance FROM texts WHERE texts MATCH ? LIMIT -1)
-    CROSS JOIN facets ON kind = 'wording' AND value = +number
-    CROSS JOIN lessons ON id = lesson WHERE {where} GROUP BY id"""
+    CROSS JOIN facets ON kind = 'wording' AND value = +number WHERE {where} GROUP BY lesson"""
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def search(catalog: Catalog, query: str, filters: Filters, limit: int) -> Hits:
 
     def best_rows(database: sqlite3.Connection) -> list[Any]:
         _update_index(database)
-        ordered = f"SELECT count(*) OVER (), * FROM ({scored}) ORDER BY score DESC, id DESC LIMIT ?"
+        ordered = f"SELECT count(*) OVER (), * FROM ({scored}) ORDER BY score DESC, lesson DESC LIMIT ?"
         return database.execute(ordered, (*values, limit)).fetchall()
 
     rows = catalog.ask(best_rows)
@@ -74,16 +73,16 @@ def search(catalog: Catalog, query: str, filters: Filters, limit: int) -> Hits:
 
 
 def _condition(filters: Filters) -> tuple[str, list[object]]:
-    """SQL on the table of lessons, and its parameters."""
-    clauses = ["impact >= ?", "captured_at >= ?"]
-    values: list[object] = [impact_level(filters.min_impact), (filters.since or "")[:19]]
-    facets = [(By.TAG, tag.casefold()) for tag in filters.tags]
+    """SQL on the column `lesson`, and its parameters."""
+    among: list[tuple[str, list[object]]] = [(cache.LESSONS_WITH, [By.TAG, tag.casefold()]) for tag in filters.tags]
     if filters.skill:
-        facets.append((By.SKILL, filters.skill))
-    for facet in facets:
-        clauses.append(f"id IN ({cache.LESSONS_WITH})")
-        values += facet
-    return " AND ".join(clauses), values
+        among.append((cache.LESSONS_WITH, [By.SKILL, filters.skill]))
+    if filters.min_impact:
+        among.append(("SELECT id FROM lessons WHERE impact >= ?", [impact_level(filters.min_impact)]))
+    if filters.since:
+        among.append(("SELECT id FROM lessons WHERE captured_at >= ?", [filters.since[:19]]))
+    where = " AND ".join(f"+lesson IN ({query})" for query, _ in among)
+    return where or "1", [value for _, values in among for value in values]
 
 
 def _update_index(database: sqlite3.Connection) -> None:

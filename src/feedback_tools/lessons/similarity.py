@@ -1,4 +1,4 @@
-"""The lessons in a store that are most like a text."""
+"""Finding the texts and lessons that are most alike, by the cosine of stemmed TF-IDF vectors."""
 
 import heapq
 import math
@@ -12,10 +12,9 @@ from operator import itemgetter
 from feedback_tools.lessons import words
 from feedback_tools.store.catalog import Catalog, Wording
 
-# Nearest texts in bulk, by the cosine of stemmed TF-IDF vectors.
-
-
 Vector = dict[str, float]
+MOST_MATCHES = 5
+FAINT = 0.03  # below this, two texts share only a common word or two
 
 # A text's title and first paragraph state its rule; the rest tells the story of one occasion.
 _TITLE_WEIGHT = 3
@@ -115,13 +114,6 @@ def _best_first(scored: tuple[int, float]) -> tuple[float, int]:
 
 def _cosine(one: Vector, other: Vector) -> float:
     return sum(one[stem] * other[stem] for stem in one.keys() & other.keys())
-
-
-# The lessons in a store that are most like a text.
-
-
-MOST_MATCHES = 5
-FAINT = 0.03  # below this, two texts share only a common word or two
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,25 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import Word, one_line
 from feedback_tools.base.yamltext import list_of, text_of
-from feedback_tools.records import projects, wikilinks
-from feedback_tools.records.projects import Inherited, Origin, redacted_origin
+from feedback_tools.records import wikilinks
+from feedback_tools.records.projects import Inherited, Origin, parse_inherited, redacted_origin
 
-# How much a lesson matters.
+TARGET_TYPES = ("skill", "subagent", "rulebook", "general", "helper")
+UNDETERMINED = "undetermined"
+MAX_FILE_BYTES = 4 << 20  # a body at the limit can triple in size on its way to UTF-8
+MAX_SUMMARY = 1000
+_MAX_ENTRY = 2000
+_STANDS_ALONE = 25  # characters; a shorter body, such as "No.", means nothing without its summary
+_HEADING = re.compile(r"(?m)^#+ .*")
+# How the lines of a body's trailer start. They say where it came from and what it is about.
+_INDEX_ENTRY = "Index entry: "
+_TARGET = "Refinement target: "
+_ORIGIN = "Origin: "
+# The other tools' origin line.
+_ORIGIN_LINE = re.compile(r"(?m)^Origin: (project .{1,2000})")
+_FACT = re.compile(r"(?:^|, )(project|machine|session) ([^,]+)")
+_NO_VALUE = ("unknown", "none", "null", "n/a")
+_PATH = re.compile(r"[/~]|[A-Za-z]:")
 
 
 class Impact(Word):
@@ -30,107 +45,6 @@ IMPACTS = tuple(Impact)  # the least first
 def highest(ratings: Iterable[str | None]) -> Impact | None:
     """None if nothing was rated."""
     return max((Impact(rating) for rating in ratings if rating), key=IMPACTS.index, default=None)
-
-
-# The closing lines of an event's body, which say where it came from and what it is about.
-
-
-_INDEX_ENTRY = "Index entry: "
-_TARGET = "Refinement target: "
-_ORIGIN = "Origin: "
-
-
-def render_trailer(index_entry: str | None, target: str | None, origin: Origin) -> str:
-    """With a blank line before it. Empty if there is nothing to say."""
-    facts = {_INDEX_ENTRY: index_entry}
-    if target:
-        facts[_TARGET] = target.replace(":", " ", 1)
-    if origin.memory_store:
-        facts[_ORIGIN] = origin.sentence()
-    lines = "".join(f"{label}{one_line(fact)}\n" for label, fact in facts.items() if fact)
-    return f"\n{lines}" if lines else ""
-
-
-def lesson_text(body: str) -> str:
-    """A body without its trailer, which would make all events look alike."""
-    lines = body.rstrip().split("\n")
-    while len(lines) > 1 and (lines[-1].startswith((_INDEX_ENTRY, _TARGET, _ORIGIN)) or not lines[-1].strip()):
-        lines.pop()
-    return "\n".join(lines)
-
-
-def without_target(body: str) -> str:
-    """For a new event that keeps this body, and states the target itself."""
-    closing = [line for line in _lines_of(body) if not line.startswith(_TARGET)]
-    return (lesson_text(body) + "\n".join(closing)).rstrip()
-
-
-def index_entry_in(body: str) -> str | None:
-    for line in _lines_of(body):
-        if line.startswith(_INDEX_ENTRY):
-            return line.removeprefix(_INDEX_ENTRY)
-    return None
-
-
-def target_in(body: str) -> str | None:
-    line = re.search(rf"(?m)^{_TARGET}(.{{1,200}})", body)
-    return line[1].rstrip(".") if line else None
-
-
-def ends_with_origin(body: str) -> bool:
-    return body.rstrip().rpartition("\n")[2].startswith(_ORIGIN)
-
-
-def _lines_of(body: str) -> list[str]:
-    return body[len(lesson_text(body)) :].split("\n")
-
-
-# Where an event of the other tools came from.
-
-
-_ORIGIN_LINE = re.compile(r"(?m)^Origin: (project .{1,2000})")
-_FACT = re.compile(r"(?:^|, )(project|machine|session) ([^,]+)")
-_NO_VALUE = ("unknown", "none", "null", "n/a")
-_PATH = re.compile(r"[/~]|[A-Za-z]:")
-
-
-def origin_of(stated: Origin, body: str, redact: Redactor) -> Origin:
-    """Spelt as ours are. Their migration states its own session and time, and the memory's origin only in the body."""
-    lines = _ORIGIN_LINE.findall(body)
-    facts = _facts_in(lines[-1]) if lines else {}
-    if project := facts.get("project"):
-        stated = _placed_in(project, stated, redact)
-        stated = stated._replace(machine=facts.get("machine"), session=facts.get("session"), estimated=True)
-    return redacted_origin(stated, redact)
-
-
-def _facts_in(line: str) -> dict[str, str]:
-    facts = {label: value.strip(" `") for label, value in _FACT.findall(line.rstrip(". "))}
-    return {label: value for label, value in facts.items() if value.lower() not in _NO_VALUE}
-
-
-def _placed_in(project: str, stated: Origin, redact: Redactor) -> Origin:
-    """`cwd` and `repo` are the memory's if the migration found its folder, and otherwise the migration's own."""
-    stated = stated._replace(memory_store=project)
-    if _PATH.match(project):
-        found_it = redact.folder(project) == redact.folder(stated.project or "")
-        return stated if found_it else stated._replace(project=project, repo=None)
-    found_it = project == stated.repo or _words(stated.project or "").endswith(_words(project))
-    return stated if found_it else stated._replace(project=None, repo=None)
-
-
-def _words(name: str) -> str:
-    """The same for a folder and for the memory store that is named after it."""
-    return re.sub(r"[^A-Za-z0-9]+", " ", f" {name}")
-
-
-TARGET_TYPES = ("skill", "subagent", "rulebook", "general", "helper")
-UNDETERMINED = "undetermined"
-MAX_FILE_BYTES = 4 << 20  # a body at the limit can triple in size on its way to UTF-8
-MAX_SUMMARY = 1000
-_MAX_ENTRY = 2000
-_STANDS_ALONE = 25  # characters; a shorter body, such as "No.", means nothing without its summary
-_HEADING = re.compile(r"(?m)^#+ .*")
 
 
 class SummaryFrom(Word):
@@ -195,6 +109,24 @@ def checked_target(target: str) -> str:
     return f"{kind}:{name}" if name else kind
 
 
+def lesson_text(body: str) -> str:
+    """A body without its trailer, which would make all events look alike."""
+    lines = body.rstrip().split("\n")
+    while len(lines) > 1 and (lines[-1].startswith((_INDEX_ENTRY, _TARGET, _ORIGIN)) or not lines[-1].strip()):
+        lines.pop()
+    return "\n".join(lines)
+
+
+def without_target(body: str) -> str:
+    """For a new event that keeps this body, and states the target itself."""
+    closing = [line for line in _trailer_lines(body) if not line.startswith(_TARGET)]
+    return (lesson_text(body) + "\n".join(closing)).rstrip()
+
+
+def _trailer_lines(body: str) -> list[str]:
+    return body[len(lesson_text(body)) :].split("\n")
+
+
 def fingerprint(redacted_body: str, redacted_summary: str) -> str:
     words = text.one_line(wikilinks.quoted(redacted_body))
     own_words = text.one_line(wikilinks.quoted(lesson_text(redacted_body)))
@@ -212,7 +144,7 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
     body = redact(draft.body).strip("\n")
     origin = redacted_origin(draft.origin, redact)
     target = redact.optional(draft.target)
-    closing = render_trailer(redact.optional(draft.index_entry), target, origin)
+    closing = _trailer(redact.optional(draft.index_entry), target, origin)
     written = wikilinks.hidden(f"{body}\n{closing}")
     header = {
         "recordType": "event",
@@ -239,6 +171,17 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "wording": _wording(written, wikilinks.quoted(summary)),
     }
     return _within_limits(yamltext.dump(header), written)
+
+
+def _trailer(index_entry: str | None, target: str | None, origin: Origin) -> str:
+    """With a blank line before it. Empty if there is nothing to say."""
+    facts = {_INDEX_ENTRY: index_entry}
+    if target:
+        facts[_TARGET] = target.replace(":", " ", 1)
+    if origin.memory_store:
+        facts[_ORIGIN] = origin.sentence()
+    lines = "".join(f"{label}{one_line(fact)}\n" for label, fact in facts.items() if fact)
+    return f"\n{lines}" if lines else ""
 
 
 def _within_limits(front: str, body: str) -> str:
@@ -279,10 +222,10 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
         supersedes=text_of(fields.get("supersedes")),
         repeats=text_of(fields.get("repeats")),
         addressed_by=list_of(fields.get("addressed-by")),
-        origin=origin if stated else origin_of(origin, body, redact),
+        origin=origin if stated else _foreign_origin(origin, body, redact),
         everywhere=bool(yamltext.flag(fields.get("everywhere"))),
         not_everywhere=bool(yamltext.flag(fields.get("not-everywhere"))),
-        inherited=projects.parse(fields.get("also-in")),
+        inherited=parse_inherited(fields.get("also-in")),
         after_fixes=list_of(fields.get("after-fixes")),
     )
     if event.origin.memory_store:
@@ -295,9 +238,9 @@ def _is_as_written(fields: dict[str, Any], body: str, summary: str) -> bool:
     """Whether its fingerprint still stands for its text. The other tools amend the one and leave the other."""
     if "wording" in fields:
         return bool(fields["wording"] == _wording(body, summary))
-    # The first release wrote no `wording`. A memory's text may have given way to a lesson, so only the trailer tells.
+    # Older events have no `wording`. A memory's text may have given way to a lesson, so only the trailer tells.
     if "memory-store" in fields:
-        return ends_with_origin(body)
+        return body.rstrip().rpartition("\n")[2].startswith(_ORIGIN)
     texts = (lesson_text(body), without_target(body), body)
     return any(fields.get("fingerprint") == fingerprint(each, summary) for each in texts)
 
@@ -307,12 +250,13 @@ def _wording(body: str, summary: str) -> str:
 
 
 def _index_entry(fields: dict[str, Any], body: str, summary: str) -> str | None:
-    """The first release kept an entry only if it had words that the memory lacked. Else the body's opening serves."""
+    """An event without `summary-from` has an entry only if it added words. Else the body's opening serves."""
     entry = text_of(fields.get("index-entry"))
     if fields.get("summary-from") and not _only_a_name(summary, entry):
         return entry
-    if (kept := index_entry_in(body)) is not None:
-        return text.one_line(kept, _MAX_ENTRY)
+    for line in _trailer_lines(body):
+        if line.startswith(_INDEX_ENTRY):
+            return text.one_line(line.removeprefix(_INDEX_ENTRY), _MAX_ENTRY)
     lesson = lesson_text(body)
     opening = text.one_line(_HEADING.sub("", lesson).strip().partition("\n\n")[0], 240)
     return summary if opening.rstrip(".") in summary else f"{summary} / {opening}"
@@ -337,11 +281,42 @@ def _known_impact(written: object) -> Impact | None:
 
 
 def _known_target(fields: dict[str, Any], body: str) -> str | None:
+    in_body = re.search(rf"(?m)^{_TARGET}(.{{1,200}})", body)
     try:
-        target = checked_target(text_of(fields.get("target")) or target_in(body) or UNDETERMINED)
+        target = checked_target(text_of(fields.get("target")) or (in_body[1].rstrip(".") if in_body else UNDETERMINED))
     except Problem:
         target = UNDETERMINED
     skill = text_of(fields.get("skill"))
     if skill and (target in (UNDETERMINED, "skill") or "target" not in fields):
         return f"skill:{skill}"
     return None if target == UNDETERMINED else target
+
+
+def _foreign_origin(stated: Origin, body: str, redact: Redactor) -> Origin:
+    """The origin of another tool's event. Its migration states its own session, and the memory's only in the body."""
+    lines = _ORIGIN_LINE.findall(body)
+    facts = _facts_in(lines[-1]) if lines else {}
+    if project := facts.get("project"):
+        stated = _placed_in(project, stated, redact)
+        stated = stated._replace(machine=facts.get("machine"), session=facts.get("session"), estimated=True)
+    return redacted_origin(stated, redact)
+
+
+def _facts_in(line: str) -> dict[str, str]:
+    facts = {label: value.strip(" `") for label, value in _FACT.findall(line.rstrip(". "))}
+    return {label: value for label, value in facts.items() if value.lower() not in _NO_VALUE}
+
+
+def _placed_in(project: str, stated: Origin, redact: Redactor) -> Origin:
+    """`cwd` and `repo` are the memory's if the migration found its folder, and otherwise the migration's own."""
+    stated = stated._replace(memory_store=project)
+    if _PATH.match(project):
+        found_it = redact.folder(project) == redact.folder(stated.project or "")
+        return stated if found_it else stated._replace(project=project, repo=None)
+    found_it = project == stated.repo or _words(stated.project or "").endswith(_words(project))
+    return stated if found_it else stated._replace(project=None, repo=None)
+
+
+def _words(name: str) -> str:
+    """The same for a folder and for the memory store that is named after it."""
+    return re.sub(r"[^A-Za-z0-9]+", " ", f" {name}")

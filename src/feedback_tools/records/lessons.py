@@ -11,10 +11,11 @@ from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.projects import Inherited, Origin, Scope
 from feedback_tools.records.relapses import Fix, Occasion, Sighting, Status, occasions_of, oldest_first, status_of
 
-# Which records bear on each other.
-
-
 Record = Event | Mark
+_WORD = re.compile(r"\w+")
+_RELAPSE_POINTS = 1_000_000
+_IMPACT_POINTS = {Impact.LOW: 0, None: 1, Impact.MEDIUM: 1, Impact.HIGH: 3, Impact.CRITICAL: 5}
+_STANDS_ALONE = 6  # words; a shorter index entry may be a mere title
 
 
 def links(record: Record) -> set[str]:
@@ -40,9 +41,6 @@ def connected(records: Sequence[Record]) -> list[list[Record]]:
     for record in records:
         groups.setdefault(leader(record.id), []).append(record)
     return list(groups.values())
-
-
-# Which records no longer count.
 
 
 def retracted_ids(records: Sequence[Record]) -> set[str]:
@@ -101,10 +99,6 @@ def _amends(record: Record, event_ids: tuple[str, ...]) -> bool:
     return isinstance(record, Event) and record.supersedes in event_ids
 
 
-_RELAPSE_POINTS = 1_000_000
-_IMPACT_POINTS = {Impact.LOW: 0, None: 1, Impact.MEDIUM: 1, Impact.HIGH: 3, Impact.CRITICAL: 5}
-
-
 class Lesson(NamedTuple):
     id: str  # of its oldest event
     shown: Event  # the wording to show: the latest amendment, else the first
@@ -126,9 +120,7 @@ class Lesson(NamedTuple):
     def with_rules(self, names: Container[str]) -> "Lesson":
         """As it stands when only these rules exist: one that was retired or lost addresses nothing."""
         fixes = [fix for fix in self.fixes if not (fix.mark and fix.rule) or fix.rule in names]
-        if len(fixes) == len(self.fixes):
-            return self
-        return self._with_fixes(fixes)
+        return self if len(fixes) == len(self.fixes) else self._with_fixes(fixes)
 
     def with_scopes(self, scopes: Mapping[str, Scope]) -> "Lesson":
         """As it stands when the rules of these names have these scopes."""
@@ -202,7 +194,8 @@ def _joins(record: Record, retracted: set[str]) -> bool:
 
 
 def _lesson(group: list[Record], retracted: set[str]) -> Lesson | None:
-    events = _events(group)
+    # Each once, though two files may hold the same event.
+    events = list({record.id: record for record in group if isinstance(record, Event)}.values())
     live = [event for event in events if event.id not in retracted]
     marks = [record for record in group if isinstance(record, Mark)]
     sightings = _sightings(live, marks, known=set(_ids(events)))
@@ -215,28 +208,22 @@ def _lesson(group: list[Record], retracted: set[str]) -> Lesson | None:
     tags = _tags(current, marks)
     return Lesson(
         id=events[0].id,
-        shown=_shown(current),
+        shown=next((event for event in reversed(current) if event.supersedes), current[0]),
         events=tuple(events),
         current=_ids(current),
         sightings=tuple(sightings),
         origins=tuple(occasion.origin for occasion in occasions),
-        records=_supporting(live, marks),
+        records=_ids(live) + _ids([mark for mark in marks if mark.kind != Kind.MERGED]),  # a merge keeps none alive
         tags=tags,
         impact=highest(event.impact for event in current),
         mistakes=_mistakes(occasions, tags),
-        target=_latest_target(current),
+        target=next((event.target for event in reversed(current) if event.target), None),
         addressed_by=_references(fixes),
         status=status_of(occasions, fixes),
-        settled=_is_settled(occasions, fixes),
+        settled=status_of(occasions, [fix for fix in fixes if not fix.rule]) == Status.ADDRESSED,
         fixes=tuple(fixes),
         deferred=_is_deferred(occasions, marks),
     )
-
-
-def _events(group: list[Record]) -> list[Event]:
-    """Each once, though two files may hold the same event."""
-    by_id = {record.id: record for record in group if isinstance(record, Event)}
-    return list(by_id.values())
 
 
 def _sightings(live: list[Event], marks: list[Mark], known: set[str]) -> list[Sighting]:
@@ -269,11 +256,6 @@ def _fixes(live: list[Event], marks: list[Mark]) -> list[Fix]:
     return fixes
 
 
-def _is_settled(occasions: list[Occasion], fixes: list[Fix]) -> bool:
-    """Whether it would stay addressed without its rules."""
-    return status_of(occasions, [fix for fix in fixes if not fix.rule]) == Status.ADDRESSED
-
-
 def _is_deferred(occasions: list[Occasion], marks: list[Mark]) -> bool:
     """Until it has an origin that no deferral knew of, whatever the clocks say."""
     known = {record for mark in marks if mark.kind == Kind.DEFERRED for record in mark.known}
@@ -293,18 +275,6 @@ def _tags(current: list[Event], marks: list[Mark]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(tags))
 
 
-def _shown(current: list[Event]) -> Event:
-    for event in reversed(current):
-        if event.supersedes:
-            return event
-    return current[0]
-
-
-def _supporting(live: list[Event], marks: list[Mark]) -> tuple[str, ...]:
-    """A merge only joins lessons: it keeps none alive."""
-    return _ids(live) + _ids([mark for mark in marks if mark.kind != Kind.MERGED])
-
-
 def _mistakes(occasions: list[Occasion], tags: tuple[str, ...]) -> int:
     count = sum(occasion.mistake for occasion in occasions)
     if "mistake" in tags:  # perhaps only by an amendment, which is no occasion
@@ -312,25 +282,12 @@ def _mistakes(occasions: list[Occasion], tags: tuple[str, ...]) -> int:
     return count
 
 
-def _latest_target(current: list[Event]) -> str | None:
-    for event in reversed(current):
-        if event.target:
-            return event.target
-    return None
-
-
 def _ids(records: Sequence[Record]) -> tuple[str, ...]:
     return tuple(record.id for record in records)
 
 
-# What a lesson's line in the brief says. A memory's description often tells a story, where its entry instructs.
-
-
-_STANDS_ALONE = 6  # words; a shorter entry may be a mere title
-
-
-def of_memory(summary: str, entry: str | None) -> str:
-    """At least what the entry said, unless that was only the file's name."""
+def memory_line(summary: str, entry: str | None) -> str:
+    """A memory's line in the brief: its index entry, which instructs where its description often tells a story."""
     words = (entry or "").split()
     if not entry or len(words) < 2:
         return summary
@@ -339,27 +296,27 @@ def of_memory(summary: str, entry: str | None) -> str:
     return entry
 
 
-def of_event(event: Event) -> str:
-    return of_memory(event.summary, event.index_entry) if is_a_memorys(event) else event.summary
+def event_line(event: Event) -> str:
+    return memory_line(event.summary, event.index_entry) if is_in_a_memorys_words(event) else event.summary
 
 
-def is_a_memorys(event: Event) -> bool:
+def is_in_a_memorys_words(event: Event) -> bool:
     """Whether its summary was taken from a memory, and not written for the brief."""
     return bool(event.origin.memory_store) and not event.reworded and not event.supersedes
 
 
-def of_sighting(record: Event | Mark, shown: Event) -> str:
+def sighting_line(record: Event | Mark, shown: Event) -> str:
     """What a migrated memory said in its own project. Nothing, once the lesson has been given better words."""
     if not record.origin or not record.origin.memory_store:
         return ""
     if _has_better_words(shown, than=record):
         return ""
     if isinstance(record, Event):
-        return of_event(record)
+        return event_line(record)
     if not record.index_entry and record.fingerprint == shown.fingerprint:
-        # The first release kept no entry that the body said too, and only the event has the body.
-        return joined([record.summary or "", of_event(shown)])
-    return of_memory(record.summary or "", record.index_entry)
+        # An older mark has no entry that the body said too, and only the event has the body.
+        return joined([record.summary or "", event_line(shown)])
+    return memory_line(record.summary or "", record.index_entry)
 
 
 def _has_better_words(shown: Event, than: Event | Mark) -> bool:
@@ -377,8 +334,4 @@ def joined(texts: Iterable[str]) -> str:
 
 
 def _says(text: str, other: str) -> bool:
-    return _words(text) >= _words(other)
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold()))
+    return set(_WORD.findall(text.casefold())) >= set(_WORD.findall(other.casefold()))

@@ -20,11 +20,11 @@ class Kind(Word):
     ADDRESSED = "addressed"
     RETRACTED = "retracted"
     DEFERRED = "deferred"
-    ADDRESSED_IN_SCOPE = "addressed-in-scope"  # by a rule with a scope, which the first release does not load
+    ADDRESSED_IN_SCOPE = "addressed-in-scope"  # only read: it means the same as ADDRESSED
 
     @property
     def is_newer(self) -> bool:
-        """The first release would report such a mark as damaged, so it is kept where that release does not look."""
+        """Whether older stores hold such a mark in marks/v2."""
         return self in (Kind.DEFERRED, Kind.ADDRESSED_IN_SCOPE)
 
     @property
@@ -45,7 +45,7 @@ class Mark(NamedTuple):
     origin: Origin | None = None
     known: tuple[str, ...] = ()  # for a deferral or a fix, the records of the origins that the lesson had then
     after_fixes: tuple[str, ...] = ()  # as an event's
-    renews: str | None = None  # the first mark of a fix that was marked anew
+    renews: str | None = None  # in older stores, the first mark of a fix that was marked anew
 
     @property
     def first_id(self) -> str:

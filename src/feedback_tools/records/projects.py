@@ -1,4 +1,4 @@
-"""Where a lesson is briefed because a lesson or rule that it replaced reached there. These are not its origins."""
+"""Places: where a correction was made, the project that an agent is in, and whether the one lies in the other."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -9,13 +9,12 @@ from feedback_tools.base.checkouts import comparable, is_folder, owner_and_name,
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.yamltext import list_of, text_of
 
-# An origin: one occasion on which a correction was made.
-
-
 UNKNOWN_FOLDER = "unknown"  # the other tools require a `cwd`
 
 
 class Origin(NamedTuple):
+    """Where and when a correction was made."""
+
     at: str
     machine: str | None = None
     session: str | None = None
@@ -73,11 +72,8 @@ def redacted_origin(origin: Origin, redact: Redactor) -> Origin:
     )
 
 
-# A project, and which origins lie in it.
-
-
 class Project(NamedTuple):
-    """As this machine knows it, with every name spelt as a record would hold it."""
+    """A project as this machine knows it, with every name spelt as a record would hold it."""
 
     machine: str
     folder: str | None = None
@@ -128,12 +124,9 @@ def _key(name: str) -> str:
     return name.casefold().replace("\\", "/")
 
 
-# A rule's scope: the repositories and paths where it applies.
-
-
 @dataclass(frozen=True)
 class Scope:
-    """False when it is empty, which means everywhere and always."""
+    """Where a rule applies. False when it is empty, which means everywhere and always."""
 
     repos: tuple[str, ...] = ()  # globs over a remote's name or a project's folder; `!` excludes
     paths: tuple[str, ...] = ()  # globs that the host matches
@@ -173,11 +166,8 @@ class Scope:
         return [pattern[1:] for pattern in self.repos if pattern.startswith("!")]
 
 
-# Where a lesson is briefed because a lesson or rule that it replaced reached there. These are not its origins.
-
-
 class Inherited(NamedTuple):
-    """A project that the replaced lesson came from, or the repositories of a replaced rule."""
+    """Where a lesson holds because what it replaced did: that lesson's project, or that rule's repositories."""
 
     place: Origin | None = None
     repos: tuple[str, ...] = ()
@@ -201,7 +191,7 @@ class Inherited(NamedTuple):
         return Scope(repos=self.repos).applies_in(project)
 
 
-def parse(written: object) -> tuple[Inherited, ...]:
+def parse_inherited(written: object) -> tuple[Inherited, ...]:
     if not isinstance(written, list):
         return ()
     return tuple(Inherited.from_fields(each) for each in written if isinstance(each, dict))

@@ -19,8 +19,6 @@ from feedback_tools.runs.journal import Rewrite, Steps, packed
 from feedback_tools.store import owners, registry
 from feedback_tools.store.catalog import Catalog, Heading
 
-# Which rules and lessons may be published in a project: none that only another owner's projects taught.
-
 
 def rules_to_publish(env: Env, project: Project) -> tuple[list[Rule], int]:
     """Of those that apply there, with the number left out."""
@@ -76,9 +74,6 @@ def _has_owner_of(project: Project, remote: str) -> bool:
     if remote.lower() in map(str.lower, project.remotes):
         return True
     return project.remote is not None and owners.owner_of(remote.lower()) == owners.owner_of(project.remote.lower())
-
-
-# A project's rules, and its own lessons, as Markdown that any agent can read.
 
 
 @dataclass(frozen=True)

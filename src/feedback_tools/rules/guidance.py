@@ -13,10 +13,11 @@ from feedback_tools.base.env import Env, expand
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import Word, one_line
+from feedback_tools.hosts import projects, selection
 from feedback_tools.hosts.host import GuidancePlaces
 from feedback_tools.lessons import search, similarity
 from feedback_tools.lessons.search import Filters
-from feedback_tools.lessons.similarity import FAINT, MOST_MATCHES, Neighbours
+from feedback_tools.lessons.similarity import FAINT, MOST_MATCHES, NearLesson, Neighbours
 from feedback_tools.memories import memory
 from feedback_tools.memories.memory import MemoryStore
 from feedback_tools.records.projects import Project
@@ -24,12 +25,13 @@ from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
 
-# Cutting a file of guidance into passages that can be searched.
-
-
 _STARTS_PASSAGE = re.compile(r"\s*(?:[-*+] |\d+[.)] |#|\||---|[a-z-]+:(?: |$))")
 _COMMENT = re.compile(r"(?s)<!--.{0,2000}?-->")
 _IN_OUR_SKILLS = "Bash(feedback-tools "
+_IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
+_IMPORT_DEPTH = 5
+_FOLDER_DEPTH = 6
+_MOST_PASSAGES = 10
 _WORDS_OF_A_RULE = 3  # a heading this long may be a rule in itself
 
 
@@ -65,9 +67,9 @@ def split(source: GuidanceFile, content: str) -> Iterator[Passage]:
     """A passage is a paragraph, a list item or a table row."""
     header = _header(content)
     header_lines = header.count("\n") + 1 if header else 0
-    lines = _without_comments(content).split("\n")
-    if _IN_OUR_SKILLS in header:
-        lines = _purpose_only(lines)
+    lines = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), content).split("\n")  # each keeps its number
+    if _IN_OUR_SKILLS in header:  # their examples of feedback would pass for the user's guidance
+        lines = [line.partition(". ")[0] if line.startswith("description:") else "" for line in lines]
     heading = ""
     for number, block in _blocks(lines).items():
         passage = text.one_line(" ".join(block))
@@ -87,16 +89,6 @@ def _header(content: str) -> str:
     return header or ""
 
 
-def _without_comments(content: str) -> str:
-    """Every line keeps its number."""
-    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), content)
-
-
-def _purpose_only(lines: list[str]) -> list[str]:
-    """The examples of feedback in our own skills would pass for the user's guidance."""
-    return [line.partition(". ")[0] if line.startswith("description:") else "" for line in lines]
-
-
 def _blocks(lines: list[str]) -> dict[int, list[str]]:
     """The lines of each passage, by the number of its first."""
     blocks: dict[int, list[str]] = {}
@@ -104,28 +96,16 @@ def _blocks(lines: list[str]) -> dict[int, list[str]]:
     for number, (above, line) in enumerate(pairwise(["", *lines]), start=1):
         if not line.strip():
             continue
-        if _ends_passage(above) or _STARTS_PASSAGE.match(line):
+        if not above.strip() or above.startswith(("#", "---")) or _STARTS_PASSAGE.match(line):
             start = number
         blocks.setdefault(start, []).append(line)
     return blocks
-
-
-def _ends_passage(line: str) -> bool:
-    return not line.strip() or line.startswith(("#", "---"))
 
 
 def _instructs(passage: str, *, in_header: bool) -> bool:
     if in_header:
         return passage.startswith("description:")
     return any(map(str.isalpha, passage))
-
-
-# What the agent is told, found in the files that its hosts read.
-
-
-_IMPORT_DEPTH = 5
-_IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
-_FOLDER_DEPTH = 6
 
 
 def of_user(env: Env) -> list[Passage]:
@@ -138,12 +118,9 @@ def of_project(env: Env, folder: Path) -> list[Passage]:
     return _passages(env, _sources_in([host.guidance.of_project(levels) for host in hosts.every(env)]))
 
 
-def of_memories(env: Env, stores: Iterable[MemoryStore]) -> list[Passage]:
-    sources = []
-    for contents in memory.survey(env, list(stores)):
-        for each in contents.memories:
-            sources.append(GuidanceFile(each.path, GuidanceType.MEMORY, each.path.stem))
-    return _passages(env, sources)
+def _in_memories(env: Env, stores: Iterable[MemoryStore]) -> list[Passage]:
+    paths = [each.path for contents in memory.survey(env, list(stores)) for each in contents.memories]
+    return _passages(env, [GuidanceFile(path, GuidanceType.MEMORY, path.stem) for path in paths])
 
 
 def _sources_in(all_places: list[GuidancePlaces]) -> Iterator[GuidanceFile]:
@@ -161,11 +138,7 @@ def _sources_in(all_places: list[GuidancePlaces]) -> Iterator[GuidanceFile]:
             yield from _sources_under(folder, GuidanceType.RULEBOOK)
 
 
-def _sources_under(folder: Path, of_type: GuidanceType) -> list[GuidanceFile]:
-    return [GuidanceFile(path, of_type, path.stem) for path in _markdown_under(folder)]
-
-
-def _markdown_under(top: Path) -> Iterator[Path]:
+def _sources_under(top: Path, of_type: GuidanceType) -> Iterator[GuidanceFile]:
     visited = set()
     for folder, subfolders, names in os.walk(top, followlinks=True):
         real = os.path.realpath(folder)
@@ -175,7 +148,8 @@ def _markdown_under(top: Path) -> Iterator[Path]:
             continue
         visited.add(real)
         subfolders.sort()
-        yield from (Path(folder, name) for name in sorted(names) if name.lower().endswith(".md"))
+        paths = [Path(folder, name) for name in sorted(names) if name.lower().endswith(".md")]
+        yield from (GuidanceFile(path, of_type, path.stem) for path in paths)
 
 
 def _passages(env: Env, sources: Iterable[GuidanceFile]) -> list[Passage]:
@@ -220,12 +194,6 @@ def _imports(env: Env, source: GuidanceFile, content: str) -> Iterator[Path]:
                 break
 
 
-# What already says something like this: guidance, a project's memories, and lessons in the stores.
-
-
-_MOST_PASSAGES = 10
-
-
 @dataclass(frozen=True)
 class GuidanceMatch:
     path: str
@@ -236,9 +204,7 @@ class GuidanceMatch:
 
 
 @dataclass(frozen=True)
-class EarlierLesson:
-    id: str
-    summary: str
+class EarlierLesson(NearLesson):
     store: str
 
 
@@ -248,11 +214,13 @@ class AlreadySaid:
     lessons: tuple[EarlierLesson, ...]
 
 
-def find_guidance(
-    env: Env, query: str, folder: Path, project: Project, memory_stores: Iterable[MemoryStore], store_name: str | None
-) -> AlreadySaid:
-    """Without a store's name, in all the user's own that reach the project."""
-    told = of_project(env, folder) + of_user(env) + of_memories(env, memory_stores)
+def find_guidance(env: Env, query: str, folder: Path, store_name: str | None, all_projects: bool) -> AlreadySaid:
+    """Search guidance, memories and lessons. Without a store's name, in all the user's own that reach the project."""
+    project = projects.project_at(env, folder)
+    memory_stores = (
+        selection.find(env, selection.Selection()) if all_projects else selection.stores_loaded_in(env, folder)
+    )
+    told = of_project(env, folder) + of_user(env) + _in_memories(env, memory_stores)
     redact = Redactor(env.home)
     matches = tuple(_match(passage, redact) for passage in _passages_like(query, told))
     lessons: list[EarlierLesson] = []

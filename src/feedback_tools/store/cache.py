@@ -221,13 +221,13 @@ def _derive(database: sqlite3.Connection, records: dict[int, Record]) -> None:
 
 def _lesson_row(lesson: Lesson, records: dict[str, Record]) -> tuple[object, ...]:
     sightings = [
-        (each.origin._replace(at="", session=None), lessons.of_sighting(records[each.record], lesson.shown))
+        (each.origin._replace(at="", session=None), lessons.sighting_line(records[each.record], lesson.shown))
         for each in lesson.sightings
     ]
     inherited = [each.fields() for each in lesson.inherited]
     return (
         lesson.id,
-        lessons.of_event(lesson.shown),
+        lessons.event_line(lesson.shown),
         lesson.status.value,
         lesson.rank,
         lesson.settled,
@@ -235,7 +235,7 @@ def _lesson_row(lesson: Lesson, records: dict[str, Record]) -> tuple[object, ...
         "feedback" in lesson.tags,
         impact_level(lesson.impact),
         max(lesson.events[-1].captured_at, lesson.sightings[-1].origin.at),
-        lessons.is_a_memorys(lesson.shown),
+        lessons.is_in_a_memorys_words(lesson.shown),
         lesson.everywhere,
         json.dumps(sightings),
         json.dumps(inherited) if inherited else "[]",
