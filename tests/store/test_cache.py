@@ -1,7 +1,6 @@
 """The cache under contention. What it holds is tested through the commands that read it."""
 
 import sqlite3
-from contextlib import closing
 
 import pytest
 from machine import LESSON
@@ -60,5 +59,5 @@ def test_files_read_in_several_processes_give_the_same_records(alpha, env, monke
     store = registry.present(env)[0]
     records = Catalog(env, store).records()
     monkeypatch.setattr(cache, "_MANY_FILES", 1)
-    with closing(cache.opened(env, store, afresh=True)):
-        assert (len(records), Catalog(env, store).records()) == (3, records)
+    cache.path_of(env, store).unlink()
+    assert (len(records), Catalog(env, store).records()) == (3, records)

@@ -15,8 +15,8 @@ from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 
 # A removed event's words go at once. A new one's are added by the next search, since nothing else should wait for them.
-_SCHEMA = f"""
-CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(title, body, tokenize='{words.TOKENIZER}');
+_SCHEMA = """
+CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(title, body, tokenize='{tokenizer}');
 CREATE TRIGGER IF NOT EXISTS file_removed AFTER DELETE ON files BEGIN
     DELETE FROM texts WHERE rowid = old.number;
 END;
@@ -87,7 +87,7 @@ def _condition(filters: Filters) -> tuple[str, list[object]]:
 
 def _update_index(database: sqlite3.Connection) -> None:
     if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'file_removed'").fetchone():
-        database.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+        database.executescript(f"BEGIN IMMEDIATE; {_SCHEMA.format(tokenizer=words.TOKENIZER)} COMMIT;")
     if not database.execute(f"{_NOT_INDEXED} LIMIT 1").fetchall():
         return
     database.execute("BEGIN IMMEDIATE")

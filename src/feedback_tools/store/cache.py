@@ -77,27 +77,28 @@ def path_of(env: Env, store: Store) -> Path:
     return env.cache / f"search-{_VERSION}.{kinds:08x}-{key}.sqlite"
 
 
-def opened(env: Env, store: Store, *, afresh: bool = False) -> sqlite3.Connection:
-    """Open the cache, up to date. A damaged one is rebuilt, and where none can be kept, one in memory serves."""
+def opened(env: Env, store: Store, after: Exception | None = None) -> sqlite3.Connection:
+    """Open the cache, up to date. A damaged one is rebuilt, and where none can be kept, one in memory serves.
+
+    `after` is the error that an earlier connection met.
+    """
     on_disk, path = folder.of_store(store), path_of(env, store)
     if on_disk or path.exists():
         # Whoever holds the lock is doing our work too, so wait as long as that could take on a busy machine.
         patience = 3 + len(on_disk) / 100
-        for discard in (afresh, True):
+        failure = after
+        for _ in range(2):
+            if isinstance(failure, sqlite3.OperationalError) and "locked" in str(failure):
+                break
             try:
-                _prepare(path, discard=discard)
+                _prepare(path, discard=bool(failure))
                 return _refreshed(env, store, sqlite3.connect(path, patience, isolation_level=None), on_disk)
             except (OSError, sqlite3.Error) as error:
-                if is_locked(error):
-                    break
-        if not afresh:
+                failure = error
+        if not after:
             with suppress(sqlite3.Error):
                 return _refreshed(env, store, _copy_in_memory(path), on_disk)
     return _refreshed(env, store, sqlite3.connect(_MEMORY, isolation_level=None), on_disk)
-
-
-def is_locked(error: Exception) -> bool:
-    return isinstance(error, sqlite3.OperationalError) and "locked" in str(error)
 
 
 def _prepare(path: Path, *, discard: bool) -> None:

@@ -235,7 +235,7 @@ class Catalog:
             return question(self._database)
         except sqlite3.DatabaseError as error:  # a lock, or damage in a page that opening did not touch
             self._database.close()
-            self._database = cache.opened(self._env, self.store, afresh=not cache.is_locked(error))
+            self._database = cache.opened(self._env, self.store, after=error)
             return question(self._database)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
