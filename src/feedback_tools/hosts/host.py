@@ -100,7 +100,7 @@ class HookChange(NamedTuple):
 class Hooks(Part):
     """How our hooks are registered in a host, found and removed, and whether it runs them. Here: no hooks."""
 
-    dialect: str  # the module that reads their input and writes their replies
+    dialect: str | None = None  # the module that reads their input and writes their replies
     brief: tuple[Hook, ...] = ()
     guards: tuple[Hook, ...] = ()
     enable_step = "switch hooks on in the host's settings"
@@ -163,7 +163,7 @@ class Hooks(Part):
 
     def context_reply(self, event: str | None, text: str) -> str:
         """What a hook prints at this event, for the agent to get the text."""
-        return str(import_module(self.dialect).context_reply(event, text))
+        return str(import_module(self.dialect).context_reply(event, text)) if self.dialect else text
 
     def extend_session_path(self, folder: Path) -> None:
         """From the start-up hook: let the agent's commands find the programs in this folder."""

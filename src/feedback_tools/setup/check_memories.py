@@ -7,7 +7,6 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import cause
 from feedback_tools.base.text import counted
 from feedback_tools.hosts import selection
-from feedback_tools.hosts.claude.memories import Memories
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories.memory import Contents
 from feedback_tools.runs import journal
@@ -22,7 +21,7 @@ def examine(env: Env) -> Findings:
     surveyed = selection.survey(env, Selection())
     found = Findings()
     for contents in surveyed:
-        _examine_store(host, contents, found)
+        _examine_store(env, contents, found)
     if waiting := _count_waiting(env, surveyed):
         message = f"{counted(waiting, 'feedback memory has', 'feedback memories have')} piled up"
         found.warn("feedback-memories", message, "/migrate-feedback-memories, or feedback-tools migrate")
@@ -32,14 +31,14 @@ def examine(env: Env) -> Findings:
     return found
 
 
-def _examine_store(host: Memories, contents: Contents, found: Findings) -> None:
-    label = host.env.tilde(contents.store.path)
+def _examine_store(env: Env, contents: Contents, found: Findings) -> None:
+    label = env.tilde(contents.store.path)
     _examine_skipped(contents, label, found)
     if not contents.readable:
         return
-    _examine_project(host, contents, label, found)
+    _examine_project(env, contents, label, found)
     try:
-        check_index.examine(contents, label, host.index_limit, found)
+        check_index.examine(contents, label, hosts.memories(env).index_limit, found)
     except OSError as error:
         found.checks.append(Check("index", Health.FAIL, f"{contents.store.index}: {cause(error)}", "mend the file"))
 
@@ -56,11 +55,11 @@ def _examine_skipped(contents: Contents, label: str, found: Findings) -> None:
         found.checks.append(Check("unreadable", health, f"{place}: {finding}", fix or "mend it"))
 
 
-def _examine_project(host: Memories, contents: Contents, label: str, found: Findings) -> None:
+def _examine_project(env: Env, contents: Contents, label: str, found: Findings) -> None:
     store = contents.store
     if len(store.projects) > max(len(store.slugs), 1):
         message = f"{label} is shared by projects with like names: {', '.join(store.projects)}"
-        found.warn("shared-store", message, host.separate_stores_step)
+        found.warn("shared-store", message, hosts.memories(env).separate_stores_step)
     elif store.project and contents.memories and not os.path.exists(store.project):
         fix = f"feedback-tools migrate --memory-store={store.name}, then move or delete the rest"
         found.warn("project-gone", f"{label} belongs to {store.project}, which is gone", fix)
