@@ -13,8 +13,7 @@ from feedback_tools.cli import options
 from feedback_tools.cli.reporting import file_option, read_input, reports, show_redacted, show_redactions, show_run
 from feedback_tools.cli.screen import Screen
 from feedback_tools.hosts.projects import origin_here
-from feedback_tools.intake.audience import Audience, Obstacle
-from feedback_tools.intake.capture import Captured, Replaced, capture
+from feedback_tools.intake.capture import Audience, Captured, Obstacle, Replaced, capture
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft
 

@@ -10,7 +10,6 @@ captures/<id>.json      a capture, which has a folder in runs/ only once its und
 import base64
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,9 +21,11 @@ from feedback_tools.base.state import JOURNAL
 from feedback_tools.base.text import Word
 from feedback_tools.records import marks
 from feedback_tools.records.marks import Mark
+from feedback_tools.runs import captures
 from feedback_tools.store.folder import ULID, Store, event_file, mark_file
 
-# The one way in which a record enters a store, and then reaches its remote.
+CHANGED_NOTE = "it changed after it was read, so it was left alone"
+_IF_DAMAGED = "The files that this run removed are in the trash folder beside it."
 
 
 @dataclass(frozen=True)
@@ -52,75 +53,9 @@ def append(store: Store, record: NewRecord, *, flush: bool = True) -> Path:
     return path
 
 
-# A capture's entry in the journal, captures/<id>.json. It takes no lock, and has none of the capture's words.
-#
-# It is kept apart from runs/, which every change reads through.
-
-
-CAPTURE = "capture"
-
-
-@dataclass(frozen=True)
-class _Capture:
-    at: str
-    store_name: str
-    store_path: str
-    event: str
-    sha256: str  # of the event's file
-
-
-def _capture_file(env: Env, run_id: str) -> Path:
-    return env.state / "captures" / f"{run_id}.json"
-
-
-def _capture_ids(env: Env) -> list[str]:
-    return _ids_in(env.state / "captures", ".json")
-
-
-def _ids_in(folder: Path, suffix: str = "") -> list[str]:
-    names = os.listdir(folder) if os.path.isdir(folder) else []
-    return re.findall(rf"^({ULID}){suffix}$", "\n".join(names), re.MULTILINE)
-
-
-def next_run_id(env: Env, seed: str | None = None) -> str:
-    """Later than every run and capture, even if the clock has been set back."""
-    return clock.new_id(seed, after=max([*_capture_ids(env), *_ids_in(env.state / "runs")], default=None))
-
-
-def append_undoably(env: Env, store: Store, event: NewRecord) -> str | None:
-    """Gives the run's id, or None where the state folder takes no entry, which must not lose a correction.
-
-    The entry comes first: were it missing after a crash, a bare undo would take back the change before.
-    """
-    event_id, at = Path(event.path).stem, clock.whole_seconds(clock.stamp(clock.now()))
-    entry = _Capture(at, store.name, str(store.path), event_id, files.digest(event.text.encode()))
-    run_id = None
-    with suppress(OSError):
-        files.make_folder(env.state, 0o700)
-        new_id = next_run_id(env, seed=event_id)
-        state.save(_capture_file(env, new_id), entry, state.JOURNAL)
-        run_id = new_id
-    try:
-        append(store, event)
-    except OSError:
-        if run_id and not os.path.exists(store.path / event.path):
-            files.remove(_capture_file(env, run_id))
-        raise
-    return run_id
-
-
-def run_of_capture(env: Env, event_id: str) -> str | None:
-    tail = clock.new_id(seed=event_id)[10:]
-    return next((run_id for run_id in _capture_ids(env) if run_id.endswith(tail)), None)
-
-
-# What became of a memory in a run.
-
-
-CHANGED_NOTE = "it changed after it was read, so it was left alone"
-
-
 class Fate(Word):
+    """What became of a memory in a run."""
+
     REMOVED = "removed"
     RETAINED = "retained"
     GONE = "gone"
@@ -134,9 +69,6 @@ class Outcome:
     note: str | None = None
     event: str | None = None
     index_updated: bool = False
-
-
-_IF_DAMAGED = "The files that this run removed are in the trash folder beside it."
 
 
 class RunState(Word):
@@ -230,7 +162,7 @@ class Run:
 
     @property
     def is_capture(self) -> bool:
-        return self.command.partition(" ")[0] == CAPTURE
+        return self.command.partition(" ")[0] == captures.COMMAND
 
 
 def packed(data: bytes) -> str:
@@ -262,7 +194,7 @@ def trash_of(env: Env, run: Run, removal: Removal) -> Path:
 
 
 def start(env: Env, command: str, summary: str, steps: Steps, retains: tuple[Retain, ...]) -> Run:
-    run_id = next_run_id(env)
+    run_id = captures.next_run_id(env)
     run = Run(run_id, clock.whole_seconds(clock.stamp(clock.now())), command, summary, retains=retains)
     files.make_folder(env.state / "runs", 0o700)
     state.save(folder_of(env, run.id) / "steps.json", steps, JOURNAL)
@@ -286,19 +218,19 @@ def ids(env: Env) -> list[str]:
 
 
 def ids_with_captures(env: Env) -> list[str]:
-    return sorted({*ids(env), *_capture_ids(env)})
+    return sorted({*ids(env), *captures.ids(env)})
 
 
-def _capture(env: Env, run_id: str) -> _Capture | None:
-    path = _capture_file(env, run_id)
+def _capture(env: Env, run_id: str) -> captures.Entry | None:
+    path = captures.file_of(env, run_id)
     step = "Delete it. To withdraw its lesson: feedback-tools lessons retract ID"
-    return state.load(path, _Capture, JOURNAL, step) if os.path.lexists(path) else None
+    return state.load(path, captures.Entry, JOURNAL, step) if os.path.lexists(path) else None
 
 
 def load(env: Env, run_id: str) -> Run:
     path = folder_of(env, run_id) / "run.json"
     if not os.path.lexists(path) and (entry := _capture(env, run_id)):
-        return Run(run_id, entry.at, CAPTURE, f"captured {entry.event} in {entry.store_name}", RunState.DONE)
+        return Run(run_id, entry.at, captures.COMMAND, f"captured {entry.event} in {entry.store_name}", RunState.DONE)
     run = state.load(path, Run, JOURNAL, _IF_DAMAGED)
     if run.id != run_id:
         raise Problem("damaged-file", f"cannot read {path}: it is damaged.", _IF_DAMAGED)

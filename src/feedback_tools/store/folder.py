@@ -110,7 +110,9 @@ class Store:
         """A new record's id must sort after this, so that ids follow what each machine had seen."""
         folders = filter(os.path.isdir, (self.events, self.marks, self.newer_marks))
         names = [name for folder in folders for name in os.listdir(folder)]
-        newest = max(filter(_DATED_RECORD.fullmatch, names), default=None)
+        newest = max(names, default=None)
+        if newest and not _DATED_RECORD.fullmatch(newest):  # matching every name is slow, and seldom needed
+            newest = max(filter(_DATED_RECORD.fullmatch, names), default=None)
         return newest and Path(newest).stem
 
     def rule_files(self) -> dict[str, list[Path]]:

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -24,6 +23,7 @@ from feedback_tools.store.folder import DEFAULT, Store
 _TAB = 4
 _BEFORE_FIRST_KEY = re.compile(r"(?:[ \t]*(?:#.*|---|~|null)?(?:\n|\Z))*")
 _INDENTED_KEY = re.compile(r"(?m)^( +)[^\s#-]")
+_TO_CAPITALS = {letter: letter - 32 for letter in range(ord("a"), ord("z") + 1)}  # `upper` can change a length
 LENGTH = 6  # of a short id
 
 
@@ -74,10 +74,17 @@ def routed(env: Env, store: Store, origin: Origin) -> Store:
     """Where feedback from this origin goes when it is addressed to `store`. Only the default store passes any on."""
     dedicated = [each for each in load(env).stores.values() if each.is_dedicated] if store.name == DEFAULT else []
     for each in dedicated:
-        if each.reaches(owners.project_of(env, redacted_origin(origin, Redactor(env.home)), each.repos)):
+        if reaches(env, each, origin):
             each.require_present()
             return each
     return store
+
+
+def reaches(env: Env, store: Store, origin: Origin) -> bool:
+    """Whether the store's lessons may be told in this origin's project."""
+    if not store.is_dedicated:
+        return True
+    return store.reaches(owners.project_of(env, redacted_origin(origin, Redactor(env.home)), store.repos))
 
 
 def _not_registered(name: str, where: str, known: list[str]) -> Problem:
@@ -284,9 +291,8 @@ class ShortIds:
     """Ids as people and agents read and type them: by their last few characters."""
 
     def __init__(self, ids: Iterable[str]) -> None:
-        self._by_tail: dict[str, list[str]] = defaultdict(list)
-        for each in ids:
-            self._by_tail[each[-LENGTH:].upper()].append(each)
+        self._lines = "\n".join(["", *ids, ""])  # searched as one text, which is quicker than indexing thousands
+        self._capitals = self._lines.translate(_TO_CAPITALS)
 
     @classmethod
     def of_events(cls, env: Env) -> "ShortIds":
@@ -316,5 +322,9 @@ class ShortIds:
         return found[0] if found else tail
 
     def _ending_in(self, tail: str) -> list[str]:
-        tail = tail.upper()
-        return sorted({each for each in self._by_tail.get(tail[-LENGTH:], ()) if each.upper().endswith(tail)})
+        found, ending = set(), f"{tail.upper()}\n"
+        start = self._capitals.find(ending) if len(tail) >= LENGTH else -1
+        while start >= 0:
+            found.add(self._lines[self._lines.rfind("\n", 0, start) + 1 : start + len(ending) - 1])
+            start = self._capitals.find(ending, start + 1)
+        return sorted(found)
