@@ -23,11 +23,6 @@ class Kind(Word):
     ADDRESSED_IN_SCOPE = "addressed-in-scope"  # only read: it means the same as ADDRESSED
 
     @property
-    def is_newer(self) -> bool:
-        """Whether older stores hold such a mark in marks/v2."""
-        return self in (Kind.DEFERRED, Kind.ADDRESSED_IN_SCOPE)
-
-    @property
     def addresses(self) -> bool:
         return self in (Kind.ADDRESSED, Kind.ADDRESSED_IN_SCOPE)
 
