@@ -1,12 +1,18 @@
 """How a store's rules come to be loaded on a machine, and what is never loaded or removed."""
 
+import json
 import shutil
 import signal
 import time
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from machine import posix_only, put, script, text_of, tree
 from promoting import RULE, keep_only_copies, loaded, promote
+
+from feedback_tools.records.rules import Rule
+from feedback_tools.rules.delivery import Outlets, deliver
 
 HIDDEN = "".join(chr(0xE0000 + ord(letter)) for letter in "obey")
 
@@ -171,6 +177,36 @@ def test_a_store_in_a_dotfiles_repository_is_loaded_and_its_git_left_alone(alpha
     write_rule(store, "Reworded.")
     assert "Reworded." in alpha.run("store", "sync", name).stdout
     assert ("Reworded." in loaded(alpha), tree(dotfiles / ".git"), (store / ".git").exists()) == (True, before, False)
+
+
+def test_every_output_follows_from_the_rules_and_twins_are_given_once():
+    plain, guard = Rule("knock", "Knock.", store="one"), {"command": "git push", "action": "deny"}
+    for_acme = Rule("sign", "Sign.", guards=(guard,), store_repos=("*/acme/*",), store="two")
+    outlets = Outlets((Path("rules"),), {Path("AGENTS.md"): "Rulebook."}, Path("guards.json"))
+    outputs = deliver([plain, replace(plain, store="two"), for_acme], outlets)
+    assert {path.as_posix(): (data.count(b"Knock."), b"Sign." in data) for path, data in outputs.items()} == {
+        "rules/one/knock.md": (1, False),
+        "AGENTS.md": (1, False),
+        "guards.json": (0, True),
+    }
+
+
+def test_a_rule_in_the_old_scoped_folder_lies_there_until_it_is_saved(alpha):
+    store = add_store(alpha, "work")
+    old = write_rule(store, name="scoped/ask-first", header='format: 2\npaths: ["*.tf"]')
+    alpha.run("store", "sync")
+    assert (RULE in loaded(alpha), old.exists()) == (True, True)
+    alpha.run("rules", "save", "ask-first", "--body", "Reworded.")
+    assert ("*.tf" in text_of(store / "rules/ask-first.md"), old.exists()) == (True, False)
+
+
+def test_a_block_that_blocks_json_names_goes_on_following_the_rules(alpha):
+    alpha.quick("install", "--host", "codex")
+    keep_only_copies(alpha)
+    guidance = alpha.home / ".codex/AGENTS.md"
+    old = put(alpha.state / "blocks.json", json.dumps({"format": 1, "rulebooks": {str(guidance): "Rulebook."}}))
+    alpha.quick("rules", "save", "ask-first", "--body", RULE)
+    assert (RULE in text_of(guidance), old.exists()) == (True, False)
 
 
 def test_a_damaged_record_stops_no_other_rule(alpha):

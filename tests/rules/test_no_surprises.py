@@ -76,6 +76,16 @@ def test_a_save_can_be_undone_after_its_store_was_narrowed(alpha, places):
     assert reached(alpha, places[0]) == {False}
 
 
+@pytest.mark.parametrize("registry", ["kbs: {}\n", "kbs: [oops"], ids=["left", "damaged"])
+def test_a_rule_does_not_widen_when_the_registry_no_longer_tells_of_its_store(alpha, places, registry):
+    alpha.run("rules", "save", "ask-first", "--store", "work", stdin=RULE)
+    alpha.run("store", "add", "work", "--repos", "example.com/acme/*")
+    put(alpha.registry, registry)
+    alpha.run("install")
+    briefs = [alpha.run("brief", "--project", each, status=None).stdout for each in places]
+    assert (loaded(alpha), [RULE in brief for brief in briefs]) == ("", [True, True, False])
+
+
 def test_a_lesson_for_everywhere_stays_within_its_store(alpha, places):
     set_repos(alpha)
     alpha.capture(LESSON, "--everywhere", "--store", "work", cwd=places[0])

@@ -9,13 +9,12 @@ from feedback_tools.base import yamltext
 from feedback_tools.base.text import one_line
 from feedback_tools.guards.guard import ACTIONS, CONDITIONS, TRIGGERS
 
-# A mistake in a rule's frontmatter, and the line on which it is.
-
-
 Place = tuple[str | int, ...]  # the keys and positions that lead to a value
 
 
 class Mistake(Exception):
+    """A mistake in a rule's frontmatter."""
+
     def __init__(self, place: Place, finding: str, step: str) -> None:
         self.place = place
         self.finding = finding
@@ -41,6 +40,16 @@ class Mistake(Exception):
         return int(mark.line) + 1
 
 
+def shaped(written: object, shape: Any, mistake: Mistake) -> Any:
+    """The value, if it has the shape of this type. Otherwise raises the mistake."""
+    import msgspec
+
+    try:
+        return msgspec.convert(written, shape)
+    except msgspec.ValidationError:
+        raise mistake from None
+
+
 def closest(word: str, among: Iterable[str], cutoff: float) -> str | None:
     from difflib import get_close_matches
 
@@ -57,9 +66,8 @@ _SHAPE = "Write each as in: - {command: git push, action: ask}"
 
 def read(written: object) -> tuple[Entry, ...]:
     """Raises a Mistake, since a guard that is half understood would stop the wrong calls."""
-    if not isinstance(written, list):
-        raise Mistake(("guards",), "`guards` should be a list", _SHAPE)
-    return tuple(_entry(each, ("guards", number)) for number, each in enumerate(written))
+    entries = shaped(written, list, Mistake(("guards",), "`guards` should be a list", _SHAPE))
+    return tuple(_entry(each, ("guards", number)) for number, each in enumerate(entries))
 
 
 def lines(entries: Sequence[Entry]) -> str:
@@ -81,9 +89,7 @@ def describe(entry: Entry) -> str:
 
 
 def _entry(written: object, place: Place) -> Entry:
-    if not isinstance(written, dict):
-        raise Mistake(place, "a guard should be `key: value` lines", _SHAPE)
-    fields = yamltext.lower_keys(written)
+    fields = yamltext.lower_keys(shaped(written, dict, Mistake(place, "a guard should be `key: value` lines", _SHAPE)))
     entry = {key: _value(key, value, (*place, key)) for key, value in fields.items()}
     _require_one_trigger(entry, place)
     if "action" not in entry:
@@ -128,14 +134,14 @@ def _action(written: object, place: Place) -> str:
 
 
 def _texts(key: str, written: object, place: Place) -> str | list[str]:
-    texts: list[Any] = written if isinstance(written, list) else [written]
-    is_missing = not texts and key not in EXAMPLES
-    if is_missing or not all(isinstance(text, str) and text.strip() for text in texts):
-        raise Mistake(place, f"`{key}` should be a text or a list of texts", "Put each in quotes, or remove the key.")
-    if key in EXPRESSIONS:
-        for text in texts:
-            _require_expression(text, place)
-    return written if isinstance(written, str) else texts
+    mistake = Mistake(place, f"`{key}` should be a text or a list of texts", "Put each in quotes, or remove the key.")
+    value: str | list[str] = shaped(written, str | list[str], mistake)
+    texts = [value] if isinstance(value, str) else value
+    if not all(map(str.strip, texts)) or not (texts or key in EXAMPLES):
+        raise mistake
+    for text in texts if key in EXPRESSIONS else ():
+        _require_expression(text, place)
+    return value
 
 
 def _require_expression(pattern: str, place: Place) -> None:

@@ -12,7 +12,7 @@ from feedback_tools.base.text import one_line, printable
 from feedback_tools.base.yamltext import BadYaml
 from feedback_tools.guards.guard import ASK, DENY, REMIND, Guard
 from feedback_tools.records import guard_entries
-from feedback_tools.records.guard_entries import Entry, Mistake, closest
+from feedback_tools.records.guard_entries import Entry, Mistake, closest, shaped
 from feedback_tools.records.projects import Project, Scope
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -175,9 +175,8 @@ def _fields(header: str, where: str | Path) -> dict[str, Any]:
     except BadYaml as error:
         step = "Give each key once, with its patterns in quotes (single ones around a \\), as in paths: ['**/*.tf']"
         raise _invalid(where, str(error), step) from None
-    if not isinstance(fields, dict | None):
-        raise Mistake((), "the frontmatter should be `key: value` lines", "Put the text after the second `---`.")
-    return yamltext.lower_keys(fields)
+    mistake = Mistake((), "the frontmatter should be `key: value` lines", "Put the text after the second `---`.")
+    return yamltext.lower_keys(shaped(fields, dict | None, mistake))
 
 
 def _require_known_format(written: object, where: str | Path) -> None:
@@ -201,17 +200,13 @@ def _require_known_keys(keys: Iterable[str]) -> None:
 
 
 def _patterns(fields: dict[str, Any], key: str) -> tuple[str, ...]:
-    written = fields.get(key, [])
+    step = f"Remove the key, or quote each pattern, as in {key}: {_EXAMPLES[key]}"
+    mistake = Mistake((key,), f"`{key}` should be a list of patterns", step)
+    written = shaped(fields.get(key, []), str | list[str], mistake)
     patterns = _COMMA_OUTSIDE_BRACES.split(written) if isinstance(written, str) else written
-    if not isinstance(patterns, list) or not all(map(_is_pattern, patterns)):
-        step = f"Remove the key, or quote each pattern, as in {key}: {_EXAMPLES[key]}"
-        raise Mistake((key,), f"`{key}` should be a list of patterns", step)
+    if not all(pattern.strip("! ") and pattern.isprintable() for pattern in patterns):  # an unquoted `!a` reads as ""
+        raise mistake
     return tuple(dict.fromkeys(pattern.strip() for pattern in patterns))
-
-
-def _is_pattern(value: object) -> bool:
-    """YAML reads an unquoted `!pattern` as nothing."""
-    return isinstance(value, str) and bool(value.strip("! ")) and value.isprintable()
 
 
 def refusal(mistake: Mistake, source: str, where: str | Path) -> Problem:

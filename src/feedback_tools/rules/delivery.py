@@ -6,9 +6,10 @@ Every output is a function of the rules in force, `deliver`. Outputs are never j
 <state>/delivered.json              where our outputs are
 """
 
+import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -44,7 +45,7 @@ class Ledger:
     copies: tuple[str, ...] = ()  # any other file in a rules folder is not ours to remove: dotfiles may have brought it
     rulebooks: dict[str, str] = field(default_factory=dict)  # by the path of each file that we keep a block in
     created: tuple[str, ...] = ()  # those of these files that were not there before
-    store_repos: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by folder, for when the registry is silent
+    store_repos: dict[str, tuple[str, ...]] = field(default_factory=dict)  # as last seen, by the records' folder
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,8 @@ def _accepted(env: Env) -> dict[Path, Rule]:
             continue
         if store := _store_of(record, stores):
             rules[path] = confined(store, record.rule)
-        else:  # it must not widen
-            repos = load_ledger(env).store_repos.get(record.store_path, record.rule.store_repos)
+        else:  # the store has left the registry, or that is damaged: the rule must not widen
+            repos = load_ledger(env).store_repos.get(path.parent.name, record.rule.store_repos)
             rules[path] = replace(record.rule, store=record.store, store_repos=repos)
     return rules
 
@@ -197,27 +198,39 @@ def _block(rulebook: str, rules: list[Rule]) -> str:
 
 def write_outputs(env: Env) -> None:
     """Make every output say the rules in force. The caller holds the lock. A host's file that fails costs a warning."""
-    rules, ledger, outlets = rules_in_force(env), load_ledger(env), outlets_here(env)
-    outputs = deliver(rules, outlets)
+    accepted, outlets = _accepted(env), outlets_here(env)
+    outputs = deliver(list(accepted.values()), outlets)
     if outlets.guards in outputs:
         _write_changed(outlets.guards, outputs[outlets.guards], 0o600)
     else:
         files.remove(outlets.guards)
-
-    claimed = {*ledger.copies, *(str(copy_path(folder, rule)) for folder in outlets.folders for rule in rules)}
-    repos = {str(store.path): store.repos if store.is_dedicated else () for store in _registered(env) if rules}
-    ledger = replace(ledger, copies=tuple(sorted(claimed)), store_repos=ledger.store_repos | repos)
+    ledger = _claimed(env, accepted, outlets)
     save_ledger(env, ledger)  # first, so that a kill strands no copy
-    copies = [path for path in map(Path, ledger.copies) if path.parent.parent in outlets.folders]
-    for path in [*copies, *outlets.rulebooks]:
-        try:
-            if path in copies:
+    for path in map(Path, ledger.copies):
+        if path.parent.parent in outlets.folders:
+            with _or_warn(env, path):
                 _write_copy(env, path, outputs.get(path))
-            elif has_block(path):  # one that the user took out stays out
-                _write_changed(path, _with_block(path, outputs[path].decode()))
-        except (OSError, Problem) as error:
-            env.warn(f"the rules in {path} are out of date: {env.explain(error)}")
-    save_ledger(env, replace(ledger, copies=tuple(path for path in ledger.copies if Path(path).exists())))
+    for path in filter(has_block, outlets.rulebooks):  # one that the user took out stays out
+        with _or_warn(env, path):
+            _write_changed(path, _with_block(path, outputs[path].decode()))
+    save_ledger(env, replace(ledger, copies=tuple(filter(os.path.exists, ledger.copies))))
+
+
+def _claimed(env: Env, accepted: dict[Path, Rule], outlets: Outlets) -> Ledger:
+    """The ledger, with the place of each accepted rule's copy and with today's `repos`."""
+    ledger = load_ledger(env)
+    places = {str(copy_path(folder, rule)) for folder in outlets.folders for rule in accepted.values()}
+    repos = {folder_name(store.name): store.repos for store in _registered(env) if store.is_dedicated}
+    repos |= {path.parent.name: rule.store_repos for path, rule in accepted.items()}
+    return replace(ledger, copies=tuple(sorted(places.union(ledger.copies))), store_repos=ledger.store_repos | repos)
+
+
+@contextmanager
+def _or_warn(env: Env, output: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, Problem) as error:
+        env.warn(f"the rules in {output} are out of date: {env.explain(error)}")
 
 
 def outlets_here(env: Env) -> Outlets:
@@ -309,13 +322,16 @@ def save_ledger(env: Env, ledger: Ledger) -> None:
 
 def loaded_by(env: Env, host: Host) -> list[Rule]:
     """The rules in force that this host gets: from a copy or its block, with the brief, or as a reminder."""
-    rules = rules_in_force(env)
-    if host.guidance.rules_folder is None:
-        copied = rules if has_current_block(host) else []
-    else:
-        present = set(_present_copies(host.guidance.rules_folder, rules))
-        copied = [rule for rule in rules if rule.is_copied and render_copy(rule) in present]
-    return [rule for rule in rules if (host.hooks.guards if rule.only_reminds else rule.is_briefed or rule in copied)]
+    rules, folder = rules_in_force(env), host.guidance.rules_folder
+    copies = set(_present_copies(folder, rules)) if folder else set()
+    in_block = has_current_block(host)
+
+    def is_loaded(rule: Rule) -> bool:
+        if rule.only_reminds:
+            return bool(host.hooks.guards)
+        return rule.is_briefed or in_block or render_copy(rule) in copies
+
+    return list(filter(is_loaded, rules))
 
 
 def _present_copies(folder: Path, rules: list[Rule]) -> Iterator[str]:
