@@ -75,12 +75,13 @@ def test_a_memory_written_before_the_fix_arrived_is_no_relapse(alpha, beta, skew
     assert statuses(beta) == ["addressed"]
 
 
-def test_a_relapse_in_other_words_is_seen_once_merged_and_outlasts_a_new_scope(alpha, beta, skew):
+@pytest.mark.parametrize("scope", ['paths: ["**/*.tf"]', 'repos: ["github.com/acme/*"]'])
+def test_a_relapse_in_other_words_is_seen_once_merged_and_outlasts_a_new_scope(alpha, beta, skew, scope):
     lesson = capture(alpha, "s1")
     promote(alpha, lesson)
     hand_over(alpha, beta)
     beta.run("lessons", "merge", lesson, beta.capture("Never push unasked.", session="s2"))
-    beta.run("rules", "save", "ask-first", stdin=f'---\npaths: ["**/*.tf"]\n---\n{RULE}')
+    beta.run("rules", "save", "ask-first", stdin=f"---\n{scope}\n---\n{RULE}")
     assert [(each["id"], each["status"]) for each in beta.lessons()] == [(lesson, "relapsed")]
 
 

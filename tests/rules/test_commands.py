@@ -57,7 +57,7 @@ def test_bare_text_keeps_the_scope_when_promoted_and_empty_frontmatter_drops_it(
     lesson = alpha.capture()
     promote(alpha, lesson, text=FOR_TERRAFORM)
     assert promote(alpha, lesson, text="Reworded.")["paths"] == ["**/*.tf"]
-    assert not (alpha.store / "rules/ask-first.md").exists()
+    assert "format: 2" in (alpha.store / "rules/ask-first.md").read_text()
     assert "Until now it applied" in alpha.run("rules", "save", "ask-first", stdin="---\n---\nAlways.").stdout
     assert (listed(alpha)[0]["paths"], list(tree(alpha.store / "rules"))) == ([], ["ask-first.md"])
 

@@ -16,7 +16,7 @@ from feedback_tools.lessons.changes import Changed
 from feedback_tools.lessons.listing import Ranked, Ranking, Shown, Wanted
 from feedback_tools.records.relapses import Status
 from feedback_tools.rules import editing, moving
-from feedback_tools.rules.editing import Retracted, Saved
+from feedback_tools.rules.editing import Retracted, SavedRule
 from feedback_tools.rules.moving import Moved
 from feedback_tools.store.folder import DEFAULT
 
@@ -151,7 +151,9 @@ def merge(env: Env, ids: tuple[str, ...], store: str | None) -> Changed:
 @file_option
 @_in_store
 @reports(rules.show_saved)
-def promote(env: Env, ids: tuple[str, ...], name: str, body: str | None, file: str | None, store: str | None) -> Saved:
+def promote(
+    env: Env, ids: tuple[str, ...], name: str, body: str | None, file: str | None, store: str | None
+) -> SavedRule:
     """Turn lessons into a rule. Its text comes on stdin.
 
     The text may be a document with a scope, as for `rules save`. Bare text keeps the rule's scope.

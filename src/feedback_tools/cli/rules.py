@@ -27,8 +27,8 @@ from feedback_tools.hosts.projects import project_at
 from feedback_tools.records import guard_entries
 from feedback_tools.records.guard_entries import Entry
 from feedback_tools.rules import checks, editing, listing
-from feedback_tools.rules.editing import Draft, Retired, Saved, Shared
-from feedback_tools.rules.listing import Listed, Listing, Shown, State
+from feedback_tools.rules.editing import Retired, RuleDraft, SavedRule, Shared
+from feedback_tools.rules.listing import ListedRule, RuleListing, ShownRule, State
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
 
@@ -43,7 +43,7 @@ _NOTES = {
 }
 
 
-def show_listing(out: Screen, listing: Listing) -> None:
+def show_listing(out: Screen, listing: RuleListing) -> None:
     for rule in listing.rules:
         _show_listed(out, rule)
     if not listing.rules:
@@ -53,7 +53,7 @@ def show_listing(out: Screen, listing: Listing) -> None:
     _show_budget(out, listing, for_project=listing.for_project)
 
 
-def _show_budget(out: Screen, result: Listing | Saved, *, for_project: bool = False) -> None:
+def _show_budget(out: Screen, result: RuleListing | SavedRule, *, for_project: bool = False) -> None:
     who = "A session there" if for_project else "Every session"
     out.line(f"{who} loads {result.loaded_size:,} characters of rules, of a budget of {result.budget:,}.")
     if result.block_in:
@@ -64,7 +64,7 @@ def _show_budget(out: Screen, result: Listing | Saved, *, for_project: bool = Fa
     out.line((f"That counts {what}, {scoped}.", "dim"))
 
 
-def _show_listed(out: Screen, listed: Listed) -> None:
+def _show_listed(out: Screen, listed: ListedRule) -> None:
     rule = listed.rule
     out.line((rule.name, "bold"), (_of_store(rule.store), "dim"), f"  {one_line(rule.text, 200)}", cut=True)
     where = rule.describe_reach() if rule.scope or rule.store_repos else "everywhere"
@@ -92,7 +92,7 @@ def _of_store(store: str) -> str:
     return "" if store == DEFAULT else f" (store {store})"
 
 
-def show_rule(out: Screen, shown: Shown) -> None:
+def show_rule(out: Screen, shown: ShownRule) -> None:
     out.line((shown.name, "bold"), (f"  {out.path(shown.path)}", "dim"), hang=2)
     out.quote(shown.document.rstrip())
     for document in shown.conflicting:
@@ -103,7 +103,7 @@ def show_rule(out: Screen, shown: Shown) -> None:
         out.line((f"{out.id(lesson.id)}  ", "dim"), lesson.summary, (f" ({lesson.status})", "dim"), indent=2, hang=4)
 
 
-def show_saved(out: Screen, saved: Saved) -> None:
+def show_saved(out: Screen, saved: SavedRule) -> None:
     out.line((f"{saved.summary.capitalize()}{_of_store(saved.rule.store)}.", "green"))
     out.quote(saved.rule.text)
     show_guards(out, saved.rule.guards)
@@ -121,7 +121,7 @@ def show_replaced(out: Screen, texts: Iterable[str]) -> None:
         out.quote(text)
 
 
-def _show_who_loads(out: Screen, saved: Saved) -> None:
+def _show_who_loads(out: Screen, saved: SavedRule) -> None:
     rule = saved.rule
     if not saved.loaded_by:
         out.line("No host here loads it yet.")
@@ -154,12 +154,12 @@ def show_retired(out: Screen, retired: Retired) -> None:
 # Writing a rule in the user's editor.
 
 
-def edit(env: Env, store: Store, name: str) -> Saved | None:
+def edit(env: Env, store: Store, name: str) -> SavedRule | None:
     """None if the user changed nothing."""
     store.require_writable()
     if name in store.rule_files():  # refused now, before the user has typed anything
         checks.require_replaceable(env, Catalog(env, store), name)
-    draft, current = Draft.for_rule(env, store, name), editing.document_of(store, name)
+    draft, current = RuleDraft.for_rule(env, store, name), editing.document_of(store, name)
     is_unsaved = draft.edited() not in (None, current)
     if not (is_unsaved and screen.confirm("Go on with the text that you did not save?", default=True)):
         draft.begin(current)
@@ -183,7 +183,7 @@ def edit(env: Env, store: Store, name: str) -> Saved | None:
     return saved
 
 
-def _until_valid(env: Env, store: Store, name: str, draft: Draft) -> Saved | None:
+def _until_valid(env: Env, store: Store, name: str, draft: RuleDraft) -> SavedRule | None:
     while True:
         screen.PROGRESS.stop()
         click.edit(filename=str(draft.path))
@@ -245,7 +245,7 @@ def rules() -> None:
 @click.option("--project", metavar="DIR", help="Only those that apply in this project.")
 @options.only_store
 @reports(show_listing)
-def list_rules(env: Env, project: str | None, store: str | None) -> Listing:
+def list_rules(env: Env, project: str | None, store: str | None) -> RuleListing:
     """List each rule's scope, age, lessons, relapses and size.
 
     Example: feedback-tools rules list --project .
@@ -257,7 +257,7 @@ def list_rules(env: Env, project: str | None, store: str | None) -> Listing:
 @_name
 @options.only_store
 @reports(show_rule)
-def show(env: Env, name: str, store: str | None) -> Shown:
+def show(env: Env, name: str, store: str | None) -> ShownRule:
     """Show a rule's document, and the lessons behind it.
 
     Example: feedback-tools rules show ask-first
@@ -271,7 +271,7 @@ def show(env: Env, name: str, store: str | None) -> Shown:
 @file_option
 @options.only_store
 @reports(show_saved)
-def save(env: Env, name: str, body: str | None, file: str | None, store: str | None) -> Saved | None:
+def save(env: Env, name: str, body: str | None, file: str | None, store: str | None) -> SavedRule | None:
     """Create or replace a rule, keeping its lessons.
 
     The document comes on stdin; on a terminal, $EDITOR opens. It is Markdown, and may start with a scope and guards:
@@ -292,7 +292,7 @@ def save(env: Env, name: str, body: str | None, file: str | None, store: str | N
     checks.require_meant(target, store)
     if body is not None or file or wants_json() or not has_terminal():
         saved = editing.save(env, target, name, read_input(env, "rule", file, body), file)
-        if file and env.path(file) == (draft := Draft.for_rule(env, target, name)).path:
+        if file and env.path(file) == (draft := RuleDraft.for_rule(env, target, name)).path:
             draft.discard()
         return saved
     edited = edit(env, target, name)

@@ -86,10 +86,10 @@ def _mark_knowing(catalog: Catalog, lesson: Lesson, kind: Kind, by: str | None =
     return catalog.new_mark(kind, (lesson.id,), by)._replace(known=known)
 
 
-def addressed(catalog: Catalog, lessons: Sequence[Lesson], by: str, kind: Kind = Kind.ADDRESSED) -> list[Mark]:
+def addressed(catalog: Catalog, lessons: Sequence[Lesson], by: str) -> list[Mark]:
     """A mark a lesson: one mark about several would make them one lesson."""
     fresh = [lesson for lesson in lessons if lesson.status != Status.ADDRESSED or by not in lesson.addressed_by]
-    return [_mark_knowing(catalog, lesson, kind, by) for lesson in fresh]
+    return [_mark_knowing(catalog, lesson, Kind.ADDRESSED, by) for lesson in fresh]
 
 
 def run(

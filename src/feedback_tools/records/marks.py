@@ -62,7 +62,6 @@ def render(mark: Mark, redact: Redactor) -> str:
             "by": mark.by and redact.name(mark.by),
             "known": mark.known,
             "after-fixes": mark.after_fixes,
-            "renews": mark.renews,
             "fingerprint": mark.fingerprint,
             "mistake": mark.mistake,
             "summary": redact.optional(mark.summary),

@@ -137,4 +137,6 @@ def relapses_among(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> int:
 
 
 def _repeats(occasions: Sequence[Occasion], fixes: Sequence[Fix]) -> list[Occasion]:
-    return [occasion for occasion in occasions if all(fix.came_before(occasion) for fix in fixes)]
+    """The occasions that came after every fix. One that is marked twice came before if either mark says so."""
+    every = {(fix.at, fix.reference) for fix in fixes}
+    return [each for each in occasions if every == {(fix.at, fix.reference) for fix in fixes if fix.came_before(each)}]

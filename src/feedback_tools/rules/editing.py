@@ -42,7 +42,7 @@ def rule_rewrites(env: Env, store: Store, name: str, rule: Rule | None) -> list[
 
 
 @dataclass(frozen=True)
-class Saved(RuleReport):
+class SavedRule(RuleReport):
     run: str | None
     summary: str
     lessons: tuple[str, ...]
@@ -59,7 +59,9 @@ class Saved(RuleReport):
     block_in: str | None  # the guidance file, if the size is that of our block
 
 
-def save(env: Env, store: Store, name: str, document: str, file: str | None = None, shown: str | None = None) -> Saved:
+def save(
+    env: Env, store: Store, name: str, document: str, file: str | None = None, shown: str | None = None
+) -> SavedRule:
     """Bare text keeps the scope and guards, unless it is an edit of `shown`, which must still be what the store has."""
     redact, summary = redactor(env), f"saved rule {name}"
     wanted = checks.checked_rule(env, name, document, file, redact)
@@ -71,13 +73,13 @@ def save(env: Env, store: Store, name: str, document: str, file: str | None = No
         if shown is not None and shown.strip() != document_of(catalog.store, name).strip():
             raise Problem("rule-changed", f"the rule '{name}' has changed since you began, so nothing was saved.")
         rule = _successor(catalog, earlier, wanted)
-        changes.make("rules save", summary, _writing(env, catalog, rule, summary).steps(catalog.store, redact))
+        changes.make("rules save", summary, _writing(env, catalog, rule, earlier, summary).steps(catalog.store, redact))
     return _saved(env, catalog.store, rule, earlier, Changed(changes.run, summary, rule.lessons, redact.count))
 
 
 def promote(
     env: Env, ids: tuple[str, ...], name: str, document: str, file: str | None, store_name: str | None
-) -> Saved:
+) -> SavedRule:
     """Make a rule of lessons. Bare text keeps the scope and guards that the rule has."""
     checks.require_valid_name(env, name)
     if not document.strip():
@@ -95,7 +97,7 @@ def promote(
         if earlier != [rule]:  # it is the same after a run of this command that was stopped
             checks.require_unguarded(env, catalog.store, name)
         summary = f"promoted {counted(len(lessons), 'lesson')} to rule {name}"
-        change = _writing(env, catalog, rule, summary, lessons)
+        change = _writing(env, catalog, rule, earlier, summary, lessons)
         changes.make("lessons promote", summary, change.steps(catalog.store, redact))
     return _saved(env, catalog.store, rule, earlier, Changed(changes.run, summary, promoted, redact.count))
 
@@ -155,33 +157,42 @@ def _now() -> str:
     return clock.whole_seconds(clock.stamp(clock.now()))
 
 
-def _writing(env: Env, catalog: Catalog, rule: Rule, summary: str, promoted: Sequence[Lesson] = ()) -> Change:
+def _writing(
+    env: Env, catalog: Catalog, rule: Rule, earlier: list[Rule], summary: str, promoted: Sequence[Lesson] = ()
+) -> Change:
     store = catalog.store
     checks.require_replaceable(env, catalog, rule.name, rule)
     if store.team and rule.scope.names_a_folder():
         finding = f"`repos` names a folder of yours, and others read the store '{store.name}'."
         raise Problem("invalid-rule", finding, "Name the repository by its remote, as in github.com/acme/shop.")
-    return Change(summary, _marks_for(catalog, rule, promoted), rule_rewrites(env, store, rule.name, rule))
+    return Change(summary, _marks_for(catalog, rule, earlier, promoted), rule_rewrites(env, store, rule.name, rule))
 
 
-def _marks_for(catalog: Catalog, rule: Rule, promoted: Sequence[Lesson]) -> list[Mark]:
+def _marks_for(catalog: Catalog, rule: Rule, earlier: list[Rule], promoted: Sequence[Lesson]) -> list[Mark]:
     """Marks for the lessons that the rule addresses from now on. Earlier ones keep their time, and so any relapse."""
-    # These came up where the rule did not reach. A wider scope must not make relapses of them.
-    reopened = [lesson for lesson in catalog.lessons_behind(rule) if lesson.status == Status.OPEN]
-    reached = [lesson for lesson in reopened if lesson.with_scopes({rule.name: rule.scope}).status == Status.RELAPSED]
-    fresh = {lesson.id: lesson for lesson in [*promoted, *reached]}
+    fresh = {lesson.id: lesson for lesson in [*promoted, *_newly_reached(catalog, rule)]}
+    new = addressed(catalog, list(fresh.values()), f"rule:{rule.name}")
     behind = catalog.lessons_of(rule.lessons)
-    of_lost_namesake = [
-        mark for mark in catalog.marks_of_rule(rule.name) if not behind & catalog.lessons_of(mark.about)
-    ]
-    return addressed(catalog, list(fresh.values()), f"rule:{rule.name}") + _retractions(catalog, of_lost_namesake)
+    gains_repos = rule.scope.repos and not any(old.scope.repos for old in earlier)
+    for mark in catalog.marks_of_rule(rule.name):
+        if not behind & catalog.lessons_of(mark.about):  # left by a lost rule of the same name
+            new += _retractions(catalog, [mark])
+        elif gains_repos:  # the same fix under a new id, which says that it held everywhere until now
+            new.append(catalog.new_mark(Kind.ADDRESSED, mark.about, mark.by)._replace(at=mark.at, known=mark.known))
+    return new
+
+
+def _newly_reached(catalog: Catalog, rule: Rule) -> list[Lesson]:
+    """The lessons that came up where the rule did not reach, and now will. That must not make relapses of them."""
+    reopened = [lesson for lesson in catalog.lessons_behind(rule) if lesson.status == Status.OPEN]
+    return [lesson for lesson in reopened if lesson.with_scopes({rule.name: rule.scope}).status == Status.RELAPSED]
 
 
 def _retractions(catalog: Catalog, marks: list[Mark]) -> list[Mark]:
     return [catalog.new_mark(Kind.RETRACTED, (mark.id,), mark.by) for mark in marks]
 
 
-def _saved(env: Env, store: Store, rule: Rule, earlier: list[Rule], changed: Changed) -> Saved:
+def _saved(env: Env, store: Store, rule: Rule, earlier: list[Rule], changed: Changed) -> SavedRule:
     rule = stored.confined(store, rule)
     loading = [
         host.title
@@ -190,7 +201,7 @@ def _saved(env: Env, store: Store, rule: Rule, earlier: list[Rule], changed: Cha
     ]
     size, block_in = delivery.checked_load(env)
     copy = delivery.copy_of(env, rule)
-    return Saved(
+    return SavedRule(
         rule,
         **vars(changed),
         dropped_guards=tuple(entry for old in earlier for entry in old.guards if entry not in rule.guards),
@@ -215,13 +226,13 @@ def _other_hosts_in_use(env: Env) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Draft:
+class RuleDraft:
     """The file in which a rule is edited. It stays until the rule is saved, so that no failure costs the text."""
 
     path: Path
 
     @classmethod
-    def for_rule(cls, env: Env, store: Store, name: str) -> "Draft":
+    def for_rule(cls, env: Env, store: Store, name: str) -> "RuleDraft":
         return cls(env.state / "drafts" / delivery.folder_name(store.name) / f"{name}.md")
 
     def original(self) -> str:

@@ -26,7 +26,7 @@ class State(Word):
 
 
 @dataclass(frozen=True)
-class Listed(RuleReport):
+class ListedRule(RuleReport):
     relapses: int
     loaded: bool  # this very text, scope and guards
     state: State
@@ -34,8 +34,8 @@ class Listed(RuleReport):
 
 
 @dataclass(frozen=True)
-class Listing:
-    rules: tuple[Listed, ...]
+class RuleListing:
+    rules: tuple[ListedRule, ...]
     loaded_size: int
     budget: int
     for_project: bool  # the size includes the rules for one project's repository
@@ -50,7 +50,7 @@ class Behind:
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownRule:
     name: str
     store: str
     path: str
@@ -59,9 +59,9 @@ class Shown:
     lessons: tuple[Behind, ...]
 
 
-def list_rules(env: Env, store_name: str | None, project: Project | None) -> Listing:
+def list_rules(env: Env, store_name: str | None, project: Project | None) -> RuleListing:
     loaded = delivery.loaded_by(env, delivery.served_hosts(env)[0])
-    listed: list[Listed] = []
+    listed: list[ListedRule] = []
     for store in _stores(env, store_name):
         loaded_here = {rule.name: rule for rule in loaded if rule.store == store.name}
         try:
@@ -72,20 +72,20 @@ def list_rules(env: Env, store_name: str | None, project: Project | None) -> Lis
     if project:
         briefed = [rule for rule in loaded if rule.is_briefed and rule.applies_in(project)]
         size += sum({rule.text: _size(rule) for rule in briefed}.values())
-    return Listing(tuple(listed), size, delivery.BUDGET, project is not None, block_in)
+    return RuleListing(tuple(listed), size, delivery.BUDGET, project is not None, block_in)
 
 
 def names(env: Env, store_name: str | None) -> list[str]:
     return sorted({name for store in _stores(env, store_name) for name in store.rule_files() if NAME.fullmatch(name)})
 
 
-def show(env: Env, name: str, store_name: str | None) -> Shown:
+def show(env: Env, name: str, store_name: str | None) -> ShownRule:
     store = stored.find(env, name, store_name)
     versions, catalog = stored.versions(store, name), Catalog(env, store)
     document, *conflicting = map(for_editing, versions)
     lessons = {lesson.id: lesson for rule in versions for lesson in catalog.lessons_behind(rule)}
     behind = tuple(Behind(lesson.id, lesson.shown.summary, lesson.status) for lesson in lessons.values())
-    return Shown(name, store.name, str(stored.path_of(store, name)), document, tuple(conflicting), behind)
+    return ShownRule(name, store.name, str(stored.path_of(store, name)), document, tuple(conflicting), behind)
 
 
 def _stores(env: Env, store_name: str | None) -> list[Store]:
@@ -93,14 +93,14 @@ def _stores(env: Env, store_name: str | None) -> list[Store]:
     return sorted((store for store in stores if store.registered), key=lambda store: store.name != DEFAULT)
 
 
-def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Project | None) -> Iterator[Listed]:
+def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Project | None) -> Iterator[ListedRule]:
     for written, state in _with_states(env, catalog, loaded):
         rule = stored.confined(catalog.store, written)
         if project and not rule.applies_in(project):
             continue
         lessons = catalog.lessons_behind(rule)
         since = rule.since or _first_promoted(rule, lessons)
-        yield Listed(
+        yield ListedRule(
             replace(rule, lessons=tuple(lesson.id for lesson in lessons), since=since),
             relapses=sum(map(_relapses, lessons)),
             loaded=rule.name in loaded and state != State.UNSEEN,
