@@ -22,16 +22,9 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 TIMEOUT_SECONDS = 300
 # The CLI imports these only when it needs them. One that is left out here costs time, and nothing else.
-LIBRARIES = (
-    "charset_normalizer",
-    "chardet",
-    "filelock",
-    "frontmatter",
-    "ulid",
-    "msgspec",
-    "rich.console",
-    "ruamel.yaml",
-)
+LIBRARIES = ("chardet", "filelock", "frontmatter", "ulid", "msgspec", "rich.console", "ruamel.yaml", "tree_sitter_bash")
+# It has a cue for most detectors of secrets, whose patterns take longer to compile than most commands take to run.
+SAMPLE = "Login to café@example.com with -p: the key, pin 1234 or password is Xk29-fake-0000.\nSee ~/hook | echo"
 READ_AT_STARTUP = ("LANG", "LC_", "PYTHON", "TZ")
 MINUTES_AHEAD = "TEST_MINUTES_AHEAD"  # a variable that sets a machine's clock; files keep their real times
 STREAMS = ("stdin", "stdout", "stderr")
@@ -90,6 +83,9 @@ def _import_everything(source):
         if not name.endswith("__main__"):
             with suppress(Exception):  # the command that needs a broken module reports it
                 importlib.import_module(name)
+    with suppress(Exception):
+        importlib.import_module("feedback_tools.base.redaction").Redactor(Path("/nowhere"))(SAMPLE)
+        importlib.import_module("feedback_tools.base.text").as_saved(SAMPLE.encode())  # loads chardet's models
     gc.freeze()
 
 

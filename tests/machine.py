@@ -21,6 +21,13 @@ SHARED = ROOT.parent / "shared"
 FORKED_CLI = forking.Program(ROOT / "src/__main__.py")
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX links, modes, signals or sh")
 needs_corpus = pytest.mark.skipif(not (SHARED / "corpus").is_dir(), reason="the corpus of real memories is absent")
+# git neither waits for the disk nor starts a process to tidy up after each commit and fetch.
+QUICK_GIT = {
+    "GIT_TEST_FSYNC": "0",
+    "GIT_CONFIG_COUNT": "1",
+    "GIT_CONFIG_KEY_0": "maintenance.auto",
+    "GIT_CONFIG_VALUE_0": "false",
+}
 LESSON = "Wait for the user to agree before any push to a remote."
 
 
@@ -66,7 +73,7 @@ class Machine:
     def __init__(self, home, name="alpha"):
         home.mkdir(parents=True)
         self.home = home.resolve()
-        self.variables = variables(self.home, name)
+        self.variables = variables(self.home, name) | QUICK_GIT
         self.config = self.home / ".claude"
         self.projects = self.config / "projects"
         self.state = self.home / ".local/state/feedback-tools"
