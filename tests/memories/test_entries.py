@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from feedback_tools.memories.entries import Index, Verdict, recognise
+from feedback_tools.memories.entries import Index, Verdict, judge, shares_in
 from feedback_tools.memories.references import Names
 
 NAMES = Names(Path("/project/memory"), {"a.md": None, "b.md": None})
 
 
 def verdict_on(line, follows_prose=False):
-    return recognise(line, NAMES.references(line), follows_prose=follows_prose).verdict
+    return judge(line, shares_in(line, NAMES.references(line)), follows_prose=follows_prose)
 
 
 def entries_of(text):

@@ -1,4 +1,4 @@
-"""Reading an index: which lines are the entry of which memory. `recognition.py` judges each line."""
+"""Reading an index: which lines are the entry of which memory, and which only mention one."""
 
 import re
 from collections.abc import Iterator
@@ -6,19 +6,23 @@ from dataclasses import dataclass, replace
 from itertools import dropwhile, pairwise
 
 from feedback_tools.base.text import Word, one_line
-from feedback_tools.memories.references import BULLET, DEFINITION, Names, Outline, Reference, is_table_row, marker_end
+from feedback_tools.memories.outline import BULLET, Outline, is_table_row, marker_end
+from feedback_tools.memories.references import Names, Reference
 
-# Dividing one entry among the memories that it lists side by side.
-
-
+_DEFINITION = re.compile(r" {0,3}\[([^\[\]\n]{1,100})\]:[ \t]*(\S.*)")  # as in "[label]: file.md"
 # A hook is what an entry says of a memory, after naming it: "[Push](push.md) — ask first".
-HOOK_START = re.compile(r"\)?\s*(?:[—–:：(（→|]|--? )")
+_HOOK_START = re.compile(r"\)?\s*(?:[—–:：(（→|]|--? )")
 _NO_HOOK = re.compile(r"\s*(?:\([^()]*\))?\s*")
 _STRONG_SEPARATOR = re.compile(r"\s?(?:[·•]|\s\||<br ?/?>)\s*$")
 _WEAK_SEPARATOR = re.compile(r"(?:,? (?:and|or|&|\+|/)\s|[,;，、；]|\.\s)\s*$")
 _LIST_JOINT = re.compile(r"\s*(?:[,，、]|,? ?(?:and|or|[&+/]))\s*")
 _ABOUT_ALL = re.compile(r"(?i)[)\]*_]|\W*(?:$|(?:both|these|all (?:of these|three|four))\b)")
 _LONGEST_SEPARATOR = 40
+_ONLY_DECORATION = re.compile(r"[\W_]*")
+_LABEL = re.compile(r"[^\n:：,]{0,60}[:：][*_\s]*")
+_CELL_END = re.compile(r"(?<!\\)\|")
+_MOST_REFERENCES = 500
+_MOST_LABEL_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -37,199 +41,11 @@ class Share:
         """Empty for a link that leads elsewhere."""
         return self.reference.file or ""
 
-    @property
-    def has_hook(self) -> bool:
-        return self.end != self.reference.end
-
-
-@dataclass(frozen=True)
-class _Gap:
-    """What stands between two references."""
-
-    words_end: int  # where the text ends that comes before any separator
-    has_separator: bool
-    has_strong_separator: bool  # one that no sentence would hold
-
-
-def divide(text: str, references: list[Reference]) -> tuple[Share, ...]:
-    """A share for each reference that the text lists. The other references are mentions within a hook."""
-    shares = []
-    owner = references[0]
-    for previous, reference in pairwise(references):
-        gap = _gap_between(text, previous, reference)
-        if _starts_share(text, owner, gap, reference):
-            shares.append(Share(owner, gap.words_end))
-            owner = reference
-    tail_is_common = bool(shares) and _tail_is_common(text, shares, owner)
-    return (*shares, Share(owner, owner.end if tail_is_common else len(text)))
-
-
-def _tail_is_common(text: str, earlier: list[Share], last: Reference) -> bool:
-    """Whether what follows the last reference is about them all, as in "A and B — for releases"."""
-    tail = text[last.end :]
-    if any(share.has_hook for share in earlier):
-        return False
-    if _ABOUT_ALL.match(tail):  # it says so, says nothing, or closes a bracket around them
-        return True
-    if _NO_HOOK.fullmatch(tail) or not _LIST_JOINT.fullmatch(text, earlier[-1].end, last.start):
-        return False
-    return not _is_named(last, tail) or any(_is_named(share.reference, tail) for share in earlier)
-
-
-def _is_named(reference: Reference, words: str) -> bool:
-    return bool(reference.title and re.search(rf"(?<!\w){re.escape(reference.title)}(?!\w)", words))
-
-
-def _gap_between(text: str, previous: Reference, reference: Reference) -> _Gap:
-    between = text[previous.end : reference.start]
-    tail = max(len(between) - _LONGEST_SEPARATOR, 0)
-    strong = _STRONG_SEPARATOR.search(between, tail)
-    separator = strong or _WEAK_SEPARATOR.search(between, tail)
-    words = between[: separator.start()] if separator else between
-    return _Gap(previous.end + len(words.rstrip()), has_separator=bool(separator), has_strong_separator=bool(strong))
-
-
-def _starts_share(text: str, owner: Reference, gap: _Gap, reference: Reference) -> bool:
-    """Whether a reference stands beside the owner of the share before it, rather than within that one's hook."""
-    hook = text[owner.end : gap.words_end]
-    in_brackets = hook.count("(") > hook.count(")")
-    if in_brackets or reference.file == owner.file:
-        return False
-    if gap.has_strong_separator or _NO_HOOK.fullmatch(hook):
-        return True
-    # After a hook, a comma may be part of a sentence, unless what follows has a hook of its own.
-    return gap.has_separator and bool(HOOK_START.match(text, reference.end))
-
-
-# Recognising an index entry: whether a line lists memories or only mentions them. Start at `recognise`.
-
-
-_ONLY_DECORATION = re.compile(r"[\W_]*")
-_LABEL = re.compile(r"[^\n:：,]{0,60}[:：][*_\s]*")
-_CELL_END = re.compile(r"(?<!\\)\|")
-_MOST_REFERENCES = 500
-_MOST_LABEL_WORDS = 3
-
 
 class Verdict(Word):
     ENTRY = "entry"
     DOUBTFUL = "doubtful"  # prose with a name in it, which is that memory's entry only if it has no other
     PROSE = "prose"
-
-
-@dataclass(frozen=True)
-class Recognition:
-    verdict: Verdict
-    shares: tuple[Share, ...] = ()
-
-
-@dataclass(frozen=True)
-class _Setting:
-    """How the first reference sits in its line."""
-
-    before: str  # without the list marker
-    after: str
-    is_link: bool
-    is_one_of_several: bool
-
-    @property
-    def leads(self) -> bool:
-        return bool(_ONLY_DECORATION.fullmatch(self.before))
-
-    @property
-    def follows_label(self) -> bool:
-        return bool(_LABEL.fullmatch(self.before))
-
-    @property
-    def follows_short_label(self) -> bool:
-        return self.follows_label and len(self.before.split()) <= _MOST_LABEL_WORDS
-
-    @property
-    def has_hook(self) -> bool:
-        return bool(HOOK_START.match(self.after))
-
-    @property
-    def stands_alone(self) -> bool:
-        """Whether no sentence runs on from it."""
-        return self.is_one_of_several or self.has_hook or bool(_ONLY_DECORATION.fullmatch(self.after))
-
-
-def recognise(text: str, references: list[Reference], *, follows_prose: bool) -> Recognition:
-    """Judge one line, joined with any lines that it wraps onto."""
-    references = _candidates(text, references)
-    if not references:
-        return Recognition(Verdict.PROSE)
-    first = references[0]
-    shares = _shares_of(text, references)
-    setting = _Setting(
-        before=text[marker_end(text) : first.start],
-        after=text[first.end :],
-        is_link=first.is_link,
-        is_one_of_several=len(shares) > 1,
-    )
-    if is_table_row(text):
-        return Recognition(_judge_table_row(setting), shares)
-    if marker_end(text):
-        return Recognition(_judge_list_item(setting), shares)
-    return Recognition(_judge_plain_line(setting, follows_prose), shares)
-
-
-def _judge_list_item(first: _Setting) -> Verdict:
-    if first.is_one_of_several:
-        return Verdict.ENTRY
-    if first.leads:
-        return Verdict.ENTRY if first.is_link or first.stands_alone else Verdict.DOUBTFUL
-    if first.stands_alone:
-        return Verdict.ENTRY if first.follows_label else Verdict.DOUBTFUL
-    return Verdict.DOUBTFUL if first.is_link else Verdict.PROSE
-
-
-def _judge_table_row(first: _Setting) -> Verdict:
-    starts_cell = first.before.rstrip().endswith("|")
-    if starts_cell or _judge_list_item(first) is Verdict.ENTRY:
-        return Verdict.ENTRY
-    return Verdict.DOUBTFUL
-
-
-def _judge_plain_line(first: _Setting, follows_prose: bool) -> Verdict:
-    """Outside a list, a sentence can end with "see: file.md" or begin with "file.md explains"."""
-    ends_wrapped_sentence = follows_prose and not first.has_hook
-    if ends_wrapped_sentence or not first.stands_alone:
-        return Verdict.PROSE
-    if first.leads:
-        return Verdict.ENTRY
-    if not first.follows_short_label:
-        return Verdict.PROSE
-    return Verdict.ENTRY if first.is_one_of_several else Verdict.DOUBTFUL
-
-
-def _candidates(text: str, references: list[Reference]) -> list[Reference]:
-    """The references that the line may list; none unless one names a memory."""
-    start = marker_end(text)
-    found = [_with_emphasis(text, reference) for reference in references if reference.start >= start]
-    from_first_memory = list(dropwhile(lambda reference: reference.file is None, found))
-    if not from_first_memory or len(found) > _MOST_REFERENCES:
-        return []
-    # A link to elsewhere owns the line that it leads. Further in, it is only part of the words.
-    leads = _ONLY_DECORATION.fullmatch(text, start, found[0].start)
-    return found if leads else from_first_memory
-
-
-def _with_emphasis(text: str, reference: Reference) -> Reference:
-    start, end = reference.start, reference.end
-    while start and text[start - 1] in "*_~" and text[start - 1] == text[end : end + 1]:
-        start, end = start - 1, end + 1
-    return reference._replace(start=start, end=end)
-
-
-def _shares_of(text: str, references: list[Reference]) -> tuple[Share, ...]:
-    """In a table, only the cell of the first reference lists memories."""
-    first, *others = references
-    listing = text.rstrip()
-    if is_table_row(text) and (cell_end := _CELL_END.search(text[first.end :])):
-        listing = text[: first.end] + text[first.end : first.end + cell_end.start()].rstrip()
-    within = [reference for reference in others if reference.end <= len(listing)]
-    return divide(listing, [first, *within])
 
 
 @dataclass(frozen=True)
@@ -245,20 +61,16 @@ class Entry:
         return {share.file for share in self.parts}
 
 
-@dataclass(frozen=True)
-class LinkDefinition:
-    """A line such as `[label]: file.md`."""
-
-    label: str  # case-folded
-    url: str
-
-
 class Index(Outline):
     def __init__(self, text: str, names: Names) -> None:
         super().__init__(text)
         self.names = names
-        self.definitions = _definitions_in(self.lines)
-        self.urls = {definition.label: definition.url for definition in self.definitions.values()}
+        self.definitions = {  # by line, the label in small letters and the URL
+            number: (found[1].casefold(), found[2])
+            for number, line in enumerate(self.lines)
+            if (found := _DEFINITION.match(line.rstrip()))
+        }
+        self.urls = dict(self.definitions.values())
         items = list(self._items())
         self.bullets = [lines for lines in items if BULLET.match(self._text_of(lines))]  # entries or not
         self.entries = self._entries_among(items)
@@ -311,21 +123,21 @@ class Index(Outline):
         if not references:
             return False
         first = references[0]
-        return not line[: first.start].strip() and bool(HOOK_START.match(line, first.end))
+        return not line[: first.start].strip() and bool(_HOOK_START.match(line, first.end))
 
     def _entries_among(self, items: list[range]) -> list[Entry]:
-        candidates = [entry for entry in map(self._as_entry, items) if entry]
-        entries = _without_mentions(candidates)
+        """A doubtful entry is a mere mention when its memory has a certain one."""
+        candidates = list(filter(None, map(self._as_entry, items)))
+        listed = {file for entry in candidates if entry.certain for file in entry.files}
+        entries = [entry for entry in candidates if entry.certain or entry.parts[0].file not in listed]
         starts = {entry.lines.start for entry in entries}
         return [replace(entry, details=self._details(entry.lines, starts)) for entry in entries]
 
     def _as_entry(self, lines: range) -> Entry | None:
         text = self._text_of(lines)
-        references = self.names.references(text, self.urls)
-        found = recognise(text, references, follows_prose=self._follows_prose(lines.start))
-        if found.verdict is Verdict.PROSE:
-            return None
-        return Entry(lines, text, found.shares, certain=found.verdict is Verdict.ENTRY)
+        shares = shares_in(text, self.names.references(text, self.urls))
+        verdict = judge(text, shares, follows_prose=self._follows_prose(lines.start))
+        return None if verdict is Verdict.PROSE else Entry(lines, text, shares, certain=verdict is Verdict.ENTRY)
 
     def _follows_prose(self, number: int) -> bool:
         """Whether the line may be the middle of a wrapped sentence."""
@@ -352,18 +164,116 @@ class Index(Outline):
         return self.is_indented_under(first, number)
 
 
-def _definitions_in(lines: list[str]) -> dict[int, LinkDefinition]:
-    definitions = {}
-    for number, line in enumerate(lines):
-        if found := DEFINITION.match(line.rstrip()):
-            definitions[number] = LinkDefinition(found[1].casefold(), found[2])
-    return definitions
+def judge(text: str, shares: tuple[Share, ...], *, follows_prose: bool) -> Verdict:
+    """Whether a line, with any that it wraps onto, lists memories. That shows in how its first reference sits."""
+    if not shares:
+        return Verdict.PROSE
+    first, several = shares[0].reference, len(shares) > 1
+    before, after = text[marker_end(text) : first.start], text[first.end :]
+    if is_table_row(text):
+        starts_cell = before.rstrip().endswith("|")
+        is_entry = starts_cell or several or _judge_item(before, after, first) is Verdict.ENTRY
+        return Verdict.ENTRY if is_entry else Verdict.DOUBTFUL
+    if marker_end(text):
+        return Verdict.ENTRY if several else _judge_item(before, after, first)
+    if follows_prose and not _HOOK_START.match(after):  # it ends a wrapped sentence
+        return Verdict.PROSE
+    return _judge_plain_line(before, after, several)
 
 
-def _without_mentions(candidates: list[Entry]) -> list[Entry]:
-    """A doubtful entry is a mere mention when its memory has a certain one."""
-    listed: set[str] = set()
-    for entry in candidates:
-        if entry.certain:
-            listed |= entry.files
-    return [entry for entry in candidates if entry.certain or entry.parts[0].file not in listed]
+def _judge_item(before: str, after: str, reference: Reference) -> Verdict:
+    if _ONLY_DECORATION.fullmatch(before):
+        return Verdict.ENTRY if reference.is_link or _ends_sentence(after) else Verdict.DOUBTFUL
+    if _ends_sentence(after):
+        return Verdict.ENTRY if _LABEL.fullmatch(before) else Verdict.DOUBTFUL
+    return Verdict.DOUBTFUL if reference.is_link else Verdict.PROSE
+
+
+def _judge_plain_line(before: str, after: str, several: bool) -> Verdict:
+    """Outside a list, a sentence can end with "see: file.md" or begin with "file.md explains"."""
+    if not several and not _ends_sentence(after):
+        return Verdict.PROSE
+    if _ONLY_DECORATION.fullmatch(before):
+        return Verdict.ENTRY
+    if not _LABEL.fullmatch(before) or len(before.split()) > _MOST_LABEL_WORDS:
+        return Verdict.PROSE
+    return Verdict.ENTRY if several else Verdict.DOUBTFUL
+
+
+def _ends_sentence(after: str) -> bool:
+    """Whether no sentence runs on from the reference that these words follow."""
+    return bool(_HOOK_START.match(after) or _ONLY_DECORATION.fullmatch(after))
+
+
+def shares_in(text: str, references: list[Reference]) -> tuple[Share, ...]:
+    """A share for each reference that a line sets side by side. The others are mentions within a hook."""
+    references = _candidates(text, references)
+    if not references:
+        return ()
+    owner, *others = references
+    text = _listing_part(text, owner)
+    shares = []
+    for previous, reference in pairwise([owner, *(each for each in others if each.end <= len(text))]):
+        if (end := _end_of_share(text, owner, previous, reference)) is not None:
+            shares.append(Share(owner, end))
+            owner = reference
+    tail_is_common = bool(shares) and _tail_is_common(text, shares, owner)
+    return (*shares, Share(owner, owner.end if tail_is_common else len(text)))
+
+
+def _candidates(text: str, references: list[Reference]) -> list[Reference]:
+    """The references that the line may list; none unless one names a memory."""
+    start = marker_end(text)
+    found = [_with_emphasis(text, reference) for reference in references if reference.start >= start]
+    from_first_memory = list(dropwhile(lambda reference: reference.file is None, found))
+    if not from_first_memory or len(found) > _MOST_REFERENCES:
+        return []
+    # A link to elsewhere owns the line that it leads. Further in, it is only part of the words.
+    leads = _ONLY_DECORATION.fullmatch(text, start, found[0].start)
+    return found if leads else from_first_memory
+
+
+def _with_emphasis(text: str, reference: Reference) -> Reference:
+    start, end = reference.start, reference.end
+    while start and text[start - 1] in "*_~" and text[start - 1] == text[end : end + 1]:
+        start, end = start - 1, end + 1
+    return reference._replace(start=start, end=end)
+
+
+def _listing_part(text: str, first: Reference) -> str:
+    """In a table, only the cell of the first reference lists memories."""
+    if is_table_row(text) and (cell_end := _CELL_END.search(text[first.end :])):
+        return text[: first.end] + text[first.end : first.end + cell_end.start()].rstrip()
+    return text.rstrip()
+
+
+def _end_of_share(text: str, owner: Reference, previous: Reference, reference: Reference) -> int | None:
+    """Where the owner's share ends, if `reference` stands beside it. None if that is within the owner's hook."""
+    between = text[previous.end : reference.start]
+    tail = max(len(between) - _LONGEST_SEPARATOR, 0)
+    strong = _STRONG_SEPARATOR.search(between, tail)  # one that no sentence would hold
+    separator = strong or _WEAK_SEPARATOR.search(between, tail)
+    words = between[: separator.start()] if separator else between
+    end = previous.end + len(words.rstrip())
+    hook = text[owner.end : end]
+    if hook.count("(") > hook.count(")") or reference.file == owner.file:
+        return None
+    # After a hook, a comma may be part of a sentence, unless what follows has a hook of its own.
+    has_own_hook = separator and _HOOK_START.match(text, reference.end)
+    return end if strong or has_own_hook or _NO_HOOK.fullmatch(hook) else None
+
+
+def _tail_is_common(text: str, earlier: list[Share], last: Reference) -> bool:
+    """Whether what follows the last reference is about them all, as in "A and B — for releases"."""
+    tail = text[last.end :]
+    if any(share.end != share.reference.end for share in earlier):
+        return False
+    if _ABOUT_ALL.match(tail):  # it says so, says nothing, or closes a bracket around them
+        return True
+    if _NO_HOOK.fullmatch(tail) or not _LIST_JOINT.fullmatch(text, earlier[-1].end, last.start):
+        return False
+    return not _is_named(last, tail) or any(_is_named(share.reference, tail) for share in earlier)
+
+
+def _is_named(reference: Reference, words: str) -> bool:
+    return bool(reference.title and re.search(rf"(?<!\w){re.escape(reference.title)}(?!\w)", words))

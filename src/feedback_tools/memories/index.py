@@ -14,17 +14,149 @@ from feedback_tools.base.text import as_saved, line_end_of, one_line, split_line
 from feedback_tools.memories import references
 from feedback_tools.memories.entries import Entry, Index
 from feedback_tools.memories.memory import INDEX, Contents
-from feedback_tools.memories.references import Names, is_table_row
+from feedback_tools.memories.outline import is_table_row
+from feedback_tools.memories.references import Names
 
 
-def ended(text: str, end: str) -> str:
+def key_of(path: Path | str, folder: Path) -> str:
+    """How the index in this folder names a file."""
+    return references.key(os.path.relpath(path, folder).replace(os.sep, "/"))
+
+
+def rekeyed(file: str, folder: Path, other: Path) -> str:
+    """How the other folder's index names a file of this one's."""
+    return key_of(f"{folder}/{file}", other)
+
+
+def names_in(contents: Contents, folder: Path, gone: Mapping[str, str | None] | None = None) -> Names:
+    """Every file that the index in this folder could name. `gone` adds paths, each with its frontmatter `name`."""
+    titles = dict(gone or {})
+    titles.update((file.path, None) for file in contents.skipped)
+    titles.update((str(memory.path), memory.name) for memory in contents.memories)
+    return Names(folder, {key_of(path, folder): title for path, title in titles.items()})
+
+
+def read_all(contents: Contents, gone: Mapping[str, str | None] | None = None) -> dict[Path, Index]:
+    """A memory store's indexes, by folder."""
+    found = {}
+    for folder in contents.index_folders:
+        if data := files.read_if_present(folder / INDEX):
+            found[folder] = parsed(data, names_in(contents, folder, gone))
+    return found
+
+
+def words_in(indexes: Mapping[Path, Index], root: Path) -> dict[str, list[str]]:
+    """What all these indexes say of each file, by its key from the root."""
+    words: dict[str, list[str]] = {}
+    for folder, index in indexes.items():
+        for file, said in entry_words(index).items():
+            words.setdefault(rekeyed(file, folder, root), []).extend(said)
+    return words
+
+
+def parsed(data: bytes, names: Names) -> Index:
+    return Index(as_saved(data).text, names)
+
+
+def entry_words(index: Index) -> dict[str, list[str]]:
+    """What the index says of each file."""
+    words: dict[str, list[str]] = {}
+    for entry in index.entries:
+        for share in entry.parts:
+            words.setdefault(share.file, []).append(tidy(index.words_of(entry, share)))
+    return words
+
+
+def without(data: bytes, names: Names, gone: Collection[str]) -> tuple[bytes, set[str]]:
+    """The index less these files' entries, and those of the files that had one."""
+    saved = as_saved(data)
+    index = Index(saved.text, names)
+    listed = {file for entry in index.entries for file in entry.files}
+    lines = list(index.lines)  # a line that goes is emptied, so that the others keep their numbers
+    for entry in index.entries:
+        if not entry.files.isdisjoint(gone):
+            rest = _other_shares(entry, gone) or _sole_listing(index, entry, listed.union(gone))
+            for number in entry.lines if rest else (*entry.lines, *entry.details):  # details stay while any of it does
+                lines[number] = ""
+            lines[entry.lines.start] = rest
+    _drop_unused_definitions(index, lines, gone)
+    _drop_emptied_headings(index, lines)
+    return saved.encode("".join(lines)), listed.intersection(gone)
+
+
+def _other_shares(entry: Entry, gone: Collection[str]) -> str:
+    """The entry with only the memories that stay; empty if none does."""
+    shares, text = entry.parts, entry.text
+    kept = [number for number, share in enumerate(shares) if share.file not in gone]
+    if not kept:
+        return ""
+    rest = text[: shares[0].start]
+    for number in kept[:-1]:
+        rest += text[shares[number].start : shares[number + 1].start]  # with the separator after it
+    last = shares[kept[-1]]
+    return rest + text[last.start : last.end] + text[shares[-1].end :]
+
+
+def _sole_listing(index: Index, entry: Entry, accounted_for: set[str]) -> str:
+    """What must stay of an entry that goes, because it is all that lists some other memory."""
+    text, own = entry.text, entry.parts[0].reference
+    for other in index.names.references(text, index.urls):
+        is_unlisted = index.names.exists(other.file) and other.file not in accounted_for
+        if is_unlisted and other.start >= own.end:
+            resume = own.end if is_table_row(text) else other.start  # a row keeps all its cells
+            return text[: own.start] + text[resume:]
+    return ""
+
+
+def _drop_unused_definitions(index: Index, lines: list[str], gone: Collection[str]) -> None:
+    remaining = "".join(line for number, line in enumerate(lines) if number not in index.definitions).casefold()
+    for number, (label, url) in index.definitions.items():
+        if index.inert[number] or f"[{label}]" in remaining:
+            continue
+        if index.names.linked(url) in gone:
+            lines[number] = ""
+
+
+def _drop_emptied_headings(index: Index, lines: list[str]) -> None:
+    """Innermost first, since a section is empty once its subsections have gone."""
+    for heading in reversed(index.section_headings()):
+        section = index.section_under(heading)
+        if "".join(index.lines[section]).strip() and not "".join(lines[section]).strip():
+            lines[heading : section.stop] = [""] * (section.stop - heading)
+
+
+def with_entries(data: bytes, entries: Iterable[str]) -> bytes:
+    saved = as_saved(data)
+    end = line_end_of(saved.text)
+    added = "".join(entry + end for entry in entries)
+    if saved.codec == "cp1252":
+        added = added.encode("cp1252", "xmlcharrefreplace").decode("cp1252")
+    return saved.encode(_ended(saved.text, end) + added) if added else data
+
+
+def _ended(text: str, end: str) -> str:
     """The text, ready for another line."""
     if not text or text.endswith(("\r", "\n")):
         return text
     return text + end
 
 
-# Taking back an edit to an index that may have changed since.
+def entry_for(file: str, title: str, hook: str | None) -> str:
+    url = re.sub(r"[ ()<>#%?]", lambda char: f"%{ord(char[0]):02X}", file)
+    title = one_line(re.sub(r"[\[\]\\]", " ", title), 80)
+    return f"- [{title}]({url})" + (f" — {one_line(hook, 150)}" if hook else "")
+
+
+def mentions(text: str, names: Names, gone: Collection[str]) -> list[tuple[int, str]]:
+    """The line numbers at which prose still names a file that is gone, with that file."""
+    lines = split_lines(text)
+    found = []
+    for number, (line, in_fence) in enumerate(zip(lines, markdown.fenced(lines), strict=True), start=1):
+        may_name_one = "[" in line or ".md" in line.lower()  # most lines are spared the slower search
+        if may_name_one and not in_fence:
+            named = dict.fromkeys(reference.file for reference in names.references(line))
+            found += [(number, file) for file in named if file and file in gone]
+    return found
 
 
 class Reverted(NamedTuple):
@@ -38,10 +170,10 @@ def revert(current: bytes, before: bytes, after: bytes) -> Reverted:
         return Reverted(before, [])
     reversal = _Reversal(old=_bare_lines(before), edited=_bare_lines(after), now=_bare_lines(current))
     returning = reversal.returning_lines()
-    encoding = as_saved(current)
-    text = _merged(encoding.text, reversal.leaving, returning)
+    saved = as_saved(current)
+    text = _merged(saved.text, reversal.leaving, returning)
     try:
-        return Reverted(encoding.encode(text), reversal.conflicts)
+        return Reverted(saved.encode(text), reversal.conflicts)
     except UnicodeEncodeError:
         unwritable = [line.rstrip() for line in chain.from_iterable(returning.values())]
         return Reverted(current, reversal.conflicts + unwritable)
@@ -123,7 +255,7 @@ def _merged(text: str, leaving: set[int], returning: dict[int, list[str]]) -> st
     merged = ""
     for number, line in enumerate([*split_lines(text), ""]):
         for restored in returning.get(number, []):
-            merged = ended(merged, end) + restored + end
+            merged = _ended(merged, end) + restored + end
         if number not in leaving:
             merged += line
     return merged
@@ -144,156 +276,3 @@ def _positions(lines: list[str], now: list[str]) -> dict[int, int]:
 
 def _bare_lines(data: bytes) -> list[str]:
     return [line.rstrip("\r\n") for line in split_lines(as_saved(data).text)]
-
-
-def key_of(path: Path | str, folder: Path) -> str:
-    """How the index in this folder names a file."""
-    return references.key(os.path.relpath(path, folder).replace(os.sep, "/"))
-
-
-def rekeyed(file: str, folder: Path, other: Path) -> str:
-    """How the other folder's index names a file of this one's."""
-    return key_of(f"{folder}/{file}", other)
-
-
-def names_in(contents: Contents, folder: Path, gone: Mapping[str, str | None] | None = None) -> Names:
-    """Every file that the index in this folder could name. `gone` adds paths, each with its frontmatter `name`."""
-    titles = dict(gone or {})
-    titles.update((file.path, None) for file in contents.skipped)
-    titles.update((str(memory.path), memory.name) for memory in contents.memories)
-    return Names(folder, {key_of(path, folder): title for path, title in titles.items()})
-
-
-def read_all(contents: Contents, gone: Mapping[str, str | None] | None = None) -> dict[Path, Index]:
-    """A memory store's indexes, by folder."""
-    found = {}
-    for folder in contents.index_folders:
-        if data := files.read_if_present(folder / INDEX):
-            found[folder] = parsed(data, names_in(contents, folder, gone))
-    return found
-
-
-def words_in(indexes: Mapping[Path, Index], root: Path) -> dict[str, list[str]]:
-    """What all these indexes say of each file, by its key from the root."""
-    words: dict[str, list[str]] = {}
-    for folder, index in indexes.items():
-        for file, said in entry_words(index).items():
-            words.setdefault(rekeyed(file, folder, root), []).extend(said)
-    return words
-
-
-def parsed(data: bytes, names: Names) -> Index:
-    return Index(as_saved(data).text, names)
-
-
-def entry_words(index: Index) -> dict[str, list[str]]:
-    """What the index says of each file."""
-    words: dict[str, list[str]] = {}
-    for entry in index.entries:
-        for share in entry.parts:
-            words.setdefault(share.file, []).append(tidy(index.words_of(entry, share)))
-    return words
-
-
-def without(data: bytes, names: Names, gone: Collection[str]) -> tuple[bytes, set[str]]:
-    """The index less these files' entries, and those of the files that had one."""
-    saved = as_saved(data)
-    index = Index(saved.text, names)
-    listed = {file for entry in index.entries for file in entry.files}
-    lines = list(index.lines)  # a line that goes is emptied, so that the others keep their numbers
-    for entry in index.entries:
-        if not entry.files.isdisjoint(gone):
-            rest = _other_shares(entry, gone) or _sole_listing(index, entry, listed.union(gone))
-            _replace_entry(lines, entry, rest)
-    _drop_unused_definitions(index, lines, gone)
-    _drop_emptied_headings(index, lines)
-    return saved.encode("".join(lines)), listed.intersection(gone)
-
-
-def _other_shares(entry: Entry, gone: Collection[str]) -> str:
-    """The entry with only the memories that stay; empty if none does."""
-    shares, text = entry.parts, entry.text
-    kept = [number for number, share in enumerate(shares) if share.file not in gone]
-    if not kept:
-        return ""
-    rest = text[: shares[0].start]
-    for number in kept[:-1]:
-        rest += text[shares[number].start : shares[number + 1].start]  # with the separator after it
-    last = shares[kept[-1]]
-    return rest + text[last.start : last.end] + text[shares[-1].end :]
-
-
-def _sole_listing(index: Index, entry: Entry, accounted_for: set[str]) -> str:
-    """What must stay of an entry that goes, because it is all that lists some other memory."""
-    text, own = entry.text, entry.parts[0].reference
-    for other in index.names.references(text, index.urls):
-        is_unlisted = index.names.exists(other.file) and other.file not in accounted_for
-        if is_unlisted and other.start >= own.end:
-            resume = own.end if is_table_row(text) else other.start  # a row keeps all its cells
-            return text[: own.start] + text[resume:]
-    return ""
-
-
-def _replace_entry(lines: list[str], entry: Entry, rest: str) -> None:
-    """Its details stay for as long as any of it does."""
-    for number in entry.lines:
-        lines[number] = ""
-    if rest:
-        lines[entry.lines.start] = rest
-        return
-    for number in entry.details:
-        lines[number] = ""
-
-
-def _drop_unused_definitions(index: Index, lines: list[str], gone: Collection[str]) -> None:
-    remaining = "".join(line for number, line in enumerate(lines) if number not in index.definitions).casefold()
-    for number, definition in index.definitions.items():
-        if index.inert[number] or f"[{definition.label}]" in remaining:
-            continue
-        if index.names.linked(definition.url) in gone:
-            lines[number] = ""
-
-
-def _drop_emptied_headings(index: Index, lines: list[str]) -> None:
-    """Innermost first, since a section is empty once its subsections have gone."""
-    for heading in reversed(index.section_headings()):
-        section = index.section_under(heading)
-        if _has_content(index.lines[section]) and not _has_content(lines[section]):
-            lines[heading : section.stop] = [""] * (section.stop - heading)
-
-
-def _has_content(lines: list[str]) -> bool:
-    return any(map(str.strip, lines))
-
-
-def with_entries(data: bytes, entries: Iterable[str]) -> bytes:
-    encoding = as_saved(data)
-    text = encoding.text
-    end = line_end_of(text)
-    added = "".join(entry + end for entry in entries)
-    if encoding.codec == "cp1252":
-        added = added.encode("cp1252", "xmlcharrefreplace").decode("cp1252")
-    return encoding.encode(ended(text, end) + added) if added else data
-
-
-def entry_for(file: str, title: str, hook: str | None) -> str:
-    url = re.sub(r"[ ()<>#%?]", lambda char: f"%{ord(char[0]):02X}", file)
-    title = one_line(re.sub(r"[\[\]\\]", " ", title), 80)
-    return f"- [{title}]({url})" + (f" — {one_line(hook, 150)}" if hook else "")
-
-
-def mentions(text: str, names: Names, gone: Collection[str]) -> list[tuple[int, str]]:
-    """The line numbers at which prose still names a file that is gone, with that file."""
-    lines = split_lines(text)
-    found = []
-    for number, (line, in_fence) in enumerate(zip(lines, markdown.fenced(lines), strict=True), start=1):
-        if not in_fence:
-            found += [(number, file) for file in _files_named(line, names) if file in gone]
-    return found
-
-
-def _files_named(line: str, names: Names) -> list[str]:
-    if "[" not in line and ".md" not in line.lower():  # most lines, which are spared the slower search
-        return []
-    named = [reference.file for reference in names.references(line) if reference.file is not None]
-    return list(dict.fromkeys(named))
