@@ -1,4 +1,4 @@
-"""demo."""
+"""demo: the whole loop on sample memories, in a temporary home folder."""
 
 import io
 import json
@@ -22,9 +22,6 @@ from feedback_tools.lessons import listing
 from feedback_tools.store import registry
 from feedback_tools.store.folder import DEFAULT
 
-# The whole loop on sample memories, in a temporary home folder.
-
-
 _PUSH = "Ask before pushing", "Commit freely, but wait for a yes before any git push."
 _MEMORIES = {
     "shop": [_PUSH, ("Seed the test database first", "In this repo, run scripts/seed.sh before the tests.")],
@@ -44,24 +41,11 @@ Ask before any git push.
 @dataclass(frozen=True)
 class Scene:
     title: str
-    arguments: tuple[str, ...]
-    env: Env
-
-    @property
-    def command(self) -> str:
-        return shlex.join(["feedback-tools", *self.arguments])
-
-
-@dataclass(frozen=True)
-class AgentCall:
-    """A command of the agent's, which is judged and never run."""
-
-    title: str
-    command: str
+    action: tuple[str, ...] | str  # our arguments, or a command of the agent's, which is judged and never run
     env: Env
 
 
-def scenes(outer: Env) -> Iterator[Scene | AgentCall]:
+def scenes(outer: Env) -> Iterator[Scene]:
     """The commands to run. Each must have run before the next is asked for."""
     with tempfile.TemporaryDirectory(prefix="feedback-tools-demo-") as folder:
         home = files.real(Path(folder))
@@ -86,8 +70,8 @@ def scenes(outer: Env) -> Iterator[Scene | AgentCall]:
         files.write(home / "shop/guarded.md", _GUARDED_RULE.encode())
         yield Scene("So give the rule a guard.", ("rules", "save", "ask-first", "--file", "guarded.md"), env)
         yield Scene("It is part of the rule, on every machine.", ("rules", "show", "ask-first"), env)
-        yield AgentCall("The agent may still mention a push...", "git commit -m 'Ready for git push'", env)
-        yield AgentCall("...but its next relapse is stopped.", "make && git -C ../blog push", env)
+        yield Scene("The agent may still mention a push...", "git commit -m 'Ready for git push'", env)
+        yield Scene("...but its next relapse is stopped.", "make && git -C ../blog push", env)
 
 
 def write_samples(env: Env) -> None:
@@ -133,26 +117,27 @@ def demo(env: Env) -> Played:
     root, steps = click.get_current_context().find_root(), []
     for scene in scenes(env):
         printed = io.StringIO()
+        command = scene.action if isinstance(scene.action, str) else shlex.join(["feedback-tools", *scene.action])
         if not (as_json := wants_json()):
             Screen(env).line((f"# {scene.title}", "cyan"), hang=2)
-            Screen(env).line((f"$ {scene.command}", "bold"), hang=4)
+            Screen(env).line((f"$ {command}", "bold"), hang=4)
         with redirect_stdout(printed) if as_json else nullcontext():
-            if isinstance(scene, AgentCall):
+            if isinstance(scene.action, str):
                 _put_to_the_hook(scene)
             else:
-                root.command.main(scene.arguments, "feedback-tools", standalone_mode=False, obj=scene.env)
+                root.command.main(scene.action, "feedback-tools", standalone_mode=False, obj=scene.env)
             click.echo()
-        steps.append(Step(scene.title, scene.command, printed.getvalue().strip()))
+        steps.append(Step(scene.title, command, printed.getvalue().strip()))
     return Played(tuple(steps))
 
 
-def _put_to_the_hook(call: AgentCall) -> None:
+def _put_to_the_hook(call: Scene) -> None:
     sent = {
         "hook_event_name": "PreToolUse",
         "session_id": "demo",
         "cwd": str(call.env.cwd),
         "tool_name": "Bash",
-        "tool_input": {"command": call.command},
+        "tool_input": {"command": call.action},
     }
     match guard.reply_to(json.dumps(sent).encode(), str(call.env.state)):
         case {"hookSpecificOutput": {"permissionDecisionReason": reason}}:

@@ -1,4 +1,4 @@
-"""What commands share: reading input, and printing a result as text or as JSON."""
+"""What commands share: reading input, printing a result as text or as JSON, and lines that several print."""
 
 import functools
 import os
@@ -17,6 +17,12 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
 from feedback_tools.cli import screen
 from feedback_tools.cli.screen import Screen
+
+if TYPE_CHECKING:
+    from feedback_tools.base.redaction import Redaction
+    from feedback_tools.intake.destinations import Filled
+    from feedback_tools.memories.memory import Skipped
+    from feedback_tools.runs.indexes import Mention
 
 R = TypeVar("R")
 Command = Callable[..., Any]
@@ -117,18 +123,6 @@ def unreadable(stores: tuple[str, ...]) -> Problem | None:
     return Problem("unreadable-memory-store", message) if stores else None
 
 
-# Lines that several commands print.
-
-
-if TYPE_CHECKING:
-    from feedback_tools.intake.destinations import Filled
-
-if TYPE_CHECKING:
-    from feedback_tools.base.redaction import Redaction
-    from feedback_tools.memories.memory import Skipped
-    from feedback_tools.runs.indexes import Mention
-
-
 def memories(number: int) -> str:
     return counted(number, "feedback memory", "feedback memories")
 
@@ -139,10 +133,10 @@ def show_skipped(out: Screen, skipped: Sequence["Skipped"]) -> None:
         out.line((f"Skipped {len(paths)}: ", "yellow"), reason, hang=2)
         for folder, inside in groupby(paths, os.path.dirname):
             names = [os.path.basename(path) for path in inside]
-            shown = (
-                [out.path(folder) + os.sep, ", ".join(names)] if out.width else [os.path.join(folder, n) for n in names]
-            )
-            out.line(("\n".join(shown), "dim"), indent=2)
+            if out.width:
+                out.line((f"{out.path(folder)}{os.sep}\n{', '.join(names)}", "dim"), indent=2)
+            else:
+                out.line("\n".join(os.path.join(folder, name) for name in names), indent=2)
 
 
 def show_mentions(out: Screen, mentions: Sequence["Mention"]) -> None:

@@ -1,4 +1,7 @@
-"""All output passes through here, where control characters in anyone's text are made harmless."""
+"""All output passes through here, where control characters in anyone's text are made harmless.
+
+rich is slow to import, so only a terminal pays for it.
+"""
 
 import os
 import re
@@ -13,15 +16,85 @@ import click
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import printable, printable_json
 
-# Wrapping, colour and progress on a terminal. rich is slow to import, so nothing else pays for it.
-
-
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
 
+    from feedback_tools.store.registry import ShortIds
+
+Part = str | tuple[str, str]  # text, or text with a style: bold, dim or a colour
+
 _QUIET_SECONDS = 0.7
 _NEXT_STEP = re.compile(r"(?<=: )feedback-tools [a-z].*$")
+_warned: set[str] = set()
+
+
+class Screen:
+    """Wrapped and coloured on a terminal; plain and whole anywhere else."""
+
+    def __init__(self, env: Env | None, stream: TextIO | None = None) -> None:
+        self.env = env
+        self._stream = stream or sys.stdout
+        self.width = columns(self._stream)
+
+    def line(self, *parts: Part, indent: int = 0, hang: int | None = None, cut: bool = False) -> None:
+        """On a terminal, a long line goes on at column `hang`, or with `cut` ends in an ellipsis."""
+        margin = indent if hang is None else hang
+        styled = [(printable(part), "") if isinstance(part, str) else (printable(part[0]), part[1]) for part in parts]
+        if self.width:
+            _print_wrapped(self._stream, styled, indent=indent, margin=margin, cut=cut)
+            return
+        whole = "".join(text for text, _ in styled).replace("\n", "\n" + " " * margin)
+        click.echo((" " * indent + whole).rstrip(" "), file=self._stream)
+
+    def quote(self, text: str, speaker: str = "") -> None:
+        """Someone's words, set off so that no line of them can pass for ours."""
+        for line in text.split("\n"):
+            self.line((f"{speaker}> ", "dim"), line, hang=2)
+
+    def path(self, path: str) -> str:
+        return self.env.tilde(Path(path)) if self.env else path
+
+    def id(self, whole: str) -> str:
+        """An event's or a lesson's."""
+        return self._event_ids.short(whole)
+
+    def run_id(self, whole: str) -> str:
+        return self._run_ids.short(whole)
+
+    @cached_property
+    def _event_ids(self) -> "ShortIds":
+        from feedback_tools.store.registry import ShortIds  # loads YAML, which --help does without
+
+        return ShortIds.of_events(self.env) if self.env else ShortIds(())
+
+    @cached_property
+    def _run_ids(self) -> "ShortIds":
+        from feedback_tools.runs import journal  # slow to load, and most commands show no run
+        from feedback_tools.store.registry import ShortIds
+
+        return ShortIds(journal.ids_with_captures(self.env) if self.env else ())
+
+
+def warn(message: str) -> None:
+    if message not in _warned:
+        _warned.add(message)
+        PROGRESS.stop()
+        Screen(None, sys.stderr).line(("note: ", "yellow"), message, hang=2)
+
+
+def error(message: str) -> None:
+    PROGRESS.stop()
+    Screen(None, sys.stderr).line(("error: ", "red"), message, hang=0)
+
+
+def confirm(question: str, *, default: bool) -> bool:
+    PROGRESS.stop()  # or it would be drawn over the question
+    return click.confirm(question, default=default, err=True)
+
+
+def print_json(value: dict[str, Any]) -> None:
+    click.echo(printable_json(value))
 
 
 def columns(stream: TextIO) -> int | None:
@@ -34,7 +107,7 @@ def columns(stream: TextIO) -> int | None:
         return None
 
 
-def clipped_terminal(text: str, width: int) -> str:
+def clipped(text: str, width: int) -> str:
     from rich.text import Text
 
     line = Text(text)
@@ -42,13 +115,11 @@ def clipped_terminal(text: str, width: int) -> str:
     return line.plain
 
 
-def print_wrapped(
-    stream: TextIO, parts: list[tuple[str, str]], *, indent: int, margin: int, cut: bool, coloured: bool
-) -> None:
+def _print_wrapped(stream: TextIO, parts: list[tuple[str, str]], *, indent: int, margin: int, cut: bool) -> None:
     """The first line starts at column `indent`, and the others at `margin`."""
     from rich.text import Text
 
-    console, text = _console(stream, coloured), Text.assemble(*parts)
+    console, text = _console(stream), Text.assemble(*parts)
     text.expand_tabs()
     room = console.width - 1
     if cut:
@@ -71,10 +142,10 @@ def _with_next_step_whole(text: "Text", room: int) -> "Text":
     return text
 
 
-def _console(stream: TextIO, coloured: bool) -> "Console":
+def _console(stream: TextIO) -> "Console":
     from rich.console import Console
 
-    return Console(file=stream, width=columns(stream), color_system="auto" if coloured else None)
+    return Console(file=stream, width=columns(stream), color_system=None if os.environ.get("NO_COLOR") else "auto")
 
 
 def _print(console: "Console", line: "Text", indent: int) -> None:
@@ -113,90 +184,9 @@ class Progress:
         def label() -> Text:
             return Text(f"{printable(self._label)}…", no_wrap=True, overflow="ellipsis")
 
-        console = _console(sys.stderr, coloured=False)
+        console = _console(sys.stderr)
         with Live(console=console, get_renderable=label, transient=True, redirect_stdout=False, redirect_stderr=False):
             self._stopped.wait()
 
 
-if TYPE_CHECKING:
-    from feedback_tools.store.registry import ShortIds
-
-Part = str | tuple[str, str]  # text, or text with a style: bold, dim or a colour
-
 PROGRESS = Progress()
-clipped = clipped_terminal
-_warned: set[str] = set()
-
-
-class Screen:
-    """Wrapped and coloured on a terminal; plain and whole anywhere else."""
-
-    def __init__(self, env: Env | None, stream: TextIO | None = None) -> None:
-        self.env = env
-        self._stream = stream or sys.stdout
-        self.width = columns(self._stream)
-
-    def line(self, *parts: Part, indent: int = 0, hang: int | None = None, cut: bool = False) -> None:
-        """On a terminal, a long line goes on at column `hang`, or with `cut` ends in an ellipsis."""
-        margin = indent if hang is None else hang
-        styled = [_harmless(part) for part in parts]
-        if self.width:
-            coloured = not os.environ.get("NO_COLOR")
-            print_wrapped(self._stream, styled, indent=indent, margin=margin, cut=cut, coloured=coloured)
-            return
-        whole = "".join(text for text, _ in styled).replace("\n", "\n" + " " * margin)
-        click.echo((" " * indent + whole).rstrip(" "), file=self._stream)
-
-    def quote(self, text: str, speaker: str = "") -> None:
-        """Someone's words, set off so that no line of them can pass for ours."""
-        for line in text.split("\n"):
-            self.line((f"{speaker}> ", "dim"), line, hang=2)
-
-    def path(self, path: str) -> str:
-        return self.env.tilde(Path(path)) if self.env else path
-
-    def id(self, whole: str) -> str:
-        """An event's or a lesson's."""
-        return self._event_ids.short(whole)
-
-    def run_id(self, whole: str) -> str:
-        return self._run_ids.short(whole)
-
-    @cached_property
-    def _event_ids(self) -> "ShortIds":
-        from feedback_tools.store.registry import ShortIds  # loads YAML, which --help does without
-
-        return ShortIds.of_events(self.env) if self.env else ShortIds(())
-
-    @cached_property
-    def _run_ids(self) -> "ShortIds":
-        from feedback_tools.runs import journal  # slow to load, and most commands show no run
-        from feedback_tools.store.registry import ShortIds
-
-        return ShortIds(journal.ids_with_captures(self.env) if self.env else ())
-
-
-def _harmless(part: Part) -> tuple[str, str]:
-    text, style = (part, "") if isinstance(part, str) else part
-    return printable(text), style
-
-
-def warn(message: str) -> None:
-    if message not in _warned:
-        _warned.add(message)
-        PROGRESS.stop()
-        Screen(None, sys.stderr).line(("note: ", "yellow"), message, hang=2)
-
-
-def error(message: str) -> None:
-    PROGRESS.stop()
-    Screen(None, sys.stderr).line(("error: ", "red"), message, hang=0)
-
-
-def confirm(question: str, *, default: bool) -> bool:
-    PROGRESS.stop()  # or it would be drawn over the question
-    return click.confirm(question, default=default, err=True)
-
-
-def print_json(value: dict[str, Any]) -> None:
-    click.echo(printable_json(value))

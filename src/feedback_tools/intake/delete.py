@@ -11,7 +11,6 @@ from feedback_tools.base.text import counted
 from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories import index, memory
-from feedback_tools.memories.entries import Entry
 from feedback_tools.memories.memory import INDEX
 from feedback_tools.runs import carry_out, indexes, journal
 from feedback_tools.runs.changing import Changes, changing
@@ -61,14 +60,9 @@ def _delete_all(env: Env, changes: Changes, paths: list[Path], scope: Selection)
                 removals.append(removal)
         except (OSError, Problem) as error:
             refusals[str(path)] = Outcome(Fate.FAILED, env.explain(error))
-    changes.make("delete", _summary(removals), Steps(removals=tuple(removals)))
+    what = Path(removals[0].path).name if len(removals) == 1 else counted(len(removals), "memory", "memories")
+    changes.make("delete", f"deleted {what}", Steps(removals=tuple(removals)))
     return refusals
-
-
-def _summary(removals: list[Removal]) -> str:
-    if len(removals) == 1:
-        return f"deleted {Path(removals[0].path).name}"
-    return f"deleted {counted(len(removals), 'memory', 'memories')}"
 
 
 def _deletion(typed: Path, outcome: Outcome) -> Deletion:
@@ -104,21 +98,14 @@ def _memory_store_of(path: Path, folders: set[Path]) -> Path:
 
 
 def _is_still_listed(env: Env, path: Path, folder: Path) -> bool:
-    entries = _entries_for(path, folder)
-    if not entries:
-        return False
+    entries = []
+    for place, parsed in index.read_all(indexes.survivors_in(folder), {str(path): None}).items():
+        file = index.key_of(path, place)
+        entries += [entry for entry in parsed.entries if file in entry.files]
     if any(entry.certain for entry in entries):
         return True
     # Once a run has taken the real entry, a mention that it left must not pass for one.
-    return not journal.has_removed(env, path)
-
-
-def _entries_for(missing: Path, memory_store: Path) -> list[Entry]:
-    entries = []
-    for folder, parsed in index.read_all(indexes.survivors_in(memory_store), {str(missing): None}).items():
-        file = index.key_of(missing, folder)
-        entries += [entry for entry in parsed.entries if file in entry.files]
-    return entries
+    return bool(entries) and not journal.has_removed(env, path)
 
 
 def _removal_of_feedback(path: Path, folder: Path) -> Removal:

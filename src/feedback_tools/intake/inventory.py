@@ -78,9 +78,22 @@ def _counted(contents: Contents) -> Counted:
 
 def enumerate_memories(env: Env, scope: Selection) -> Enumerated:
     surveyed = selection.survey(env, scope)
-    memories: list[FeedbackMemory] = []
-    for contents in surveyed:
-        memories += _feedback_in(contents, env.machine)
+    memories = [
+        FeedbackMemory(
+            path=str(each.path),
+            memory_store=contents.store.name,
+            repo_path=contents.store.project,
+            machine=env.machine,
+            slug=each.path.stem,
+            name=each.name,
+            description=each.description,
+            origin_session_id=each.session,
+            body=each.body,
+            memory_index_path=str(contents.store.index),
+        )
+        for contents in surveyed
+        for each in contents.feedback
+    ]
     return Enumerated(
         machine=env.machine,
         projects_root=_root(env, scope),
@@ -88,22 +101,3 @@ def enumerate_memories(env: Env, scope: Selection) -> Enumerated:
         skipped=memory.skipped_in(surveyed),
         unreadable=memory.unreadable_stores(surveyed),
     )
-
-
-def _feedback_in(contents: Contents, machine: str) -> list[FeedbackMemory]:
-    index = str(contents.store.index)
-    return [
-        FeedbackMemory(
-            path=str(each.path),
-            memory_store=contents.store.name,
-            repo_path=contents.store.project,
-            machine=machine,
-            slug=each.path.stem,
-            name=each.name,
-            description=each.description,
-            origin_session_id=each.session,
-            body=each.body,
-            memory_index_path=index,
-        )
-        for each in contents.feedback
-    ]
