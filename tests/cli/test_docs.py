@@ -55,17 +55,48 @@ def parse(arguments):
     return " ".join(path)
 
 
+def mentions(text):
+    """Commands in backticks without the program's name. They may lack arguments, or show them as a synopsis does."""
+    spans = re.findall(r"`([^`\n]+)`", re.sub(r"(?s)```.*?```", "", text))
+    return [span for span in spans if span.split(" ")[0] in cli.list_commands(click.Context(cli))]
+
+
+def unknown_words(mention):
+    """The subcommand or the flags that the CLI does not have."""
+    command, words = cli, mention.split()
+    while isinstance(command, click.Group) and words and re.fullmatch(r"[a-z][a-z-]*", words[0]):
+        name = words.pop(0)
+        command = command.get_command(click.Context(command), name)
+        if command is None:
+            return [name]
+    flags = {"--help", *(flag for option in command.params for flag in (*option.opts, *option.secondary_opts))}
+    return [flag for flag in re.findall(r"--[a-z-]+", mention) if flag not in flags]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_every_command_line_parses_and_every_link_leads_somewhere(page):
-    assert all(parse(arguments) for arguments in command_lines(text_of(page)))
-    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", text_of(page))
-    assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!https?:)([^)#]+)", prose))
+def test_every_command_on_a_page_exists(page):
+    lines, named = command_lines(text_of(page)), mentions(text_of(page))
+    assert lines or named
+    assert all(parse(arguments) for arguments in lines)
+    assert [mention for mention in named if unknown_words(mention)] == []
 
 
-def test_the_parser_in_this_file_can_fail():
-    for line in ("migrate plan --offlin", "lessons promot ID", "capture-event --store s"):
-        with pytest.raises(click.UsageError):
-            parse(*command_lines(f"`feedback-tools {line}`"))
+def test_every_link_leads_somewhere():
+    prose = {page: re.sub(r"(?s)```.*?```|`[^`]*`", "", text_of(page)) for page in PAGES}
+    targets = [page.parent / link for page in PAGES for link in re.findall(r"\]\((?!https?:)([^)#]+)", prose[page])]
+    assert targets
+    assert [target for target in targets if not target.exists()] == []
+
+
+@pytest.mark.parametrize("line", ["migrate plan --offlin", "lessons promot ID", "capture-event --store s"])
+def test_the_parser_in_this_file_can_fail(line):
+    with pytest.raises(click.UsageError):
+        parse(*command_lines(f"`feedback-tools {line}`"))
+
+
+@pytest.mark.parametrize(("line", "wrong"), [("migrate plan [--offlin]", "--offlin"), ("lessons promot ID", "promot")])
+def test_the_check_of_mentions_can_fail(line, wrong):
+    assert unknown_words(*mentions(f"Run `{line}`.")) == [wrong]
 
 
 @pytest.mark.parametrize(
