@@ -94,7 +94,9 @@ def test_an_install_is_upgraded_in_place(alpha, said):
     assert alpha.json("install")["kept"] == []
     assert text_of(alpha.config / "settings.json").count("brief --hook") == 2  # for sessions and for subagents
     assert loaded(alpha).count(RULE) == 1
-    for skill in alpha.config.glob("skills/*/SKILL.md"):
+    skills = list(alpha.config.glob("skills/*/SKILL.md"))
+    assert skills
+    for skill in skills:
         assert text_of(skill) == text_of(ROOT / skill.relative_to(alpha.config))
 
 

@@ -14,7 +14,9 @@ CORPUS = SHARED / "corpus"
 
 def cases(kind):
     tomllib = pytest.importorskip("tomllib")
-    return tomllib.loads(text_of(SHARED / "cases.toml"))[kind]
+    found = tomllib.loads(text_of(SHARED / "cases.toml"))[kind]
+    assert found
+    return found
 
 
 def test_every_real_memory_is_routed_nothing_else_changes_and_undo_restores_every_byte(alpha):

@@ -52,7 +52,9 @@ def test_a_plan_shows_those_of_a_memory_and_of_its_index_entry(alpha):
 def test_a_plan_shows_none_for_a_memory_that_stays(alpha):
     alpha.memory("staging", LESSON)
     alpha.decide({"id": alpha.plan()["staging"]["id"], "route": "retain", "reason": "local"})
-    assert "REDACTED" not in alpha.run("migrate", "show").stdout
+    shown = alpha.run("migrate", "show").stdout
+    assert "Retain 1" in shown
+    assert "REDACTED" not in shown
 
 
 def test_a_home_that_nothing_ties_to_the_user_stays(alpha):

@@ -25,7 +25,9 @@ def test_a_command_keeps_its_package_name(around, command):
 @pytest.mark.parametrize("around", UNCLEAR)
 @pytest.mark.parametrize("path", ["~/notes", "/srv/notes", "../notes", "a/../../notes", "a\\ b/../..", "C:/notes"])
 def test_unclear_code_names_no_file_outside_the_copys_folder(around, path):
-    assert "@" not in body(around.format(f"cat @{path}"))
+    copied = body(around.format(f"cat @{path}"))
+    assert path in copied
+    assert "@" not in copied
 
 
 def test_a_copy_gives_back_its_paths_and_an_edit_of_them_is_the_users(tmp_path):

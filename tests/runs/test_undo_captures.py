@@ -41,6 +41,7 @@ def test_a_bare_undo_takes_the_capture_and_a_second_asks_before_it_takes_the_mig
 def test_the_journal_has_none_of_a_captures_words(alpha):
     alpha.capture(TABS)
     alpha.run("undo")
+    assert tree(alpha.state / "runs")
     assert not any(b"tabs" in data for data, *_ in tree(alpha.state).values())
 
 
