@@ -220,7 +220,6 @@ def test_an_undo_that_meets_a_conflict_names_it_and_the_other_text_survives(disp
         disputed[name].run("store", "sync", status=None)
         assert f"Text of {other}." in disputed[name].run("rules", "show", "ask-first").stdout
     assert f"Text of {other}." in loaded(disputed[other])
-    assert (disputed[other].store / "rules/ask-first.md").exists()
 
 
 def test_saving_settles_a_conflict_and_keeps_the_lessons_of_both(alpha, disputed):

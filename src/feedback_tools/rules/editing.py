@@ -141,9 +141,12 @@ def _earlier_or_mended(env: Env, catalog: Catalog, wanted: Rule) -> list[Rule]:
     except Problem as problem:
         if problem.code != "invalid-rule":
             raise
-        marked = tuple(lesson for mark in catalog.marks_of_rule(wanted.name) for lesson in mark.about)
         held = delivery.in_force_from(env, catalog.store).get(wanted.name, wanted)
-        return [replace(_framed_as([held], wanted), lessons=marked)]
+        return [replace(_framed_as([held], wanted), lessons=_marked_lessons(catalog, wanted.name))]
+
+
+def _marked_lessons(catalog: Catalog, name: str) -> tuple[str, ...]:
+    return tuple(lesson for mark in catalog.marks_of_rule(name) for lesson in mark.about)
 
 
 def _successor(catalog: Catalog, earlier: list[Rule], wanted: Rule) -> Rule:
@@ -194,11 +197,7 @@ def _retractions(catalog: Catalog, marks: list[Mark]) -> list[Mark]:
 
 def _saved(env: Env, store: Store, rule: Rule, earlier: list[Rule], changed: Changed) -> SavedRule:
     rule = stored.confined(store, rule)
-    loading = [
-        host.title
-        for host in delivery.served_hosts(env)
-        if host.guidance.rules_folder or delivery.has_current_block(host)
-    ]
+    loading = _hosts_loading_rules(env)
     size, block_in = delivery.checked_load(env)
     copy = delivery.copy_of(env, rule)
     return SavedRule(
@@ -215,6 +214,11 @@ def _saved(env: Env, store: Store, rule: Rule, earlier: list[Rule], changed: Cha
         budget=delivery.BUDGET,
         block_in=block_in,
     )
+
+
+def _hosts_loading_rules(env: Env) -> list[str]:
+    served = delivery.served_hosts(env)
+    return [host.title for host in served if host.guidance.rules_folder or delivery.has_current_block(host)]
 
 
 def _other_hosts_in_use(env: Env) -> list[str]:
@@ -341,7 +345,7 @@ def retire(env: Env, name: str, store_name: str | None) -> Retired:
             checks.require_meant(store, store_name)
             store.require_writable()
             catalog, rule = Catalog(env, store), stored.read_all(env, store).get(name)
-            marked = catalog.lessons_of(lesson for mark in catalog.marks_of_rule(name) for lesson in mark.about)
+            marked = catalog.lessons_of(_marked_lessons(catalog, name))
             change = retirement(env, catalog, name)
             changes.make("rules retire", change.summary, change.steps(store, Redactor(env.home)))
     lessons = filter(None, map(Catalog(env, store).lesson, sorted(marked)))

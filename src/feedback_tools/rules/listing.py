@@ -112,16 +112,14 @@ def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Proj
 def _with_states(env: Env, catalog: Catalog, loaded: dict[str, Rule]) -> Iterator[tuple[Rule, State]]:
     """By name, each rule as the store has it. Where the store has none to use, as this machine loads it."""
     in_store, disputed = stored.read_all(env, catalog.store), catalog.store.rule_conflicts()
-    unusable = {name for name, rule in in_store.items() if rule is None}
-    standing = {name: rule for name, rule in in_store.items() if rule and stored.stands(catalog, rule)}
     for name in sorted(in_store.keys() | loaded.keys()):
+        written, held = in_store.get(name), loaded.get(name)
         if name in disputed:
-            yield loaded.get(name, Rule(name, "")), State.CONFLICT
-        elif name in standing:
-            is_current = name in loaded and loaded[name].says_the_same_as(standing[name])
-            yield standing[name], State.CURRENT if is_current else State.UNSEEN
-        elif name in loaded:
-            yield loaded[name], State.INVALID if name in unusable else State.RETIRED
+            yield held or Rule(name, ""), State.CONFLICT
+        elif written and stored.stands(catalog, written):
+            yield written, State.CURRENT if held and held.says_the_same_as(written) else State.UNSEEN
+        elif held:
+            yield held, State.INVALID if name in in_store and not written else State.RETIRED
 
 
 def _first_promoted(rule: Rule, lessons: list[Lesson]) -> str | None:

@@ -151,10 +151,13 @@ def _places_outside(env: Env, store: Store, lesson: Lesson) -> tuple[str, ...]:
     if lesson.everywhere:
         return ("every other project",)
     origins = [each.origin for each in lesson.sightings] + [each.place for each in lesson.inherited if each.place]
-    outside = [origin for origin in origins if not _reaches(env, store, origin)]
-    places = [each.remote or each.repo or each.project or each.memory_store or "an unknown project" for each in outside]
+    places = [_place_of(origin) for origin in origins if not _reaches(env, store, origin)]
     places += [glob for each in lesson.inherited for glob in each.repos if glob not in store.repos]
     return tuple(dict.fromkeys(places))
+
+
+def _place_of(origin: Origin) -> str:
+    return origin.remote or origin.repo or origin.project or origin.memory_store or "an unknown project"
 
 
 def _steps(env: Env, found: ByStore, target: Catalog) -> tuple[Steps, dict[str, Rule]]:
