@@ -29,7 +29,7 @@ def arrange(machine, command):
     machine.run("migrate", "apply")
     if command == "undo-synced":
         machine.run("store", "sync")
-    return ["undo"], original
+    return ["undo", "--yes"], original
 
 
 def end_state(machine):
@@ -59,7 +59,7 @@ def test_a_run_stopped_at_any_step_loses_nothing_and_the_next_finishes_it(alpha,
         assert all(event.content.endswith("session copy.") for event in alpha.events()), number
         alpha.quick(*arguments)
         ends.append(end_state(alpha))
-        alpha.quick("undo")
+        alpha.quick("undo", "--yes")
         assert tree(alpha.projects) == original, number
     undisturbed = end_state(alpha)
     assert [number for number, end in enumerate(ends, start=1) if end != undisturbed] == []
@@ -71,12 +71,12 @@ def test_a_run_stopped_at_any_step_loses_nothing_and_the_next_finishes_it(alpha,
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("then", [["undo"], ["migrate", "--auto"]], ids=" ".join)
+@pytest.mark.parametrize("then", [["undo", "--yes"], ["migrate", "--auto"]], ids=" ".join)
 def test_a_killed_migration_can_also_be_undone_or_followed_by_another(alpha, then):
     arguments, original = arrange(alpha, "apply")
     for number in at_every_step(alpha, "kill", arguments):
         alpha.quick(*then)
-        if then == ["undo"]:
+        if then[0] == "undo":
             assert (tree(alpha.projects), alpha.events()) == (original, []), number
         else:
             assert (len(alpha.quick("enumerate")["memories"]), len(alpha.events())) == (1, 1), number

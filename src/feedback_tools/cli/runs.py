@@ -1,6 +1,7 @@
 """delete, history and undo."""
 
 import sys
+from typing import NamedTuple
 
 import click
 
@@ -22,9 +23,10 @@ from feedback_tools.hosts.selection import Selection
 from feedback_tools.intake import delete as deleting
 from feedback_tools.intake.delete import Deleted, Deletion
 from feedback_tools.rules import undoing
+from feedback_tools.runs import journal
 from feedback_tools.runs import undo as runs
-from feedback_tools.runs.journal import Run
-from feedback_tools.runs.undo import History, PastRun, Undone
+from feedback_tools.runs.journal import Run, RunState
+from feedback_tools.runs.undo import Undone
 
 
 def _show_deletion(out: Screen, deletion: Deletion) -> None:
@@ -79,18 +81,24 @@ def _typed_paths(env: Env, arguments: tuple[str, ...], file: str | None) -> list
     return [path for path in paths if path not in ("", "-")]
 
 
-def _state_note(run: PastRun) -> str:
-    if run.undone:
-        return " (undone)"
-    if run.unfinished:
-        return " (unfinished)"
-    return ""
+class PastRun(NamedTuple):
+    id: str
+    at: str
+    command: str
+    summary: str
+    undone: bool
+    unfinished: bool
+
+
+class History(NamedTuple):
+    runs: list[PastRun]
 
 
 def _show_history(out: Screen, past: History) -> None:
     for run in past.runs:
         when = f"{run.at[:10]} {run.at[11:16]} UTC  "
-        out.line(f"{out.run_id(run.id)}  ", (when, "dim"), run.command, (_state_note(run), "yellow"))
+        note = " (unfinished)" if run.unfinished else " (undone)" if run.undone else ""
+        out.line(f"{out.run_id(run.id)}  ", (when, "dim"), run.command, (note, "yellow"))
         out.line(with_short_ids(out, run.summary), indent=2)
     if not past.runs:
         out.line("No runs yet.")
@@ -103,7 +111,13 @@ def history(env: Env) -> History:
 
     Example: feedback-tools history
     """
-    return runs.history(env)
+    past = reversed(journal.load_all(env, with_captures=True))
+    return History(
+        [
+            PastRun(run.id, run.at, run.command, run.summary, run.state == RunState.UNDONE, run.unfinished)
+            for run in past
+        ]
+    )
 
 
 def _show_undone(out: Screen, undone: Undone) -> None:

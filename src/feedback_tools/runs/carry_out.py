@@ -35,151 +35,14 @@ from feedback_tools.runs.journal import (
 from feedback_tools.store import registry
 from feedback_tools.store.folder import Store
 
-# The stores that a run writes to.
-
-
-Destinations = dict[str | None, Store]  # by `NewRecord.store`
-
-
-def stores_of(env: Env, steps: Steps) -> Destinations:
-    """The steps' own store is where it was, or else where the registry now has it. One that is unknown is left out."""
-    found: Destinations = {}
-    if steps.store_path is not None:
-        own = Store(steps.store_name or "", Path(steps.store_path))
-        found[None] = found[own.name] = own if own.path.is_dir() else registry.load(env).stores.get(own.name, own)
-    if others := {record.store for record in steps.all_records if record.store} - found.keys():
-        found.update((name, store) for name, store in registry.load(env).stores.items() if name in others)
-    return found
-
-
-def required(stores: Destinations, record: NewRecord) -> Store:
-    if store := stores.get(record.store):
-        return store
-    if record.store:
-        step = f"To add it: feedback-tools store add {record.store}"
-        raise Problem("store-not-registered", f"the run's store '{record.store}' is not in the registry.", step)
-    raise Problem("damaged-file", "a run's record is damaged: it names no store.", "Undo that run.")
-
-
-def by_store(stores: Destinations, records: Iterable[NewRecord]) -> dict[Store, list[NewRecord]]:
-    grouped = defaultdict(list)
-    for record in records:
-        if record.store in stores:
-            grouped[stores[record.store]].append(record)
-    return grouped
-
-
-def sync(env: Env, steps: Steps) -> bool | None:
-    """Whether all that sync by themselves did; None if none does. A project's store of the same name is not synced."""
-    names = {steps.store_name, *(record.store for record in steps.all_records)} - {None}
-    if not names:
-        return None
-    paths = {store.name: store.path for store in stores_of(env, steps).values()}
-    stores = [store for name, store in registry.load(env).stores.items() if name in names]
-    results = {
-        registry.sync_after_writing(env, store) for store in stores if paths.get(store.name, store.path) == store.path
-    }
-    return all(results - {None}) if results - {None} else None
-
-
-# Moving memories to a run's trash, after the records that stand for them are stored.
-
-
-@dataclass(frozen=True)
-class Remover:
-    env: Env
-    run: Run
-    stores: Destinations
-    outcomes: dict[str, Outcome]  # by the removal's path; filled in as each is settled
-
-    def remove(self, removals: list[Removal]) -> None:
-        """All are on the disk in their new places before any is removed, so each folder is flushed only once."""
-        self._each("Saving", removals, self._make_safe)
-        places = self._new_places(removals)
-        flush_folders_of(places)
-        files.flush_drives(place.parent for place in places)
-        self._each("Removing", removals, _unlink)
-        flush_folders_of(removal.path for removal in removals)
-
-    def _each(self, label: str, removals: list[Removal], step: Callable[[Removal], Outcome | None]) -> None:
-        """A removal that has an outcome takes no further step."""
-        for count, removal in enumerate(removals):
-            self.env.progress(f"{label} {count} of {len(removals)}")
-            if removal.path in self.outcomes:
-                continue
-            try:
-                outcome = step(removal)
-            except (OSError, Problem) as error:
-                outcome = Outcome(Fate.FAILED, self.env.explain(error))
-            if outcome:
-                self.outcomes[removal.path] = outcome
-
-    def _new_places(self, removals: list[Removal]) -> list[Path]:
-        places = []
-        for removal in removals:
-            places.append(journal.trash_of(self.env, self.run, removal))
-            places += [required(self.stores, record).path / record.path for record in removal.records]
-        return places
-
-    def _make_safe(self, removal: Removal) -> Outcome | None:
-        """Store its records and copy it to the trash. An outcome means that it is not to be unlinked."""
-        trash = journal.trash_of(self.env, self.run, removal)
-        in_trash = trash.exists()
-        if outcome := _if_absent(removal, in_trash):
-            return outcome
-        if outcome := self._if_original_stays(removal):
-            return outcome
-        if removal.link and in_trash:  # saved before a crash; what it leads to may have gone since
-            return None
-        data = files.read(Path(removal.path))
-        if files.digest(data) != removal.sha256:
-            return Outcome(Fate.STALE, CHANGED_NOTE)
-        for record in removal.records:
-            append(required(self.stores, record), record, flush=False)
-        if not in_trash:
-            files.write(trash, data, 0o600, flush=False)
-        return None
-
-    def _if_original_stays(self, removal: Removal) -> Outcome | None:
-        """A duplicate goes only once the memory that it duplicates has been captured."""
-        if not removal.needs:
-            return None
-        original = self.outcomes[removal.needs].status
-        if original == Fate.REMOVED:
-            return None
-        fate = Fate.FAILED if original == Fate.FAILED else Fate.STALE
-        return Outcome(fate, f"it duplicates {removal.needs}, which was not captured")
-
-
-def flush_folders_of(paths: Iterable[str | Path]) -> None:
-    for folder in {os.path.dirname(path) for path in paths}:
-        files.flush_folder(Path(folder))
-
-
-def _if_absent(removal: Removal, in_trash: bool) -> Outcome | None:
-    if not os.path.isdir(removal.folder) and not in_trash:
-        return Outcome(Fate.STALE, "its memory store is no longer there")
-    if os.path.lexists(removal.path):
-        return None
-    if in_trash:
-        return Outcome(Fate.REMOVED, event=removal.event)
-    return Outcome(Fate.GONE, "it was already gone")
-
-
-def _unlink(removal: Removal) -> Outcome:
-    path = Path(removal.path)
-    if removal.link and path.is_symlink():
-        files.remove(path)
-    elif not files.patiently(lambda: contended.remove_unchanged(path, removal.sha256 or "")):
-        return Outcome(Fate.STALE, CHANGED_NOTE)
-    return Outcome(Fate.REMOVED, event=removal.event)
-
-
 MAX_INDEX_LINES = 20_000
+_Stores = dict[str | None, Store]  # by `NewRecord.store`
 
 
 @dataclass
-class Report:
+class Progress:
+    """What has become of a run's memories so far."""
+
     run: Run
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # by the removal's path
     mentions: list[Mention] = field(default_factory=list)
@@ -207,9 +70,9 @@ def require_editable(folder: Path) -> None:
         files.require_writable(files.real(folder / INDEX).parent)
 
 
-def carry_out(env: Env, run: Run, steps: Steps) -> Report:
+def carry_out(env: Env, run: Run, steps: Steps) -> Progress:
     """A run in which a removal failed stays unfinished, and is tried again by the next."""
-    report = Report(run)
+    progress = Progress(run)
     stores = stores_of(env, steps)
     for store in stores.values():
         store.require_present()
@@ -218,20 +81,21 @@ def carry_out(env: Env, run: Run, steps: Steps) -> Report:
             env.warn(f"{rewrite.path}: {CHANGED_NOTE}")
     if steps.rewrites and env.after_rewrites:
         env.after_rewrites(env)
-    written = [append(required(stores, record), record, flush=False) for record in steps.records]
-    flush_folders_of(written)
-    _remove_memories(Remover(env, run, stores, report.outcomes), steps)
-    _update_indexes(env, report, steps)
-    if not report.paths_with(Fate.FAILED):
-        finished = replace(run, left_alone=report.paths_with(Fate.STALE))
-        report.run = journal.advance(env, finished, RunState.DONE)
-    return report
+    written = [append(_store_for(stores, record), record, flush=False) for record in steps.records]
+    _flush_folders_of(written)
+    _remove(env, progress, stores, [removal for removal in steps.removals if not removal.needs])
+    _remove(env, progress, stores, [removal for removal in steps.removals if removal.needs])  # their duplicates
+    _update_indexes(env, progress, steps)
+    if not progress.paths_with(Fate.FAILED):
+        finished = replace(run, left_alone=progress.paths_with(Fate.STALE))
+        progress.run = journal.advance(env, finished, RunState.DONE)
+    return progress
 
 
 def apply_rewrite(rewrite: Rewrite) -> bool:
     """False when the file holds neither the old text nor the new."""
     path = Path(rewrite.path)
-    before, after = _bytes_of(rewrite.before), _bytes_of(rewrite.after)
+    before, after = (None if text is None else unpacked(text) for text in (rewrite.before, rewrite.after))
     current = files.read_if_present(path)
     if current == after:
         return True
@@ -244,41 +108,143 @@ def apply_rewrite(rewrite: Rewrite) -> bool:
     return True
 
 
-def _bytes_of(text: str | None) -> bytes | None:
-    return None if text is None else unpacked(text)
+def stores_of(env: Env, steps: Steps) -> _Stores:
+    """The steps' own store is where it was, or else where the registry now has it. One that is unknown is left out."""
+    found: _Stores = {}
+    if steps.store_path is not None:
+        own = Store(steps.store_name or "", Path(steps.store_path))
+        found[None] = found[own.name] = own if own.path.is_dir() else registry.load(env).stores.get(own.name, own)
+    if others := {record.store for record in steps.all_records if record.store} - found.keys():
+        found.update((name, store) for name, store in registry.load(env).stores.items() if name in others)
+    return found
 
 
-def _remove_memories(remover: Remover, steps: Steps) -> None:
-    originals = [removal for removal in steps.removals if not removal.needs]
-    duplicates = [removal for removal in steps.removals if removal.needs]
-    remover.remove(originals)
-    remover.remove(duplicates)
+def _store_for(stores: _Stores, record: NewRecord) -> Store:
+    if store := stores.get(record.store):
+        return store
+    if record.store:
+        step = f"To add it: feedback-tools store add {record.store}"
+        raise Problem("store-not-registered", f"the run's store '{record.store}' is not in the registry.", step)
+    raise Problem("damaged-file", "a run's record is damaged: it names no store.", "Undo that run.")
 
 
-def _update_indexes(env: Env, report: Report, steps: Steps) -> None:
-    edits = journal.edits_of(env, report.run)
+def by_store(stores: _Stores, records: Iterable[NewRecord]) -> dict[Store, list[NewRecord]]:
+    grouped = defaultdict(list)
+    for record in records:
+        if record.store in stores:
+            grouped[stores[record.store]].append(record)
+    return grouped
+
+
+def sync(env: Env, steps: Steps) -> bool | None:
+    """Whether all that sync by themselves did; None if none does. A project's store of the same name is not synced."""
+    names = {steps.store_name, *(record.store for record in steps.all_records)} - {None}
+    if not names:
+        return None
+    paths = {store.name: store.path for store in stores_of(env, steps).values()}
+    stores = [store for name, store in registry.load(env).stores.items() if name in names]
+    results = {
+        registry.sync_after_writing(env, store) for store in stores if paths.get(store.name, store.path) == store.path
+    }
+    return all(results - {None}) if results - {None} else None
+
+
+def _remove(env: Env, progress: Progress, stores: _Stores, removals: list[Removal]) -> None:
+    """All are on the disk in their new places before any is removed, so each folder is flushed only once."""
+
+    def take_step(label: str, step: Callable[[Removal], Outcome | None]) -> None:
+        for count, removal in enumerate(removals):
+            env.progress(f"{label} {count} of {len(removals)}")
+            try:
+                outcome = progress.outcomes.get(removal.path) or step(removal)
+            except (OSError, Problem) as error:
+                outcome = Outcome(Fate.FAILED, env.explain(error))
+            if outcome:
+                progress.outcomes[removal.path] = outcome
+
+    take_step("Saving", lambda removal: _make_safe(env, progress, stores, removal))
+    places = [journal.trash_of(env, progress.run, removal) for removal in removals]
+    places += [_store_for(stores, record).path / record.path for removal in removals for record in removal.records]
+    _flush_folders_of(places)
+    files.flush_drives(place.parent for place in places)
+    take_step("Removing", _unlink)
+    _flush_folders_of(removal.path for removal in removals)
+
+
+def _make_safe(env: Env, progress: Progress, stores: _Stores, removal: Removal) -> Outcome | None:
+    """Store its records and copy it to the trash. An outcome means that it is not to be unlinked."""
+    trash = journal.trash_of(env, progress.run, removal)
+    in_trash = trash.exists()
+    if outcome := _if_absent(removal, in_trash):
+        return outcome
+    if removal.needs and (original := progress.outcomes[removal.needs].status) != Fate.REMOVED:
+        fate = Fate.FAILED if original == Fate.FAILED else Fate.STALE
+        return Outcome(fate, f"it duplicates {removal.needs}, which was not captured")
+    if removal.link and in_trash:  # saved before a crash; what it leads to may have gone since
+        return None
+    data = files.read(Path(removal.path))
+    if files.digest(data) != removal.sha256:
+        return Outcome(Fate.STALE, CHANGED_NOTE)
+    for record in removal.records:
+        append(_store_for(stores, record), record, flush=False)
+    if not in_trash:
+        files.write(trash, data, 0o600, flush=False)
+    return None
+
+
+def _if_absent(removal: Removal, in_trash: bool) -> Outcome | None:
+    if not os.path.isdir(removal.folder) and not in_trash:
+        return Outcome(Fate.STALE, "its memory store is no longer there")
+    if os.path.lexists(removal.path):
+        return None
+    if in_trash:
+        return Outcome(Fate.REMOVED, event=removal.event)
+    return Outcome(Fate.GONE, "it was already gone")
+
+
+def _unlink(removal: Removal) -> Outcome:
+    path = Path(removal.path)
+    if removal.link and path.is_symlink():
+        files.remove(path)
+    elif not files.patiently(lambda: contended.remove_unchanged(path, removal.sha256 or "")):
+        return Outcome(Fate.STALE, CHANGED_NOTE)
+    return Outcome(Fate.REMOVED, event=removal.event)
+
+
+def _flush_folders_of(paths: Iterable[str | Path]) -> None:
+    for folder in {os.path.dirname(path) for path in paths}:
+        files.flush_folder(Path(folder))
+
+
+def _update_indexes(env: Env, progress: Progress, steps: Steps) -> None:
+    edits = journal.edits_of(env, progress.run)
     removed_from: dict[str, list[Removal]] = {listing.folder: [] for listing in steps.listings}
     for removal in steps.removals:
-        if report.outcomes[removal.path].status in (Fate.REMOVED, Fate.GONE):
+        if progress.outcomes[removal.path].status in (Fate.REMOVED, Fate.GONE):
             removed_from.setdefault(removal.folder, []).append(removal)
     for folder, removals in removed_from.items():
-        _update_index(env, report, edits, Path(folder), removals, steps.listings)
+        _update_index(env, progress, edits, Path(folder), removals, steps.listings)
 
 
 def _update_index(
-    env: Env, report: Report, edits: list[Edit], folder: Path, removals: list[Removal], listings: tuple[Listing, ...]
+    env: Env,
+    progress: Progress,
+    edits: list[Edit],
+    folder: Path,
+    removals: list[Removal],
+    listings: tuple[Listing, ...],
 ) -> None:
     env.progress(f"Updating the index in {folder}")
     survivors = indexes.survivors_in(folder)
     try:
-        unlisted = indexes.reconcile(env, report.run, edits, survivors, removals, listings)
+        unlisted = indexes.reconcile(env, progress.run, edits, survivors, removals, listings)
     except (OSError, Problem) as error:
         if not removals:
             raise
         failure = Outcome(Fate.FAILED, f"it is in the trash, but its entry remains: {env.explain(error)}")
-        report.outcomes.update((removal.path, failure) for removal in removals)
+        progress.outcomes.update((removal.path, failure) for removal in removals)
         return
     for removal in removals:
         updated = removal.path in unlisted
-        report.outcomes[removal.path] = replace(report.outcomes[removal.path], index_updated=updated)
-    report.mentions += indexes.mentions(survivors, removals)
+        progress.outcomes[removal.path] = replace(progress.outcomes[removal.path], index_updated=updated)
+    progress.mentions += indexes.mentions(survivors, removals)

@@ -9,7 +9,7 @@ from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.runs import journal
-from feedback_tools.runs.carry_out import Report, carry_out, sync
+from feedback_tools.runs.carry_out import Progress, carry_out, sync
 from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import Fate, Outcome, Retain, Run, RunState, Steps
 from feedback_tools.runs.undo import take_back
@@ -37,10 +37,10 @@ class Changes:
         run = journal.start(self.env, command, summary, steps, retains)
         self.note(carry_out(self.env, run, steps))
 
-    def note(self, report: Report) -> None:
-        self.run = report.run.id
-        self.outcomes.update(report.outcomes)
-        self.mentions += report.mentions
+    def note(self, progress: Progress) -> None:
+        self.run = progress.run.id
+        self.outcomes.update(progress.outcomes)
+        self.mentions += progress.mentions
 
 
 @contextmanager

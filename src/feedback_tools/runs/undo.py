@@ -1,4 +1,4 @@
-"""The history of runs, and undoing one."""
+"""Undoing a run. Like carrying one out, it can be stopped anywhere and started again."""
 
 import os
 from collections.abc import Callable
@@ -22,81 +22,6 @@ from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
 from feedback_tools.store.registry import ShortIds
 
-# Taking a run's records out of a store: those that nothing else knows of are removed, and the others retracted.
-
-
-@dataclass(frozen=True)
-class Withdrawn:
-    removed: int = 0
-    retracted: int = 0
-
-
-def withdraw(env: Env, run: Run, store: Store, records: list[NewRecord]) -> Withdrawn:
-    for record in records:
-        files.remove(files.draft_of(store.path / record.path))
-    written = {Path(record.path).stem: record for record in records if (store.path / record.path).exists()}
-    if not written:
-        return Withdrawn()
-    catalog = Catalog(env, store)
-    staying = _staying(env, catalog, written)
-    _retract(env, run, catalog, staying)
-    removable = written.keys() - staying
-    for record_id in removable:
-        files.remove(store.path / written[record_id].path)
-    return Withdrawn(removed=len(removable), retracted=len(staying))
-
-
-def _staying(env: Env, catalog: Catalog, written: dict[str, NewRecord]) -> set[str]:
-    """The ids of the records that git has, that someone has edited, or that a lasting record links to."""
-    in_git = _in_git(env, catalog.store)
-    edited = {record_id for record_id, record in written.items() if _was_edited(catalog.store, record)}
-    known_elsewhere = written.keys() & (in_git | edited)
-    ours_alone = written.keys() - known_elsewhere
-    relied_on = {record_id for record_id in ours_alone if _linking_to(catalog, record_id) - ours_alone}
-    return known_elsewhere | relied_on
-
-
-def _was_edited(store: Store, record: NewRecord) -> bool:
-    return (store.path / record.path).read_bytes() != record.text.encode()
-
-
-def _linking_to(catalog: Catalog, record_id: str) -> set[str]:
-    return {other.id for other in catalog.linked(record_id) if record_id in lessons.links(other)}
-
-
-def _retract(env: Env, run: Run, catalog: Catalog, record_ids: set[str]) -> None:
-    by = f"undo:{run.id}"
-    about = tuple(sorted(record_ids - _retracted_already(catalog, record_ids, by)))
-    if not about:
-        return
-    # Its id is fixed, so that a second try names the same file.
-    mark_id = run.id[:10] + clock.new_id(seed=by + "".join(about))[10:]
-    mark = marks.new(marks.Kind.RETRACTED, about, by)._replace(id=mark_id)
-    append(catalog.store, NewRecord.of_mark(mark, Redactor(env.home)))
-
-
-def _retracted_already(catalog: Catalog, record_ids: set[str], by: str) -> set[str]:
-    """By an earlier try at the same undo."""
-    retracted: set[str] = set()
-    for record_id in record_ids:
-        for other in catalog.linked(record_id):
-            if isinstance(other, Mark) and other.by == by:
-                retracted.update(other.about)
-    return retracted
-
-
-def _in_git(env: Env, store: Store) -> set[str]:
-    git = Git(env, store.path)
-    try:
-        return {Path(path).stem for path in git.paths("ls-files", "--", "content/events", "marks")}
-    except Problem as problem:
-        if git.is_repository and problem.code != "git-missing":
-            raise
-        return set()
-
-
-# Undoing a run's steps. Like carrying them out, it can be stopped anywhere and started again.
-
 
 @dataclass(frozen=True)
 class Conflict:
@@ -105,18 +30,49 @@ class Conflict:
 
 
 @dataclass
-class TakenBack:
-    restored: list[str] = field(default_factory=list)
+class Undone:
+    run: str | None = None
+    summary: str | None = None
+    restored: int = 0
+    restored_paths: list[str] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
     removed_records: int = 0
     retracted_records: int = 0
+    retired_rules: tuple[str, ...] = ()
+    sent: int = 0  # of its events, those that a remote had
 
 
-def take_back(env: Env, run: Run, last_step: Callable[[], None] = lambda: None) -> TakenBack:
+def choose(env: Env, run_id: str | None) -> Run | None:
+    """The run that `undo` would act on. A damaged one is an error, since skipping it would undo the wrong run."""
+    ids = journal.ids_with_captures(env)
+    if run_id is not None:
+        whole = ShortIds(ids).whole(run_id)
+        if whole not in ids:
+            raise Problem("no-such-run", f"no run has the id '{run_id}'.", "To see them: feedback-tools history")
+        ids = [whole]
+    for each in reversed(ids):
+        run = journal.load(env, each)
+        if run.state != RunState.UNDONE:
+            return run
+    return None
+
+
+def undo(env: Env, run_id: str, last_step: Callable[[], None]) -> Undone:
+    with state.locked(env):
+        run = choose(env, run_id)
+        if run is None:
+            return Undone()
+        undone = take_back(env, run, last_step)
+    with suppress(Problem):  # a damaged registry is no reason to report the undo as failed
+        carry_out.sync(env, journal.steps_of(env, run))
+    return undone
+
+
+def take_back(env: Env, run: Run, last_step: Callable[[], None] = lambda: None) -> Undone:
     """Newer work is a conflict and stays. After any other failure the undo stays unfinished, to be tried again."""
     steps, edits = journal.steps_of(env, run), journal.edits_of(env, run)
     run = journal.advance(env, run, RunState.UNDOING)
-    result = TakenBack()
+    result = Undone(run.id, run.summary)
     failures = _restore_memories(env, run, steps, result)
     missing = {conflict.path for conflict in result.conflicts + failures}
     for edit in reversed(edits):
@@ -136,7 +92,7 @@ def take_back(env: Env, run: Run, last_step: Callable[[], None] = lambda: None) 
     return result
 
 
-def _restore_memories(env: Env, run: Run, steps: Steps, result: TakenBack) -> list[Conflict]:
+def _restore_memories(env: Env, run: Run, steps: Steps, result: Undone) -> list[Conflict]:
     """Give the failures that another try could overcome."""
     failures = []
     for number, removal in enumerate(steps.removals):
@@ -150,7 +106,7 @@ def _restore_memories(env: Env, run: Run, steps: Steps, result: TakenBack) -> li
     return failures
 
 
-def _restore(removal: Removal, trash: Path, result: TakenBack) -> None:
+def _restore(removal: Removal, trash: Path, result: Undone) -> None:
     if not trash.exists():
         if removal.sha256 and not os.path.lexists(removal.path):
             result.conflicts.append(Conflict(removal.path, f"it has no copy in the trash, at {trash}"))
@@ -159,7 +115,8 @@ def _restore(removal: Removal, trash: Path, result: TakenBack) -> None:
     if files.digest(data) != removal.sha256:
         result.conflicts.append(Conflict(removal.path, f"its copy in the trash has been changed: {trash}"))
     elif _put_back(removal, data):
-        result.restored.append(removal.path)
+        result.restored += 1
+        result.restored_paths.append(removal.path)
     else:
         result.conflicts.append(Conflict(removal.path, f"a newer file is in its place; the old one is {trash}"))
 
@@ -175,16 +132,10 @@ def _put_back(removal: Removal, data: bytes) -> bool:
         else:
             files.create(path, data, removal.mode & 0o7777, removal.modified_ns)
     except FileExistsError:
-        return _leads_to(path, removal.link) or _holds(path, data)
+        if path.is_symlink() and os.readlink(path) == removal.link:
+            return True
+        return path.is_file() and path.stat().st_size == len(data) and files.read(path) == data
     return True
-
-
-def _leads_to(path: Path, target: str | None) -> bool:
-    return path.is_symlink() and os.readlink(path) == target
-
-
-def _holds(path: Path, data: bytes) -> bool:
-    return path.is_file() and path.stat().st_size == len(data) and files.read(path) == data
 
 
 def _revert_index(env: Env, run: Run, steps: Steps, edit: Edit, missing: set[str]) -> list[Conflict]:
@@ -210,7 +161,7 @@ def _revert_rewrites(steps: Steps) -> list[Conflict]:
     return conflicts
 
 
-def _withdraw_records(env: Env, run: Run, steps: Steps, missing: set[str], result: TakenBack) -> None:
+def _withdraw_records(env: Env, run: Run, steps: Steps, missing: set[str], result: Undone) -> None:
     """A memory that is not back in its place keeps its records: they are then its only text outside the trash."""
     records = list(steps.records)
     for removal in steps.removals:
@@ -223,79 +174,65 @@ def _withdraw_records(env: Env, run: Run, steps: Steps, missing: set[str], resul
         result.conflicts.append(Conflict(name, "the store is not in the registry, so the run's records remain in it"))
     for store, its_records in carry_out.by_store(stores, records).items():
         if store.path.is_dir():
-            withdrawn = withdraw(env, run, store, its_records)
-            result.removed_records += withdrawn.removed
-            result.retracted_records += withdrawn.retracted
+            _withdraw(env, run, store, its_records, result)
         else:
             reason = "the store is not there, so the run's records remain in it"
             result.conflicts.append(Conflict(str(store.path), reason))
 
 
-@dataclass(frozen=True)
-class PastRun:
-    id: str
-    at: str
-    command: str
-    summary: str
-    undone: bool
-    unfinished: bool
+def _withdraw(env: Env, run: Run, store: Store, records: list[NewRecord], result: Undone) -> None:
+    """Records that nothing else knows of are removed, and the others retracted."""
+    for record in records:
+        files.remove(files.draft_of(store.path / record.path))
+    written = {Path(record.path).stem: record for record in records if (store.path / record.path).exists()}
+    if not written:
+        return
+    catalog = Catalog(env, store)
+    staying = _staying(env, catalog, written)
+    _retract(env, run, catalog, staying)
+    removable = written.keys() - staying
+    for record_id in removable:
+        files.remove(store.path / written[record_id].path)
+    result.removed_records += len(removable)
+    result.retracted_records += len(staying)
 
 
-@dataclass(frozen=True)
-class History:
-    runs: tuple[PastRun, ...]
+def _staying(env: Env, catalog: Catalog, written: dict[str, NewRecord]) -> set[str]:
+    """The ids of the records that git has, that someone has edited, or that a lasting record links to."""
+    in_git = _in_git(env, catalog.store)
+    edited = {
+        record_id
+        for record_id, record in written.items()
+        if (catalog.store.path / record.path).read_bytes() != record.text.encode()
+    }
+    known_elsewhere = written.keys() & (in_git | edited)
+    ours_alone = written.keys() - known_elsewhere
+    relied_on = {record_id for record_id in ours_alone if _linking_to(catalog, record_id) - ours_alone}
+    return known_elsewhere | relied_on
 
 
-@dataclass(frozen=True)
-class Undone:
-    run: str | None = None
-    summary: str | None = None
-    restored: int = 0
-    restored_paths: tuple[str, ...] = ()
-    conflicts: tuple[Conflict, ...] = ()
-    removed_records: int = 0
-    retracted_records: int = 0
-    retired_rules: tuple[str, ...] = ()
-    sent: int = 0  # of its events, those that a remote had
+def _linking_to(catalog: Catalog, record_id: str) -> set[str]:
+    return {other.id for other in catalog.linked(record_id) if record_id in lessons.links(other)}
 
 
-def history(env: Env) -> History:
-    return History(tuple(map(_past, reversed(journal.load_all(env, with_captures=True)))))
+def _retract(env: Env, run: Run, catalog: Catalog, record_ids: set[str]) -> None:
+    by = f"undo:{run.id}"
+    linked = [other for record_id in record_ids for other in catalog.linked(record_id)]
+    earlier_tries = [other.about for other in linked if isinstance(other, Mark) and other.by == by]
+    about = tuple(sorted(record_ids.difference(*earlier_tries)))
+    if not about:
+        return
+    # Its id is fixed, so that a second try names the same file.
+    mark_id = run.id[:10] + clock.new_id(seed=by + "".join(about))[10:]
+    mark = marks.new(marks.Kind.RETRACTED, about, by)._replace(id=mark_id)
+    append(catalog.store, NewRecord.of_mark(mark, Redactor(env.home)))
 
 
-def _past(run: Run) -> PastRun:
-    return PastRun(run.id, run.at, run.command, run.summary, run.state == RunState.UNDONE, run.unfinished)
-
-
-def choose(env: Env, run_id: str | None) -> Run | None:
-    """The run that `undo` would act on. A damaged one is an error, since skipping it would undo the wrong run."""
-    ids = journal.ids_with_captures(env)
-    if run_id is not None:
-        whole = ShortIds(ids).whole(run_id)
-        if whole not in ids:
-            raise Problem("no-such-run", f"no run has the id '{run_id}'.", "To see them: feedback-tools history")
-        ids = [whole]
-    for each in reversed(ids):
-        run = journal.load(env, each)
-        if run.state != RunState.UNDONE:
-            return run
-    return None
-
-
-def undo(env: Env, run_id: str, last_step: Callable[[], None]) -> Undone:
-    with state.locked(env):
-        run = choose(env, run_id)
-        if run is None:
-            return Undone()
-        back = take_back(env, run, last_step)
-    with suppress(Problem):  # a damaged registry is no reason to report the undo as failed
-        carry_out.sync(env, journal.steps_of(env, run))
-    return Undone(
-        run=run.id,
-        summary=run.summary,
-        restored=len(back.restored),
-        restored_paths=tuple(back.restored),
-        conflicts=tuple(back.conflicts),
-        removed_records=back.removed_records,
-        retracted_records=back.retracted_records,
-    )
+def _in_git(env: Env, store: Store) -> set[str]:
+    git = Git(env, store.path)
+    try:
+        return {Path(path).stem for path in git.paths("ls-files", "--", "content/events", "marks")}
+    except Problem as problem:
+        if git.is_repository and problem.code != "git-missing":
+            raise
+        return set()

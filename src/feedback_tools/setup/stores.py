@@ -25,16 +25,23 @@ _NAMED_OWNERS = "feedback-tools.namedOwner"  # in the store's own git settings
 
 
 @dataclass(frozen=True)
-class Added:
+class Described:
     name: str
     path: str
-    remote: str | None
+    readonly: bool
     auto_sync: bool
-    received: int
-    note: str | None
     team: bool
     repos: tuple[str, ...]
-    held: tuple[Held, ...]
+    events: int | None = None  # None if its folder is missing
+    remote: str | None = None
+    unsynced: int | None = None
+    held: tuple[Held, ...] = ()
+
+
+@dataclass(frozen=True)
+class Added(Described):
+    received: int = 0
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -43,20 +50,6 @@ class Removed:
     path: str
     unsent: int  # records that only this folder has
     rules: tuple[Arrival, ...]
-
-
-@dataclass(frozen=True)
-class Described:
-    name: str
-    path: str
-    events: int | None
-    remote: str | None
-    unsynced: int | None
-    readonly: bool
-    auto_sync: bool
-    team: bool
-    repos: tuple[str, ...]
-    held: tuple[Held, ...]
 
 
 @dataclass(frozen=True)
@@ -108,30 +101,21 @@ def add(
         known = registry.load(env).stores.get(name)
         path = _folder_for(env, name, typed_path, known)
         store = known or Store(name, path, registered=False)
-        if auto_sync is not None:
-            store = replace(store, auto_sync=auto_sync)
-        if team:
-            store = replace(store, team=True)
+        store = replace(store, team=team or store.team, auto_sync=store.auto_sync if auto_sync is None else auto_sync)
         store = _with_repos(env, store, repos)
         git = Git(env, store.path, SYNC_SECONDS)
-        received = _set_up(git, store, url)
+        store.require_present()
+        received = _join(git, store, url) if url else 0
+        if not store.readonly:
+            store.lay_out()
+            git.init_if_possible()
         if store != known:
             registry.register(env, store)
             if repos:
                 delivery.write_outputs(env)
     if auto_sync:
         syncing.auto_sync(env, store)
-    return Added(
-        name,
-        str(store.path),
-        _shown_url(git),
-        store.auto_sync,
-        received,
-        _note(store, url),
-        store.team,
-        store.repos,
-        syncing.held(git, store),
-    )
+    return Added(**vars(_described(env, store)), received=received, note=_note(store, url))
 
 
 def _with_repos(env: Env, store: Store, typed: tuple[str, ...]) -> Store:
@@ -193,34 +177,18 @@ def _note(store: Store, url: str | None) -> str | None:
 def _require_valid(name: str, url: str | None) -> None:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise Problem("invalid-args", f"'{name}' cannot name a store.", "Use letters, digits, dots, - and _.")
-    if url is None:
-        return
-    if not url.strip() or url.startswith(("-", "ext::")):
+    if url is not None and (not url.strip() or url.startswith(("-", "ext::"))):
         raise Problem("invalid-args", f"'{url}' is not a git remote.", "Give its URL or path.")
 
 
 def _folder_for(env: Env, name: str, typed_path: str | None, known: Store | None) -> Path:
-    if typed_path:
-        path = env.path(typed_path)
-    elif known:
-        path = known.path
-    else:
-        path = registry.default_folder(env, name)
+    usual = known.path if known else registry.default_folder(env, name)
+    path = env.path(typed_path) if typed_path else usual
     if known and files.real(path) != files.real(known.path):
         raise Problem("store-exists", f"store '{name}' is at {known.path}.", "Choose another name, or edit kb.yaml.")
     if os.path.lexists(path) and not path.is_dir():
         raise Problem("invalid-args", f"{path} is not a folder.", "Give --path a folder, new or existing.")
     return path
-
-
-def _set_up(git: Git, store: Store, url: str | None) -> int:
-    """Returns the number of records received."""
-    store.require_present()
-    received = _join(git, store, url) if url else 0
-    if not store.readonly:
-        store.lay_out()
-        git.init_if_possible()
-    return received
 
 
 def _join(git: Git, store: Store, url: str) -> int:
@@ -240,21 +208,21 @@ def _join(git: Git, store: Store, url: str) -> int:
 
 
 def describe(env: Env) -> Stores:
-    described = []
-    for store in registry.load(env, with_project=True).stores.values():
-        events = url = unsynced = None
-        held: tuple[Held, ...] = ()
-        try:
-            store.require_present()
-            events, git = sum(1 for _ in store.events.glob("[!.]*.md")), Git(env, store.path)
-            url = _shown_url(git)
-            waiting, held = syncing.waiting(git, store)
-            unsynced = waiting + len(commits.uncommitted_edits(git))
-        except (OSError, Problem) as error:
-            env.warn(env.explain(error))
-        flags = (store.readonly, store.auto_sync, store.team)
-        described.append(Described(store.name, str(store.path), events, url, unsynced, *flags, store.repos, held))
-    return Stores(tuple(described))
+    return Stores(tuple(_described(env, store) for store in registry.load(env, with_project=True).stores.values()))
+
+
+def _described(env: Env, store: Store) -> Described:
+    """As much as can be found out, with a warning for the rest."""
+    known = Described(store.name, str(store.path), store.readonly, store.auto_sync, store.team, store.repos)
+    git = Git(env, store.path)
+    try:
+        store.require_present()
+        known = replace(known, events=sum(1 for _ in store.events.glob("[!.]*.md")))
+        waiting, held = syncing.waiting(git, store)
+        return replace(known, remote=_shown_url(git), unsynced=waiting + len(commits.uncommitted_edits(git)), held=held)
+    except (OSError, Problem) as error:
+        env.warn(env.explain(error))
+        return known
 
 
 def sync(env: Env, name: str | None, show: arrivals.Show) -> Synced:
