@@ -3,7 +3,6 @@
 Most captures read no record and take no lock, so whatever does is imported only where it is needed.
 """
 
-import os
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -70,7 +69,8 @@ class Captured(NamedTuple):
 
 def capture(env: Env, store_name: str, draft: Draft) -> Captured:
     store, draft = _addressed(env, store_name, replace(draft, harness=draft.harness or env.harness))
-    newest = store.newest_id()
+    names = store.record_names()  # listed once, since there may be thousands
+    newest = store.newest_id(names)
     if newest and clock.is_ahead(newest):  # else the clocks tell the order, and nothing need be read
         draft = replace(draft, after_fixes=_catalog(env, store).fixes_dated_after(draft.origin.at))
     event_id, redact = _new_id(env, draft, after=newest), redactor(env)
@@ -81,7 +81,7 @@ def capture(env: Env, store_name: str, draft: Draft) -> Captured:
     if draft.replaces:
         captured = _capture_replacing(env, store, draft, event_id)
     else:
-        first_try = _first_try(env, store, event_id) if env.session else None
+        first_try = _first_try(env, store, names, event_id) if env.session else None
         captured = first_try or _captured(env, store, draft, event_id, captures.append(env, store, event_id, text))
         captured = captured._replace(synced=sync_after_writing(env, store))
     return captured._replace(redacted=redact.count, redactions=tuple(redact.found))
@@ -126,10 +126,9 @@ def _new_id(env: Env, draft: Draft, after: str | None) -> str:
     return clock.new_id(seed=events.render(timeless, "", "", Redactor(env.home)), after=after)
 
 
-def _first_try(env: Env, store: Store, event_id: str) -> Captured | None:
+def _first_try(env: Env, store: Store, names: list[str], event_id: str) -> Captured | None:
     """The same capture, made before. Once that is retracted, amended or addressed, the same words are news."""
     ending = f"{event_id[10:]}.md"
-    names = os.listdir(store.events) if store.events.is_dir() else []
     for first_id in [name.removesuffix(".md") for name in names if name.endswith(ending)]:
         lesson = _catalog(env, store).lesson(first_id)
         if lesson and first_id in lesson.records and first_id in lesson.current and not _is_addressed(lesson):
@@ -147,7 +146,7 @@ def _capture_replacing(env: Env, store: Store, draft: Draft, event_id: str) -> C
 
     with changing(env) as changes:  # which finishes a first try that was stopped
         # In any store, since the rule that led the first try there is gone.
-        tries = (_first_try(env, each, event_id) for each in (store, *registry.present(env)))
+        tries = (_first_try(env, each, each.record_names(), event_id) for each in (store, *registry.present(env)))
         captured = next(filter(None, tries), None) or _replace(env, changes, store, draft)
     if not captured.retried:
         return captured._replace(synced=changes.synced)

@@ -92,7 +92,7 @@ def undo(env: Env, run: Run, stakes: list[AtStake]) -> Undone:
     undone = runs.undo(env, run.id, settle_rules)
     folders = delivery.outlets_here(env).folders
     # An old journal also names the hosts' copies, which have now been written afresh.
-    conflicts = tuple(each for each in undone.conflicts if Path(each.path).parent.parent not in folders)
+    conflicts = [each for each in undone.conflicts if Path(each.path).parent.parent not in folders]
     return replace(undone, conflicts=conflicts, retired_rules=tuple(retired), sent=sum(stake.sent for stake in stakes))
 
 

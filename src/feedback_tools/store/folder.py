@@ -106,10 +106,16 @@ class Store:
             if not (self.path / name).exists():
                 files.write(self.path / name, text.encode())
 
-    def newest_id(self) -> str | None:
+    def record_names(self) -> list[str]:
+        """The names of the files in the folders of events and marks."""
+        names = []
+        for folder in filter(os.path.isdir, (self.events, self.marks, self.newer_marks)):
+            names += os.listdir(folder)
+        return names
+
+    def newest_id(self, listed: list[str] | None = None) -> str | None:
         """A new record's id must sort after this, so that ids follow what each machine had seen."""
-        folders = filter(os.path.isdir, (self.events, self.marks, self.newer_marks))
-        names = [name for folder in folders for name in os.listdir(folder)]
+        names = listed or self.record_names()
         newest = max(names, default=None)
         if newest and not _DATED_RECORD.fullmatch(newest):  # matching every name is slow, and seldom needed
             newest = max(filter(_DATED_RECORD.fullmatch, names), default=None)

@@ -302,7 +302,7 @@ class ShortIds:
             for store in load(env, with_project=True).stores.values():
                 with suppress(OSError):
                     names += os.listdir(store.events)
-        return cls(name.removesuffix(".md") for name in names)
+        return cls([name.removesuffix(".md") for name in names])
 
     def short(self, whole: str) -> str:
         """Longer where that is needed to tell it from another, and whole if no tail would lead back to it."""
