@@ -152,19 +152,22 @@ def merge(git: Git, theirs: str) -> int:
                 raise
             git.run("commit", "--quiet", "--message", _MERGE_MESSAGE, finish=True)
     finally:
-        end_merge(git)
+        _end_merge(git)
     return sum(map(is_record, changed_paths(git, ours, "HEAD")))
 
 
-def end_merge(git: Git) -> None:
-    """Abort our merge unless it was completed, and stage again what the user had staged. It may have been killed."""
-    saved = files.read_if_present(git.own_folder / _MERGE_NOTE, 64 * files.MAX_BYTES)
-    if saved is None:
+def end_killed_merge(git: Git) -> None:
+    """Unless the user has begun a merge of their own since."""
+    if not (git.own_folder / _MERGE_NOTE).exists():
         return
-    message = files.read_if_present(git.own_folder / "MERGE_MSG")
-    if message and _MERGE_MESSAGE.encode() not in message:  # the user has begun a merge of their own since
-        return
-    note = json.loads(saved)
+    message = files.read_if_present(git.own_folder / "MERGE_MSG") or b""
+    if _MERGE_MESSAGE.encode() in message or not (git.own_folder / "MERGE_HEAD").exists():
+        _end_merge(git)
+
+
+def _end_merge(git: Git) -> None:
+    """Abort our merge unless it was completed, and stage again what the user had staged."""
+    note = json.loads(files.read(git.own_folder / _MERGE_NOTE, 64 * files.MAX_BYTES))
     if git.commit_of("HEAD") == note["ours"]:
         merged = set(note["arriving"])
         since = {old: new for old, new in _staged(git).items() if _path_of(old) not in merged}
@@ -173,7 +176,7 @@ def end_merge(git: Git) -> None:
         files.write(git.own_folder / _MERGE_NOTE, json.dumps(note).encode())
         _set_entries(git, since)
         git.run("reset", "--quiet", "--merge", finish=True)
-    elif message:  # killed just after its commit
+    elif (git.own_folder / "MERGE_HEAD").exists():  # killed just after its commit
         git.ask("merge", "--quit")
     _set_entries(git, note["staged"])
     files.remove(git.own_folder / _MERGE_NOTE)

@@ -138,7 +138,7 @@ def _changing(git: Git) -> Iterator[None]:
     with state.locked(git.env, git.seconds_left):
         git.init()
         git.forget_settings()  # the remote may have been changed while we waited
-        commits.end_merge(git)
+        commits.end_killed_merge(git)
         if git.branch is None or any((git.own_folder / marker).exists() for marker in _IN_PROGRESS):
             finding = f"{git.folder} is in a merge or rebase, or on no branch."
             raise Problem("git-failed", finding, "Finish that with git.")
