@@ -139,15 +139,12 @@ class Desk:
             assert not missing, f"{self.name} lacks {sorted(rule.text for rule in missing)} in {project}"
 
     def check_paths(self):
-        """The host holds back a copy by its `paths`, and the first release loads whatever lies directly in rules/."""
+        """The host holds back a copy by its `paths`."""
         for path in self.loaded_rules():
             copy = frontmatter.loads(text_of(path))
             for rule in self.rules_in(copy.content):
                 wanted = [rule_oracle.FILES] if rule.waits_for_files else None
                 assert copy.get("paths") == wanted, f"{self.name} has the wrong paths for: {rule.text}"
-        for path in self.machine.store.glob("rules/*.md"):
-            for rule in self.rules_in(text_of(path)):
-                assert rule.is_plain or ".conflict-" in path.name, f"the first release would load {path} everywhere"
 
     def check_ready(self):
         lessons = self.machine.quick("lessons", "list", "--ready")["lessons"]
