@@ -29,8 +29,8 @@ def play(world, length):
 
 
 def test_a_short_history(tmp_path, remote):
-    world = World(tmp_path, remote, seed=2)
-    alpha, beta, _ = world.desks
+    world = World(tmp_path, remote, seed=2, machines=2)
+    alpha, beta = world.desks
     for step in (steps.capture, steps.migrate, steps.defer, steps.promote, steps.save, steps.sync):
         assert take(world, alpha, step)
     for step in (steps.sync, steps.retire, steps.undo, steps.change_mind, steps.retract, steps.sync):
@@ -39,8 +39,8 @@ def test_a_short_history(tmp_path, remote):
 
 
 def test_a_short_history_of_several_owners(tmp_path, remote):
-    world = World(tmp_path, remote, seed=2)
-    alpha, beta, _ = world.desks
+    world = World(tmp_path, remote, seed=2, machines=2)
+    alpha, beta = world.desks
     at_home, at_work, held = (partial(steps.capture_note, project=each) for each in (HOME, EMPLOYER, NO_STORE))
     for step in (held, steps.share_rule, at_home, steps.retract_note, steps.undo_a_capture, at_work, steps.sync):
         assert take(world, alpha, step)
@@ -51,7 +51,7 @@ def test_a_short_history_of_several_owners(tmp_path, remote):
 
 @pytest.mark.parametrize(("project", "retracted"), [(NO_STORE, False), (HOME, True)])
 def test_the_oracle_notices_a_leak_that_no_branch_shows(tmp_path, remote, project, retracted):
-    world = World(tmp_path, remote, seed=1)
+    world = World(tmp_path, remote, seed=1, machines=1)
     alpha = world.desks[0]
     steps.capture_note(world, alpha, project)
     (event,) = alpha.machine.store.glob("content/events/*.md")
@@ -71,8 +71,8 @@ def test_a_long_history(tmp_path, remote, seed):
 
 
 def test_the_oracle_notices_a_lost_lesson_and_a_stray_one(tmp_path, remote):
-    world = World(tmp_path, remote, seed=1)
-    alpha, beta, _ = world.desks
+    world = World(tmp_path, remote, seed=1, machines=2)
+    alpha, beta = world.desks
     steps.capture(world, alpha)
     (told,) = alpha.known
     (elsewhere,) = set(PROJECTS) - {told.project}
@@ -84,7 +84,7 @@ def test_the_oracle_notices_a_lost_lesson_and_a_stray_one(tmp_path, remote):
 
 
 def test_the_oracle_notices_a_rule_that_is_missing_out_of_scope_or_retired(tmp_path, remote):
-    alpha = World(tmp_path, remote, seed=1).desks[0]
+    alpha = World(tmp_path, remote, seed=1, machines=1).desks[0]
     here, elsewhere = PROJECTS
     rule = Wording("Heed", (), here, waits_for_files=True)
     alpha.learn([rule_oracle.written(alpha.known, rule)])
@@ -101,7 +101,7 @@ def test_the_oracle_notices_a_rule_that_is_missing_out_of_scope_or_retired(tmp_p
 
 
 def test_the_oracle_notices_a_proposal_that_was_put_off(tmp_path, remote):
-    world = World(tmp_path, remote, seed=1)
+    world = World(tmp_path, remote, seed=1, machines=1)
     alpha = world.desks[0]
     steps.capture(world, alpha)
     (told,) = alpha.known

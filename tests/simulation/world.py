@@ -159,14 +159,15 @@ class Desk:
 
 
 class World:
-    def __init__(self, folder, remote, seed):
+    def __init__(self, folder, remote, seed, machines=3):
         self.random = random.Random(seed)
         clocks = random.Random(seed).sample(MINUTES_AHEAD, len(REMOTES))
         self.remotes = {PERSONAL: remote} | {
             name: shutil.copytree(remote, folder / f"{name}.git") for name in (WORK, TEAM)
         }
         self.ledger = Ledger()
-        self.desks = [_desk(folder, name, self.remotes, ahead) for name, ahead in zip(REMOTES, clocks, strict=True)]
+        named = list(zip(REMOTES, clocks, strict=True))[:machines]
+        self.desks = [_desk(folder, name, self.remotes, ahead) for name, ahead in named]
         self.pushed = set()  # the facts that the remote has
         self.log = []
 
