@@ -44,7 +44,7 @@ def test_a_stray_byte_spoils_none_of_the_utf8_around_it():
 
 @pytest.mark.parametrize("words", ["Café rules", "Say “x” now", "Say “no”", "Größe ändern", "£5 ±2°", "Não faça ações"])
 def test_windows_1252_is_legible(words):
-    assert text.as_saved(words.encode("cp1252")) == text.Saved(words, "cp1252", legible=True)
+    assert text.as_saved(words.encode("cp1252")) == text.SavedText(words, "cp1252", legible=True)
 
 
 @pytest.mark.parametrize(
@@ -66,13 +66,14 @@ def test_a_capture_from_stdin_and_a_brief_do_without_chardet(alpha):
     alpha.memory("knock", project=shop)
     put(shop / "AGENTS.md", "# Café\n")
     put(alpha.registry, "kbs: {}\n")
+    alpha.run("install", "--host", "codex")
 
     def imports(*arguments, stdin=""):
         return alpha.run(*arguments, stdin=stdin, cwd=shop, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
 
     assert "chardet" not in imports(*CAPTURE, stdin="Knock at the café — always.")
     assert alpha.events()[0].content.startswith("Knock at the café — always.")
-    assert "chardet" not in imports("brief")
+    assert "chardet" not in imports("brief", "--hook", stdin="{}")
     assert "chardet" in imports("enumerate")
 
 

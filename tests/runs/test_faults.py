@@ -105,8 +105,9 @@ def test_a_line_that_the_host_appends_at_any_step_survives(alpha, command, file)
             assert ("[[first]]" in text_of(path)) == (command == "undo"), number
 
 
-def test_a_host_that_keeps_appending_loses_no_line(alpha):
-    paths = [alpha.memory(f"m{n}") for n in range(12)]
+@pytest.mark.parametrize("count", [3, pytest.param(12, marks=pytest.mark.slow)])
+def test_a_host_that_keeps_appending_loses_no_line(alpha, count):
+    paths = [alpha.memory(f"m{n}") for n in range(count)]
     index, done, written = paths[0].with_name("MEMORY.md"), threading.Event(), []
 
     def host():
@@ -123,7 +124,7 @@ def test_a_host_that_keeps_appending_loses_no_line(alpha):
     finally:
         done.set()
         thread.join()
-    assert [process.returncode for process in processes] == [0] * 12, errors
+    assert [process.returncode for process in processes] == [0] * count, errors
     assert sorted(text_of(index).splitlines()) == sorted(written)
 
 

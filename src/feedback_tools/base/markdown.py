@@ -1,4 +1,4 @@
-"""Telling code from prose in Markdown."""
+"""Markdown that agents load: telling code from prose, disarming its imports, and keeping our block in a file."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -9,6 +9,17 @@ from feedback_tools.base.text import as_saved, line_end_of, split_lines
 
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,4})(?!`)[^\n]{1,2000}?(?<!`)\1(?!`)")
+
+_SIGN = r"(?<![A-Za-z0-9])@"
+_IMPORT = re.compile(rf"{_SIGN}[^\s`]+")
+_PACKAGE = r"\w[\w/-]*(?:[.@]\^?\w[\w/-]*){0,8}[`'\")|,.;:]*(?!\S)"  # as a path, it stays in the copy's folder
+_IMPORT_FROM_OUTSIDE = re.compile(rf"{_SIGN}(?!{_PACKAGE})[^\s`]+")
+_UNCLEAR_CODE = re.compile(r"(?m)\\`|(?<!^)(?<!`)``|^``(?!`)|<[^<>\n]*`|\]\([^()\n]*`|^\|.*`|^[ \t>]+~~~|<!--")
+_CODE_OR_SIGN = re.compile(r"(?P<ticks>`+)[\s\S]*?(?P=ticks)|(?<!\S)@(?=[./~A-Za-z])")
+
+BEGIN = "<!-- feedback-tools:begin -->"
+END = "<!-- feedback-tools:end -->"
+_NOTE = "<!-- Written by feedback-tools. Edits inside this block are overwritten. -->"
 
 
 def fenced(lines: Iterable[str]) -> Iterator[bool]:
@@ -34,16 +45,11 @@ def closed(text: str) -> str:
 
 
 def _open_after(line: str, opening: str) -> str:
-    fence = _fence_on(line)
+    found = _FENCE.match(line)
+    fence = found[1] if found else ""
     if not opening:
         return fence
     return "" if fence.startswith(opening) and line.strip() == fence else opening
-
-
-def _fence_on(line: str) -> str:
-    """The run of backticks or tildes that makes the line a fence; empty for any other line."""
-    found = _FENCE.match(line)
-    return found[1] if found else ""
 
 
 def pieces(text: str) -> Iterator[tuple[str, bool]]:
@@ -73,17 +79,6 @@ def prose(text: str) -> str:
     return "".join(" " if is_code else piece for piece, is_code in pieces(text))
 
 
-# Keeping our text from pulling a file into an agent's context.
-
-
-_SIGN = r"(?<![A-Za-z0-9])@"
-_IMPORT = re.compile(rf"{_SIGN}[^\s`]+")
-_PACKAGE = r"\w[\w/-]*(?:[.@]\^?\w[\w/-]*){0,8}[`'\")|,.;:]*(?!\S)"  # as a path, it stays in the copy's folder
-_IMPORT_FROM_OUTSIDE = re.compile(rf"{_SIGN}(?!{_PACKAGE})[^\s`]+")
-_UNCLEAR_CODE = re.compile(r"(?m)\\`|(?<!^)(?<!`)``|^``(?!`)|<[^<>\n]*`|\]\([^()\n]*`|^\|.*`|^[ \t>]+~~~|<!--")
-_CODE_OR_SIGN = re.compile(r"(?P<ticks>`+)[\s\S]*?(?P=ticks)|(?<!\S)@(?=[./~A-Za-z])")
-
-
 def disarmed(rule: str) -> str:
     """The host pulls in any file that a rule names as @path, outside backticks."""
     quoted = change_prose(rule, lambda prose: _IMPORT.sub(r"`\g<0>`", prose))
@@ -105,16 +100,11 @@ def _with_look_alike(found: re.Match[str]) -> str:
     return found[0].replace("@", "＠")
 
 
-# A block of ours in someone's Markdown file, such as AGENTS.md. Every byte outside it is kept.
-
-
-BEGIN = "<!-- feedback-tools:begin -->"
-END = "<!-- feedback-tools:end -->"
-_NOTE = "<!-- Written by feedback-tools. Edits inside this block are overwritten. -->"
-
-
 def with_block(path: Path, data: bytes, text: str) -> bytes:
-    """The file's data with this text as its block, at the end if it had none. Empty text removes the block."""
+    """The file's data with this text as its block, at the end if it had none. Empty text removes the block.
+
+    Every byte outside the block is kept.
+    """
     saved = as_saved(data)
     if not saved.legible or "\0" in saved.text:
         raise _refusal(path, "it is not text in UTF-8, UTF-16 or Windows-1252", "Save it as UTF-8.")

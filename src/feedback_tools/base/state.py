@@ -12,12 +12,17 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
 
-# The version of each kind of stored file.
+LOCK_SECONDS = 120.0
+_MAX_BYTES = 256 << 20
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Format:
-    """Readers pass over keys that they do not know, so a version rises only when that would misread a file."""
+    """The version of a kind of stored file.
+
+    Readers pass over keys that they do not know, so a version rises only when that would misread a file.
+    """
 
     kind: str
     version: int
@@ -37,11 +42,6 @@ PLAN = Format("plan", 1)
 JOURNAL = Format("journal", 1)
 INSTALL_RECORD = Format("install record", 1)
 JUDGED_TURNS = Format("judged turns", 1)
-
-
-LOCK_SECONDS = 120.0
-_MAX_BYTES = 256 << 20
-T = TypeVar("T")
 
 
 @contextmanager

@@ -32,7 +32,7 @@ def decode(data: bytes, errors: str = "replace") -> str:
     return tidy(data.decode(json.detect_encoding(data), errors))
 
 
-class Saved(NamedTuple):
+class SavedText(NamedTuple):
     """A file that a person saved, in whatever encoding. `encode(text)` gives back its very bytes."""
 
     text: str
@@ -44,7 +44,7 @@ class Saved(NamedTuple):
         return self.bom + text.encode(self.codec, "surrogateescape")
 
 
-def as_saved(data: bytes) -> Saved:
+def as_saved(data: bytes) -> SavedText:
     """Read Markdown that people save. chardet is slow to load, so this is not for a hook, a brief or stdin."""
     import chardet
 
@@ -53,7 +53,7 @@ def as_saved(data: bytes) -> Saved:
     if name in _READ:
         with suppress(UnicodeDecodeError):
             return saved_in(name, data)
-    return Saved(data.decode("utf-8", "surrogateescape"), legible=False)
+    return SavedText(data.decode("utf-8", "surrogateescape"), legible=False)
 
 
 def decode_saved(data: bytes) -> str:
@@ -61,14 +61,14 @@ def decode_saved(data: bytes) -> str:
     return tidy(as_saved(data).text)
 
 
-def saved_in(encoding: str, data: bytes) -> Saved:
+def saved_in(encoding: str, data: bytes) -> SavedText:
     """Read in a known encoding. Raises UnicodeDecodeError."""
     order = "le" if data.startswith(codecs.BOM_LE) else "be"  # Python would write back this machine's
     for_writing = {"ascii": "utf-8", "utf-8-sig": "utf-8", "utf-16": f"utf-16-{order}", "utf-32": f"utf-32-{order}"}
     codec = for_writing.get(encoding, encoding)
     text = data.decode(codec)
     bom = "\ufeff".encode(codec) if text.startswith("\ufeff") else b""
-    return Saved(text.removeprefix("\ufeff"), codec, bom)
+    return SavedText(text.removeprefix("\ufeff"), codec, bom)
 
 
 def tidy(text: str) -> str:
