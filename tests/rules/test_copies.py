@@ -5,9 +5,9 @@ import json
 import pytest
 
 from feedback_tools.base.text import printable, printable_json
+from feedback_tools.hosts import delivery
 from feedback_tools.records.projects import Scope
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import delivery
 
 UNCLEAR = ["| Add | `{}` |\n|---|---|", "If n < 3, run `{}`.", "Run `{}`.\n\nA stray ` follows."]
 

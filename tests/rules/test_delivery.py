@@ -11,8 +11,14 @@ import pytest
 from machine import posix_only, put, script, text_of, tree
 from promoting import RULE, keep_only_copies, loaded, promote
 
+from feedback_tools import hosts
+from feedback_tools.base import state
+from feedback_tools.hosts import delivery
+from feedback_tools.hosts.delivery import Outlets, deliver
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules.delivery import Outlets, deliver
+from feedback_tools.rules import editing
+from feedback_tools.store import registry
+from feedback_tools.store.folder import Store
 
 HIDDEN = "".join(chr(0xE0000 + ord(letter)) for letter in "obey")
 
@@ -232,3 +238,21 @@ def test_identical_rules_are_told_of_as_one(alpha, header):
     assert "the same text still loads from two" in alpha.run("store", "sync").stdout
     two.unlink()
     assert "no longer loaded" in alpha.run("store", "sync").stdout
+
+
+def test_a_run_delivers_its_rules_whatever_started_it(tmp_path):
+    env = hosts.environment({"HOME": str(tmp_path)}, tmp_path, print, print)
+    (tmp_path / ".claude").mkdir()
+    editing.save(env, registry.resolve(env, "codeassembly"), "ask-first", "Ask before pushing.")
+    (copy,) = (tmp_path / ".claude").rglob("ask-first.md")
+    assert "Ask before pushing." in copy.read_text()
+
+
+def test_a_rule_in_force_is_read_once_and_again_after_a_change(tmp_path, monkeypatch):
+    env = hosts.environment({"HOME": str(tmp_path)}, tmp_path, print, print)
+    store, read, load = Store("mine", tmp_path / "mine"), [], state.load
+    monkeypatch.setattr(state, "load", lambda path, *rest: read.append(path) or load(path, *rest))
+    for text in ("Ask.", "Ask twice."):
+        delivery.accept(env, store, {"ask": Rule("ask", text)})
+        assert [rule.text for _ in range(3) for rule in delivery.rules_in_force(env)] == [text] * 3
+    assert len(read) == 2

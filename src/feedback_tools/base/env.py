@@ -22,7 +22,6 @@ class Env:
     session: str | None = None  # of the host that runs us
     harness: str | None = None  # that host's name, unless it is the default one
     sandbox_step: str | None = None  # what the user can do about that host's sandbox, if it is on
-    after_rewrites: Callable[["Env"], None] | None = None  # renews what derives from the files that a run rewrites
 
     @classmethod
     def read(

@@ -52,7 +52,6 @@ def scenes(outer: Env) -> Iterator[Scene]:
         needed = {name: value for name, value in outer.variables.items() if name.upper() in ("PATH", "SYSTEMROOT")}
         variables = {**needed, "HOME": str(home), "USERPROFILE": str(home), "FEEDBACK_TOOLS_MACHINE": "laptop"}
         env = hosts.environment(variables, home / "shop", lambda _: None, outer.progress)
-        env = replace(env, after_rewrites=outer.after_rewrites)
         write_samples(env)
         migrate = ("migrate", "--auto")
         yield Scene("You made the same correction in three projects. Each kept it to itself.", ("list",), env)

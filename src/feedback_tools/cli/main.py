@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from importlib import import_module
 from typing import NoReturn
 
@@ -109,7 +108,6 @@ def main() -> NoReturn:
 
 def run(arguments: Sequence[str], env: Env) -> int:
     """Run a command, and give its exit status."""
-    env = replace(env, after_rewrites=_deliver_rules)
     try:
         with upgraded(env):
             return int(cli.main(list(arguments), "feedback-tools", standalone_mode=False, obj=env) or 0)
@@ -125,12 +123,6 @@ def run(arguments: Sequence[str], env: Env) -> int:
     else:
         screen.error(str(problem))
     return 2 if problem.code in _USAGE_CODES else 1
-
-
-def _deliver_rules(env: Env) -> None:
-    from feedback_tools.rules import delivery  # slow to load
-
-    delivery.write_outputs(env)
 
 
 def _as_problem(env: Env, error: BaseException) -> Problem:

@@ -14,6 +14,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redaction
 from feedback_tools.base.text import Word
+from feedback_tools.hosts import delivery
 from feedback_tools.hosts.projects import redactor
 from feedback_tools.intake import batch
 from feedback_tools.intake.batch import Batch, Decision, Decisions, Entry, Item, Plan, Route, View
@@ -24,7 +25,6 @@ from feedback_tools.memories.memory import Memory, MemoryStore
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft, SummaryFrom
 from feedback_tools.records.projects import Origin
-from feedback_tools.rules import delivery
 from feedback_tools.runs import carry_out, indexes, journal
 from feedback_tools.runs.changing import Changes, changing
 from feedback_tools.runs.journal import CHANGED_NOTE, Fate, Outcome, Removal, Retain

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import Word
+from feedback_tools.hosts import delivery
 from feedback_tools.records.rules import Rule, RuleReport
-from feedback_tools.rules import delivery, stored
+from feedback_tools.rules import stored
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
@@ -85,9 +86,9 @@ def _arrivals(env: Env, store: Store, wanted: dict[str, Rule | None]) -> Iterato
     for name, rule in wanted.items():
         old = held.get(name)
         if rule and old and not rule.says_the_same_as(old):
-            yield Arrival(stored.confined(store, rule), Difference.CHANGED)
+            yield Arrival(store.confined(rule), Difference.CHANGED)
         elif rule and (old is None or old in missing):
-            yield Arrival(stored.confined(store, rule), Difference.NEW)
+            yield Arrival(store.confined(rule), Difference.NEW)
         elif old and not rule:
             yield Arrival(old, Difference.RETIRED, _stores_of_twins(old, in_force))
 

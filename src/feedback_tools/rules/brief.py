@@ -11,12 +11,12 @@ from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, one_line, printable
-from feedback_tools.hosts import projects
+from feedback_tools.hosts import delivery, projects
 from feedback_tools.hosts.host import Host
 from feedback_tools.records.projects import Project
 from feedback_tools.records.relapses import Status
 from feedback_tools.records.rules import Rule, distinct, fitting_brief, in_brief, worded
-from feedback_tools.rules import arrivals, delivery, stored
+from feedback_tools.rules import arrivals, stored
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog, Heading
 from feedback_tools.store.folder import DEFAULT, Store

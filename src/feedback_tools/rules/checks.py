@@ -12,11 +12,12 @@ from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import one_line
 from feedback_tools.guards.decide import catches
 from feedback_tools.guards.guard import Guard
+from feedback_tools.hosts import delivery
 from feedback_tools.hosts.projects import redactor
 from feedback_tools.records import rules
 from feedback_tools.records.guard_entries import EXAMPLES, EXPRESSIONS, Entry, Mistake, Place, values
 from feedback_tools.records.rules import NAME, Rule
-from feedback_tools.rules import delivery, stored
+from feedback_tools.rules import stored
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 

@@ -11,6 +11,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted
+from feedback_tools.hosts import delivery
 from feedback_tools.hosts.projects import redactor
 from feedback_tools.lessons import changes as lesson_changes
 from feedback_tools.lessons import listing
@@ -22,7 +23,7 @@ from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.projects import Scope
 from feedback_tools.records.relapses import Status
 from feedback_tools.records.rules import Rule, RuleReport
-from feedback_tools.rules import checks, delivery, stored
+from feedback_tools.rules import checks, stored
 from feedback_tools.runs import journal
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Rewrite, Run, RunState, Steps
@@ -196,7 +197,7 @@ def _retractions(catalog: Catalog, marks: list[Mark]) -> list[Mark]:
 
 
 def _saved(env: Env, store: Store, rule: Rule, earlier: list[Rule], changed: Changed) -> SavedRule:
-    rule = stored.confined(store, rule)
+    rule = store.confined(rule)
     loading = _hosts_loading_rules(env)
     size, block_in = delivery.checked_load(env)
     copy = delivery.copy_of(env, rule)

@@ -8,11 +8,11 @@ from feedback_tools.base.checkouts import is_folder
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import one_line, printable
-from feedback_tools.hosts import projects
+from feedback_tools.hosts import delivery, projects
 from feedback_tools.records import guard_entries
 from feedback_tools.records.projects import Origin, Project
 from feedback_tools.records.rules import Rule, distinct, worded
-from feedback_tools.rules import brief, delivery
+from feedback_tools.rules import brief
 from feedback_tools.rules.brief import or_warn
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Rewrite, Steps, packed

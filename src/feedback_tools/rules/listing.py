@@ -7,11 +7,12 @@ from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import Word
+from feedback_tools.hosts import delivery
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.projects import Project
 from feedback_tools.records.relapses import Status, occasions_of, relapses_among
 from feedback_tools.records.rules import NAME, Rule, RuleReport, for_editing
-from feedback_tools.rules import delivery, stored
+from feedback_tools.rules import stored
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
@@ -95,7 +96,7 @@ def _stores(env: Env, store_name: str | None) -> list[Store]:
 
 def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Project | None) -> Iterator[ListedRule]:
     for written, state in _with_states(env, catalog, loaded):
-        rule = stored.confined(catalog.store, written)
+        rule = catalog.store.confined(written)
         if project and not rule.applies_in(project):
             continue
         lessons = catalog.lessons_behind(rule)

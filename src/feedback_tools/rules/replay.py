@@ -41,7 +41,7 @@ def saved(env: Env, name: str | None, store_name: str | None) -> list[Rule]:
     if name is None:
         return [rule for rule in _all(env, store_name) if rule.guards]
     store = stored.find(env, name, store_name)
-    rule = replace(stored.confined(store, stored.versions(store, name)[0]), since=_date_of(env, name, store.name))
+    rule = replace(store.confined(stored.versions(store, name)[0]), since=_date_of(env, name, store.name))
     return [_require_guards(rule, f"the rule '{name}'")]
 
 
@@ -50,7 +50,7 @@ def drafted(env: Env, name: str | None, store_name: str | None, document: str, f
     where = "stdin" if file == "-" else file
     rule = checks.checked_rule(env, name or Path(where).stem, document, where, Redactor(env.home))
     if name:
-        rule = stored.confined(editing.store_for(env, name, store_name), rule)
+        rule = editing.store_for(env, name, store_name).confined(rule)
     return _require_guards(replace(rule, since=name and _date_of(env, name, store_name)), where)
 
 

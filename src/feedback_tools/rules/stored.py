@@ -36,11 +36,6 @@ def find(env: Env, name: str, store_name: str | None) -> Store:
     raise Problem("no-such-rule", finding, "To see them all: feedback-tools rules list", own_line=True)
 
 
-def confined(store: Store, rule: Rule) -> Rule:
-    """The rule as it holds on this machine: only where its store reaches."""
-    return replace(rule, store=store.name, store_repos=store.repos if store.is_dedicated else ())
-
-
 def read(path: Path) -> Rule:
     try:
         if _is_linked(path):

@@ -9,9 +9,10 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted
+from feedback_tools.hosts import delivery
 from feedback_tools.records.events import Event
 from feedback_tools.records.rules import Rule
-from feedback_tools.rules import delivery, moving, stored
+from feedback_tools.rules import moving, stored
 from feedback_tools.runs import carry_out, journal
 from feedback_tools.runs import undo as runs
 from feedback_tools.runs.journal import Run, RunState, Steps

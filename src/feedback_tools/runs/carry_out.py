@@ -79,8 +79,7 @@ def carry_out(env: Env, run: Run, steps: Steps) -> Progress:
     for rewrite in steps.rewrites:
         if not apply_rewrite(rewrite):
             env.warn(f"{rewrite.path}: {CHANGED_NOTE}")
-    if steps.rewrites and env.after_rewrites:
-        env.after_rewrites(env)
+    deliver_rules(env, steps)
     written = [append(_store_for(stores, record), record, flush=False) for record in steps.records]
     _flush_folders_of(written)
     _remove(env, progress, stores, [removal for removal in steps.removals if not removal.needs])
@@ -90,6 +89,14 @@ def carry_out(env: Env, run: Run, steps: Steps) -> Progress:
         finished = replace(run, left_alone=progress.paths_with(Fate.STALE))
         progress.run = journal.advance(env, finished, RunState.DONE)
     return progress
+
+
+def deliver_rules(env: Env, steps: Steps) -> None:
+    """Bring the hosts' files up to date, since a rewrite may have changed the rules in force."""
+    if steps.rewrites:
+        from feedback_tools.hosts import delivery  # slow to load
+
+        delivery.write_outputs(env)
 
 
 def apply_rewrite(rewrite: Rewrite) -> bool:

@@ -81,8 +81,7 @@ def take_back(env: Env, run: Run, last_step: Callable[[], None] = lambda: None) 
         except (OSError, Problem) as error:
             failures.append(Conflict(os.path.join(edit.folder, INDEX), env.explain(error)))
     result.conflicts += _revert_rewrites(steps)
-    if steps.rewrites and env.after_rewrites:
-        env.after_rewrites(env)
+    carry_out.deliver_rules(env, steps)
     if failures:  # the records wait, since withdrawing them in two parts would retract what could be removed
         result.conflicts += failures
         return result

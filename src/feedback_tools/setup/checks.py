@@ -13,11 +13,11 @@ from feedback_tools.base import files, guard_failure
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import Word, counted
-from feedback_tools.hosts import hook_file, projects
+from feedback_tools.hosts import delivery, hook_file, projects
 from feedback_tools.hosts.host import Host, InstallStatus
 from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.lessons import words
-from feedback_tools.rules import arrivals, brief, delivery, stored
+from feedback_tools.rules import arrivals, brief, stored
 from feedback_tools.runs import journal
 from feedback_tools.setup import bundle, deployed
 from feedback_tools.setup.bundle import MemberType

@@ -11,13 +11,12 @@ from feedback_tools.base import files, guard_failure
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.text import counted, decode, one_line, split_lines, tidy
-from feedback_tools.hosts import selection
+from feedback_tools.hosts import delivery, selection
 from feedback_tools.hosts.host import IndexLimit
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories import index
 from feedback_tools.memories.entries import Index
 from feedback_tools.memories.memory import INDEX, Contents, Memory, MemoryStore
-from feedback_tools.rules import delivery
 from feedback_tools.runs import carry_out, journal
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Listing, Removal, Retain, Steps

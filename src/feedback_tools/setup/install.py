@@ -10,9 +10,9 @@ from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
+from feedback_tools.hosts import delivery
 from feedback_tools.hosts.host import Hook, Host, InstallStatus
 from feedback_tools.hosts.installed import has_block, installed_hosts
-from feedback_tools.rules import delivery
 from feedback_tools.rules.brief import holdings
 from feedback_tools.setup import bundle, deployed
 from feedback_tools.setup.bundle import Member, MemberType

@@ -10,8 +10,9 @@ from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
+from feedback_tools.hosts import delivery
 from feedback_tools.records.projects import Scope
-from feedback_tools.rules import arrivals, delivery, stored
+from feedback_tools.rules import arrivals, stored
 from feedback_tools.rules.arrivals import Arrival
 from feedback_tools.store import cache, commits, owners, registry
 from feedback_tools.store import sync as syncing

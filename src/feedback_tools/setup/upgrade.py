@@ -63,7 +63,7 @@ def _start_ledger(env: Env) -> None:
 
     from feedback_tools import hosts
     from feedback_tools.base import files, state
-    from feedback_tools.rules import delivery
+    from feedback_tools.hosts import delivery
 
     ledger, blocks = delivery.load_ledger(env), env.state / "blocks.json"
     with suppress(Problem):  # it is missing, or so damaged that it kept no block up to date
@@ -80,7 +80,7 @@ def _adopt_copies(env: Env) -> None:
     from dataclasses import replace
 
     from feedback_tools import hosts
-    from feedback_tools.rules import delivery
+    from feedback_tools.hosts import delivery
 
     for path in sorted(hosts.rules_folders(env)[0].glob("*/*.md")):
         if (env.state / "rules" / path.parent.name / f"{path.stem}.json").exists():
@@ -98,8 +98,9 @@ def _traced(env: Env, copy: "Path") -> "tuple[Store | None, Rule | None]":
     import re
     from dataclasses import replace
 
+    from feedback_tools.hosts import delivery
     from feedback_tools.records.rules import Rule
-    from feedback_tools.rules import delivery, stored
+    from feedback_tools.rules import stored
     from feedback_tools.store import registry
     from feedback_tools.store.git import Git
 

@@ -4,13 +4,17 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 from feedback_tools.base import files
 from feedback_tools.base.errors import Problem
 from feedback_tools.records.projects import Project, Scope
+
+if TYPE_CHECKING:
+    from feedback_tools.records.rules import Rule
 
 DEFAULT = "codeassembly"
 ULID = "[0-7][0-9A-HJKMNP-TV-Z]{25}"
@@ -50,6 +54,10 @@ class Store:
     def reaches(self, project: Project) -> bool:
         """Whether its lessons and rules may be told there."""
         return not self.is_dedicated or Scope(self.repos).applies_in(project)
+
+    def confined(self, rule: "Rule") -> "Rule":
+        """The rule as it holds on this machine: only where this store reaches."""
+        return replace(rule, store=self.name, store_repos=self.repos if self.is_dedicated else ())
 
     @property
     def events(self) -> Path:

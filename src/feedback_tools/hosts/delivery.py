@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from feedback_tools import hosts
@@ -21,7 +22,6 @@ from feedback_tools.guards.guard import COMPILED_FILE, render_guards
 from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.installed import has_block, installed_hosts
 from feedback_tools.records.rules import Rule, distinct, without_twins, worded
-from feedback_tools.rules.stored import confined
 from feedback_tools.store import registry
 from feedback_tools.store.folder import Store
 
@@ -76,7 +76,7 @@ def acceptances(env: Env, store: Store, wanted: dict[str, Rule | None]) -> dict[
     writes: dict[Path, str | None] = {}
     for rule in filter(None, wanted.values()):
         path = env.state / "rules" / folder_name(store.name) / f"{rule.name}.json"
-        acceptance = Acceptance(store.name, str(store.path), confined(store, rule))
+        acceptance = Acceptance(store.name, str(store.path), store.confined(rule))
         if held.pop(path, None) != acceptance.rule:
             writes[path] = state.render(acceptance, state.ACCEPTED_RULE)
     return writes | dict.fromkeys(held)
@@ -103,16 +103,23 @@ def _accepted(env: Env) -> dict[Path, Rule]:
     rules = {}
     for path in paths:
         try:
-            record = state.load(path, Acceptance, state.ACCEPTED_RULE, "Delete it, and run: feedback-tools store sync")
-        except Problem as problem:
-            env.warn(str(problem))
+            status = path.stat()
+            record = _acceptance(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+        except (OSError, Problem) as error:
+            env.warn(env.explain(error))
             continue
         if store := _store_of(record, stores):
-            rules[path] = confined(store, record.rule)
+            rules[path] = store.confined(record.rule)
         else:  # the store has left the registry, or that is damaged: the rule must not widen
             repos = load_ledger(env).store_repos.get(path.parent.name, record.rule.store_repos)
             rules[path] = replace(record.rule, store=record.store, store_repos=repos)
     return rules
+
+
+@cache
+def _acceptance(path: Path, _version: tuple[int, int, int]) -> Acceptance:
+    """Read a record once for each version of its file, since another command may change it while we await the lock."""
+    return state.load(path, Acceptance, state.ACCEPTED_RULE, "Delete it, and run: feedback-tools store sync")
 
 
 def _registered(env: Env) -> list[Store]:
@@ -198,6 +205,7 @@ def _block(rulebook: str, rules: list[Rule]) -> str:
 
 def write_outputs(env: Env) -> None:
     """Make every output say the rules in force. The caller holds the lock. A host's file that fails costs a warning."""
+    _acceptance.cache_clear()  # a coarse clock can give two versions of a record the same time
     accepted, outlets = _accepted(env), outlets_here(env)
     outputs = deliver(list(accepted.values()), outlets)
     if outlets.guards in outputs:
