@@ -10,7 +10,7 @@ from machine import CLI, LESSON, memory_text, posix_only, put
 
 from feedback_tools import hosts
 from feedback_tools.intake.migration_plan import mount_warnings
-from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.memories.folder import MemoryStore
 from feedback_tools.store.folder import Store
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from feedback_tools.intake.batch import Decision, Plan, Route
 from feedback_tools.intake.migration import A_SUBAGENTS, MIGRATION, RETAINED_BEFORE, TRACKED, MemoryItem, settle
-from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.memories.folder import MemoryStore
 from feedback_tools.records.events import Impact
 
 CAPTURE = Decision(Route.CAPTURE)

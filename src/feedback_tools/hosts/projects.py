@@ -10,7 +10,7 @@ from feedback_tools.base import checkouts, clock, files
 from feedback_tools.base.checkouts import comparable
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.memories.folder import MemoryStore
 from feedback_tools.records.projects import Origin, Project, redacted_origin
 
 _SLUG_LIMIT = 200

@@ -9,7 +9,8 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.projects import origins_of, project_at, slug_of
 from feedback_tools.memories import memory
-from feedback_tools.memories.memory import Contents, MemoryStore, last_part
+from feedback_tools.memories.folder import MemoryStore
+from feedback_tools.memories.memory import Contents, last_part
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from feedback_tools.base.text import counted
 from feedback_tools.hosts import selection
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories import index, memory
-from feedback_tools.memories.memory import INDEX
+from feedback_tools.memories.folder import INDEX
 from feedback_tools.runs import carry_out, indexes, journal
 from feedback_tools.runs.changing import Changes, changing
 from feedback_tools.runs.indexes import Mention

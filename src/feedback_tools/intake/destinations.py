@@ -11,7 +11,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.hosts import projects
-from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.memories.folder import MemoryStore
 from feedback_tools.records import events, marks
 from feedback_tools.records.events import Draft
 from feedback_tools.records.projects import Origin, Scope, redacted_origin

@@ -21,7 +21,8 @@ from feedback_tools.intake.batch import Batch, Decision, Decisions, Entry, Item,
 from feedback_tools.intake.destinations import Destinations, Filled, Original
 from feedback_tools.lessons import words
 from feedback_tools.memories import index, memory
-from feedback_tools.memories.memory import Memory, MemoryStore
+from feedback_tools.memories.folder import MemoryStore
+from feedback_tools.memories.memory import Memory
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft, SummaryFrom
 from feedback_tools.records.projects import Origin

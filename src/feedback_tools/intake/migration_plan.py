@@ -26,7 +26,8 @@ from feedback_tools.intake.migration_views import paginate
 from feedback_tools.lessons import similarity
 from feedback_tools.lessons.similarity import MOST_MATCHES, LessonFinder, Neighbours, Vector
 from feedback_tools.memories import memory
-from feedback_tools.memories.memory import Contents, Memory, MemoryStore, last_part
+from feedback_tools.memories.folder import MemoryStore
+from feedback_tools.memories.memory import Contents, Memory, last_part
 from feedback_tools.records import events
 from feedback_tools.rules import guidance
 from feedback_tools.rules.guidance import Passage

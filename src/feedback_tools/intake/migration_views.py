@@ -26,7 +26,7 @@ from feedback_tools.intake.migration import (
     new_lessons,
     routes_of,
 )
-from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.memories.folder import MemoryStore
 from feedback_tools.records.lessons import memory_line
 from feedback_tools.records.projects import Project
 from feedback_tools.records.relapses import Status

@@ -13,7 +13,8 @@ from feedback_tools.base import files, markdown
 from feedback_tools.base.text import as_saved, line_end_of, one_line, split_lines, tidy
 from feedback_tools.memories import references
 from feedback_tools.memories.entries import Entry, Index
-from feedback_tools.memories.memory import INDEX, Contents
+from feedback_tools.memories.folder import INDEX
+from feedback_tools.memories.memory import Contents
 from feedback_tools.memories.outline import is_table_row
 from feedback_tools.memories.references import Names
 

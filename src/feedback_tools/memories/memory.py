@@ -11,37 +11,10 @@ from feedback_tools.base import files, markdown, text, yamltext
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import cause
 from feedback_tools.base.yamltext import BadYaml, text_of
+from feedback_tools.memories.folder import INDEX, MemoryStore
 from feedback_tools.memories.header import read_fields
 
-INDEX = "MEMORY.md"
 MAX_FOLDER_DEPTH = 16
-
-
-@dataclass(frozen=True)
-class MemoryStore:
-    """One folder of memories, with its index."""
-
-    name: str
-    folder: str  # the real one
-    projects: tuple[str, ...] = ()  # the paths of those known to use it
-    slugs: tuple[str, ...] = ()  # the host's names for them, of which links make several
-    subagent: bool = False
-
-    @property
-    def path(self) -> Path:
-        return Path(self.folder)
-
-    @property
-    def project(self) -> str | None:
-        return self.projects[0] if len(self.projects) == 1 else None
-
-    @property
-    def label(self) -> str:
-        return self.project or self.name
-
-    @property
-    def index(self) -> Path:
-        return self.path / INDEX
 
 
 def last_part(path: str) -> str:

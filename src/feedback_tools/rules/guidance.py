@@ -19,7 +19,7 @@ from feedback_tools.lessons import search, similarity
 from feedback_tools.lessons.search import Filters
 from feedback_tools.lessons.similarity import FAINT, MOST_MATCHES, NearLesson, Neighbours
 from feedback_tools.memories import memory
-from feedback_tools.memories.memory import MemoryStore
+from feedback_tools.memories.folder import MemoryStore
 from feedback_tools.records.projects import Project
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog

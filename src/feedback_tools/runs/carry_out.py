@@ -14,7 +14,7 @@ from pathlib import Path
 from feedback_tools.base import contended, files
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.memories.memory import INDEX
+from feedback_tools.memories.folder import INDEX
 from feedback_tools.runs import indexes, journal
 from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import (

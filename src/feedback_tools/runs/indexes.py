@@ -8,7 +8,8 @@ from pathlib import Path
 from feedback_tools.base import contended, files, text
 from feedback_tools.base.env import Env
 from feedback_tools.memories import index, memory
-from feedback_tools.memories.memory import INDEX, Contents, MemoryStore
+from feedback_tools.memories.folder import INDEX, MemoryStore
+from feedback_tools.memories.memory import Contents
 from feedback_tools.memories.references import Names
 from feedback_tools.runs import journal
 from feedback_tools.runs.journal import Edit, Listing, Removal, Run, packed, unpacked

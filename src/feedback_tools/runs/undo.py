@@ -11,7 +11,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.memories import index
-from feedback_tools.memories.memory import INDEX
+from feedback_tools.memories.folder import INDEX
 from feedback_tools.records import lessons, marks
 from feedback_tools.records.marks import Mark
 from feedback_tools.runs import carry_out, indexes, journal

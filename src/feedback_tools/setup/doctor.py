@@ -16,7 +16,8 @@ from feedback_tools.hosts.host import IndexLimit
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.memories import index
 from feedback_tools.memories.entries import Index
-from feedback_tools.memories.memory import INDEX, Contents, Memory, MemoryStore
+from feedback_tools.memories.folder import INDEX, MemoryStore
+from feedback_tools.memories.memory import Contents, Memory
 from feedback_tools.runs import carry_out, journal
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Listing, Removal, Retain, Steps

@@ -17,7 +17,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.hosts.claude import config, settings
 from feedback_tools.hosts.host import IndexLimit, Part
 from feedback_tools.hosts.projects import is_of_a_path, slug_of
-from feedback_tools.memories.memory import INDEX, MemoryStore
+from feedback_tools.memories.folder import INDEX, MemoryStore
 
 _HOME = re.compile(r"/home/[^/]+")  # one under /Users is recognised without being known
 _TRANSCRIPTS_READ = 20
