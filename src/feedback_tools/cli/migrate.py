@@ -9,6 +9,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
@@ -32,10 +33,10 @@ from feedback_tools.cli.reporting import (
 from feedback_tools.cli.screen import Screen, clipped
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.intake import migration
-from feedback_tools.intake.batch import Route, View
-from feedback_tools.intake.migration import MIGRATION, Ending, MatchKind, MigrationPlan
+from feedback_tools.intake.batch import Page, Route
+from feedback_tools.intake.migration import MIGRATION, Applied, DecidedMemories, Ending, MatchKind, MigrationPlan
 from feedback_tools.intake.migration_plan import Request, make_plan, migrate_unasked
-from feedback_tools.intake.migration_views import editable, overview, review_page
+from feedback_tools.intake.migration_views import Line, Overview, Reviewed, editable, overview, review_page
 from feedback_tools.memories.memory import Skipped
 
 # Deletions come last, nearest to the question.
@@ -48,6 +49,7 @@ _TROUBLE_COLOURS = {Ending.STALE: "yellow", Ending.FAILED: "red"}
 _REVERSIBLE = "Removed memories go to a trash, and `feedback-tools undo` brings them back."
 _OUT_OF_REACH = "They are a subagent's, or their project is unknown or its brief full. To keep one in view, retain it."
 _FITS_A_SCREEN = 20
+_MOST_IDS = 100
 
 
 def _show_skipped(out: Screen, skipped: tuple[Skipped, ...]) -> None:
@@ -57,7 +59,7 @@ def _show_skipped(out: Screen, skipped: tuple[Skipped, ...]) -> None:
         out.line((f"Skipped {len(skipped)} files.", "yellow"), " To see which, and why: feedback-tools enumerate")
 
 
-def _show_counts(out: Screen, plan: View) -> None:
+def _show_counts(out: Screen, plan: Overview) -> None:
     for warning in plan.warnings:
         out.line(("Warning: ", "yellow"), warning, hang=2)
     if plan.redacted:
@@ -72,7 +74,7 @@ def _show_counts(out: Screen, plan: View) -> None:
     out.line((f"{memories(len(plan.items))}: {route_counts(plan.counts)}.", "bold"))
 
 
-def _show_secrets(out: Screen, plan: View) -> None:
+def _show_secrets(out: Screen, plan: Overview) -> None:
     out.line((f"{counted(plan.redacted, 'secret')} will be redacted. The trash keeps the originals.", "yellow"))
     for line in plan.items:
         if line.route is Route.CAPTURE and line.redactions:
@@ -80,7 +82,7 @@ def _show_secrets(out: Screen, plan: View) -> None:
             show_redactions(out, line.redactions, indent=4)
 
 
-def _show_unbriefed(out: Screen, plan: View) -> None:
+def _show_unbriefed(out: Screen, plan: Overview) -> None:
     if plan.unbriefed:
         who = "Subagents" if plan.briefed and not plan.subagents_briefed else "The agent"
         why = _OUT_OF_REACH if plan.subagents_briefed else "To keep them in view: feedback-tools install"
@@ -89,7 +91,7 @@ def _show_unbriefed(out: Screen, plan: View) -> None:
         out.line("Lessons that the agent would no longer see at start: none (a hook shows them).")
 
 
-def _show_new_plan(out: Screen, plan: View) -> None:
+def _show_new_plan(out: Screen, plan: Overview) -> None:
     _show_skipped(out, plan.skipped)
     for folder in dict.fromkeys(line.real_folder for line in plan.items if line.real_folder):
         out.line(f"Includes the folder {out.path(folder)}", hang=2)
@@ -100,7 +102,7 @@ def _show_new_plan(out: Screen, plan: View) -> None:
             out.line("With --short there are fewer, with only the lead of each memory.")
 
 
-def _show_lines(out: Screen, plan: View) -> None:
+def _show_lines(out: Screen, plan: Overview) -> None:
     _show_skipped(out, plan.skipped)
     for route in _ROUTES:
         if plan.counts[route]:
@@ -110,7 +112,7 @@ def _show_lines(out: Screen, plan: View) -> None:
     _show_counts(out, plan)
 
 
-def _show_route(out: Screen, route: Route, lines: list[View], addressed: str) -> None:
+def _show_route(out: Screen, route: Route, lines: list[Line], addressed: str) -> None:
     colour, meaning = _ROUTES[route]
     out.line((f"{route.capitalize()} {len(lines)}", colour), (f"  {meaning}", "dim"))
     for (project, folder, store), group in groupby(lines, lambda line: (line.project, line.real_folder, line.store)):
@@ -122,7 +124,7 @@ def _show_route(out: Screen, route: Route, lines: list[View], addressed: str) ->
     out.line()
 
 
-def _show_totals(out: Screen, plan: View) -> None:
+def _show_totals(out: Screen, plan: Overview) -> None:
     totals = Counter((line.project, line.route) for line in plan.items)
     headings = [(f"{route.capitalize():>7}  ", colour) for route, (colour, _) in _ROUTES.items()]
     out.line(*headings, ("Project", "bold"))
@@ -132,7 +134,7 @@ def _show_totals(out: Screen, plan: View) -> None:
     out.line()
 
 
-def _show_line(out: Screen, line: View) -> None:
+def _show_line(out: Screen, line: Line) -> None:
     notes = _notes(line)
     reason = "" if line.route is Route.CAPTURE else line.reason
     if reason and line.duplicate_summary:
@@ -140,21 +142,21 @@ def _show_line(out: Screen, line: View) -> None:
     if not out.width:  # an agent is shown only 30,000 characters, which hold 200 names but not 200 summaries
         out.line(f"{line.id}  {line.name}{notes}", f"  ({reason})" if reason else "", indent=4)
         return
-    summary = clipped(line.summary, out.width - len(line.id) - len(notes) - 7)
+    summary = clipped(line.summary or "", out.width - len(line.id) - len(notes) - 7)
     out.line((f"{line.id}  ", "dim"), summary, (notes, "yellow"), indent=4, cut=True)
     if reason:
         out.line((reason, "dim"), indent=6 + len(line.id), cut=line.route is Route.RETAIN)
 
 
-def _notes(line: View) -> str:
+def _notes(line: Line) -> str:
     if line.route is not Route.CAPTURE:
         return "  mistake" if line.mistake and line.duplicate_of else ""
-    notes = [line.impact, line.mistake and "mistake", line.target, line.lesson and "reworded"]
+    notes: list[object] = [line.impact, line.mistake and "mistake", line.target, line.lesson and "reworded"]
     notes.append(line.redacted and f"{line.redacted} redacted")
     return "".join(f"  {note}" for note in notes if note)
 
 
-def _show_for_approval(out: Screen, plan: View) -> None:
+def _show_for_approval(out: Screen, plan: Overview) -> None:
     _show_lines(out, plan)
     if plan.undecided:
         out.line(f"{plan.undecided} of these routes are only proposals: no decision names them.")
@@ -162,7 +164,7 @@ def _show_for_approval(out: Screen, plan: View) -> None:
     out.line(f"To carry it out: feedback-tools migrate apply --plan {plan.digest}")
 
 
-def _show_page(out: Screen, page: View) -> None:
+def _show_page(out: Screen, page: Page[Reviewed]) -> None:
     show_page_heading(out, page)
     for item in page.items:
         out.line()
@@ -175,7 +177,13 @@ def _show_page(out: Screen, page: View) -> None:
             out.line((f"near {match.kind} {ref} ({match.percent}%): ", "cyan"), match.summary, hang=2)
 
 
-def _show_applied(out: Screen, applied: View) -> None:
+def _show_decided(out: Screen, decided: DecidedMemories) -> None:
+    show_decided(out, decided)
+    if 0 < decided.undecided <= _MOST_IDS:
+        out.line((" ".join(decided.undecided_ids), "dim"))
+
+
+def _show_applied(out: Screen, applied: Applied) -> None:
     _show_skipped(out, applied.skipped)
     show_mentions(out, applied.mentions)
     for result in applied.results:
@@ -184,9 +192,10 @@ def _show_applied(out: Screen, applied: View) -> None:
     show_redacted(out, applied.redacted)
     if applied.results:
         tally = f"Captured {applied.captured}, retained {applied.retained}, deleted {applied.deleted}"
-        tally += "".join(f", {count} {ending}" for ending in _TROUBLE_COLOURS if (count := getattr(applied, ending)))
+        for count, ending in ((applied.stale, Ending.STALE), (applied.failed, Ending.FAILED)):
+            tally += f", {count} {ending}" if count else ""
         out.line((tally, "bold"), f" ({out.path(applied.config)} to store {applied.store}).")
-    elif not hasattr(applied, "declined"):
+    elif not applied.declined:
         out.line(f"No feedback memories to migrate in {out.path(applied.config)}.")
     show_filled(out, applied.stores, applied.store)
     show_run(out, applied.run)
@@ -207,7 +216,7 @@ def _request(memory_stores: tuple[str, ...], memory_dirs: tuple[str, ...], store
     return Request(Selection(memory_stores, memory_dirs), store, **flags)
 
 
-def _failure(applied: View) -> Problem | None:
+def _failure(applied: Applied) -> Problem | None:
     if not applied.failed:
         return unreadable(applied.unreadable)
     finding = f"{counted(applied.failed, 'memory', 'memories')} failed, and nothing is lost."
@@ -218,7 +227,7 @@ def _failure(applied: View) -> Problem | None:
 @click.option("--auto", is_flag=True, help="Apply the proposed routes without asking.")
 @_planning_options
 @reports(_show_applied, _failure)
-def migrate(env: Env, auto: bool, **choices: Any) -> View | None:
+def migrate(env: Env, auto: bool, **choices: Any) -> Applied | None:
     """Turn the agent's feedback memories into lessons.
 
     Plans to capture, retain or delete each memory, shows the plan, asks, and applies it. The steps below do the same
@@ -239,7 +248,7 @@ def migrate(env: Env, auto: bool, **choices: Any) -> View | None:
     return _migrate_with_approval(env, _request(**choices))
 
 
-def _migrate_with_approval(env: Env, request: Request) -> View:
+def _migrate_with_approval(env: Env, request: Request) -> Applied:
     pending = make_plan(env, request)
     if pending.items and not has_terminal():
         raise Problem(
@@ -255,7 +264,7 @@ def _migrate_with_approval(env: Env, request: Request) -> View:
         if answer == "y":
             break
         if answer == "n":
-            return migration.declined(env, pending)
+            return Applied(str(hosts.with_memories(env).config), pending.store, declined=True)
         pending = _edited(env, pending)
     return migration.apply_pending(env, MIGRATION.digest(pending))
 
@@ -265,7 +274,7 @@ def _asking_screen(env: Env) -> Screen:
     return Screen(env, sys.stderr if wants_json() else None)
 
 
-def _ask(env: Env, shown: View) -> str:
+def _ask(env: Env, shown: Overview) -> str:
     """Show the plan, and give the first letter of the answer."""
     out = _asking_screen(env)
     _show_lines(out, shown)
@@ -293,7 +302,7 @@ def _edited(env: Env, pending: MigrationPlan) -> MigrationPlan:
 @migrate.command()
 @_planning_options
 @reports(_show_new_plan, lambda shown: unreadable(shown.unreadable))
-def plan(env: Env, **choices: Any) -> View:
+def plan(env: Env, **choices: Any) -> Overview:
     """Write the pending plan. No memory changes.
 
     Example: feedback-tools migrate plan --offline
@@ -306,7 +315,7 @@ def plan(env: Env, **choices: Any) -> View:
 @click.option("--short", is_flag=True, help="Only each memory's lead and strong matches.")
 @click.option("--page", type=click.IntRange(1), default=1, metavar="N", help="Which page.")
 @reports(_show_page)
-def review(env: Env, ids: tuple[str, ...], short: bool, page: int) -> View:
+def review(env: Env, ids: tuple[str, ...], short: bool, page: int) -> Page[Reviewed]:
     """Read the memories with their nearest matches.
 
     With IDs, only those memories, and always whole.
@@ -318,8 +327,8 @@ def review(env: Env, ids: tuple[str, ...], short: bool, page: int) -> View:
 
 @migrate.command()
 @file_option
-@reports(show_decided)
-def decide(env: Env, file: str | None) -> View:
+@reports(_show_decided)
+def decide(env: Env, file: str | None) -> DecidedMemories:
     """Record decisions, from a YAML or JSON list on stdin.
 
     Each needs id and route, and may have reason, impact, mistake, skill, target, summary, lesson and duplicateOf.
@@ -331,7 +340,7 @@ def decide(env: Env, file: str | None) -> View:
 
 @migrate.command()
 @reports(_show_for_approval)
-def show(env: Env) -> View:
+def show(env: Env) -> Overview:
     """Show the plan for approval, a line a memory.
 
     Example: feedback-tools migrate show
@@ -342,7 +351,7 @@ def show(env: Env) -> View:
 @migrate.command()
 @digest_option
 @reports(_show_applied, _failure)
-def apply(env: Env, digest: str | None) -> View:
+def apply(env: Env, digest: str | None) -> Applied:
     """Carry out the pending plan, without asking.
 
     Example: feedback-tools migrate apply --plan 3fa2c90b41d0

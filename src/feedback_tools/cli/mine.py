@@ -6,16 +6,11 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
 from feedback_tools.cli import options
 from feedback_tools.cli.batch import decisions_text, digest_option, show_decided, show_page_heading
-from feedback_tools.cli.reporting import (
-    file_option,
-    reports,
-    show_filled,
-    show_run,
-    show_skipped,
-)
+from feedback_tools.cli.reporting import file_option, reports, show_filled, show_run, show_skipped
 from feedback_tools.cli.screen import Screen
 from feedback_tools.intake import mining
-from feedback_tools.intake.batch import View
+from feedback_tools.intake.batch import Decided, Page
+from feedback_tools.intake.mining import Applied, Listing, Overview, ToRecord, Turn, TurnInContext
 
 
 @click.group(cls=options.InOrder, subcommand_metavar="STEP")
@@ -28,7 +23,7 @@ def mine() -> None:
     """
 
 
-def _show_listing(out: Screen, listed: View) -> None:
+def _show_listing(out: Screen, listed: Listing) -> None:
     show_skipped(out, listed.skipped)
     transcripts = counted(listed.transcripts, "transcript")
     if not listed.items:
@@ -46,7 +41,7 @@ def _show_listing(out: Screen, listed: View) -> None:
 @click.option("--project", metavar="DIR", help="Only what was typed in this project.")
 @options.store
 @reports(_show_listing)
-def plan(env: Env, since: str | None, project: str | None, store: str) -> View:
+def plan(env: Env, since: str | None, project: str | None, store: str) -> Listing:
     """Find the typed turns that were not yet judged.
 
     Example: feedback-tools mine plan --project .
@@ -54,7 +49,7 @@ def plan(env: Env, since: str | None, project: str | None, store: str) -> View:
     return mining.make_plan(env, store, since, project)
 
 
-def _show_page(out: Screen, page: View) -> None:
+def _show_page(out: Screen, page: Page[Turn]) -> None:
     if not page.items:
         out.line("No turns to judge.")
         return
@@ -64,11 +59,11 @@ def _show_page(out: Screen, page: View) -> None:
         _show_turn(out, item)
 
 
-def _show_turn(out: Screen, item: View) -> None:
+def _show_turn(out: Screen, item: Turn) -> None:
     facts = [item.at[:10], item.project and out.path(item.project), item.count > 1 and f"typed {item.count} times"]
     out.line((item.id, "bold"), "  ", (", ".join(fact for fact in facts if fact), "dim"), hang=2)
     exchange = [("agent", item.before), ("USER", item.text)]
-    if hasattr(item, "previous"):
+    if isinstance(item, TurnInContext):
         exchange = [("user", item.previous), *exchange, ("agent", item.after)]
     for speaker, words in exchange:
         if words:
@@ -79,7 +74,7 @@ def _show_turn(out: Screen, item: View) -> None:
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--page", type=click.IntRange(1), metavar="N", help="Which page; the first, if not given.")
 @reports(_show_page)
-def review(env: Env, ids: tuple[str, ...], page: int | None) -> View:
+def review(env: Env, ids: tuple[str, ...], page: int | None) -> Page[Turn]:
     """Read a page of turns, or some with more around them.
 
     Once a page has been shown, `apply` skips those of its turns that got no decision.
@@ -91,7 +86,7 @@ def review(env: Env, ids: tuple[str, ...], page: int | None) -> View:
     return mining.review_in_context(env, ids) if ids else mining.review_page(env, page or 1)
 
 
-def _show_for_approval(out: Screen, plan: View) -> None:
+def _show_for_approval(out: Screen, plan: Overview) -> None:
     for lesson in plan.lessons:
         _show_lesson(out, lesson, plan.store)
     tally = f"{counted(plan.captured, 'new lesson')}, {plan.seen_again} seen again, {plan.skipped} to skip"
@@ -103,7 +98,7 @@ def _show_for_approval(out: Screen, plan: View) -> None:
         out.line(f"To carry it out: feedback-tools mine apply --plan {plan.digest}")
 
 
-def _show_lesson(out: Screen, lesson: View, addressed: str) -> None:
+def _show_lesson(out: Screen, lesson: ToRecord, addressed: str) -> None:
     label = (f"Again {out.id(lesson.duplicate_of)}  ", "cyan") if lesson.duplicate_of else ("New  ", "green")
     notes = [lesson.impact, "mistake" if lesson.mistake else None, "everywhere" if lesson.everywhere else None]
     notes.append(f"to store {lesson.store}" if lesson.store != addressed else None)
@@ -119,7 +114,7 @@ def _show_lesson(out: Screen, lesson: View, addressed: str) -> None:
     out.line()
 
 
-def _show_applied(out: Screen, applied: View) -> None:
+def _show_applied(out: Screen, applied: Applied) -> None:
     for relapse in applied.relapsed:
         out.line((f"Relapsed {out.id(relapse.id)}  ", "red"), relapse.line, hang=2)
     tally = f"Captured {applied.captured}, seen again {applied.seen_again}, skipped {applied.skipped}"
@@ -133,7 +128,7 @@ def _show_applied(out: Screen, applied: View) -> None:
 @mine.command()
 @file_option
 @reports(show_decided)
-def decide(env: Env, file: str | None) -> View:
+def decide(env: Env, file: str | None) -> Decided:
     """Record decisions, from a YAML or JSON list on stdin.
 
     Each needs id and route (capture or skip). A capture needs summary or duplicateOf, and may have lesson, impact,
@@ -146,7 +141,7 @@ def decide(env: Env, file: str | None) -> View:
 
 @mine.command()
 @reports(_show_for_approval)
-def show(env: Env) -> View:
+def show(env: Env) -> Overview:
     """Show the lessons for approval, each with its turns.
 
     Example: feedback-tools mine show
@@ -157,7 +152,7 @@ def show(env: Env) -> View:
 @mine.command()
 @digest_option
 @reports(_show_applied)
-def apply(env: Env, digest: str | None) -> View:
+def apply(env: Env, digest: str | None) -> Applied:
     """Record the lessons, without asking.
 
     Turns on reviewed pages that got no decision are skipped. Skipped and captured turns do not come up again.

@@ -6,10 +6,9 @@ The field names of `Decision`, `Item` and `Plan` are the keys of the stored plan
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -31,7 +30,6 @@ _SHORT_ID = 7
 _LONG_ID = 14  # for items whose short ids would be the same
 _MOST_FAULTS = 200
 
-View = SimpleNamespace  # what a command reports: its fields are the keys of its JSON
 Entry = dict[str, Any]  # a decision as a person or a model wrote it
 
 
@@ -101,7 +99,6 @@ class Plan(Generic[ItemT, PartT]):
     set_aside: Decisions = field(default_factory=dict)  # earlier decisions, which wait for a plan in which they hold
     applied: bool = False
     # What was met on the way to the items:
-    transcripts: int = 0
     retained_before: int = 0
     skipped: tuple[Skipped, ...] = ()
     unreadable: tuple[str, ...] = ()
@@ -114,6 +111,20 @@ class Plan(Generic[ItemT, PartT]):
     def with_decisions(self, decisions: Decisions) -> "Plan[ItemT, PartT]":
         items = [replace(item, decision=decisions[item.id]) if item.id in decisions else item for item in self.items]
         return replace(self, items=tuple(items))
+
+
+@dataclass(frozen=True)
+class Page(Generic[PartT]):
+    page: int | None  # None where items were asked for by id, and not paged
+    pages: int
+    items: Sequence[PartT]
+
+
+@dataclass(frozen=True)
+class Decided:
+    counts: dict[Route, int]
+    undecided: int
+    redacted: int
 
 
 def _decisions_as_json(plan: Plan[Any, Any]) -> str:
@@ -194,10 +205,10 @@ class Batch(Generic[ItemT, PartT]):
             raise Problem("invalid-args", finding, f"The ids are on its pages: feedback-tools {self.command} review")
         return [items[each] for each in dict.fromkeys(ids)]
 
-    def read_decisions(
-        self, env: Env, plan: Plan[ItemT, PartT], source: str, redact: Redactor
-    ) -> tuple[Decisions, list[str]]:
-        """The sound decisions in a YAML or JSON list, and every fault of the others."""
+    def with_written_decisions(
+        self, env: Env, plan: Plan[ItemT, PartT], source: str, redact: Redactor, shown: Decisions | None = None
+    ) -> Plan[ItemT, PartT]:
+        """Add the decisions in a YAML or JSON list, or refuse them all. `shown` is the list before it was edited."""
         ids, event_ids = {item.id for item in plan.items}, ShortIds.of_events(env)
         decisions: Decisions = {}
         faults: list[str] = []
@@ -212,7 +223,9 @@ class Batch(Generic[ItemT, PartT]):
             faults += [f"{label}: {fault}" for fault in own_faults]
             if not own_faults:
                 decisions[item_id] = _decision_from(entry, redact)
-        return decisions, faults
+        plan = plan.with_decisions(_edits(decisions, shown) if shown else decisions)
+        refuse_faults([*faults, *_dangling_duplicates(plan, Destinations(env, plan.store))])
+        return plan
 
     def _checked_entry(self, written: Any, whole_id: Callable[[str], str]) -> tuple[Entry, list[str]]:
         """The keys that have a sound value, and what is wrong with the entry whatever the plan holds."""
@@ -343,7 +356,19 @@ def _decision_from(entry: Entry, redact: Redactor) -> Decision:
     return msgspec.convert(fields | {"duplicate_of": entry.get("duplicateOf")}, Decision)
 
 
-def dangling_duplicates(plan: Plan[Any, Any], stores: Destinations) -> Iterator[str]:
+def _edits(decisions: Decisions, shown: Decisions) -> Decisions:
+    """What was left as it was shown stays a proposal, and the reason for another route no longer holds."""
+    edits = {}
+    for item_id, new in decisions.items():
+        old = shown[item_id]
+        if new.route is not old.route and new.reason == old.reason:
+            edits[item_id] = replace(new, reason=None)
+        elif new != old:
+            edits[item_id] = new
+    return edits
+
+
+def _dangling_duplicates(plan: Plan[Any, Any], stores: Destinations) -> Iterator[str]:
     """The faults of the decisions whose original will not be in the store."""
     chosen = {item.id: item.chosen for item in plan.items}
     for item_id, decision in plan.decisions.items():

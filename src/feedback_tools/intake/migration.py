@@ -17,17 +17,18 @@ from feedback_tools.base.text import Word
 from feedback_tools.hosts import delivery
 from feedback_tools.hosts.projects import redactor
 from feedback_tools.intake import batch
-from feedback_tools.intake.batch import Batch, Decision, Decisions, Entry, Item, Plan, Route, View
+from feedback_tools.intake.batch import Batch, Decided, Decision, Decisions, Entry, Item, Plan, Route
 from feedback_tools.intake.destinations import Destinations, Filled, Original
 from feedback_tools.lessons import words
 from feedback_tools.memories import index, memory
 from feedback_tools.memories.folder import MemoryStore
-from feedback_tools.memories.memory import Memory
+from feedback_tools.memories.memory import Memory, Skipped
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft, SummaryFrom
 from feedback_tools.records.projects import Origin
 from feedback_tools.runs import carry_out, indexes, journal
 from feedback_tools.runs.changing import Changes, changing
+from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import CHANGED_NOTE, Fate, Outcome, Removal, Retain
 
 RETAINED_BEFORE = Decision(Route.RETAIN, "it was retained in an earlier migration")
@@ -126,33 +127,23 @@ MIGRATION: Batch[MemoryItem, Excerpt] = Batch(
 )
 
 
-def decide(env: Env, source: str, *, edited: str | None = None) -> View:
+@dataclass(frozen=True)
+class DecidedMemories(Decided):
+    undecided_ids: list[str]
+
+
+def decide(env: Env, source: str, *, edited: str | None = None) -> DecidedMemories:
     """Read decisions into the pending plan. `edited` is its digest, if the source is the whole plan from an editor."""
     with state.locked(env):
         pending = MIGRATION.load(env, approved=edited)
         stores = Destinations(env, pending.store)
         redact = redactor(env, (item.source for item in pending.items))
-        decisions, faults = MIGRATION.read_decisions(env, pending, source, redact)
-        if edited:
-            decisions = _edits(decisions, routes_of(env, pending, stores))
-        plan = pending.with_decisions(decisions)
-        batch.refuse_faults([*faults, *batch.dangling_duplicates(plan, stores)])
+        shown = routes_of(env, pending, stores) if edited else None
+        plan = MIGRATION.with_written_decisions(env, pending, source, redact, shown)
         MIGRATION.save(env, plan)
     undecided = [item.id for item in plan.items if item.decision is None]
     counts = MIGRATION.counts(routes_of(env, plan, stores))
-    return View(counts=counts, undecided=len(undecided), undecided_ids=undecided, redacted=redact.count)
-
-
-def _edits(decisions: Decisions, shown: Decisions) -> Decisions:
-    """What was left as it was shown stays a proposal, and the reason for another route no longer holds."""
-    edits = {}
-    for item_id, new in decisions.items():
-        old = shown[item_id]
-        if new.route is not old.route and new.reason == old.reason:
-            edits[item_id] = replace(new, reason=None)
-        elif new != old:
-            edits[item_id] = new
-    return edits
+    return DecidedMemories(counts, len(undecided), redact.count, undecided)
 
 
 # Routes: no lesson is captured twice, and no memory yields to what would not take its place.
@@ -182,7 +173,10 @@ def settle(items: Sequence[MemoryItem], stands_for: StandsFor = lambda _original
     """Each item's decision, else its proposal; of exact copies, only one is captured."""
     routes = {item.id: _own_route(item, stands_for) for item in items}
     routes.update(_copies(items, routes, stands_for))
-    _point_past_duplicates(routes)
+    for item_id, decision in routes.items():
+        named = routes.get(decision.duplicate_of or "")
+        if named and named.duplicate_of:  # a duplicate of a duplicate belongs to that one's original
+            routes[item_id] = replace(decision, duplicate_of=named.duplicate_of)
     return routes
 
 
@@ -225,15 +219,6 @@ def _best_original_first(captures: list[MemoryItem], routes: Decisions) -> list[
     """A decided one, else one that a duplicate names, else the first."""
     named = {decision.duplicate_of for decision in routes.values()}
     return sorted(captures, key=lambda item: (item.decision is None, item.id not in named))
-
-
-def _point_past_duplicates(routes: Decisions) -> None:
-    """A duplicate of a duplicate belongs to that one's original."""
-    for item_id, decision in routes.items():
-        if decision.duplicate_of not in routes:
-            continue
-        if original := routes[decision.duplicate_of].duplicate_of:
-            routes[item_id] = replace(decision, duplicate_of=original)
 
 
 def _stand_for(stores: Destinations, originals: list[Original], item: MemoryItem) -> bool:
@@ -287,25 +272,49 @@ class Ending(Word):
     FAILED = "failed"
 
 
-_LEFT_ALONE = {
-    Fate.RETAINED: Ending.RETAINED,
-    Fate.GONE: Ending.STALE,
-    Fate.STALE: Ending.STALE,
-    Fate.FAILED: Ending.FAILED,
-}
+@dataclass(frozen=True)
+class Result:
+    id: str
+    path: str
+    route: Route
+    outcome: Ending
+    event: str | None
+    note: str | None
+    store: str
 
 
-def apply_pending(env: Env, approved: str | None) -> View:
+@dataclass(frozen=True)
+class Applied:
+    config: str
+    store: str
+    captured: int = 0
+    retained: int = 0
+    deleted: int = 0
+    stale: int = 0
+    failed: int = 0
+    results: Sequence[Result] = ()
+    skipped: tuple[Skipped, ...] = ()
+    unreadable: tuple[str, ...] = ()
+    run: str | None = None
+    stores: tuple[Filled, ...] = ()
+    redacted: int = 0
+    mentions: Sequence[Mention] = ()
+    synced: bool | None = None
+    warnings: tuple[str, ...] = ()  # of a plan that nobody was shown
+    declined: bool = False
+
+
+def apply_pending(env: Env, approved: str | None) -> Applied:
     with changing(env) as changes:
         pending = MIGRATION.load(env, approved=approved, applied_too=True)
         todo = replace(pending, items=() if pending.applied else pending.items)
         applied = apply_plan(env, changes, todo, Destinations(env, pending.store))
         if not applied.failed and not pending.applied:  # after a failure it stays pending, decisions and all
             MIGRATION.save(env, replace(pending, applied=True))
-    return View(**vars(applied), synced=changes.synced)
+    return replace(applied, synced=changes.synced)
 
 
-def apply_plan(env: Env, changes: Changes, plan: MigrationPlan, stores: Destinations) -> View:
+def apply_plan(env: Env, changes: Changes, plan: MigrationPlan, stores: Destinations) -> Applied:
     for store in stores.of_memories(item.source for item in plan.items):
         store.require_writable()
     run = _StepBuilder(env, plan, stores, dict(changes.outcomes))
@@ -321,8 +330,18 @@ def apply_plan(env: Env, changes: Changes, plan: MigrationPlan, stores: Destinat
     outcomes = run.outcomes | changes.outcomes
     results = [_result(stores, item, run.routes[item.id].route, outcomes[item.path]) for item in plan.items]
     captured = [item for item, result in zip(plan.items, results, strict=True) if result.outcome is Ending.CAPTURED]
-    return View(
-        **vars(_report(env, plan, results)),
+    tally = Counter(result.outcome for result in results)
+    return Applied(
+        config=str(hosts.with_memories(env).config),
+        store=plan.store,
+        captured=len(captured),
+        retained=tally[Ending.RETAINED],
+        deleted=tally[Ending.DELETED],
+        stale=tally[Ending.STALE],
+        failed=tally[Ending.FAILED],
+        results=results,
+        skipped=plan.skipped,
+        unreadable=plan.unreadable,
         run=changes.run,
         stores=new_lessons(stores, captured),
         redacted=run.redact.count + sum(item.secrets for item in captured),
@@ -330,35 +349,16 @@ def apply_plan(env: Env, changes: Changes, plan: MigrationPlan, stores: Destinat
     )
 
 
-def declined(env: Env, plan: MigrationPlan) -> View:
-    """What is reported of a plan that the user turned down."""
-    nothing = _report(env, replace(plan, skipped=(), unreadable=()), [])
-    return View(**vars(nothing), run=None, stores=(), redacted=0, mentions=(), synced=None, declined=True)
-
-
-def _report(env: Env, plan: MigrationPlan, results: list[View]) -> View:
-    tally = Counter(result.outcome for result in results)
-    return View(
-        **{ending.value: tally[ending] for ending in Ending},
-        config=str(hosts.with_memories(env).config),
-        store=plan.store,
-        results=results,
-        skipped=plan.skipped,
-        unreadable=plan.unreadable,
-    )
-
-
-def _result(stores: Destinations, item: MemoryItem, route: Route, outcome: Outcome) -> View:
-    removed = Ending.CAPTURED if route is Route.CAPTURE else Ending.DELETED
-    return View(
-        id=item.id,
-        path=item.path,
-        route=route,
-        outcome=removed if outcome.status is Fate.REMOVED else _LEFT_ALONE[outcome.status],
-        event=outcome.event,
-        note=outcome.note,
-        store=stores.of_memories([item.source])[0].name,
-    )
+def _result(stores: Destinations, item: MemoryItem, route: Route, outcome: Outcome) -> Result:
+    endings = {
+        Fate.REMOVED: Ending.CAPTURED if route is Route.CAPTURE else Ending.DELETED,
+        Fate.RETAINED: Ending.RETAINED,
+        Fate.GONE: Ending.STALE,
+        Fate.STALE: Ending.STALE,
+        Fate.FAILED: Ending.FAILED,
+    }
+    store = stores.of_memories([item.source])[0]
+    return Result(item.id, item.path, route, endings[outcome.status], outcome.event, outcome.note, store.name)
 
 
 class _StepBuilder:
@@ -444,19 +444,15 @@ class _StepBuilder:
         path = self._paths.get(original)
         if path is None:
             return self._stores.originals(original)
-        if self._fate_of(path) is Fate.REMOVED:  # by a stopped run, which has just been finished
-            return self._stores.originals(self.outcomes[path].event)
+        outcome = self.outcomes.get(path)
+        if outcome and outcome.status is Fate.REMOVED:  # by a stopped run, which has just been finished
+            return self._stores.originals(outcome.event)
         return self._events.get(path, [])
 
     def _without_original(self, original: str) -> Outcome:
-        path = self._paths.get(original)
-        if path is None or self._fate_of(path) is Fate.REMOVED:
-            return Outcome(Fate.STALE, f"its original, {original}, is not in the store")
-        fate = Fate.FAILED if self._fate_of(path) is Fate.FAILED else Fate.STALE
-        return Outcome(fate, f"its original, {path}, is not in the store")
-
-    def _fate_of(self, path: str) -> Fate | None:
-        return self.outcomes[path].status if path in self.outcomes else None
+        name = self._paths.get(original, original)
+        failed = name in self.outcomes and self.outcomes[name].status is Fate.FAILED
+        return Outcome(Fate.FAILED if failed else Fate.STALE, f"its original, {name}, is not in the store")
 
 
 def _draft(item: MemoryItem, decision: Decision, origin: Origin, entry: str | None) -> Draft:

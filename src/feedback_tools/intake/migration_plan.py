@@ -19,9 +19,9 @@ from feedback_tools.hosts import selection
 from feedback_tools.hosts.projects import slug_of
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.intake import migration
-from feedback_tools.intake.batch import Decision, Plan, Route, View, item_ids
+from feedback_tools.intake.batch import Decision, Plan, Route, item_ids
 from feedback_tools.intake.destinations import Destinations
-from feedback_tools.intake.migration import MIGRATION, Ending, Match, MatchKind, MemoryItem, MigrationPlan
+from feedback_tools.intake.migration import MIGRATION, Applied, Ending, Match, MatchKind, MemoryItem, MigrationPlan
 from feedback_tools.intake.migration_views import paginate
 from feedback_tools.lessons import similarity
 from feedback_tools.lessons.similarity import MOST_MATCHES, LessonFinder, Neighbours, Vector
@@ -64,7 +64,7 @@ def make_plan(env: Env, request: Request) -> MigrationPlan:
     return plan
 
 
-def migrate_unasked(env: Env, request: Request) -> View:
+def migrate_unasked(env: Env, request: Request) -> Applied:
     """Plan and apply under one lock, without near matches, which no one would read."""
     warnings = _update_stores(env, request)
     with changing.changing(env) as changes:
@@ -76,7 +76,7 @@ def migrate_unasked(env: Env, request: Request) -> View:
             pending = MIGRATION.load(env)
             if applied.run and handled.issuperset([*pending.set_aside, *(item.id for item in pending.items)]):
                 MIGRATION.save(env, replace(pending, applied=True))
-    return View(**vars(applied), synced=changes.synced, warnings=plan.warnings if plan.items else ())
+    return replace(applied, synced=changes.synced, warnings=plan.warnings if plan.items else ())
 
 
 def _update_stores(env: Env, request: Request) -> list[str]:
@@ -368,11 +368,8 @@ def _mount_points() -> list[Path]:
         rows = _MOUNT_TABLE.read_bytes().splitlines()
     except OSError:
         return []
-    return [_unescaped(row.split(b" ")[4]) for row in rows]
-
-
-def _unescaped(field: bytes) -> Path:
-    return Path(os.fsdecode(_ESCAPED_BYTE.sub(lambda found: bytes([int(found[1], 8)]), field)))
+    points = [_ESCAPED_BYTE.sub(lambda found: bytes([int(found[1], 8)]), row.split(b" ")[4]) for row in rows]
+    return [Path(os.fsdecode(point)) for point in points]
 
 
 def _mount_of(path: Path, points: list[Path]) -> Path:

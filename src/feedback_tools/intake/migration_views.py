@@ -3,7 +3,7 @@
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -11,11 +11,12 @@ from pathlib import Path
 from feedback_tools import hosts
 from feedback_tools.base import yamltext
 from feedback_tools.base.env import Env
+from feedback_tools.base.redaction import Redaction
 from feedback_tools.base.text import one_line, printable, printable_json
 from feedback_tools.hosts.projects import found_again
 from feedback_tools.intake import batch
-from feedback_tools.intake.batch import PAGE_ROOM, Decision, Decisions, Route, View
-from feedback_tools.intake.destinations import Destinations
+from feedback_tools.intake.batch import PAGE_ROOM, Decision, Decisions, Page, Route
+from feedback_tools.intake.destinations import Destinations, Filled
 from feedback_tools.intake.migration import (
     MIGRATION,
     Excerpt,
@@ -27,14 +28,14 @@ from feedback_tools.intake.migration import (
     routes_of,
 )
 from feedback_tools.memories.folder import MemoryStore
+from feedback_tools.memories.memory import Skipped
 from feedback_tools.records.lessons import memory_line
 from feedback_tools.records.projects import Project
 from feedback_tools.records.relapses import Status
 from feedback_tools.rules import brief
-from feedback_tools.rules.brief import Holdings, Source
+from feedback_tools.rules.brief import Holdings
 from feedback_tools.runs import indexes
 from feedback_tools.store.catalog import Heading
-from feedback_tools.store.folder import Store
 from feedback_tools.store.registry import ShortIds
 
 _REASON = 100
@@ -48,7 +49,22 @@ _MATCHES_SHOWN = 3
 _WORTH_A_PLACE = 15  # percent; an event or guidance this close is shown even when three memories are closer
 
 
-def review_page(env: Env, number: int, ids: Sequence[str], *, short: bool) -> View:
+@dataclass(frozen=True)
+class Reviewed:
+    id: str
+    path: str
+    project: str
+    name: str
+    description: str
+    body: str
+    continued: bool
+    route: Route
+    reason: str | None
+    redacted: int
+    similar: tuple[Match, ...]
+
+
+def review_page(env: Env, number: int, ids: Sequence[str], *, short: bool) -> Page[Reviewed]:
     """A page of the named memories, whole; without any, of all, whole or as their leads and strong matches."""
     plan = MIGRATION.load(env)
     items: Sequence[MemoryItem] = plan.items
@@ -62,7 +78,7 @@ def review_page(env: Env, number: int, ids: Sequence[str], *, short: bool) -> Vi
         routes = {item.id: _hint(item, routes[item.id]) for item in items}
     by_id = {item.id: item for item in items}
     shown = [_reviewed(by_id[each.item], each, routes[each.item]) for each in batch.parts_on_page(pages, number)]
-    return View(page=number, pages=len(pages), items=shown)
+    return Page(number, len(pages), shown)
 
 
 def _shortened(item: MemoryItem) -> MemoryItem:
@@ -105,7 +121,7 @@ def _rows_of_alike(items: Sequence[MemoryItem]) -> list[list[MemoryItem]]:
 def _excerpts(item: MemoryItem, reason_room: int) -> Iterator[tuple[Excerpt, int]]:
     """Each with the characters that it takes, as JSON or as text."""
     bare = _reviewed(item, Excerpt(item.id, 0, 0), Decision(Route.CAPTURE))
-    frame = _printed_size(vars(bare) | {"similar": list(map(vars, bare.similar))}) + reason_room
+    frame = _printed_size(asdict(bare)) + reason_room
     start, size = 0, frame
     for offset in range(0, len(item.body), _CHUNK):
         chunk = _printed_size(item.body[offset : offset + _CHUNK])
@@ -121,8 +137,8 @@ def _printed_size(value: object) -> int:
     return len(printed) + printed.count("\\n")
 
 
-def _reviewed(item: MemoryItem, excerpt: Excerpt, decision: Decision) -> View:
-    return View(
+def _reviewed(item: MemoryItem, excerpt: Excerpt, decision: Decision) -> Reviewed:
+    return Reviewed(
         id=item.id,
         path=item.path,
         project=item.source.label,
@@ -151,12 +167,49 @@ def _worth_showing(matches: tuple[Match, ...]) -> tuple[Match, ...]:
 # The plan as it is put up for approval.
 
 
-def overview(env: Env, plan: MigrationPlan) -> View:
+@dataclass(frozen=True, kw_only=True)
+class Line(Decision):
+    id: str
+    path: str
+    name: str
+    project: str
+    store: str  # the first, if the projects that use it have several
+    real_folder: str | None  # where that is not the usual one: a deletion behind a link may travel
+    decided: bool
+    duplicate_summary: str | None
+    redacted: int
+    redactions: tuple[Redaction, ...]
+    similar: tuple[Match, ...]
+
+
+@dataclass(frozen=True)
+class Overview:
+    plan: str
+    digest: str
+    config: str
+    store: str
+    stores: tuple[Filled, ...]
+    counts: dict[Route, int]
+    pages: int
+    items: list[Line]
+    skipped: tuple[Skipped, ...]
+    unreadable: tuple[str, ...]
+    warnings: tuple[str, ...]
+    undecided: int
+    retained_before: int
+    redacted: int
+    lessons_in_store: int
+    briefed: bool
+    subagents_briefed: bool
+    unbriefed: int
+
+
+def overview(env: Env, plan: MigrationPlan) -> Overview:
     stores, host, event_ids = Destinations(env, plan.store), hosts.with_memories(env), ShortIds.of_events(env)
     routes = routes_of(env, plan, stores)
     summaries = {item.id: routes[item.id].summary or item.summary for item in plan.items}
     lines = [_line(env, stores, item, routes[item.id], summaries, event_ids) for item in plan.items]
-    return View(
+    return Overview(
         plan=str(MIGRATION.path(env)),
         digest=MIGRATION.digest(plan),
         config=str(host.config),
@@ -180,21 +233,21 @@ def overview(env: Env, plan: MigrationPlan) -> View:
 
 def _line(
     env: Env, stores: Destinations, item: MemoryItem, decision: Decision, summaries: dict[str, str], event_ids: ShortIds
-) -> View:
+) -> Line:
     source = item.source
     reason, original_summary = "decided in review", None
     if original := decision.duplicate_of:
         reason = f"a duplicate of {original if original in summaries else event_ids.short(original)}"
         original_summary = summaries.get(original) or _stored_summary(stores, original)
     usual = {str(hosts.memories(env).usual_folder(slug)) for slug in source.slugs}
-    return View(
+    return Line(
         **vars(replace(decision, summary=one_line(summaries[item.id]), reason=one_line(decision.reason or reason))),
         id=item.id,
         path=item.path,
         name=item.name,
         project=source.label,
-        store=stores.of_memories([source])[0].name,  # the first, if the projects that use it have several
-        real_folder=None if usual == {source.folder} else source.folder,  # a deletion behind a link may travel
+        store=stores.of_memories([source])[0].name,
+        real_folder=None if usual == {source.folder} else source.folder,
         decided=item.decision is not None,
         duplicate_summary=original_summary,
         redacted=item.secrets + item.entry_secrets,
@@ -226,22 +279,19 @@ def _unbriefed(env: Env, pending: MigrationPlan, routes: Decisions, stores: Dest
     return len(lost)
 
 
-def _source_of(held: Holdings, store: Store) -> Source | None:
-    return next((source for source in held.stores if source.catalog.store.path == store.path), None)
-
-
 def _leaving(
     pending: MigrationPlan, routes: Decisions, stores: Destinations, held: Holdings
 ) -> dict[MemoryStore, dict[str, Heading]]:
     """The lessons that leave each memory store and that only a brief can bring back, by id."""
     entries_in = cache(indexes.entries_in)
+    sources = {source.catalog.store.path: source for source in reversed(held.stores)}
     leaving: dict[MemoryStore, dict[str, Heading]] = defaultdict(dict)
     for item in pending.items:
         decision = routes[item.id]
         if decision.route is not Route.CAPTURE and not decision.duplicate_of:
             continue
         original = decision.duplicate_of or item.id
-        destination = _source_of(held, stores.of_memories([item.source])[0])
+        destination = sources.get(stores.of_memories([item.source])[0].path)
         stored = destination.catalog.heading(original) if destination else None
         if destination and stored and destination.hides(stored):
             continue

@@ -26,8 +26,8 @@ from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.projects import redactor
 from feedback_tools.hosts.transcripts import end_of
 from feedback_tools.intake import batch
-from feedback_tools.intake.batch import Batch, Decision, Entry, Item, Plan, Route, View
-from feedback_tools.intake.destinations import Destinations, Original
+from feedback_tools.intake.batch import Batch, Decided, Decision, Entry, Item, Page, Plan, Route
+from feedback_tools.intake.destinations import Destinations, Filled, Original
 from feedback_tools.memories.memory import Skipped
 from feedback_tools.records import events
 from feedback_tools.records.projects import Origin
@@ -228,7 +228,45 @@ def _paged(text: str) -> str:
 # Making a plan, and showing its pages.
 
 
-def make_plan(env: Env, store: str, since: str | None, project: str | None) -> View:
+@dataclass(frozen=True)
+class Turn:
+    """An item as it is shown, at one of the turns in which it was typed."""
+
+    id: str
+    at: str
+    project: str | None
+    count: int
+    text: str
+    before: str
+
+
+@dataclass(frozen=True)
+class TurnInContext(Turn):
+    previous: str = ""  # what the person had typed last
+    after: str = ""  # the agent's answer
+
+
+@dataclass(frozen=True)
+class ListedTurn(Turn):
+    path: str
+    line: int
+    host: str
+    session: str | None
+    store: str
+    repeats: tuple[Occurrence, ...]
+
+
+@dataclass(frozen=True)
+class Listing:
+    store: str
+    transcripts: int
+    pages: int
+    decided: int
+    items: list[ListedTurn]
+    skipped: tuple[Skipped, ...]
+
+
+def make_plan(env: Env, store: str, since: str | None, project: str | None) -> Listing:
     """Write the pending plan, of the turns that were not yet judged, likeliest lesson first."""
     stores = Destinations(env, store)
     transcripts, skipped = _read_transcripts(env)
@@ -245,19 +283,11 @@ def make_plan(env: Env, store: str, since: str | None, project: str | None) -> V
             store=stores.addressed.name,
             items=tuple(_item(item_id, same) for item_id, same in wordings.items()),
             pages=batch.fill_pages((item_id, same[0].size_on_a_page) for item_id, same in wordings.items()),
-            transcripts=len(transcripts),
-            skipped=skipped,
         )
         plan = MINING.with_earlier_decisions(env, plan, stores)
         MINING.save(env, plan)
-    return View(
-        store=plan.store,
-        transcripts=plan.transcripts,
-        pages=len(plan.pages),
-        decided=len(plan.decisions),
-        items=[_listed(item, stores) for item in plan.items],
-        skipped=skipped,
-    )
+    items = [_listed(item, stores) for item in plan.items]
+    return Listing(plan.store, len(transcripts), len(plan.pages), len(plan.decisions), items, skipped)
 
 
 def _each_once(transcripts: list[_Transcript]) -> list[_ScoredTurn]:
@@ -297,53 +327,65 @@ def _item(item_id: str, same: list[_ScoredTurn]) -> TurnItem:
     return TurnItem(item_id, same[0].text, same[0].before, tuple(turn.occurrence for turn in same))
 
 
-def _listed(item: TurnItem, stores: Destinations) -> View:
+def _listed(item: TurnItem, stores: Destinations) -> ListedTurn:
     first = item.turns[0]
-    listed = _reviewed(item, item.text)
-    listed.path, listed.line, listed.host, listed.session = first.path, first.line, first.host, first.session
-    listed.store = stores.store_for(stores.origin_in(first.project)).name
-    listed.repeats = item.turns[1:]
-    return listed
+    store = stores.store_for(stores.origin_in(first.project))
+    return ListedTurn(
+        **vars(_shown(item, item.text)),
+        path=first.path,
+        line=first.line,
+        host=first.host,
+        session=first.session,
+        store=store.name,
+        repeats=item.turns[1:],
+    )
 
 
-def _reviewed(item: TurnItem, text: str) -> View:
-    """An item, at the first turn in which it was typed."""
-    first = item.turns[0]
-    return View(id=item.id, at=first.at, project=first.project, count=len(item.turns), before=item.before, text=text)
+def _shown(item: TurnItem, text: str, turn: int = 0) -> Turn:
+    return Turn(item.id, item.turns[turn].at, item.turns[turn].project, len(item.turns), text, item.before)
 
 
-def review_page(env: Env, number: int) -> View:
+def review_page(env: Env, number: int) -> Page[Turn]:
     """From now on the page counts as judged."""
     with state.locked(env):
         plan = MINING.load(env)
         items = MINING.items_named(plan, batch.parts_on_page(plan.pages, number), "turn")
         if items and number not in plan.reviewed:
             MINING.save(env, replace(plan, reviewed=(*plan.reviewed, number)))
-    return View(page=number, pages=len(plan.pages), items=[_reviewed(item, _paged(item.text)) for item in items])
+    return Page(number, len(plan.pages), [_shown(item, _paged(item.text)) for item in items])
 
 
-def review_in_context(env: Env, ids: Sequence[str]) -> View:
+def review_in_context(env: Env, ids: Sequence[str]) -> Page[Turn]:
     plan = MINING.load(env)
-    items = [_in_context(env, item) for item in MINING.items_named(plan, ids, "turn")]
-    return View(page=None, pages=len(plan.pages), items=items)
+    return Page(None, len(plan.pages), [_in_context(env, item) for item in MINING.items_named(plan, ids, "turn")])
 
 
-def _in_context(env: Env, item: TurnItem) -> View:
-    """Adds what the person had typed last and the agent's answer, for as long as the transcript lasts."""
+def _in_context(env: Env, item: TurnItem) -> TurnInContext:
+    """The context is there for as long as the transcript lasts."""
     first, redact = item.turns[0], Redactor(env.home)
-    shown = View(**vars(_reviewed(item, item.text)), previous="", after="")
-    previous = ""
+    shown, previous = TurnInContext(**vars(_shown(item, item.text))), ""
     with suppress(OSError):
         for turn in hosts.named(env, first.host).transcripts.turns(Path(first.path)):
             if turn.key == first.key:
-                shown.previous = _ends_of(redact(previous), _TEXT_ON_A_PAGE)
-                shown.before, shown.after = redact(turn.before), redact(turn.after)
-                break
+                previous = _ends_of(redact(previous), _TEXT_ON_A_PAGE)
+                return replace(shown, previous=previous, before=redact(turn.before), after=redact(turn.after))
             previous = turn.text
     return shown
 
 
 # What the decisions come to, given the store and the judged turns as they are now.
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The counts are of items: words that were typed many times count once."""
+
+    store: str
+    stores: tuple[Filled, ...]
+    captured: int
+    seen_again: int
+    skipped: int
+    left: int
 
 
 @dataclass
@@ -377,10 +419,9 @@ class _Findings:
             else:
                 self.skipped.append(item)
 
-    def tally(self) -> View:
-        """The counts are of items: words that were typed many times count once."""
+    def tally(self) -> Tally:
         new = [finding.original.origin for finding in self.lessons.values() if not finding.stored]
-        return View(
+        return Tally(
             store=self._stores.addressed.name,
             stores=self._stores.filled(new),
             captured=len(new),
@@ -455,21 +496,37 @@ def _not_yet_judged(env: Env, pending: MiningPlan) -> list[TurnItem]:
     return [item for item in items if item.turns]
 
 
-def decide(env: Env, source: str) -> View:
+def decide(env: Env, source: str) -> Decided:
     redact = redactor(env)
     with state.locked(env):
         pending = MINING.load(env)
-        stores = Destinations(env, pending.store)
-        decisions, faults = MINING.read_decisions(env, pending, source, redact)
-        plan = pending.with_decisions(decisions)
-        batch.refuse_faults([*faults, *batch.dangling_duplicates(plan, stores)])
-        batch.refuse_faults([f"{item_id}: {why}" for item_id, why in _Findings(env, plan, stores).unplaced.items()])
+        plan = MINING.with_written_decisions(env, pending, source, redact)
+        unplaced = _Findings(env, plan, Destinations(env, plan.store)).unplaced
+        batch.refuse_faults([f"{item_id}: {why}" for item_id, why in unplaced.items()])
         MINING.save(env, plan)
-    undecided = len(plan.items) - len(plan.decisions)
-    return View(counts=MINING.counts(plan.decisions), undecided=undecided, redacted=redact.count)
+    return Decided(MINING.counts(plan.decisions), len(plan.items) - len(plan.decisions), redact.count)
 
 
-def overview(env: Env) -> View:
+@dataclass(frozen=True)
+class ToRecord:
+    summary: str
+    store: str
+    wordings: list[str]  # all else that will be stored
+    duplicate_of: str | None
+    impact: events.Impact | None
+    mistake: bool
+    everywhere: bool
+    targets: list[str]
+    turns: list[Turn]  # each item at its latest
+
+
+@dataclass(frozen=True)
+class Overview(Tally):
+    digest: str
+    lessons: list[ToRecord]
+
+
+def overview(env: Env) -> Overview:
     """The plan as it is put up for approval."""
     plan = MINING.load(env)
     found = _Findings(env, plan, Destinations(env, plan.store))
@@ -477,30 +534,37 @@ def overview(env: Env) -> View:
     lessons = [
         _to_record(each, [found.decisions[item_id] for item_id in each.items]) for each in found.lessons.values()
     ]
-    return View(**vars(found.tally()), digest=MINING.digest(plan), lessons=lessons)
+    return Overview(**vars(found.tally()), digest=MINING.digest(plan), lessons=lessons)
 
 
-def _to_record(finding: _Finding, decisions: list[Decision]) -> View:
+def _to_record(finding: _Finding, decisions: list[Decision]) -> ToRecord:
     wordings = dict.fromkeys(text for each in decisions for text in (each.summary, each.lesson) if text)
-    return View(
+    return ToRecord(
         summary=finding.summary,
         store=finding.original.store.name,
-        wordings=[text for text in wordings if one_line(text) != finding.summary],  # all else that will be stored
+        wordings=[text for text in wordings if one_line(text) != finding.summary],
         duplicate_of=finding.stored,
         impact=events.highest(each.impact for each in decisions),
         mistake=any(each.mistake for each in decisions),
         everywhere=any(each.everywhere for each in decisions),
         targets=list(dict.fromkeys(each.target for each in decisions if each.target)),
-        turns=list(map(_quoted, finding.items.values())),
+        turns=[_shown(item, one_line(item.text, _QUOTED_CHARS), turn=-1) for item in finding.items.values()],
     )
 
 
-def _quoted(item: TurnItem) -> View:
-    text, latest = one_line(item.text, _QUOTED_CHARS), item.turns[-1]
-    return View(id=item.id, text=text, count=len(item.turns), at=latest.at, project=latest.project)
+class Relapse(NamedTuple):
+    id: str
+    line: str
 
 
-def apply_pending(env: Env, approved: str | None) -> View:
+@dataclass(frozen=True)
+class Applied(Tally):
+    run: str | None
+    relapsed: list[Relapse]
+    synced: bool | None
+
+
+def apply_pending(env: Env, approved: str | None) -> Applied:
     """Record the lessons and remember the judged turns, as one run."""
     from feedback_tools.runs.changing import changing  # slow to load, and `mine plan` does without
 
@@ -517,7 +581,7 @@ def apply_pending(env: Env, approved: str | None) -> View:
         )
         MINING.save(env, replace(plan, applied=True))
     relapsed = _relapses(found, Destinations(env, plan.store))
-    return View(**vars(tally), run=changes.run, relapsed=relapsed, synced=changes.synced)
+    return Applied(**vars(tally), run=changes.run, relapsed=relapsed, synced=changes.synced)
 
 
 def _remembering(env: Env, found: _Findings) -> Iterator[journal.Rewrite]:
@@ -547,9 +611,9 @@ def _records(env: Env, found: _Findings, stores: Destinations) -> Iterator[NewRe
                 yield record
 
 
-def _relapses(found: _Findings, stores: Destinations) -> list[View]:
+def _relapses(found: _Findings, stores: Destinations) -> list[Relapse]:
     """Among the lessons that were seen again."""
     headings = dict.fromkeys(
         stores.catalog(each.original.store).heading(each.stored) for each in found.lessons.values() if each.stored
     )
-    return [View(id=each.id, line=each.line) for each in headings if each and each.status is Status.RELAPSED]
+    return [Relapse(each.id, each.line) for each in headings if each and each.status is Status.RELAPSED]
