@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+from feedback_tools import hosts
+
 
 def main() -> None:
     gc.set_threshold(100_000)  # imports and commands make next to no cycles, so looking for them only costs time
@@ -16,9 +18,7 @@ def main() -> None:
 
 def _run_hook(arguments: list[str]) -> None:
     try:
-        host = "claude"  # whose lines name no host
-        if arguments[-2:-1] == ["--host"]:
-            *arguments, _, host = arguments
+        host, arguments = hosts.of_hook(arguments)
         if arguments[0] == "guard":
             from feedback_tools.hook import guard
 

@@ -171,16 +171,16 @@ def test_the_hook_still_gives_json(alpha, shop):
 
 @posix_only
 def test_the_plugin_gives_a_subagent_what_install_does_not(alpha, shop):
-    def plugin(part):
+    def plugin(part, event="SubagentStart"):
         env = {"CLAUDE_PLUGIN_ROOT": str(ROOT), "FEEDBACK_TOOLS_VENV": borrowed_environment(alpha.home / "venv")}
         sent = json.dumps({"cwd": str(shop), "hook_event_name": "SubagentStart"})
-        return alpha.run(part, program=["sh", ROOT / "hooks/session-start.sh"], env=env, stdin=sent).stdout
+        return alpha.run(event, part, program=["sh", ROOT / "hooks/run.sh"], env=env, stdin=sent).stdout
 
-    assert context_in(plugin("subagent-rulebook")) == text_of(ROOT / "rulebooks/feedback-routing.md")
+    assert context_in(plugin("rulebook")) == text_of(ROOT / "rulebooks/feedback-routing.md")
     alpha.run("install")
-    assert plugin("subagent-rulebook") == plugin("subagent-brief") == ""
+    assert plugin("rulebook") == plugin("brief") == ""
     as_first_released = json.loads(text_of(alpha.config / "settings.json"))
     del as_first_released["hooks"]["SubagentStart"]
     put(alpha.config / "settings.json", json.dumps(as_first_released))
-    assert plugin("brief") == ""
-    assert LESSON in context_in(plugin("subagent-brief"))
+    assert plugin("brief", "SessionStart") == ""
+    assert LESSON in context_in(plugin("brief"))

@@ -58,7 +58,7 @@ def test_the_plugin_sets_itself_up_in_the_background_and_outlasts_an_update(tmp_
 
     # The client has no network, so its start-up hook is run outside it.
     online = for_installers(host.machine) | host.env | {"CLAUDE_PLUGIN_ROOT": str(first)}
-    said = host.machine.run("brief", program=["sh", first / "hooks/session-start.sh"], env=online).stdout
+    said = host.machine.run("SessionStart", "brief", program=["sh", first / "hooks/run.sh"], env=online).stdout
     is_set_up = (host.data / "venv/installed-.toml").exists
     assert ("not set up yet" in said, is_set_up()) == (True, False)
     deadline = time.monotonic() + 300

@@ -104,10 +104,11 @@ def test_our_hook_is_recognised_however_it_is_spelt(alpha, entry):
 @pytest.mark.parametrize("line", [LINE, '"$HOME/bin/feedback-tools" brief --hook || true'])
 def test_the_plugin_does_not_repeat_such_a_hook(alpha, line):
     script(alpha.home / "plugin/bin/feedback-tools", "echo brief")
-    plugin = {"program": ["sh", ROOT / "hooks/session-start.sh"], "env": {"CLAUDE_PLUGIN_ROOT": f"{alpha.home}/plugin"}}
-    assert alpha.run("subagent-brief", **plugin).stdout == "brief\n"
+    put(alpha.home / "plugin/scripts/environment.sh", text_of(ROOT / "scripts/environment.sh"))
+    plugin = {"program": ["sh", ROOT / "hooks/run.sh"], "env": {"CLAUDE_PLUGIN_ROOT": f"{alpha.home}/plugin"}}
+    assert alpha.run("SessionStart", "brief", **plugin).stdout == "brief\n"
     with_hook(alpha, command=line)
-    assert alpha.run("subagent-brief", **plugin).stdout == ""
+    assert alpha.run("SessionStart", "brief", **plugin).stdout == ""
 
 
 @pytest.mark.parametrize(

@@ -63,18 +63,26 @@ def test_doctor_reports_a_failure_and_mends_damaged_guards(guarded):
     assert (findings(guarded, "--fix"), text_of(path)) == ([], sound)
 
 
-def test_the_plugin_runs_the_same_hooks_unless_install_does_and_never_fails(alpha):
-    (line,) = {PLUGIN_HOOKS[hook.event][0]["hooks"][0]["command"] for hook in ClaudeHooks.guards}
-    plugin = alpha.home / "a plugin"
+@pytest.mark.parametrize("event", [hook.event for hook in ClaudeHooks.guards])
+def test_the_plugin_runs_the_same_hooks_unless_install_does_and_never_fails(alpha, event):
+    line, plugin = PLUGIN_HOOKS[event][0]["hooks"][0]["command"], alpha.home / "a plugin"
 
     def said():
         return alpha.run(line, program=["sh", "-c"], stdin="input", env={"CLAUDE_PLUGIN_ROOT": str(plugin)}).stdout
 
     assert said() == ""
-    put(plugin / "hooks/guard.sh", text_of(ROOT / "hooks/guard.sh"))
+    put(plugin / "hooks/run.sh", text_of(ROOT / "hooks/run.sh"))
     script(plugin / "bin/feedback-tools", 'echo "$*,$(cat)"; exit 2')
     assert said() == "guard --hook,input\n"
     alpha.quick("install")
+    assert said() == ""
+    settings = json.loads(text_of(alpha.config / "settings.json"))
+    settings["hooks"][event] = [{"hooks": [{"command": 'echo "]}" my-feedback-tools guard --hook \\'}]}]
+    settings["permissions"] = {event: ["feedback-tools guard --hook"]}
+    put(alpha.config / "settings.json", json.dumps(settings))
+    assert said() == "guard --hook,input\n"
+    settings["hooks"][event][0]["hooks"].append({"command": "/bin/feedback-tools", "args": ["guard", "--hook"]})
+    put(alpha.config / "settings.json", json.dumps(settings))
     assert said() == ""
 
 

@@ -136,12 +136,13 @@ def remotes_of(folder: str | Path) -> Remotes:
 def remotes_in(git_folder: str | Path) -> dict[str, str]:
     """Each remote's URL. Reading the file saves a process, and an inherited GIT_DIR cannot point it elsewhere."""
     remotes: dict[str, str] = {}
-    section = None
+    section = ""
     for line in map(str.strip, _read(git_folder, "config").splitlines()):
+        key, _, url = map(str.strip, line.partition("="))
         if line.startswith("["):
-            section = re.match(r'\[remote "(.+)"\]', line)
-        elif section and (url := re.match(r"(?i)url\s*=\s*(.+)", line)):
-            remotes.setdefault(section[1], url[1].strip('"'))
+            section = line.rpartition('"]')[0]
+        elif section.startswith('[remote "') and key.lower() == "url" and url:
+            remotes.setdefault(section.removeprefix('[remote "'), url.strip('"'))
     return remotes
 
 
@@ -164,6 +165,8 @@ def owner_and_name(url: str) -> str:
 
 def _host_and_path(url: str) -> tuple[str, str]:
     plain = re.sub(r"^[\w+.-]+::", "", url) if "::" in url else url  # as in gcrypt::URL
+    if ":" not in plain:  # spare compiling the patterns
+        return "", url
     address = re.match(_URL, plain) or re.match(_LIKE_SCP, plain)
     return (address["host"], address["path"]) if address else ("", url)
 
@@ -202,7 +205,8 @@ def _matches(pattern: str, folders: Sequence[str], remotes: Sequence[str]) -> bo
 
 def is_folder(pattern: str) -> bool:
     """Whether a pattern of `repos` names a folder, and not a remote."""
-    return bool(re.match(r"!?(?:[~/]|[A-Za-z]:[/\\])", pattern))
+    name = pattern.removeprefix("!")
+    return name.startswith(("~", "/")) or (name[:1].isalpha() and name[1:3] in (":/", ":\\"))
 
 
 def comparable(name: str) -> str:

@@ -44,11 +44,11 @@ def _show_deployed(out: Screen, result: Installed) -> None:
 
 def _show_installed(out: Screen, result: Installed) -> None:
     _show_deployed(out, result)
-    if click.get_current_context().params["host"] == hosts.DEFAULT:
-        next_step = "In a new session, try /capture-feedback or /migrate-feedback-memories."
-    else:  # each has its own way to call a skill
-        next_step = "In a new session, correct the agent, and ask it to use capture-feedback."
-    out.line(("This was a dry run: nothing changed." if result.dry_run else next_step, "bold"))
+    if result.dry_run:
+        out.line(("This was a dry run: nothing changed.", "bold"))
+    elif out.env:
+        host = hosts.named(out.env, click.get_current_context().params["host"])
+        out.line((f"In a new session, {host.first_step}.", "bold"))
 
 
 @click.command()

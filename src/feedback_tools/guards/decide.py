@@ -7,6 +7,7 @@ import posixpath
 import re
 from fnmatch import fnmatchcase
 from functools import cache
+from itertools import pairwise
 
 from feedback_tools.guards.guard import ASK, DENY, REMIND, Guard, GuardIndex, program_of
 from feedback_tools.guards.moment import Kind, Moment, Outcome
@@ -137,7 +138,8 @@ def _is_named(phrase: str, script: str) -> bool:
     words = _plain_words(phrase)
     if words[0] not in script or not all(word in script for word in words):
         return False
-    return re.search(rf"(?<!\w){re.escape(words[0])}(?!\w)", script) is not None
+    around = script.split(words[0])  # a regular expression for each program would take longer to compile
+    return any(not (before[-1:].isalnum() or after[:1].isalnum()) for before, after in pairwise(around))
 
 
 @cache

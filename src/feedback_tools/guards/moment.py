@@ -6,7 +6,6 @@ Edit = tuple[str, str]  # a path, absolute or from the moment's folder, and the 
 
 
 class Kind(Enum):
-    START = "start"  # of a session or a subagent
     PROMPT = "prompt"  # `text` is what a person typed
     WORDS = "words"  # `text` is what the agent said along the way
     CALL = "call"

@@ -45,16 +45,19 @@ class Places:
         return self._scopes[repos, folder]
 
     def _is_covered(self, repos: tuple[str, ...], folder: str) -> bool:
+        real = realpath(folder if checkouts.top_of(folder) else self.root(folder) or folder)
+        remotes = [
+            self._spelt(each) if checkouts.is_folder(each) else each for each in checkouts.remotes_of(real).every
+        ]
+        folders = checkouts.project_folders(real) if any(map(checkouts.is_folder, repos)) else []
+        return checkouts.repos_cover(repos, list(map(self._spelt, folders)), remotes)
+
+    def _spelt(self, folder: str) -> str:
+        """As a record holds it. This takes longer than all the rest, so it is done only where it matters."""
         from feedback_tools.base.homes import in_name
 
-        real = realpath(folder if checkouts.top_of(folder) else self.root(folder) or folder)
-        homes = (self.home, self.home.replace("\\", "/"))
-        remotes = [in_name(remote, homes) for remote in checkouts.remotes_of(real).every]
-        folders = []
-        if any(map(checkouts.is_folder, repos)):  # spelling a folder takes longer than all the rest
-            spelt = [in_name(each, homes) for each in checkouts.project_folders(real)]
-            folders = [each.replace("\\", "/") if each.startswith("~") else each for each in spelt]
-        return checkouts.repos_cover(repos, folders, remotes)
+        spelt = in_name(folder, (self.home, self.home.replace("\\", "/")))
+        return spelt.replace("\\", "/") if spelt.startswith("~") else spelt
 
     def is_matched(self, path: str, globs: tuple[str, ...], moment: Moment) -> bool:
         """Whether one of the globs covers this absolute path. Most of them start at its project's root."""

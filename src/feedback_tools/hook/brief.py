@@ -13,8 +13,6 @@ from feedback_tools.base.env import Env, working_folder
 from feedback_tools.base.text import printable
 from feedback_tools.rules.brief import brief
 
-_SESSION_START = "SessionStart"
-_SUBAGENT_START = "SubagentStart"
 _WEEK_SECONDS = 7 * 24 * 3600
 
 
@@ -23,15 +21,13 @@ def environment() -> Env:
     return hosts.environment(dict(os.environ), working_folder(), note_once, lambda _: None)
 
 
-def run(env: Env, project: str, host_name: str = hosts.DEFAULT) -> None:
-    event, folder = request()
-    host, for_session = hosts.named(env, host_name), event != _SUBAGENT_START
-    found = brief(env, env.path(folder or project), host, lambda: for_session and _claim_nudge(env))
+def run(env: Env, project: str, host: str = hosts.DEFAULT) -> None:
+    sent_event, folder = request()
+    for_session = sent_event != "SubagentStart"
+    found = brief(env, env.path(folder or project), hosts.named(env, host), lambda: for_session and _claim_nudge(env))
     if found.text:
-        _say(
-            sys.stdout,
-            host.hooks.context_reply(_SESSION_START if for_session else _SUBAGENT_START, printable(found.text)),
-        )
+        event = "SessionStart" if for_session else sent_event
+        _say(sys.stdout, hosts.dialect(host).context_reply(event, printable(found.text)))
     if for_session:
         let_skills_find_us(env)
 

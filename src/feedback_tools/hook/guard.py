@@ -5,14 +5,20 @@ Nothing that this imports may import dataclasses, typing or pathlib: each costs 
 
 import json
 import os
-import signal
 import sys
 import time
 
+from feedback_tools import hosts
 from feedback_tools.guards.decide import decide
 from feedback_tools.guards.guard import COMPILED_FILE, Guard, GuardIndex, parse_guards
 from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # the same, without the enums that take a millisecond to build
 
 _MOST_SECONDS = 0.7  # of the processor's time: waiting for a busy machine must not let a forbidden call through
 _MOST_MEGABYTES = 4
@@ -28,9 +34,8 @@ def run(host: str) -> None:
         _give_up(f"{type(error).__name__}: {error}")
 
 
-def reply_to(sent: bytes, state: str, host: str = "claude") -> dict[str, object] | None:
-    dialect = __import__(f"feedback_tools.hosts.{host}.hooks", fromlist=["reply"])
-    guards = _guards(state)
+def reply_to(sent: bytes, state: str, host: str = hosts.DEFAULT) -> dict[str, object] | None:
+    dialect, guards = hosts.dialect(host), _guards(state)
     moment = dialect.moment_of(_parsed(sent)) if guards else None
     if not moment:
         return None

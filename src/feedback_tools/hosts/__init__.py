@@ -1,7 +1,8 @@
 """The agents' clients. Nothing outside this package knows a host's paths, variables or JSON.
 
 A host is a name in `NAMES` and a folder of that name, loaded when it is asked for:
-`__init__.py` knows its variables (`session`, `sandbox_step`), and `host.py` puts its parts together (`make`).
+`__init__.py` knows its variables (`session`, `sandbox_step`), `host.py` puts its parts together (`make`),
+and `hooks.py` speaks to its hooks.
 The guard hook passes through every `__init__.py` here, so they import nothing until they are called.
 """
 
@@ -44,6 +45,16 @@ def memories(env: Env) -> Memories:
     return next(part for name in NAMES if (part := named(env, name).memories))
 
 
+def dialect(name: str) -> ModuleType:
+    """The module that reads the input of this host's hooks, and writes their replies."""
+    return _module(f"{name}.hooks")
+
+
+def of_hook(arguments: list[str]) -> tuple[str, list[str]]:
+    """The host that a hook's command line is for, and the line's other arguments."""
+    return (arguments[-1], arguments[:-2]) if arguments[-2:-1] == ["--host"] else (DEFAULT, arguments)
+
+
 def rules_folders(env: Env) -> list[Path]:
     return [folder for host in every(env) if (folder := host.guidance.rules_folder)]
 
@@ -73,6 +84,4 @@ def environment(
 
 
 def _module(name: str) -> ModuleType:
-    from importlib import import_module
-
-    return import_module(f"{__name__}.{name}")
+    return __import__(f"{__name__}.{name}", fromlist=["__name__"])  # importlib is one more import for the guard hook

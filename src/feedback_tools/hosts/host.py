@@ -100,7 +100,6 @@ class HookChange(NamedTuple):
 class Hooks(Part):
     """How our hooks are registered in a host, found and removed, and whether it runs them. Here: no hooks."""
 
-    dialect: str | None = None  # the module that reads their input and writes their replies
     brief: tuple[Hook, ...] = ()
     guards: tuple[Hook, ...] = ()
     enable_step = "switch hooks on in the host's settings"
@@ -136,6 +135,9 @@ class Hooks(Part):
         """Whether this project's own settings enable our plugin. The other answers here hold for every project."""
         return False
 
+    def has_plugin(self) -> bool:
+        return self.plugin_enabled() or self.project_plugin_runs()
+
     def awaits_trust(self) -> bool:
         """Whether it skips a hook of ours that the user has not yet trusted. One of the grants then says so."""
         return False
@@ -145,9 +147,7 @@ class Hooks(Part):
 
     def runs(self, hook: Hook) -> bool:
         """False also for one that is registered, and that it will skip."""
-        alike = [each for each in self.every if each.subcommand == hook.subcommand]
-        by_plugin = self.plugin_enabled() and not self.registered(alike)  # it stands back for any of these
-        return (by_plugin or bool(self.registered([hook]))) and not self.are_off()
+        return (self.plugin_enabled() or bool(self.registered([hook]))) and not self.are_off()
 
     def enforces_guards(self) -> bool:
         return bool(self.guards) and all(map(self.runs, self.guards))
@@ -160,10 +160,6 @@ class Hooks(Part):
 
     def briefs_here(self) -> bool:
         return self.briefs() or self.project_plugin_runs()
-
-    def context_reply(self, event: str | None, text: str) -> str:
-        """What a hook prints at this event, for the agent to get the text."""
-        return str(import_module(self.dialect).context_reply(event, text)) if self.dialect else text
 
     def extend_session_path(self, folder: Path) -> None:
         """From the start-up hook: let the agent's commands find the programs in this folder."""
@@ -220,3 +216,4 @@ class Host:
     hooks: Hooks
     transcripts: Transcripts
     memories: "Memories | None" = None
+    first_step: str = "correct the agent, and ask it to use capture-feedback"  # in a new session, after `install`

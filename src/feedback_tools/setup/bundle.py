@@ -99,7 +99,11 @@ def rulebook_text(members: list[Member]) -> str:
 
 def _named_by(member: Member, collections: dict[str, Any]) -> list[Member]:
     """What it needs directly. Raises if we do not ship one."""
-    named = _members(collections[member.name]) if member.type is MemberType.COLLECTION else _dependencies(member)
+    if member.type is MemberType.COLLECTION:  # it lists them under each type's plural
+        listed = collections[member.name]
+        named = [Member(kind, name) for kind in MemberType for name in yamltext.list_of(listed.get(f"{kind}s"))]
+    else:
+        named = _dependencies(member)
     for each in named:
         if not (each.name in collections if each.type is MemberType.COLLECTION else each.source.is_file()):
             raise _unknown(member, each.type, each.name)
@@ -115,15 +119,6 @@ def _collections() -> dict[str, Any]:
     if not isinstance(document, dict) or not all(isinstance(members, dict) for members in document.values()):
         raise Problem("invalid-collections", f"{path} should map each collection's name to its members by type.")
     return document
-
-
-def _members(collection: dict[str, Any]) -> list[Member]:
-    """A collection lists them under each type's plural."""
-    members = []
-    for member_type in MemberType:
-        names = yamltext.list_of(collection.get(f"{member_type}s"))
-        members += [Member(member_type, name) for name in names]
-    return members
 
 
 def _dependencies(member: Member) -> list[Member]:

@@ -63,8 +63,7 @@ def warning(name: str, message: str, fix: str) -> Check:
 
 
 def _about(host: Host, check: Check) -> Check:
-    """The default host goes without saying."""
-    return check if host.name == hosts.DEFAULT else replace(check, message=f"{host.title}: {check.message}")
+    return replace(check, message=f"{host.title}: {check.message}")
 
 
 def failed(name: str, problem: Problem) -> Check:
@@ -87,7 +86,7 @@ def _sqlite(_: Env) -> Iterator[Check]:
 def _program(env: Env) -> Iterator[Check]:
     if found := bundle.program_on_path(env):
         yield passed("cli", f"feedback-tools {__version__}; on PATH as {found}")
-    elif any(map(_has_plugin, hosts.every(env))):
+    elif any(host.hooks.has_plugin() for host in hosts.every(env)):
         yield passed("cli", f"feedback-tools {__version__}; the plugin puts it on the agent's PATH")
     else:
         yield warning("cli", "feedback-tools is not on PATH", _path_fix(env))
@@ -102,7 +101,7 @@ def _skills_and_rulebook(env: Env) -> Iterator[Check]:
     installed = installed_hosts(env)
     with_copies = [host for host in hosts.every(env) if _has_copies(_statuses(host, MemberType.SKILL))]
     for host in {host.skills_folder: host for host in with_copies + installed}.values():
-        place = "" if host.name == hosts.DEFAULT else f"{env.tilde(host.skills_folder)}: "
+        place = f"{env.tilde(host.skills_folder)}: "
         yield from (replace(check, message=place + check.message) for check in _skills(host))
     for host in installed:
         yield from (_about(host, check) for check in _rulebook(host))
@@ -110,7 +109,7 @@ def _skills_and_rulebook(env: Env) -> Iterator[Check]:
 
 def _skills(host: Host) -> list[Check]:
     statuses = _statuses(host, MemberType.SKILL)
-    if not _has_plugin(host):
+    if not host.hooks.has_plugin():
         return _describe("skills", host, statuses)
     if _has_copies(statuses):
         fix = hosts.install_command(host) if host.hooks.plugin_enabled() else _DISABLE_HERE
@@ -122,7 +121,7 @@ def _rulebook(host: Host) -> list[Check]:
     if host.guidance.block_files:
         return [_block(host)]
     statuses = _statuses(host, MemberType.RULEBOOK)
-    if _has_plugin(host) and not _has_copies(statuses):
+    if host.hooks.has_plugin() and not _has_copies(statuses):
         return [passed("rulebook", _FROM_PLUGIN)]
     return _describe("rulebook", host, statuses)
 
@@ -136,10 +135,6 @@ def _block(host: Host) -> Check:
         finding = f"{default.title} reads {name} too, through a link, so it is told each rule twice"
         return warning("rulebook", finding, "give each host a file of its own, or accept the repeat")
     return passed("rulebook", f"in {name}, with the rules")
-
-
-def _has_plugin(host: Host) -> bool:
-    return host.hooks.plugin_enabled() or host.hooks.project_plugin_runs()
 
 
 def _statuses(host: Host, member_type: MemberType) -> dict[str, InstallStatus]:

@@ -155,8 +155,8 @@ def _closing_notes(host: Host, *, brief: bool) -> Iterator[str]:
             yield f"Without the hooks, the guards of {counted(len(guarded), 'rule')} will not be enforced."
     for grant in host.hooks.grants_needed():
         yield f"{grant.finding}: {grant.step}"
-    if host.name == hosts.DEFAULT:
-        for other in delivery.hosts_to_install(host.env):
+    for other in delivery.hosts_to_install(host.env):
+        if other.name != host.name:
             yield f"{other.title} is here too. To give it the same rules: {hosts.install_command(other)}"
 
 

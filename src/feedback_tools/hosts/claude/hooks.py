@@ -34,8 +34,6 @@ def moment_of(sent: dict[str, object]) -> Moment | None:
         case "PreToolUse":
             call = call_of(text_in(sent, "tool_name"), sent.get("tool_input"), text_in(sent, "tool_use_id"))
             return placed(call, sent)
-        case "SessionStart" | "SubagentStart":
-            return placed(Moment(Kind.START), sent)
         case "UserPromptSubmit":
             return placed(Moment(Kind.PROMPT, text_in(sent, "prompt")), sent)
         case "PostToolUseFailure":

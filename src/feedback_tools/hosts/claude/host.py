@@ -19,7 +19,8 @@ _GUARDED_EVENTS = ("PreToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "
 def make(env: Env) -> Host:
     config = claude.config(env)
     parts = ClaudeGuidance(env, config), ClaudeHooks(env, config), ClaudeTranscripts(env, config), Memories(env, config)
-    return Host(env, "claude", "Claude Code", config, config / "skills", *parts)
+    first_step = "try /capture-feedback or /migrate-feedback-memories"
+    return Host(env, "claude", "Claude Code", config, config / "skills", *parts, first_step)
 
 
 class ClaudeGuidance(Guidance):
@@ -48,7 +49,6 @@ class ClaudeGuidance(Guidance):
 
 
 class ClaudeHooks(HookFile):
-    dialect = "feedback_tools.hosts.claude.hooks"
     brief = (Hook("SessionStart", "brief --hook"), Hook("SubagentStart", "brief --hook"))
     guards = tuple(Hook(event, "guard --hook") for event in _GUARDED_EVENTS)
     enable_step = "remove disableAllHooks from settings.json"

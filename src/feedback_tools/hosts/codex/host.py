@@ -54,7 +54,6 @@ class CodexTranscripts(Transcripts):
 
 
 class CodexHooks(HookFile):
-    dialect = "feedback_tools.hosts.codex.hooks"
     file_name = "hooks.json"
     brief = tuple(Hook(event, "brief --hook --host codex") for event in ("SessionStart", "SubagentStart"))
     guards = tuple(Hook(event, "guard --hook --host codex") for event in _GUARDED_EVENTS)

@@ -48,8 +48,6 @@ def moment_of(sent: dict[str, object]) -> Moment | None:
     # Equal calls share an id, so a failure also takes back the earlier runs of the same command.
     call_id = str(crc32(json.dumps(arguments, sort_keys=True).encode()))
     match sent.get("hook_event_name"):
-        case "SessionStart":
-            moment = Moment(Kind.START)
         case "BeforeAgent":
             moment = Moment(Kind.PROMPT, text_in(sent, "prompt"))
         case "BeforeTool":

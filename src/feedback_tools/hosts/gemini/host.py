@@ -34,7 +34,6 @@ class GeminiGuidance(Guidance):
 
 
 class GeminiHooks(HookFile):
-    dialect = "feedback_tools.hosts.gemini.hooks"
     brief = (Hook("SessionStart", "brief --hook --host gemini"),)
     guards = (
         Hook("BeforeTool", _GUARD),
