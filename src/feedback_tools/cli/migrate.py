@@ -1,8 +1,6 @@
 """migrate, and the steps that the skill takes one by one."""
 
 import sys
-from collections import Counter
-from collections.abc import Callable
 from itertools import groupby
 from typing import Any
 
@@ -48,7 +46,6 @@ _ROUTES = {
 _TROUBLE_COLOURS = {Ending.STALE: "yellow", Ending.FAILED: "red"}
 _REVERSIBLE = "Removed memories go to a trash, and `feedback-tools undo` brings them back."
 _OUT_OF_REACH = "They are a subagent's, or their project is unknown or its brief full. To keep one in view, retain it."
-_FITS_A_SCREEN = 20
 _MOST_IDS = 100
 
 
@@ -107,8 +104,6 @@ def _show_lines(out: Screen, plan: Overview) -> None:
     for route in _ROUTES:
         if plan.counts[route]:
             _show_route(out, route, [line for line in plan.items if line.route is route], plan.store)
-    if out.width and len(plan.items) > _FITS_A_SCREEN:
-        _show_totals(out, plan)
     _show_counts(out, plan)
 
 
@@ -121,16 +116,6 @@ def _show_route(out: Screen, route: Route, lines: list[Line], addressed: str) ->
         out.line((out.path(project), "bold"), (elsewhere, "yellow"), (routed, "cyan"), indent=2)
         for line in group:
             _show_line(out, line)
-    out.line()
-
-
-def _show_totals(out: Screen, plan: Overview) -> None:
-    totals = Counter((line.project, line.route) for line in plan.items)
-    headings = [(f"{route.capitalize():>7}  ", colour) for route, (colour, _) in _ROUTES.items()]
-    out.line(*headings, ("Project", "bold"))
-    for project in dict.fromkeys(line.project for line in plan.items):
-        cells = [f"{totals[project, route] or '·':>7}  " for route in _ROUTES]
-        out.line(*cells, out.path(project), cut=True)
     out.line()
 
 
@@ -202,12 +187,9 @@ def _show_applied(out: Screen, applied: Applied) -> None:
 
 
 def _planning_options(command: Command) -> Command:
-    each: list[Callable[[Command], Command]] = [
-        click.option("--include-retained", is_flag=True, help="Also the memories that were retained before."),
-        click.option("--offline", is_flag=True, help="Do not pull from the store's remote first."),
-        *(options.store, options.memory_dirs, options.memory_store),
-    ]
-    for option in each:
+    retained = click.option("--include-retained", is_flag=True, help="Also the memories that were retained before.")
+    offline = click.option("--offline", is_flag=True, help="Do not pull from the store's remote first.")
+    for option in (retained, offline, options.store, options.memory_dirs, options.memory_store):
         command = option(command)
     return command
 
@@ -259,13 +241,10 @@ def _migrate_with_approval(env: Env, request: Request) -> Applied:
         )
     if pending.items:
         offer_install(env, _asking_screen(env))
-    while pending.items:
-        answer = _ask(env, overview(env, pending))
-        if answer == "y":
-            break
+        while (answer := _ask(env, overview(env, pending))) == "e":
+            pending = _edited(env, pending)
         if answer == "n":
             return Applied(str(hosts.with_memories(env).config), pending.store, declined=True)
-        pending = _edited(env, pending)
     return migration.apply_pending(env, MIGRATION.digest(pending))
 
 

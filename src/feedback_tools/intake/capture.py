@@ -195,9 +195,8 @@ def _audience_of_lesson(env: Env, store: Store, lesson: "Lesson") -> Audience:
     origins += [each.place for each in lesson.inherited if each.place]
     globs = [glob for each in lesson.inherited for glob in each.repos]
     projects = tuple(dict.fromkeys([*project_names(origins), *globs]))
-    return _audience(
-        env, store, lesson.everywhere, projects, _obstacle(env, store, lesson.tags, addressed=_is_addressed(lesson))
-    )
+    obstacle = _obstacle(env, store, lesson.tags, addressed=_is_addressed(lesson))
+    return _audience(env, store, lesson.everywhere, projects, obstacle)
 
 
 def _audience(

@@ -102,12 +102,8 @@ def _living_event(env: Env, store: Store, typed: str, flag: str) -> tuple[str, L
     event_id = ShortIds.of_events(env).whole(typed)
     lesson = Catalog(env, store).lesson(event_id)
     if lesson is None:
-        raise Problem(
-            "amend-not-found",
-            f"{flag}: store '{store.name}' has no living event {typed}.",
-            "To find its id: feedback-tools retrieve-events QUERY",
-            own_line=True,
-        )
+        finding = f"{flag}: store '{store.name}' has no living event {typed}."
+        raise Problem("amend-not-found", finding, "To find its id: feedback-tools retrieve-events QUERY", own_line=True)
     return event_id, lesson
 
 
@@ -155,22 +151,15 @@ class Outdated:
 
     def passed_on_to(self, draft: Draft) -> Draft:
         """The draft, briefed wherever these lessons and rules reached."""
-        if any(_continues(draft, lesson) for lesson in self.lessons):
+        if any(event.id in (draft.repeats, draft.supersedes) for lesson in self.lessons for event in lesson.events):
             raise Problem("invalid-args", "a lesson cannot replace itself.", "Leave out --replaces, or the other id.")
-        draft = replace(draft, replaces=self.name)
-        if self._reached_everywhere():
-            return replace(draft, everywhere=True)
-        return replace(draft, inherited=self._places_reached())
-
-    def _reached_everywhere(self) -> bool:
-        return any(lesson.everywhere for lesson in self.lessons) or any(not rule.scope.repos for rule in self.rules)
-
-    def _places_reached(self) -> tuple[Inherited, ...]:
+        if any(lesson.everywhere for lesson in self.lessons) or any(not rule.scope.repos for rule in self.rules):
+            return replace(draft, replaces=self.name, everywhere=True)
         places = [Inherited(repos=rule.scope.repos) for rule in self.rules]
         for lesson in self.lessons:
             places += [Inherited.from_origin(sighting.origin) for sighting in lesson.sightings]
             places += lesson.inherited
-        return tuple(dict.fromkeys(places))
+        return replace(draft, replaces=self.name, inherited=tuple(dict.fromkeys(places)))
 
 
 def outdated(env: Env, catalog: Catalog, typed: str) -> Outdated:
@@ -192,10 +181,6 @@ def outdated(env: Env, catalog: Catalog, typed: str) -> Outdated:
     retiring = {each for each in retiring if not checks.is_guarded(env, catalog.store, each)}
     staying = [rule.name for rule in affected if rule.name not in retiring]
     return Outdated(name, lessons, sorted(retiring), staying, affected)
-
-
-def _continues(draft: Draft, lesson: Lesson) -> bool:
-    return any(event.id in (draft.repeats, draft.supersedes) for event in lesson.events)
 
 
 def _require_usable(catalog: Catalog, name: str, rule: Rule | None) -> Rule:

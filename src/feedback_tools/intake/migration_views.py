@@ -60,7 +60,6 @@ class Reviewed:
     continued: bool
     route: Route
     reason: str | None
-    redacted: int
     similar: tuple[Match, ...]
 
 
@@ -148,7 +147,6 @@ def _reviewed(item: MemoryItem, excerpt: Excerpt, decision: Decision) -> Reviewe
         continued=excerpt.start > 0,
         route=decision.route,
         reason=decision.reason and one_line(printable(decision.reason), _REASON),
-        redacted=item.secrets,
         similar=_worth_showing(item.similar),
     )
 
@@ -156,10 +154,7 @@ def _reviewed(item: MemoryItem, excerpt: Excerpt, decision: Decision) -> Reviewe
 def _worth_showing(matches: tuple[Match, ...]) -> tuple[Match, ...]:
     """The closest of each kind, then the closest of the rest. They are shown closest first."""
     ranked = sorted(matches, key=lambda match: -match.percent)
-    closest: dict[MatchKind, Match] = {}
-    for match in ranked:
-        if match.percent >= _WORTH_A_PLACE:
-            closest.setdefault(match.kind, match)
+    closest = {match.kind: match for match in reversed(ranked) if match.percent >= _WORTH_A_PLACE}
     shown = sorted(ranked, key=lambda match: match not in closest.values())[:_MATCHES_SHOWN]
     return tuple(match for match in ranked if match in shown)
 
@@ -175,7 +170,6 @@ class Line(Decision):
     project: str
     store: str  # the first, if the projects that use it have several
     real_folder: str | None  # where that is not the usual one: a deletion behind a link may travel
-    decided: bool
     duplicate_summary: str | None
     redacted: int
     redactions: tuple[Redaction, ...]
@@ -238,7 +232,9 @@ def _line(
     reason, original_summary = "decided in review", None
     if original := decision.duplicate_of:
         reason = f"a duplicate of {original if original in summaries else event_ids.short(original)}"
-        original_summary = summaries.get(original) or _stored_summary(stores, original)
+        catalog = None if original in summaries else stores.catalog_with(original)
+        lesson = catalog.lesson(original) if catalog else None
+        original_summary = lesson.shown.summary if lesson else summaries.get(original)
     usual = {str(hosts.memories(env).usual_folder(slug)) for slug in source.slugs}
     return Line(
         **vars(replace(decision, summary=one_line(summaries[item.id]), reason=one_line(decision.reason or reason))),
@@ -248,18 +244,11 @@ def _line(
         project=source.label,
         store=stores.of_memories([source])[0].name,
         real_folder=None if usual == {source.folder} else source.folder,
-        decided=item.decision is not None,
         duplicate_summary=original_summary,
         redacted=item.secrets + item.entry_secrets,
         redactions=item.redactions,
         similar=item.similar,
     )
-
-
-def _stored_summary(stores: Destinations, event_id: str) -> str | None:
-    catalog = stores.catalog_with(event_id)
-    lesson = catalog.lesson(event_id) if catalog else None
-    return lesson.shown.summary if lesson else None
 
 
 def _unbriefed(env: Env, pending: MigrationPlan, routes: Decisions, stores: Destinations, *, briefed: bool) -> int:

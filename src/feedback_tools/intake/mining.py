@@ -278,16 +278,20 @@ def make_plan(env: Env, store: str, since: str | None, project: str | None) -> L
         wordings = _ranked_wordings(
             turn for turn in turns if turn.occurrence.key not in judged and turn.occurrence.at >= (since or "")
         )
+        items = [
+            TurnItem(item_id, same[0].text, same[0].before, tuple(turn.occurrence for turn in same))
+            for item_id, same in wordings.items()
+        ]
         plan = Plan(
             id=clock.new_id(),
             store=stores.addressed.name,
-            items=tuple(_item(item_id, same) for item_id, same in wordings.items()),
+            items=tuple(items),
             pages=batch.fill_pages((item_id, same[0].size_on_a_page) for item_id, same in wordings.items()),
         )
         plan = MINING.with_earlier_decisions(env, plan, stores)
         MINING.save(env, plan)
-    items = [_listed(item, stores) for item in plan.items]
-    return Listing(plan.store, len(transcripts), len(plan.pages), len(plan.decisions), items, skipped)
+    listed = [_listed(item, stores) for item in plan.items]
+    return Listing(plan.store, len(transcripts), len(plan.pages), len(plan.decisions), listed, skipped)
 
 
 def _each_once(transcripts: list[_Transcript]) -> list[_ScoredTurn]:
@@ -321,10 +325,6 @@ def _ranked_wordings(turns: Iterable[_ScoredTurn]) -> dict[str, list[_ScoredTurn
     ranked = sorted(by_words.values(), key=lambda same: (same[0].score, same[-1].occurrence.at), reverse=True)
     ids = batch.item_ids("t", [same[0].words for same in ranked])
     return dict(zip(ids, ranked, strict=True))
-
-
-def _item(item_id: str, same: list[_ScoredTurn]) -> TurnItem:
-    return TurnItem(item_id, same[0].text, same[0].before, tuple(turn.occurrence for turn in same))
 
 
 def _listed(item: TurnItem, stores: Destinations) -> ListedTurn:
@@ -419,7 +419,10 @@ class _Findings:
             else:
                 self.skipped.append(item)
 
-    def tally(self) -> Tally:
+    def tally(self, env: Env) -> Tally:
+        """Count the items, and warn of each capture that has to wait."""
+        for item_id, why in self.unplaced.items():
+            env.warn(f"{item_id} is left for another run: {why}")
         new = [finding.original.origin for finding in self.lessons.values() if not finding.stored]
         return Tally(
             store=self._stores.addressed.name,
@@ -429,10 +432,6 @@ class _Findings:
             skipped=len(self.skipped),
             left=self.left + len(self.unplaced),
         )
-
-    def warn_of_unplaced(self, env: Env) -> None:
-        for item_id, why in self.unplaced.items():
-            env.warn(f"{item_id} is left for another run: {why}")
 
     def _add(self, item: TurnItem, decision: Decision) -> None:
         for turn in item.turns:
@@ -530,14 +529,12 @@ def overview(env: Env) -> Overview:
     """The plan as it is put up for approval."""
     plan = MINING.load(env)
     found = _Findings(env, plan, Destinations(env, plan.store))
-    found.warn_of_unplaced(env)
-    lessons = [
-        _to_record(each, [found.decisions[item_id] for item_id in each.items]) for each in found.lessons.values()
-    ]
-    return Overview(**vars(found.tally()), digest=MINING.digest(plan), lessons=lessons)
+    lessons = [_to_record(each, found.decisions) for each in found.lessons.values()]
+    return Overview(**vars(found.tally(env)), digest=MINING.digest(plan), lessons=lessons)
 
 
-def _to_record(finding: _Finding, decisions: list[Decision]) -> ToRecord:
+def _to_record(finding: _Finding, by_item: batch.Decisions) -> ToRecord:
+    decisions = [by_item[item_id] for item_id in finding.items]
     wordings = dict.fromkeys(text for each in decisions for text in (each.summary, each.lesson) if text)
     return ToRecord(
         summary=finding.summary,
@@ -572,13 +569,11 @@ def apply_pending(env: Env, approved: str | None) -> Applied:
         plan = MINING.load(env, approved=approved, applied_too=True)
         stores = Destinations(env, plan.store)
         found = _Findings(env, plan, stores)
-        found.warn_of_unplaced(env)
-        tally = found.tally()
+        tally = found.tally(env)
         records = tuple(_records(env, found, stores))
         steps = replace(stores.steps_to_write(records), rewrites=tuple(_remembering(env, found)), records=records)
-        changes.make(
-            "mine", f"{tally.captured} captured, {tally.seen_again} seen again, {tally.skipped} skipped", steps
-        )
+        summary = f"{tally.captured} captured, {tally.seen_again} seen again, {tally.skipped} skipped"
+        changes.make("mine", summary, steps)
         MINING.save(env, replace(plan, applied=True))
     relapsed = _relapses(found, Destinations(env, plan.store))
     return Applied(**vars(tally), run=changes.run, relapsed=relapsed, synced=changes.synced)
