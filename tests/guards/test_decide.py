@@ -1,12 +1,14 @@
 import json
 import subprocess
 import sys
+from fnmatch import fnmatchcase
+from itertools import product
 
 import pytest
 from machine import ROOT
 
 from feedback_tools.guards.decide import catches, decide
-from feedback_tools.guards.guard import Guard, GuardIndex
+from feedback_tools.guards.guard import Guard, GuardIndex, fits_glob
 from feedback_tools.guards.moment import Kind, Moment, edit_of
 from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import Session
@@ -265,3 +267,9 @@ def test_an_expression_that_starts_with_a_word_is_found(expression):
 def test_an_example_passes_where_the_call_itself_would(condition, harmless):
     guard = Guard({"command": ["git commit"], "action": "deny", **condition})
     assert (catches(guard, "git commit"), catches(guard, harmless)) == (True, False)
+
+
+def test_a_glob_fits_just_what_fnmatch_says():
+    words = ["".join(each) for size in range(4) for each in product("a*?[]", repeat=size)]
+    for text, glob in product(words[:31], words):
+        assert fits_glob(text, glob) == fnmatchcase(text, glob), (text, glob)

@@ -29,11 +29,11 @@ def test_settings_are_parsed_once_and_again_after_a_write(alpha, monkeypatch):
     assert not host.hooks.are_off()
 
 
-def test_the_plugin_is_not_said_to_run_a_hook_for_which_it_stands_back(alpha):
+def test_the_plugin_is_said_to_run_each_hook_that_the_settings_lack(alpha):
     session_only = {"SessionStart": [{"hooks": [{"command": "feedback-tools brief --hook"}]}]}
     put(
         alpha.config / "settings.json",
         json.dumps({"enabledPlugins": {"feedback-tools@x": True}, "hooks": session_only}),
     )
     hooks = hosts.named(hosts.environment(alpha.variables, alpha.home, id, id), "claude").hooks
-    assert (hooks.briefs(), hooks.briefs_subagents(), hooks.enforces_guards()) == (True, False, True)
+    assert (hooks.briefs(), hooks.briefs_subagents(), hooks.enforces_guards()) == (True, True, True)

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
     Folder = TypeVar("Folder", str, Path)
 
-_URL = r"\w[\w+.-]*://(?:.*@)?(?P<host>\[[^\]]*\]|[^/:]*)[^/]*(?P<path>.*)"
 _LIKE_SCP = r"(?:[^/]*@)?(?P<host>\[[^\]]*\]|[^/\\:]{2,}):(?P<path>.*)"  # one letter is a drive
 # Services whose SSH and HTTPS addresses differ by more than the scheme.
 _ALIASES = (
@@ -165,9 +164,12 @@ def owner_and_name(url: str) -> str:
 
 def _host_and_path(url: str) -> tuple[str, str]:
     plain = re.sub(r"^[\w+.-]+::", "", url) if "::" in url else url  # as in gcrypt::URL
-    if ":" not in plain:  # spare compiling the patterns
-        return "", url
-    address = re.match(_URL, plain) or re.match(_LIKE_SCP, plain)
+    scheme, slashes, rest = plain.partition("://")
+    if slashes and scheme[:1].isalnum() and set(scheme).isdisjoint("/:@\\ "):
+        authority, slash, path = rest.rpartition("@")[2].partition("/")
+        before, bracket, _ = authority.partition("]")
+        return before + bracket if bracket else authority.partition(":")[0], slash + path
+    address = re.match(_LIKE_SCP, plain)
     return (address["host"], address["path"]) if address else ("", url)
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import posixpath
 import re
-from fnmatch import fnmatchcase
 from functools import cache
+
+from feedback_tools.guards.guard import fits_glob
 
 # Options whose value is the next word. Any other is taken to stand alone.
 _TAKE_A_VALUE = {
@@ -92,7 +93,7 @@ class Command:
             wanted.program == self.program
             and ("/" not in wanted.path or self._is_at(wanted.path))
             and len(self.operands) >= len(wanted.operands)
-            and all(map(fnmatchcase, self.operands, wanted.operands))
+            and all(map(fits_glob, self.operands, wanted.operands))
             and all(self.has(name) and (not value or (name, value) in self.options) for name, value in wanted.options)
         )
 
@@ -104,7 +105,7 @@ class Command:
         if self._has_each_flag_of(pattern):
             return True
         given = self._spellings_of_options() if pattern.startswith("-") else self._things_worked_on(beyond)
-        return any(argument == pattern or fnmatchcase(argument, pattern) for argument in given)
+        return any(argument == pattern or fits_glob(argument, pattern) for argument in given)
 
     def _has_each_flag_of(self, cluster: str) -> bool:
         names = {name for name, _ in self.options}

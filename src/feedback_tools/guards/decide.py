@@ -5,11 +5,10 @@ from __future__ import annotations
 import json
 import posixpath
 import re
-from fnmatch import fnmatchcase
 from functools import cache
 from itertools import pairwise
 
-from feedback_tools.guards.guard import ASK, DENY, REMIND, Guard, GuardIndex, program_of
+from feedback_tools.guards.guard import ASK, DENY, REMIND, Guard, GuardIndex, fits_glob, program_of
 from feedback_tools.guards.moment import Kind, Moment, Outcome
 from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import EDITED, Session
@@ -135,16 +134,11 @@ def _commands_naming(phrases: Iterable[str], script: str) -> list[Command]:
 
 
 def _is_named(phrase: str, script: str) -> bool:
-    words = _plain_words(phrase)
-    if words[0] not in script or not all(word in script for word in words):
+    program = program_of(phrase)
+    if program not in script or not all(word in script for word in phrase.split()[1:] if word.isalnum()):
         return False
-    around = script.split(words[0])  # a regular expression for each program would take longer to compile
+    around = script.split(program)  # a regular expression for each program would take longer to compile
     return any(not (before[-1:].isalnum() or after[:1].isalnum()) for before, after in pairwise(around))
-
-
-@cache
-def _plain_words(phrase: str) -> list[str]:
-    return [program_of(phrase), *filter(str.isalnum, phrase.split()[1:])]
 
 
 def _triggered(guard: Guard, moment: Moment, commands: list[Command], places: Places) -> Iterator[Hit]:
@@ -230,7 +224,7 @@ def _is_on_branch(hit: Hit, commands: list[Command], places: Places) -> bool:
     if hit.folder is None or _follows_a_switch(hit, commands):
         return False
     branch = places.branch(hit.folder)
-    return branch is not None and any(fnmatchcase(branch, name) for name in hit.guard.branch)
+    return branch is not None and any(fits_glob(branch, name) for name in hit.guard.branch)
 
 
 def _follows_a_switch(hit: Hit, commands: list[Command]) -> bool:

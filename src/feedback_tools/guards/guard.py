@@ -6,8 +6,8 @@ The values of this package are plain classes, since importing dataclasses or typ
 from __future__ import annotations
 
 import json
-import posixpath
 from fnmatch import fnmatchcase
+from functools import cache
 
 from feedback_tools.guards.moment import Kind, Moment
 
@@ -57,7 +57,7 @@ class Guard:
             case "edit":
                 return bool(moment.edits)
             case "tool":
-                return any(fnmatchcase(tool, name) for tool in moment.tools for name in self.targets)
+                return any(fits_glob(tool, name) for tool in moment.tools for name in self.targets)
         return moment.kind is Kind.STOP
 
 
@@ -67,8 +67,17 @@ def _listed(value: object) -> tuple[str, ...]:
     return tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),)
 
 
+def fits_glob(text: str, glob: str) -> bool:
+    """As `fnmatchcase`, which compiles each glob. Mostly its literal start and end settle the matter."""
+    literals = glob.replace("?", "*").replace("[", "*").replace("]", "*").split("*")
+    if len(literals) == 1:
+        return text == glob
+    return text.startswith(literals[0]) and text.endswith(literals[-1]) and fnmatchcase(text, glob)
+
+
+@cache
 def program_of(phrase: str) -> str:
-    return posixpath.basename(phrase.split()[0])
+    return phrase.split()[0].rpartition("/")[2]
 
 
 class GuardIndex:

@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from os.path import isdir, realpath
 
 from feedback_tools.base import checkouts
+from feedback_tools.guards.guard import fits_glob
 from feedback_tools.guards.moment import Moment
 
 
@@ -96,7 +96,7 @@ def _leads(globs: list[str], names: list[str]) -> bool:
         return True
     if globs[0] == "**":
         return any(_leads(globs[1:], names[skipped:]) for skipped in range(len(names)))
-    if not names or not fnmatchcase(names[0], globs[0]):
+    if not names or not fits_glob(names[0], globs[0]):
         return False
     # `docs/*` or `*.js` means files, and not all that lies in a folder with such a name.
     if len(globs) == 1 and "*" in globs[0]:

@@ -67,18 +67,19 @@ class HookFile(Hooks):
             steps, notes = (self._add(document, hooks), []) if wanted else self._remove(document, hooks)
             if not steps:
                 return HookChange(InstallStatus.CURRENT, tuple(notes))
-            obstacle = None if before is None else self._obstacle(source)
+            if before is not None and (obstacle := self._obstacle(source)):
+                return self._by_hand(obstacle, steps, notes)
             save = partial(self._save, before, json_file.in_the_style_of(source, document), own_file=own_file)
             try:
-                if not obstacle and (dry_run or files.patiently(save)):
+                if dry_run or files.patiently(save):
                     return HookChange(InstallStatus.REFRESHED if had_ours else InstallStatus.NEW, tuple(notes))
             except OSError as error:  # such as a bind mount, which shows only when it is replaced
-                obstacle = f"cannot be replaced ({cause(error)})"
-            if obstacle:
-                break
-        finding = f"{self.env.tilde(self.file)} {obstacle or 'keeps being saved by another program'}"
-        by_hand = f"{finding}, so it was left as it is. Change it, or its source, by hand."
-        return HookChange(InstallStatus.MANUAL, ("\n".join([by_hand, *steps]), *notes))
+                return self._by_hand(f"cannot be replaced ({cause(error)})", steps, notes)
+        return self._by_hand("keeps being saved by another program", steps, notes)
+
+    def _by_hand(self, obstacle: str, steps: list[str], notes: list[str]) -> HookChange:
+        advice = f"{self.env.tilde(self.file)} {obstacle}, so it was left as it is. Change it, or its source, by hand."
+        return HookChange(InstallStatus.MANUAL, ("\n".join([advice, *steps]), *notes))
 
     def _add(self, document: dict[str, Any], hooks: Sequence[Hook]) -> list[str]:
         """Add or refresh the hooks, and tell the same as steps for a person."""

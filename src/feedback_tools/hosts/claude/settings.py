@@ -53,8 +53,7 @@ def memory_folder(env: Env, path: Path) -> Path | None:
 
 def plugin_folders(env: Env) -> Iterator[Path]:
     installed = peek(env, config(env) / "plugins" / "installed_plugins.json", "plugins")
-    for name in enabled_plugins(env, user_file(env)) if isinstance(installed, dict) else ():
-        copies = installed.get(name)
-        for copy in copies if isinstance(copies, list) else [copies]:
-            if isinstance(copy, dict) and isinstance(copy.get("installPath"), str):
-                yield Path(copy["installPath"])
+    for name in enabled_plugins(env, user_file(env)):
+        for copy in json_file.list_at(installed, name) or [json_file.value_at(installed, name)]:
+            if isinstance(folder := json_file.value_at(copy, "installPath"), str):
+                yield Path(folder)
