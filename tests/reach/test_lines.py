@@ -1,5 +1,7 @@
 """What a lesson's line says."""
 
+import re
+
 import pytest
 from machine import put
 
@@ -20,15 +22,28 @@ def listed(machine, name, entry, body=BODY):
     return project
 
 
+def in_the_oldest_format(machine):
+    """Leave out the fields that records had not yet: the summary's source, the entry and the wording."""
+    store = machine.home / ".agents/kb/codeassembly"
+    records = [*store.glob("content/events/*.md"), *store.glob("marks/*.yaml")]
+    assert records
+    for path in records:
+        older, dropped = re.subn(r"(?m)^(summary-from|index-entry|wording): .*\n", "", path.read_text("utf-8"))
+        assert dropped
+        put(path, older)
+
+
 def said(machine, project):
     return machine.json("brief", cwd=project)["text"]
 
 
 @pytest.mark.parametrize("body", [BODY, f"{ORDER}.\n\n**Why:** it cost money."])
-@pytest.mark.parametrize("by_the_release", [False, True])
-def test_a_migrated_lesson_says_what_its_entry_said(alpha, request, body, by_the_release):
+@pytest.mark.parametrize("oldest_format", [False, True])
+def test_a_migrated_lesson_says_what_its_entry_said(alpha, body, oldest_format):
     shop = listed(alpha, "shop", ORDER, body)
-    alpha.run("migrate", "--auto", program=request.getfixturevalue("released") if by_the_release else None)
+    alpha.run("migrate", "--auto")
+    if oldest_format:
+        in_the_oldest_format(alpha)
     assert ORDER in said(alpha, shop)
 
 
@@ -41,9 +56,10 @@ def test_each_project_keeps_the_words_of_its_own_entry(alpha):
     assert said(alpha, bank).split("\n")[1] == f"- Deploys — {other} [{lesson['id'][-6:]}]"
 
 
-def test_a_copy_that_the_release_marked_as_seen_again_instructs_too(alpha, released):
+def test_a_copy_marked_as_seen_again_in_the_oldest_format_instructs_too(alpha):
     projects = [listed(alpha, name, ORDER, f"{ORDER}. Deploys cost money.") for name in ("shop", "bank")]
-    alpha.run("migrate", "--auto", program=released)
+    alpha.run("migrate", "--auto")
+    in_the_oldest_format(alpha)
     assert [ORDER in said(alpha, project) for project in projects] == [True, True]
 
 

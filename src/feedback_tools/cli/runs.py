@@ -1,6 +1,7 @@
 """delete, history and undo."""
 
 import sys
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import click
@@ -21,7 +22,7 @@ from feedback_tools.cli.reporting import (
 from feedback_tools.cli.screen import Screen
 from feedback_tools.hosts.selection import Selection
 from feedback_tools.intake import delete as deleting
-from feedback_tools.intake.delete import Deleted, Deletion
+from feedback_tools.intake.delete import Deleted
 from feedback_tools.rules import undoing
 from feedback_tools.runs import journal
 from feedback_tools.runs import undo as runs
@@ -29,23 +30,13 @@ from feedback_tools.runs.journal import Run, RunState
 from feedback_tools.runs.undo import Undone
 
 
-def _show_deletion(out: Screen, deletion: Deletion) -> None:
-    verdict = ("", "green")
-    if deletion.refused:
-        verdict = ("Kept ", "red")
-    elif deletion.deleted:
-        verdict = ("Deleted ", "green")
-    notes = ""
-    if deletion.note:
-        notes += f"; {deletion.note}"
-    if deletion.index_updated:
-        notes += "; its entry was removed"
-    out.line(verdict, out.path(deletion.path), notes, hang=2)
-
-
 def _show_deleted(out: Screen, deleted: Deleted) -> None:
     for deletion in deleted.results:
-        _show_deletion(out, deletion)
+        verdict = ("Deleted " if deletion.deleted else "", "green")
+        notes = [out.path(deletion.path), deletion.note]
+        if deletion.index_updated:
+            notes.append("its entry was removed")
+        out.line(("Kept ", "red") if deletion.refused else verdict, "; ".join(filter(None, notes)), hang=2)
     show_mentions(out, deleted.mentions)
     show_run(out, deleted.run)
 
@@ -97,8 +88,13 @@ class History(NamedTuple):
 def _show_history(out: Screen, past: History) -> None:
     for run in past.runs:
         when = f"{run.at[:10]} {run.at[11:16]} UTC  "
-        note = " (unfinished)" if run.unfinished else " (undone)" if run.undone else ""
-        out.line(f"{out.run_id(run.id)}  ", (when, "dim"), run.command, (note, "yellow"))
+        note = " (undone)" if run.undone else ""
+        out.line(
+            f"{out.run_id(run.id)}  ",
+            (when, "dim"),
+            run.command,
+            (" (unfinished)" if run.unfinished else note, "yellow"),
+        )
         out.line(with_short_ids(out, run.summary), indent=2)
     if not past.runs:
         out.line("No runs yet.")
@@ -111,13 +107,12 @@ def history(env: Env) -> History:
 
     Example: feedback-tools history
     """
-    past = reversed(journal.load_all(env, with_captures=True))
-    return History(
-        [
+    past = History([])
+    for run in reversed(journal.load_all(env, with_captures=True)):
+        past.runs.append(
             PastRun(run.id, run.at, run.command, run.summary, run.state == RunState.UNDONE, run.unfinished)
-            for run in past
-        ]
-    )
+        )
+    return past
 
 
 def _show_undone(out: Screen, undone: Undone) -> None:
@@ -173,18 +168,23 @@ def undo(env: Env, run: str | None, yes: bool) -> Undone:
     if reasons and not yes and not has_terminal():
         step = f"Nothing was changed. To go ahead: feedback-tools undo {Screen(env).run_id(chosen.id)} --yes"
         raise Problem("confirmation-required", " ".join(reasons), step, own_line=True)
-    for reason in reasons:
-        env.warn(reason)
-    disputed = [name for stake in stakes for name in stake.disputed]
-    for name in disputed:
-        env.warn(f"the rule '{name}' is in conflict. The other machine's text stays.")
-    asks = reasons or disputed or (run is None and not chosen.is_capture)
-    if asks and not yes and has_terminal() and not _confirmed(env, chosen):
-        return Undone()
-    return undoing.undo(env, chosen, stakes)
+    warnings = [*reasons, *_disputes(stakes)]
+    for warning in warnings:
+        env.warn(warning)
+    if yes or _agrees(env, chosen, warned=bool(warnings), bare=run is None):
+        return undoing.undo(env, chosen, stakes)
+    return Undone()
 
 
-def _confirmed(env: Env, run: Run) -> bool:
+def _disputes(stakes: Iterable[undoing.AtStake]) -> list[str]:
+    names = [name for stake in stakes for name in stake.disputed]
+    return [f"the rule '{name}' is in conflict. The other machine's text stays." for name in names]
+
+
+def _agrees(env: Env, run: Run, *, warned: bool, bare: bool) -> bool:
+    """Ask on a terminal, after a warning or where the user named no run and it is more than a capture."""
+    if not has_terminal() or not (warned or (bare and not run.is_capture)):
+        return True
     out = Screen(env, sys.stderr)
     out.line(f"{out.run_id(run.id)}  {run.command}: {with_short_ids(out, run.summary)}", hang=2)
     return screen.confirm("Undo it?", default=False)

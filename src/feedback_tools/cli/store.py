@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from functools import partial
 
 import click
 
@@ -33,11 +34,8 @@ def _show_added(out: Screen, added: Added) -> None:
     out.line((f"Store {added.name} ", "green"), f"is in {out.path(added.path)}")
     if added.remote:
         out.line(f"Its remote is {added.remote}. Received {counted(added.received, 'record')}.")
-        out.line(
-            "It syncs after each write."
-            if added.auto_sync
-            else "To push, and load its rules: feedback-tools store sync"
-        )
+        step = "To push, and load its rules: feedback-tools store sync"
+        out.line("It syncs after each write." if added.auto_sync else step)
     if added.repos:
         out.line(f"It is for the lessons made {Scope(added.repos).describe()}")
     _show_held(out, added.name, added.held)
@@ -92,8 +90,7 @@ def remove(env: Env, name: str) -> Removed:
 
     Example: feedback-tools store remove work
     """
-    out = Screen(env, sys.stderr if wants_json() else sys.stdout)
-    return stores.remove(env, name, lambda rule: _show_arrival(out, rule))
+    return stores.remove(env, name, partial(_show_arrival, env))
 
 
 def _facts_of(described: Described) -> list[str]:
@@ -106,13 +103,8 @@ def _facts_of(described: Described) -> list[str]:
     facts += [f"{each.records:,} of {each.owner} held" for each in described.held]
     if described.repos:
         facts.append(f"for {' '.join(described.repos)}")
-    if described.auto_sync:
-        facts.append("syncs by itself")
-    if described.team:
-        facts.append("a team's")
-    if described.readonly:
-        facts.append("read-only")
-    return facts
+    flags = {"syncs by itself": described.auto_sync, "a team's": described.team, "read-only": described.readonly}
+    return facts + [words for words, is_set in flags.items() if is_set]
 
 
 def _show_stores(out: Screen, listed: Stores) -> None:
@@ -133,7 +125,8 @@ def list_stores(env: Env) -> Stores:
     return stores.describe(env)
 
 
-def _show_arrival(out: Screen, arrival: Arrival) -> None:
+def _show_arrival(env: Env, arrival: Arrival) -> None:
+    out = Screen(env, sys.stderr if wants_json() else sys.stdout)  # the JSON comes last, and may never be printed
     PROGRESS.stop()
     rule, also_in = arrival.rule, ", ".join(arrival.also_in)
     loads = f"now {'a reminder' if rule.only_reminds else 'loaded'} {rule.describe_reach()}"
@@ -176,10 +169,9 @@ def sync(env: Env, name: str | None) -> Synced:
 
     Example: feedback-tools store sync
     """
-    out = Screen(env, sys.stderr if wants_json() else sys.stdout)  # the JSON comes last, and may never be printed
-    synced = stores.sync(env, name, lambda rule: _show_arrival(out, rule))
+    synced = stores.sync(env, name, partial(_show_arrival, env))
     if has_terminal() and not wants_json() and sum(_ask_about_held(env, each) for each in synced.stores):
-        return stores.sync(env, name, lambda rule: _show_arrival(out, rule))
+        return stores.sync(env, name, partial(_show_arrival, env))
     return synced
 
 
@@ -197,5 +189,5 @@ def _ask_about_held(env: Env, synced: StoreSynced) -> bool:
             )
             chosen += {"yes": [glob], "y": [glob], "never": [f"!{glob}"]}.get(answer, [])
     if chosen:
-        stores.add(env, synced.name, None, None, None, False, tuple(chosen))
+        stores.add(env, synced.name, repos=tuple(chosen))
     return any(not glob.startswith("!") for glob in chosen)

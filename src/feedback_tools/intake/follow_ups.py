@@ -157,7 +157,7 @@ class Outdated:
             return replace(draft, replaces=self.name, everywhere=True)
         places = [Inherited(repos=rule.scope.repos) for rule in self.rules]
         for lesson in self.lessons:
-            places += [Inherited.from_origin(sighting.origin) for sighting in lesson.sightings]
+            places += [Inherited(sighting.origin.place) for sighting in lesson.sightings]
             places += lesson.inherited
         return replace(draft, replaces=self.name, inherited=tuple(dict.fromkeys(places)))
 

@@ -218,7 +218,7 @@ def overview(env: Env, plan: MigrationPlan) -> Overview:
         undecided=len(plan.items) - len(plan.decisions),
         retained_before=plan.retained_before,
         redacted=sum(each.redacted for each in lines if each.route is Route.CAPTURE),
-        lessons_in_store=len(stores.catalog(stores.addressed).ranked()),
+        lessons_in_store=len(stores.catalog(stores.addressed).headings()),
         briefed=host.hooks.briefs(),
         subagents_briefed=host.hooks.briefs_subagents(),
         unbriefed=_unbriefed(env, plan, routes, stores, briefed=host.hooks.briefs_subagents()),

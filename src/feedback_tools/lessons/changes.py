@@ -55,7 +55,7 @@ def merge(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:
         about = tuple(sorted(lesson.id for lesson in lessons))
         return Change(f"merged {len(about)} lessons into {about[0]}", [catalog.new_mark(Kind.MERGED, about)])
 
-    return run(env, "merge", ids, store_name, Redactor(env.home), decide)[0]
+    return run(env, "merge", ids, store_name, decide)
 
 
 def address(env: Env, ids: tuple[str, ...], by: str, store_name: str | None) -> Changed:
@@ -68,7 +68,7 @@ def address(env: Env, ids: tuple[str, ...], by: str, store_name: str | None) -> 
         new = addressed(catalog, lessons, by)
         return Change(f"marked {counted(len(new), 'lesson')} addressed", new)
 
-    return run(env, "address", ids, store_name, Redactor(env.home), decide)[0]
+    return run(env, "address", ids, store_name, decide)
 
 
 def defer(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:
@@ -77,7 +77,7 @@ def defer(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:
         deferrals = [_mark_knowing(catalog, lesson, Kind.DEFERRED) for lesson in waiting]
         return Change(f"deferred {counted(len(waiting), 'lesson')}", deferrals)
 
-    return run(env, "defer", ids, store_name, Redactor(env.home), decide)[0]
+    return run(env, "defer", ids, store_name, decide)
 
 
 def _mark_knowing(catalog: Catalog, lesson: Lesson, kind: Kind, by: str | None = None) -> Mark:
@@ -97,13 +97,12 @@ def run(
     verb: str,
     ids: tuple[str, ...],
     store_name: str | None,
-    redact: Redactor,
-    decide: Callable[[Catalog, list[Lesson]], Change],
-) -> tuple[Changed, Catalog]:
+    decide: Callable[[Catalog, list[Lesson]], Change]
+) -> Changed:
+    redact = Redactor(env.home)
     with changing(env) as changes:
         catalog, lessons = listing.find(env, ids, store_name)
-        store = catalog.store
-        store.require_writable()
+        catalog.store.require_writable()
         change = decide(catalog, lessons)
-        changes.make(f"lessons {verb}", change.summary, change.steps(store, redact))
-    return Changed(changes.run, change.summary, tuple(lesson.id for lesson in lessons), redact.count), catalog
+        changes.make(f"lessons {verb}", change.summary, change.steps(catalog.store, redact))
+    return Changed(changes.run, change.summary, tuple(lesson.id for lesson in lessons), redact.count)

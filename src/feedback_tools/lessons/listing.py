@@ -93,16 +93,13 @@ class Wanted:
     project: Project | None = None
 
     def passing(self, catalog: Catalog) -> list[Heading]:
-        found = list(filter(self._admits, catalog.headings()))
+        found = [each for each in catalog.headings() if self.addressed_too or each.status != Status.ADDRESSED]
+        if self.only_ready:
+            found = [each for each in found if each.ready]
         if self.project:
             holding = {heading.id for heading in catalog.seen_in(self.project)}
             found = [each for each in found if each.id in holding]
         return found
-
-    def _admits(self, heading: Heading) -> bool:
-        if self.only_ready and not heading.ready:
-            return False
-        return self.addressed_too or heading.status != Status.ADDRESSED
 
 
 @dataclass(frozen=True)
@@ -164,9 +161,8 @@ def _in_full(listed: list[tuple[Catalog, Heading]]) -> tuple[Ranked, ...]:
 
 def _compared(catalog: Catalog, ids: list[str]) -> dict[str, Ranked]:
     lessons = list(filter(None, map(catalog.lesson, ids)))
-    similar = similarity.lessons_near(
-        catalog, [lesson.shown.id for lesson in lessons[:_MOST_COMPARED]], _SUGGESTS_MERGE
-    )
+    compared = [lesson.shown.id for lesson in lessons[:_MOST_COMPARED]]
+    similar = similarity.lessons_near(catalog, compared, _SUGGESTS_MERGE)
     return {lesson.id: _ranked(catalog, lesson, similar.get(lesson.shown.id, ())[:2]) for lesson in lessons}
 
 

@@ -25,15 +25,11 @@ STOP_WORDS = frozenset(
 
 def spaced(text: str) -> str:
     """Scripts without spaces become overlapping pairs of characters."""
-    if text.isascii():
-        return text
-    return re.sub(_UNSPACED, lambda run: f" {_in_pairs(run[0])} ", text)
+    return text if text.isascii() else re.sub(_UNSPACED, _in_pairs, text)
 
 
-def _in_pairs(run: str) -> str:
-    if len(run) == 1:
-        return run
-    return " ".join(first + second for first, second in pairwise(run))
+def _in_pairs(run: re.Match[str]) -> str:
+    return f" {' '.join(map(''.join, pairwise(run[0]))) or run[0]} "
 
 
 def words(text: str) -> list[str]:
@@ -48,9 +44,8 @@ def match_query(query: str) -> str:
 
 
 def _term(word: str) -> str:
-    if len(word) == 1 and not word.isascii():  # indexed only as the start of a pair
-        return f'"{word}"*'
-    return f'"{word}"'
+    starts_a_pair = len(word) == 1 and not word.isascii()  # and is indexed only so
+    return f'"{word}"*' if starts_a_pair else f'"{word}"'
 
 
 def require_full_text() -> None:

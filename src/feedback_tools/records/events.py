@@ -170,7 +170,16 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "fingerprint": draft.fingerprint or fingerprint(body, summary),
         "wording": _wording(written, wikilinks.quoted(summary)),
     }
-    return _within_limits(yamltext.dump(header), written)
+    return _file_text(yamltext.dump(header), written)
+
+
+def _file_text(front: str, body: str) -> str:
+    """Raises if the file would be too large to read back."""
+    rendered = f"---\n{front}---\n\n{body}"
+    if len(front) > yamltext.MAX_HEADER - 2 or len(rendered.encode()) > MAX_FILE_BYTES:
+        finding = "the event is too large (the limits are 1 MB of body, 64 KB of the rest)."
+        raise Problem("too-large", finding, "Shorten it.")
+    return rendered
 
 
 def _trailer(index_entry: str | None, target: str | None, origin: Origin) -> str:
@@ -182,16 +191,6 @@ def _trailer(index_entry: str | None, target: str | None, origin: Origin) -> str
         facts[_ORIGIN] = origin.sentence()
     lines = "".join(f"{label}{one_line(fact)}\n" for label, fact in facts.items() if fact)
     return f"\n{lines}" if lines else ""
-
-
-def _within_limits(front: str, body: str) -> str:
-    """The file's text, unless it could not be read back."""
-    rendered = f"---\n{front}---\n\n{body}"
-    if len(front) > yamltext.MAX_HEADER - 2 or len(rendered.encode()) > MAX_FILE_BYTES:
-        raise Problem(
-            "too-large", "the event is too large (the limits are 1 MB of body, 64 KB of the rest).", "Shorten it."
-        )
-    return rendered
 
 
 def skill_in(target: str | None) -> str | None:

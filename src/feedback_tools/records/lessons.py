@@ -90,9 +90,7 @@ def _unseen_copies(retraction: Mark, records: Sequence[Record]) -> set[str]:
 
 def _text_and_session(record: Record) -> tuple[str | None, str | None] | None:
     """What a record and its copy have in common."""
-    if not record.origin:
-        return None
-    return record.fingerprint, record.origin.session
+    return (record.fingerprint, record.origin.session) if record.origin else None
 
 
 def _amends(record: Record, event_ids: tuple[str, ...]) -> bool:
@@ -101,17 +99,13 @@ def _amends(record: Record, event_ids: tuple[str, ...]) -> bool:
 
 class Lesson(NamedTuple):
     id: str  # of its oldest event
-    shown: Event  # the wording to show: the latest amendment, else the first
     events: tuple[Event, ...]
-    current: tuple[str, ...]  # the events that no amendment has replaced
+    wordings: tuple[Event, ...]  # the events that no amendment has replaced
     sightings: tuple[Sighting, ...]
     origins: tuple[Origin, ...]  # the independent ones
     records: tuple[str, ...]  # all that keeps it alive or addressed
     tags: tuple[str, ...]
-    impact: Impact | None
     mistakes: int
-    target: str | None
-    addressed_by: tuple[str, ...]
     status: Status
     settled: bool = False  # addressed by something other than a rule, which could go
     fixes: tuple[Fix, ...] = ()
@@ -128,11 +122,32 @@ class Lesson(NamedTuple):
 
     def _with_fixes(self, fixes: list[Fix]) -> "Lesson":
         status = status_of(occasions_of(list(self.sightings)), fixes)
-        return self._replace(fixes=tuple(fixes), addressed_by=_references(fixes), status=status)
+        return self._replace(fixes=tuple(fixes), status=status)
 
     def supports(self, rule: str, listed_as: str) -> bool:
         """Whether a rule that lists this event rests on it. A lesson captured again after a retraction starts anew."""
         return listed_as in self.records or any(fix.rule == rule for fix in self.fixes)
+
+    @property
+    def shown(self) -> Event:
+        """The wording to show: the latest amendment, else the first."""
+        return next((event for event in reversed(self.wordings) if event.supersedes), self.wordings[0])
+
+    @property
+    def impact(self) -> Impact | None:
+        return highest(event.impact for event in self.wordings)
+
+    @property
+    def target(self) -> str | None:
+        return next((event.target for event in reversed(self.wordings) if event.target), None)
+
+    @property
+    def addressed_by(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(fix.reference for fix in self.fixes if fix.reference))
+
+    @property
+    def current(self) -> tuple[str, ...]:
+        return _ids(self.wordings)
 
     @property
     def fingerprints(self) -> set[str]:
@@ -194,10 +209,8 @@ def _joins(record: Record, retracted: set[str]) -> bool:
 
 
 def _lesson(group: list[Record], retracted: set[str]) -> Lesson | None:
-    # Each once, though two files may hold the same event.
-    events = list({record.id: record for record in group if isinstance(record, Event)}.values())
+    events, marks = _events_and_marks(group)
     live = [event for event in events if event.id not in retracted]
-    marks = [record for record in group if isinstance(record, Mark)]
     sightings = _sightings(live, marks, known=set(_ids(events)))
     if not events or not sightings:
         return None
@@ -208,22 +221,23 @@ def _lesson(group: list[Record], retracted: set[str]) -> Lesson | None:
     tags = _tags(current, marks)
     return Lesson(
         id=events[0].id,
-        shown=next((event for event in reversed(current) if event.supersedes), current[0]),
         events=tuple(events),
-        current=_ids(current),
+        wordings=tuple(current),
         sightings=tuple(sightings),
         origins=tuple(occasion.origin for occasion in occasions),
         records=_ids(live) + _ids([mark for mark in marks if mark.kind != Kind.MERGED]),  # a merge keeps none alive
         tags=tags,
-        impact=highest(event.impact for event in current),
         mistakes=_mistakes(occasions, tags),
-        target=next((event.target for event in reversed(current) if event.target), None),
-        addressed_by=_references(fixes),
         status=status_of(occasions, fixes),
         settled=status_of(occasions, [fix for fix in fixes if not fix.rule]) == Status.ADDRESSED,
         fixes=tuple(fixes),
         deferred=_is_deferred(occasions, marks),
     )
+
+
+def _events_and_marks(group: list[Record]) -> tuple[list[Event], list[Mark]]:
+    events = {record.id: record for record in group if isinstance(record, Event)}  # two files may hold the same one
+    return list(events.values()), [record for record in group if isinstance(record, Mark)]
 
 
 def _sightings(live: list[Event], marks: list[Mark], known: set[str]) -> list[Sighting]:
@@ -262,14 +276,8 @@ def _is_deferred(occasions: list[Occasion], marks: list[Mark]) -> bool:
     return all(known.intersection(each.record for each in occasion.sightings) for occasion in occasions)
 
 
-def _references(fixes: list[Fix]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(fix.reference for fix in fixes if fix.reference))
-
-
 def _tags(current: list[Event], marks: list[Mark]) -> tuple[str, ...]:
-    tags: list[str] = []
-    for event in current:
-        tags += event.tags
+    tags = [tag for event in current for tag in event.tags]
     if any(mark.origin for mark in marks):  # only a feedback memory leaves such a mark
         tags.append("feedback")
     return tuple(dict.fromkeys(tags))
@@ -305,11 +313,9 @@ def is_in_a_memorys_words(event: Event) -> bool:
     return bool(event.origin.memory_store) and not event.reworded and not event.supersedes
 
 
-def sighting_line(record: Event | Mark, shown: Event) -> str:
+def sighting_line(record: Record, shown: Event) -> str:
     """What a migrated memory said in its own project. Nothing, once the lesson has been given better words."""
-    if not record.origin or not record.origin.memory_store:
-        return ""
-    if _has_better_words(shown, than=record):
+    if not record.origin or not record.origin.memory_store or _has_better_words(shown, than=record):
         return ""
     if isinstance(record, Event):
         return event_line(record)
@@ -319,7 +325,7 @@ def sighting_line(record: Event | Mark, shown: Event) -> str:
     return memory_line(record.summary or "", record.index_entry)
 
 
-def _has_better_words(shown: Event, than: Event | Mark) -> bool:
+def _has_better_words(shown: Event, than: Record) -> bool:
     amended_since = bool(shown.supersedes) and than.id < shown.id
     return amended_since or (shown.reworded and than.fingerprint == shown.fingerprint)
 

@@ -1,7 +1,7 @@
 """Marks: write-once facts about events."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from feedback_tools.base import clock, state, text, yamltext
 from feedback_tools.base.redaction import Redactor
@@ -73,7 +73,8 @@ def render(mark: Mark, redact: Redactor) -> str:
 
 def parse(path: Path, data: bytes) -> Mark:
     """Raises ValueError when the file is not a mark."""
-    fields = _fields(data)
+    document = yamltext.load(yamltext.with_spaces(text.decode(data), tab=2), prose_keys=("summary",))
+    fields = {key.lower(): value for key, value in document.items()} if isinstance(document, dict) else {}
     version = text_of(fields.get("format"))
     if not version or not version.isdigit():
         raise ValueError("it has no `format`")
@@ -98,10 +99,3 @@ def parse(path: Path, data: bytes) -> Mark:
         after_fixes=list_of(fields.get("after-fixes")),
         renews=text_of(fields.get("renews")),
     )
-
-
-def _fields(data: bytes) -> dict[str, Any]:
-    document = yamltext.load(yamltext.with_spaces(text.decode(data), tab=2), prose_keys=("summary",))
-    if not isinstance(document, dict):
-        raise ValueError("it has no `format`")
-    return {key.lower(): value for key, value in document.items()}

@@ -50,6 +50,11 @@ class Origin(NamedTuple):
             "origin-at-estimated": self.estimated,
         }
 
+    @property
+    def place(self) -> "Origin":
+        """Where alone, without when."""
+        return self._replace(at="", session=None, estimated=False)
+
     def sentence(self) -> str:
         facts = {"project": self.project or self.memory_store, "machine": self.machine, "session": self.session}
         return ", ".join(f"{label} {fact}" for label, fact in facts.items() if fact) + "."
@@ -90,19 +95,18 @@ class Project(NamedTuple):
         remotes_differ = bool((origin.remote or origin.repo) and (self.remote or self.repo))
         if remotes_differ and origin.machine != self.machine:
             return False
-        return _is_among(origin.project, self._folders()) or _is_among(origin.memory_store, self.memory_stores)
+        return _is_among(origin.project, (self.folder, *self.other_folders)) or _is_among(
+            origin.memory_store, self.memory_stores
+        )
 
     def keys(self) -> set[str]:
         """To look origins up by: every origin that it holds has one of these among its `keys_of`."""
-        return _keys(*self._folders(), *self._repos(), self.remote, *self.remotes, *self.memory_stores)
+        return _keys(self.folder, *self.other_folders, *self._repos(), self.remote, *self.remotes, *self.memory_stores)
 
     def _has_remote_of(self, origin: Origin) -> bool:
         if origin.remote:
             return bool(_keys(origin.remote) & _keys(self.remote, *self.remotes))
         return bool(_keys(origin.repo) & _keys(*self._repos()))
-
-    def _folders(self) -> list[str | None]:
-        return [self.folder, *self.other_folders]
 
     def _repos(self) -> list[str | None]:
         return [self.repo, *map(owner_and_name, self.remotes)]
@@ -117,11 +121,7 @@ def _is_among(name: str | None, names: Iterable[str | None]) -> bool:
 
 
 def _keys(*names: str | None) -> set[str]:
-    return {_key(name) for name in names if name}
-
-
-def _key(name: str) -> str:
-    return name.casefold().replace("\\", "/")
+    return {name.casefold().replace("\\", "/") for name in names if name}
 
 
 @dataclass(frozen=True)
@@ -173,14 +173,10 @@ class Inherited(NamedTuple):
     repos: tuple[str, ...] = ()
 
     @classmethod
-    def from_origin(cls, origin: Origin) -> "Inherited":
-        return cls(place=origin._replace(at="", session=None, estimated=False))
-
-    @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "Inherited":
         if repos := list_of(fields.get("repos")):
             return cls(repos=repos)
-        return cls.from_origin(Origin.from_fields(fields, ""))
+        return cls(Origin.from_fields(fields, "").place)
 
     def fields(self) -> dict[str, Any]:
         return self.place.fields() if self.place else {"repos": self.repos}

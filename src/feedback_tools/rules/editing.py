@@ -370,7 +370,7 @@ def retract(env: Env, ids: tuple[str, ...], store_name: str | None) -> Retracted
                 change = change.and_then(retirement(env, catalog, name))
         return change
 
-    changed, _ = lesson_changes.run(env, "retract", ids, store_name, Redactor(env.home), decide)
+    changed = lesson_changes.run(env, "retract", ids, store_name, decide)
     return Retracted(**vars(changed), sent=tuple(sent))
 
 

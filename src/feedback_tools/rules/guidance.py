@@ -250,7 +250,7 @@ def _stores(env: Env, store_name: str | None, project: Project) -> list[Store]:
     try:
         reaching = [store for store in registry.present(env) if not store.team and store.reaches(project)]
         named = registry.resolve(env, store_name, with_project=True) if store_name else None
-        if not (named and named.reaches(project) and Catalog(env, named).ranked()):
+        if not (named and named.reaches(project) and Catalog(env, named).headings()):
             return reaching
         # A capture into the default store is passed on to these.
         return [named, *(store for store in reaching if store.is_dedicated and named.name == DEFAULT)]

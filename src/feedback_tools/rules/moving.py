@@ -122,7 +122,7 @@ def _candidates(env: Env, ids: tuple[str, ...], target: Store) -> ByStore:
 
 
 def _from_repos_of(env: Env, target: Store, source: Catalog) -> Iterator[Lesson]:
-    for lesson in filter(None, map(source.lesson, source.ranked())):
+    for lesson in filter(None, (source.lesson(heading.id) for heading in source.headings())):
         if any(_reaches(env, target, sighting.origin) for sighting in lesson.sightings):
             yield lesson
 

@@ -30,17 +30,17 @@ def file_of(env: Env, run_id: str) -> Path:
 
 
 def ids(env: Env) -> list[str]:
-    return _ids_in(env.state / "captures", ".json")
+    return ids_in(env.state / "captures", ".json")
 
 
-def _ids_in(folder: Path, suffix: str = "") -> list[str]:
+def ids_in(folder: Path, suffix: str = "") -> list[str]:
     names = os.listdir(folder) if os.path.isdir(folder) else []
     return re.findall(rf"^({ULID}){suffix}$", "\n".join(names), re.MULTILINE)
 
 
 def next_run_id(env: Env, seed: str | None = None) -> str:
     """Later than every run and capture, even if the clock has been set back."""
-    return clock.new_id(seed, after=max([*ids(env), *_ids_in(env.state / "runs")], default=None))
+    return clock.new_id(seed, after=max([*ids(env), *ids_in(env.state / "runs")], default=None))
 
 
 def append(env: Env, store: Store, event_id: str, text: str) -> str | None:

@@ -6,8 +6,7 @@ A memory goes in this order: check it, store its records, copy it to the trash, 
 import errno
 import os
 import stat
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,21 +16,7 @@ from feedback_tools.base.errors import Problem
 from feedback_tools.memories.folder import INDEX
 from feedback_tools.runs import indexes, journal
 from feedback_tools.runs.indexes import Mention
-from feedback_tools.runs.journal import (
-    CHANGED_NOTE,
-    Edit,
-    Fate,
-    Listing,
-    NewRecord,
-    Outcome,
-    Removal,
-    Rewrite,
-    Run,
-    RunState,
-    Steps,
-    append,
-    unpacked,
-)
+from feedback_tools.runs.journal import CHANGED_NOTE, Fate, NewRecord, Outcome, Removal, Rewrite, Run, RunState, Steps
 from feedback_tools.store import registry
 from feedback_tools.store.folder import Store
 
@@ -76,11 +61,9 @@ def carry_out(env: Env, run: Run, steps: Steps) -> Progress:
     stores = stores_of(env, steps)
     for store in stores.values():
         store.require_present()
-    for rewrite in steps.rewrites:
-        if not apply_rewrite(rewrite):
-            env.warn(f"{rewrite.path}: {CHANGED_NOTE}")
-    deliver_rules(env, steps)
-    written = [append(_store_for(stores, record), record, flush=False) for record in steps.records]
+    for path in apply_rewrites(env, steps.rewrites):
+        env.warn(f"{path}: {CHANGED_NOTE}")
+    written = [journal.append(_store_for(stores, record), record, flush=False) for record in steps.records]
     _flush_folders_of(written)
     _remove(env, progress, stores, [removal for removal in steps.removals if not removal.needs])
     _remove(env, progress, stores, [removal for removal in steps.removals if removal.needs])  # their duplicates
@@ -91,18 +74,20 @@ def carry_out(env: Env, run: Run, steps: Steps) -> Progress:
     return progress
 
 
-def deliver_rules(env: Env, steps: Steps) -> None:
-    """Bring the hosts' files up to date, since a rewrite may have changed the rules in force."""
-    if steps.rewrites:
+def apply_rewrites(env: Env, rewrites: Sequence[Rewrite]) -> list[str]:
+    """Gives the paths of the files that have changed meanwhile, and were left alone."""
+    changed = [rewrite.path for rewrite in rewrites if not _apply_rewrite(rewrite)]
+    if rewrites:  # they may have changed the rules in force
         from feedback_tools.hosts import delivery  # slow to load
 
         delivery.write_outputs(env)
+    return changed
 
 
-def apply_rewrite(rewrite: Rewrite) -> bool:
+def _apply_rewrite(rewrite: Rewrite) -> bool:
     """False when the file holds neither the old text nor the new."""
     path = Path(rewrite.path)
-    before, after = (None if text is None else unpacked(text) for text in (rewrite.before, rewrite.after))
+    before, after = (None if text is None else journal.unpacked(text) for text in (rewrite.before, rewrite.after))
     current = files.read_if_present(path)
     if current == after:
         return True
@@ -136,10 +121,10 @@ def _store_for(stores: _Stores, record: NewRecord) -> Store:
 
 
 def by_store(stores: _Stores, records: Iterable[NewRecord]) -> dict[Store, list[NewRecord]]:
-    grouped = defaultdict(list)
+    grouped: dict[Store, list[NewRecord]] = {}
     for record in records:
         if record.store in stores:
-            grouped[stores[record.store]].append(record)
+            grouped.setdefault(stores[record.store], []).append(record)
     return grouped
 
 
@@ -193,7 +178,7 @@ def _make_safe(env: Env, progress: Progress, stores: _Stores, removal: Removal) 
     if files.digest(data) != removal.sha256:
         return Outcome(Fate.STALE, CHANGED_NOTE)
     for record in removal.records:
-        append(_store_for(stores, record), record, flush=False)
+        journal.append(_store_for(stores, record), record, flush=False)
     if not in_trash:
         files.write(trash, data, 0o600, flush=False)
     return None
@@ -230,28 +215,16 @@ def _update_indexes(env: Env, progress: Progress, steps: Steps) -> None:
         if progress.outcomes[removal.path].status in (Fate.REMOVED, Fate.GONE):
             removed_from.setdefault(removal.folder, []).append(removal)
     for folder, removals in removed_from.items():
-        _update_index(env, progress, edits, Path(folder), removals, steps.listings)
-
-
-def _update_index(
-    env: Env,
-    progress: Progress,
-    edits: list[Edit],
-    folder: Path,
-    removals: list[Removal],
-    listings: tuple[Listing, ...],
-) -> None:
-    env.progress(f"Updating the index in {folder}")
-    survivors = indexes.survivors_in(folder)
-    try:
-        unlisted = indexes.reconcile(env, progress.run, edits, survivors, removals, listings)
-    except (OSError, Problem) as error:
-        if not removals:
-            raise
-        failure = Outcome(Fate.FAILED, f"it is in the trash, but its entry remains: {env.explain(error)}")
-        progress.outcomes.update((removal.path, failure) for removal in removals)
-        return
-    for removal in removals:
-        updated = removal.path in unlisted
-        progress.outcomes[removal.path] = replace(progress.outcomes[removal.path], index_updated=updated)
-    progress.mentions += indexes.mentions(survivors, removals)
+        env.progress(f"Updating the index in {folder}")
+        survivors = indexes.survivors_in(Path(folder))
+        try:
+            unlisted = indexes.reconcile(env, progress.run, edits, survivors, removals, steps.listings)
+        except (OSError, Problem) as error:
+            if not removals:
+                raise
+            failure = Outcome(Fate.FAILED, f"it is in the trash, but its entry remains: {env.explain(error)}")
+            progress.outcomes.update((removal.path, failure) for removal in removals)
+            continue
+        for path in unlisted:
+            progress.outcomes[path] = replace(progress.outcomes[path], index_updated=True)
+        progress.mentions += indexes.mentions(survivors, removals)

@@ -65,7 +65,9 @@ def _finish_stopped_runs(env: Env) -> Changes:
     for run in unfinished(env):
         try:
             if run.state == RunState.UNDOING:
-                _finish_undo(env, run)
+                env.warn(f"finishing the stopped undo of run {short_id(env, run)}")
+                for conflict in take_back(env, run).conflicts:
+                    env.warn(f"{conflict.path}: {conflict.reason}")
             else:
                 _finish_run(env, run, changes)
         except (OSError, Problem) as error:
@@ -78,12 +80,6 @@ def _finish_stopped_runs(env: Env) -> Changes:
 
 def short_id(env: Env, run: Run) -> str:
     return ShortIds(journal.ids(env)).short(run.id)
-
-
-def _finish_undo(env: Env, run: Run) -> None:
-    env.warn(f"finishing the stopped undo of run {short_id(env, run)}")
-    for conflict in take_back(env, run).conflicts:
-        env.warn(f"{conflict.path}: {conflict.reason}")
 
 
 def _finish_run(env: Env, run: Run, changes: Changes) -> None:

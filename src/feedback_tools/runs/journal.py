@@ -9,7 +9,6 @@ captures/<id>.json      a capture, which has a folder in runs/ only once its und
 
 import base64
 import os
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from feedback_tools.base.text import Word
 from feedback_tools.records import marks
 from feedback_tools.records.marks import Mark
 from feedback_tools.runs import captures
-from feedback_tools.store.folder import ULID, Store, event_file, mark_file
+from feedback_tools.store.folder import Store, event_file, mark_file
 
 CHANGED_NOTE = "it changed after it was read, so it was left alone"
 _IF_DAMAGED = "The files that this run removed are in the trash folder beside it."
@@ -127,9 +126,6 @@ class Steps:
     def all_records(self) -> list[NewRecord]:
         return [*self.records, *(record for removal in self.removals for record in removal.records)]
 
-    def removes(self, path: Path) -> bool:
-        return any(removal.path == str(path) for removal in self.removals)
-
 
 @dataclass(frozen=True)
 class Edit:
@@ -211,10 +207,7 @@ def advance(env: Env, run: Run, new_state: RunState) -> Run:
 def ids(env: Env) -> list[str]:
     """Oldest first, without the captures that stand."""
     parent = env.state / "runs"
-    if not parent.is_dir():
-        return []
-    run_ids = [name for name in os.listdir(parent) if re.fullmatch(ULID, name)]
-    return sorted(run_id for run_id in run_ids if os.path.lexists(parent / run_id / "run.json"))
+    return sorted(run_id for run_id in captures.ids_in(parent) if os.path.lexists(parent / run_id / "run.json"))
 
 
 def ids_with_captures(env: Env) -> list[str]:
@@ -258,10 +251,8 @@ def steps_of(env: Env, run: Run) -> Steps:
 
 
 def edits_of(env: Env, run: Run) -> list[Edit]:
-    return [
-        state.load(path, Edit, JOURNAL, _IF_DAMAGED)
-        for path in sorted(folder_of(env, run.id).glob("edits/[0-9]*.json"))
-    ]
+    paths = sorted(folder_of(env, run.id).glob("edits/[0-9]*.json"))
+    return [state.load(path, Edit, JOURNAL, _IF_DAMAGED) for path in paths]
 
 
 def save_edit(env: Env, run: Run, number: int, edit: Edit) -> None:
@@ -270,12 +261,10 @@ def save_edit(env: Env, run: Run, number: int, edit: Edit) -> None:
 
 def retained(env: Env) -> set[Retain]:
     """A decision to retain lives in its run, so undoing the run forgets it."""
-    retains: set[Retain] = set()
-    for run in load_all(env):
-        if run.state in (RunState.STARTED, RunState.DONE):
-            retains.update(run.retains)
-    return retains
+    standing = [run for run in load_all(env) if run.state in (RunState.STARTED, RunState.DONE)]
+    return {retain for run in standing for retain in run.retains}
 
 
 def has_removed(env: Env, path: Path) -> bool:
-    return any(run.state == RunState.DONE and steps_of(env, run).removes(path) for run in load_all(env))
+    done = (steps_of(env, run) for run in load_all(env) if run.state == RunState.DONE)
+    return any(removal.path == str(path) for steps in done for removal in steps.removals)

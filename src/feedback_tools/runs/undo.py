@@ -15,7 +15,6 @@ from feedback_tools.memories.folder import INDEX
 from feedback_tools.records import lessons, marks
 from feedback_tools.records.marks import Mark
 from feedback_tools.runs import carry_out, indexes, journal
-from feedback_tools.runs.carry_out import apply_rewrite
 from feedback_tools.runs.journal import Edit, NewRecord, Removal, Rewrite, Run, RunState, Steps, append
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
@@ -80,8 +79,7 @@ def take_back(env: Env, run: Run, last_step: Callable[[], None] = lambda: None) 
             result.conflicts += _revert_index(env, run, steps, edit, missing)
         except (OSError, Problem) as error:
             failures.append(Conflict(os.path.join(edit.folder, INDEX), env.explain(error)))
-    result.conflicts += _revert_rewrites(steps)
-    carry_out.deliver_rules(env, steps)
+    result.conflicts += _revert_rewrites(env, steps)
     if failures:  # the records wait, since withdrawing them in two parts would retract what could be removed
         result.conflicts += failures
         return result
@@ -151,13 +149,12 @@ def _revert_index(env: Env, run: Run, steps: Steps, edit: Edit, missing: set[str
     return [Conflict(str(path), f"this line has been edited since, and was not put back: {line}") for line in lines]
 
 
-def _revert_rewrites(steps: Steps) -> list[Conflict]:
-    conflicts = []
-    for rewrite in reversed(steps.rewrites):
+def _revert_rewrites(env: Env, steps: Steps) -> list[Conflict]:
+    for rewrite in steps.rewrites:
         files.remove(files.draft_of(Path(rewrite.path)))
-        if not apply_rewrite(Rewrite(rewrite.path, before=rewrite.after, after=rewrite.before)):
-            conflicts.append(Conflict(rewrite.path, "it has changed since the run, and was left as it is"))
-    return conflicts
+    opposites = [Rewrite(each.path, before=each.after, after=each.before) for each in reversed(steps.rewrites)]
+    changed = carry_out.apply_rewrites(env, opposites)
+    return [Conflict(path, "it has changed since the run, and was left as it is") for path in changed]
 
 
 def _withdraw_records(env: Env, run: Run, steps: Steps, missing: set[str], result: Undone) -> None:
@@ -169,7 +166,7 @@ def _withdraw_records(env: Env, run: Run, steps: Steps, missing: set[str], resul
     if not records:
         return
     stores = carry_out.stores_of(env, steps)
-    for name in {record.store for record in records if record.store} - stores.keys():
+    for name in filter(None, {record.store for record in records} - stores.keys()):
         result.conflicts.append(Conflict(name, "the store is not in the registry, so the run's records remain in it"))
     for store, its_records in carry_out.by_store(stores, records).items():
         if store.path.is_dir():

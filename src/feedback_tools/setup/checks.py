@@ -312,8 +312,8 @@ def _remote(env: Env, store: Store) -> Iterator[Check]:
         yield warning("store", message, f"feedback-tools store add {store.name} --remote URL")
         return
     yield passed("store", f"{store.name} is in {env.tilde(store.path)}, and has a remote")
-    waiting = sync.unsynced(git, store)
-    for each in sync.held(git, store):
+    waiting, held = sync.waiting(git, store)
+    for each in held:
         yield passed("held", f"{counted(each.records, 'record')} of {each.owner} in {store.name}, on this machine only")
     message = f"{store.name} has {counted(waiting, 'unsynced record')}"
     edited = commits.uncommitted_edits(git)

@@ -179,8 +179,8 @@ def _losses(env: Env) -> Uninstalled:
     lessons: set[str] = set()
     for host in silenced:
         for source in holdings(env, host).stores:
-            headings = map(source.catalog.heading, source.catalog.ranked())
-            lessons.update(heading.id for heading in headings if heading and not source.hides(heading))
+            headings = source.catalog.headings()
+            lessons.update(heading.id for heading in headings if not source.hides(heading))
     rules = delivery.needing_the_brief(env) if silenced else []
     unguarded = delivery.with_guards(env) if any(host.hooks.enforces_guards() for host in losing) else []
     return Uninstalled(len(lessons), len(rules), len(unguarded))

@@ -88,11 +88,11 @@ class Synced:
 def add(
     env: Env,
     name: str,
-    typed_path: str | None,
-    url: str | None,
-    auto_sync: bool | None,
-    team: bool,
-    repos: tuple[str, ...],
+    typed_path: str | None = None,
+    url: str | None = None,
+    auto_sync: bool | None = None,
+    team: bool = False,
+    repos: tuple[str, ...] = (),
 ) -> Added:
     _require_valid(name, url)
     if team and name == DEFAULT:
@@ -123,28 +123,26 @@ def _with_repos(env: Env, store: Store, typed: tuple[str, ...]) -> Store:
     """A glob takes the place of its opposite, so that the user can change their mind."""
     if not all(glob.strip("! ") and glob.isprintable() for glob in typed):
         raise Problem("invalid-args", "--repos needs a pattern.", "Write it as: --repos 'github.com/acme/*'")
-    added = Scope(tuple(glob.strip() for glob in typed)).spelt(Redactor(env.home).folder).repos
-    kept = [glob for glob in store.repos if glob.removeprefix("!") not in {each.removeprefix("!") for each in added}]
+    added = Scope(tuple(map(str.strip, typed))).spelt(Redactor(env.home).folder).repos
+    named = {glob.removeprefix("!") for glob in added}
+    kept = [glob for glob in store.repos if glob.removeprefix("!") not in named]
     store = replace(store, repos=tuple(dict.fromkeys([*kept, *added])))
     if store.team and store.repos:
-        raise Problem(
-            "invalid-args",
-            "a team's store takes no `repos`: colleagues could read what went to it.",
-            "Give those repositories a store of your own.",
-        )
-    others = [each for each in registry.load(env).stores.values() if each.is_dedicated and each.name != store.name]
-    for other in others if added and store.is_dedicated else ():
-        if globs := owners.overlap(Scope(store.repos), Scope(other.repos)):
-            finding = (
-                f"'{globs[0]}' overlaps '{globs[1]}' of the store '{other.name}', and feedback can go to only one."
-            )
-            raise Problem(
-                "invalid-args",
-                finding,
-                f"First: feedback-tools store add {other.name} --repos '!{globs[0]}'",
-                own_line=True,
-            )
+        finding = "a team's store takes no `repos`: colleagues could read what went to it."
+        raise Problem("invalid-args", finding, "Give those repositories a store of your own.")
+    if added and store.is_dedicated:
+        _require_no_overlap(env, store)
     return store
+
+
+def _require_no_overlap(env: Env, store: Store) -> None:
+    others = [each for each in registry.load(env).stores.values() if each.is_dedicated and each.name != store.name]
+    for other in others:
+        if globs := owners.overlap(Scope(store.repos), Scope(other.repos)):
+            ours, theirs = globs
+            finding = f"'{ours}' overlaps '{theirs}' of the store '{other.name}', and feedback can go to only one."
+            step = f"First: feedback-tools store add {other.name} --repos '!{ours}'"
+            raise Problem("invalid-args", finding, step, own_line=True)
 
 
 def remove(env: Env, name: str, show: arrivals.Show) -> Removed:
@@ -153,11 +151,8 @@ def remove(env: Env, name: str, show: arrivals.Show) -> Removed:
     with state.locked(env):
         store = registry.load(env).stores.get(name) or registry.resolve(env, name)
         if not store.registered:
-            raise Problem(
-                "store-not-registered",
-                f"no store named '{name}' is registered.",
-                "To see them: feedback-tools store list",
-            )
+            step = "To see them: feedback-tools store list"
+            raise Problem("store-not-registered", f"no store named '{name}' is registered.", step)
         unsent = 0
         with suppress(OSError, Problem):  # a store that is gone or damaged can still be removed
             unsent = len(Catalog(env, store).record_ids() - Outbox(Git(env, store.path), store).sent)
@@ -267,7 +262,7 @@ def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced | None:
             env.warn(f"{store.name} has {commits.finding(edited)}.\nTo send that, {commits.next_step(git)}")
             result = replace(result, edited=tuple(edited))
         result = replace(result, **syncing.sync(git, store)._asdict(), remote=_shown_url(git))
-        return replace(result, held=syncing.held(git, store), owners=_newly_found_owners(git, store))
+        return replace(result, held=syncing.waiting(git, store)[1], owners=_newly_found_owners(git, store))
     except (OSError, Problem) as error:
         return result.failed(env.problem(error))
 

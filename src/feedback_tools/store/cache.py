@@ -151,7 +151,9 @@ def _update(env: Env, store: Store, database: sqlite3.Connection) -> None:
     if cached:
         touched.update(record.id for record in records.values())
         records = linked(database, touched, records)
-        _forget_lessons(database, touched | {record.id for record in records.values()})
+        outdated = [(each,) for each in touched | {record.id for record in records.values()}]
+        database.executemany("DELETE FROM lessons WHERE id = ?", outdated)
+        database.executemany("DELETE FROM facets WHERE lesson = ?", outdated)
     _derive(database, records)
 
 
@@ -164,12 +166,6 @@ def _forget(database: sqlite3.Connection, stamp: int) -> set[str]:
     database.executemany("DELETE FROM links WHERE key = ? AND number = ?", [(key, number) for key in keys])
     database.execute("DELETE FROM files WHERE number = ?", [number])
     return keys
-
-
-def _forget_lessons(database: sqlite3.Connection, ids: set[str]) -> None:
-    rows = [(each,) for each in ids]
-    database.executemany("DELETE FROM lessons WHERE id = ?", rows)
-    database.executemany("DELETE FROM facets WHERE lesson = ?", rows)
 
 
 def _remember(
@@ -216,16 +212,16 @@ def _derive(database: sqlite3.Connection, records: dict[int, Record]) -> None:
         for lesson in lessons.derive(group):
             row = _lesson_row(lesson, by_id)
             database.execute(f"INSERT INTO lessons VALUES ({', '.join('?' * len(row))})", row)
-            facets = [(kind.value, value, lesson.id) for kind, value in _facets(lesson, number_of)]
+            facets: list[tuple[object, ...]] = []
+            for kind, values in _facets(lesson, number_of).items():
+                facets += [(kind.value, value, lesson.id) for value in values if value]
             database.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?, ?)", facets)
 
 
 def _lesson_row(lesson: Lesson, records: dict[str, Record]) -> tuple[object, ...]:
     sightings = [
-        (each.origin._replace(at="", session=None), lessons.sighting_line(records[each.record], lesson.shown))
-        for each in lesson.sightings
+        (each.origin.place, lessons.sighting_line(records[each.record], lesson.shown)) for each in lesson.sightings
     ]
-    inherited = [each.fields() for each in lesson.inherited]
     return (
         lesson.id,
         lessons.event_line(lesson.shown),
@@ -239,23 +235,24 @@ def _lesson_row(lesson: Lesson, records: dict[str, Record]) -> tuple[object, ...
         lessons.is_in_a_memorys_words(lesson.shown),
         lesson.everywhere,
         json.dumps(sightings),
-        json.dumps(inherited) if inherited else "[]",
+        json.dumps([each.fields() for each in lesson.inherited]),
     )
 
 
-def _facets(lesson: Lesson, number_of: dict[str, int]) -> Iterator[tuple[By, object]]:
-    yield from ((By.TAG, tag.casefold()) for tag in lesson.tags)
-    yield from ((By.FINGERPRINT, each) for each in lesson.fingerprints)
-    yield from ((By.RULE, fix.rule) for fix in lesson.fixes if fix.rule)
-    for event in lesson.events:
-        yield By.EVENT, event.id
-        if event.id in lesson.current:
-            yield By.WORDING, number_of[event.id]
-            yield from ((By.SKILL, name) for name in (event.skill, events.skill_in(event.target)) if name)
-    for sighting in lesson.sightings:
-        yield from ((By.PLACE, key) for key in keys_of(sighting.origin))
+def _facets(lesson: Lesson, number_of: dict[str, int]) -> Mapping[By, Iterable[object]]:
+    """The values by which a lesson is looked up. Some are None."""
+    places = set().union(*(keys_of(sighting.origin) for sighting in lesson.sightings))
     if lesson.everywhere or lesson.inherited:
-        yield By.PLACE, ANY_PLACE
+        places.add(ANY_PLACE)
+    return {
+        By.TAG: map(str.casefold, lesson.tags),
+        By.FINGERPRINT: lesson.fingerprints,
+        By.RULE: [fix.rule for fix in lesson.fixes],
+        By.EVENT: [event.id for event in lesson.events],
+        By.WORDING: [number_of[event.id] for event in lesson.wordings],
+        By.SKILL: [name for event in lesson.wordings for name in (event.skill, events.skill_in(event.target))],
+        By.PLACE: places,
+    }
 
 
 def linked(database: sqlite3.Connection, keys: Iterable[str], at_hand: Mapping[int, Record]) -> dict[int, Record]:

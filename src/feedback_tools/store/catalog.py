@@ -82,9 +82,6 @@ class Catalog:
         found = map(self._heading, self._rows(f"SELECT {_HEADING} FROM lessons WHERE feedback"))
         return sorted(found, key=lambda each: (-each.rank, each.id))
 
-    def ranked(self) -> list[str]:
-        """The ids of the feedback lessons, the most important first."""
-        return [each.id for each in self.headings()]
 
     @cached_property
     def rule_names(self) -> set[str]:
@@ -152,10 +149,6 @@ class Catalog:
     def linked(self, *record_ids: str) -> list[Record]:
         """These records, and all that a chain of ids and fingerprints connects to them."""
         return list(self.ask(lambda database: cache.linked(database, record_ids, {})).values())
-
-    def groups_around(self, record_ids: Iterable[str]) -> list[list[Record]]:
-        """The linked records, a list for each chain."""
-        return lessons.connected(self.linked(*record_ids))
 
     def record_ids(self) -> set[str]:
         return {record_id for (record_id,) in self._rows("SELECT id FROM files WHERE id IS NOT NULL")}

@@ -31,6 +31,10 @@ def is_record(path: str) -> bool:
     return bool(RECORD_PATH.fullmatch(path) or RULE_PATH.fullmatch(path))
 
 
+def _is_ours(path: str) -> bool:
+    return is_record(path) or path in SEEDS
+
+
 def changed_paths(git: Git, old: str | None, new: str) -> list[str]:
     """The files that differ between two commits. None stands for no commit."""
     if old is None:
@@ -43,7 +47,7 @@ def uncommitted(git: Git) -> list[str]:
     status = ("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--untracked-files", "--ignored")
     lines = git.run(*status, "--", "content/events", "marks", "rules", ".kb", finish=True).split("\0")[:-1]
     paths = {line[3:] for line in lines if line[0] in "?!A" or RULE_PATH.fullmatch(line[3:])}
-    return sorted(path for path in paths if is_record(path) or path in SEEDS)
+    return sorted(filter(_is_ours, paths))
 
 
 def uncommitted_edits(git: Git) -> list[str]:
@@ -113,7 +117,7 @@ def uncommit(git: Git, tip: str | None) -> None:
     span = f"{base}..HEAD" if base else "HEAD"
     messages = git.paths("log", "--no-show-signature", "--format=%B", span, "--")
     paths = changed_paths(git, base, "HEAD")
-    if not all(map(_OUR_MESSAGE.search, messages)) or not all(is_record(path) or path in SEEDS for path in paths):
+    if not all(map(_OUR_MESSAGE.search, messages)) or not all(map(_is_ours, paths)):
         again = f"git reset {base[:12]}" if base else "git update-ref -d HEAD && git read-tree --empty"
         raise Problem(
             "held-in-history",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from itertools import product
+from pathlib import Path
 
 from feedback_tools.base import checkouts
 from feedback_tools.base.checkouts import is_folder, remote_name
@@ -30,20 +31,30 @@ def project_of(env: Env, origin: Origin, near: Iterable[str] = ()) -> Project:
 
     Older events and other tools' name no host. For those, the hosts in `near` (remotes or globs) are tried.
     """
-    redact = Redactor(env.home)
     project = Project(origin.machine or "", origin.project, origin.repo, origin.remote)
     if origin.remote:
         return project
-    folder = str(env.path(origin.project)) if origin.project and origin.project.startswith("~") else origin.project
-    is_here = folder and origin.machine in (None, redact(env.machine)) and checkouts.is_here(folder)
-    found = checkouts.remotes_of(env.path(folder)) if folder and is_here else None
+    redact = Redactor(env.home)
+    folder = _folder_here(env, origin, redact)
+    found = checkouts.remotes_of(folder) if folder else None
     if found and found.own and origin.repo in (None, found.repo):
         return project._replace(remote=redact.name(found.own))
     if origin.repo:
-        hosts = {remote_name(each.removeprefix("!")).partition("/")[0] for each in near}
-        guesses = tuple(f"{host}/{origin.repo}".lower() for host in sorted(hosts) if "." in host)
-        return project._replace(remote=f"{UNKNOWN}/{origin.repo}".lower(), remotes=guesses)
+        return project._replace(remote=f"{UNKNOWN}/{origin.repo}".lower(), remotes=_on_hosts(origin.repo, near))
     return project if found else project._replace(remote=UNKNOWN)
+
+
+def _folder_here(env: Env, origin: Origin, redact: Redactor) -> Path | None:
+    """The origin's folder, if it is on this machine."""
+    if not origin.project or origin.machine not in (None, redact(env.machine)):
+        return None
+    folder = str(env.path(origin.project)) if origin.project.startswith("~") else origin.project
+    return env.path(folder) if checkouts.is_here(folder) else None
+
+
+def _on_hosts(repo: str, near: Iterable[str]) -> tuple[str, ...]:
+    hosts = {remote_name(each.removeprefix("!")).partition("/")[0] for each in near}
+    return tuple(f"{host}/{repo}".lower() for host in sorted(hosts) if "." in host)
 
 
 def overlap(ours: Scope, theirs: Scope) -> tuple[str, str] | None:

@@ -266,17 +266,18 @@ def _store(home: Path, registry: Path, name: str, entry: Any) -> Store:
     if not isinstance(entry, dict) or not _is_path(entry.get("path")):
         raise _invalid(registry, f"store '{name}' needs a `path:`")
     flags = {re.sub("[-_ ]", "", key.lower()): value for key, value in entry.items()}
-    readonly = yamltext.flag(flags.get("readonly"))
-    auto_sync = yamltext.flag(flags.get("autosync"))
-    team = yamltext.flag(flags.get("team"))
+    readonly, auto_sync, team = (yamltext.flag(flags.get(key)) for key in ("readonly", "autosync", "team"))
     if readonly is None or auto_sync is None or team is None:
         raise _invalid(registry, f"`readonly`, `auto_sync` and `team` of store '{name}' should be true or false")
-    written = flags.get("repos") or []
-    repos = list_of(written)
-    if isinstance(written, dict) or (isinstance(written, list) and not all(map(_is_path, written))):
-        raise _invalid(registry, f"`repos` of store '{name}' should be a list of patterns, each in quotes")
+    repos = _repos(registry, name, flags.get("repos"))
     folder = expand(entry["path"].strip(), home, registry.parent)
     return Store(name, folder, readonly, auto_sync, team=team, repos=() if team else repos)
+
+
+def _repos(registry: Path, name: str, written: Any) -> tuple[str, ...]:
+    if (written and isinstance(written, dict)) or (isinstance(written, list) and not all(map(_is_path, written))):
+        raise _invalid(registry, f"`repos` of store '{name}' should be a list of patterns, each in quotes")
+    return list_of(written or [])
 
 
 def _is_path(value: object) -> bool:

@@ -62,13 +62,13 @@ class Outbox:
     def owners_on_remote(self) -> set[str]:
         """A record that `repos` chose speaks for that choice alone, and one that was moved away for nothing."""
         records = self._catalog.records() if self.sent else []
-        moved = {each for mark in records if isinstance(mark, Mark) and mark.by == MOVED for each in mark.about}
-        projects = {self._project_of(each) for each in records if each.id in self.sent and each.id not in moved}
+        staying = self.sent - _moved(records)
+        projects = {self._project_of(each) for each in records if each.id in staying}
         return {owner_of(each.remote) for each in projects if each and each.remote and not self._is_chosen(each)}
 
     def sends(self, origin: Origin) -> bool:
         """Whether a new record from this origin would leave the machine."""
-        project = self._project_at(_place(redacted_origin(origin, self._redact)))
+        project = self._project_at(redacted_origin(origin, self._redact).place)
         return bool(self.remote) and self._reason_among([project]) is None
 
     def held(self, paths: Iterable[str]) -> dict[str, str]:
@@ -103,7 +103,7 @@ class Outbox:
 
     @cached_property
     def _groups(self) -> list[list[Record]]:
-        return self._catalog.groups_around(self._catalog.record_ids() - self.sent)
+        return lessons.connected(self._catalog.linked(*self._catalog.record_ids() - self.sent))
 
     @cached_property
     def _unsent(self) -> dict[str, Record]:
@@ -132,10 +132,13 @@ class Outbox:
             return min(reasons) if len(reasons) == len(record.about) else None
         if reasons:
             return max(reasons)
-        kind, _, name = (record.by or "").partition(":")
+        return self._reason_for_fix(record.by or "", held)
+
+    def _reason_for_fix(self, by: str, held: dict[str, str]) -> str | None:
+        kind, _, name = by.partition(":")
         if kind == "rule" and (paths := self._store.rule_files().get(name)):
             return self._reason_for_rule(text.decode(files.read(paths[0])), held)
-        return self._owner_named_in(record.by or "")
+        return self._owner_named_in(by)
 
     def _reason_for_rule(self, document: str, held: dict[str, str]) -> str | None:
         if self._store.team:  # a rule gets there only by the user's own command
@@ -145,16 +148,20 @@ class Outbox:
             rule = rules.parse("", document)
         if owner := self._reason_among(self._projects_named(rule.scope.repos)) or self._owner_named_in(document):
             return owner
+        reason = self._reason_for_lessons(rule, held)
+        return None if reason == WITHDRAWN and rule.is_guarded else reason  # such a rule outlives its lessons
+
+    def _reason_for_lessons(self, rule: Rule, held: dict[str, str]) -> str | None:
+        """None unless every lesson behind the rule is held whole."""
         behind = [{each.id for each in self._catalog.linked(lesson) if each.origin} for lesson in rule.lessons]
         if not behind or not all(records and records <= held.keys() for records in behind):
             return None
-        reason = max(held[record] for records in behind for record in records)
-        return None if reason == WITHDRAWN and rule.is_guarded else reason  # such a rule outlives its lessons
+        return max(held[record] for record in set().union(*behind))
 
     def _project_of(self, record: Record) -> Project | None:
         if record.origin is None:
             return None
-        project: Project = self._project_at(_place(record.origin))
+        project: Project = self._project_at(record.origin.place)
         if project.remote == UNKNOWN and _was_captured_in_place(record):  # in a folder that has gone since
             return project._replace(remote=None)
         return project
@@ -214,9 +221,13 @@ def _withdrawn(group: list[Record]) -> set[str]:
     """The retracted records, but for the events whose words a living lesson still has."""
     retracted = retracted_ids(group)
     for lesson in lessons.derive(group) if retracted else ():
-        living = {event.fingerprint for event in lesson.events if event.id in lesson.current}
+        living = {event.fingerprint for event in lesson.wordings}
         retracted -= {event.id for event in lesson.events if event.fingerprint in living}
     return retracted
+
+
+def _moved(records: list[Record]) -> set[str]:
+    return {each for mark in records if isinstance(mark, Mark) and mark.by == MOVED for each in mark.about}
 
 
 def _is_retraction(record: Record) -> bool:
@@ -228,7 +239,3 @@ def _was_captured_in_place(record: Record) -> bool:
     if not isinstance(record, Event) or not record.origin.machine or record.origin.memory_store:
         return False
     return bool(record.origin.project) and record.origin.at[:19] == record.captured_at[:19]
-
-
-def _place(origin: Origin) -> Origin:
-    return origin._replace(at="", session=None, estimated=False)

@@ -124,14 +124,6 @@ def waiting(git: Git, store: Store) -> tuple[int, tuple[Held, ...]]:
     return len(paths) - len(reasons), held
 
 
-def unsynced(git: Git, store: Store) -> int:
-    return waiting(git, store)[0]
-
-
-def held(git: Git, store: Store) -> tuple[Held, ...]:
-    return waiting(git, store)[1]
-
-
 @contextmanager
 def _changing(git: Git) -> Iterator[None]:
     """Take the lock, end a merge that was killed, and check that the user is not at other work in the store."""
