@@ -93,11 +93,7 @@ def addressed(catalog: Catalog, lessons: Sequence[Lesson], by: str) -> list[Mark
 
 
 def run(
-    env: Env,
-    verb: str,
-    ids: tuple[str, ...],
-    store_name: str | None,
-    decide: Callable[[Catalog, list[Lesson]], Change]
+    env: Env, verb: str, ids: tuple[str, ...], store_name: str | None, decide: Callable[[Catalog, list[Lesson]], Change]
 ) -> Changed:
     redact = Redactor(env.home)
     with changing(env) as changes:

@@ -82,7 +82,6 @@ class Catalog:
         found = map(self._heading, self._rows(f"SELECT {_HEADING} FROM lessons WHERE feedback"))
         return sorted(found, key=lambda each: (-each.rank, each.id))
 
-
     @cached_property
     def rule_names(self) -> set[str]:
         return set(self.store.rule_files())
