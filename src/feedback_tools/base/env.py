@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -52,6 +53,14 @@ class Env:
 
     def explain(self, error: OSError | Problem) -> str:
         return str(self.problem(error))
+
+    @contextmanager
+    def or_warn(self, opening: str = "") -> Iterator[None]:
+        """Turn a failure into a warning, so that one bad file or store does not stop the rest."""
+        try:
+            yield
+        except (OSError, Problem) as error:
+            self.warn(opening + self.explain(error))
 
     def path(self, typed: str) -> Path:
         """A path as the user typed it, made absolute."""

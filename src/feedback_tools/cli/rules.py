@@ -10,7 +10,7 @@ from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, one_line
-from feedback_tools.cli import options, reporting, screen
+from feedback_tools.cli import options, screen
 from feedback_tools.cli.options import rule_names
 from feedback_tools.cli.replay import replay
 from feedback_tools.cli.reporting import (
@@ -151,6 +151,19 @@ def show_retired(out: Screen, retired: Retired) -> None:
     show_run(out, retired.run)
 
 
+def _show_shared(out: Screen, shared: Shared) -> None:
+    if shared.run is None:
+        out.line(f"The store {shared.store} has this rule already.")
+        return
+    out.line((f"Shared rule {shared.name} with {shared.store}:", "green"))
+    out.quote(shared.document.rstrip())
+    show_replaced(out, map(str.rstrip, shared.replaced))
+    show_redacted(out, shared.redacted)
+    if not shared.synced:
+        out.line(f"To send it: feedback-tools store sync {shared.store}")
+    show_run(out, shared.run)
+
+
 # Writing a rule in the user's editor.
 
 
@@ -199,33 +212,7 @@ def _until_valid(env: Env, store: Store, name: str, draft: RuleDraft) -> SavedRu
                 raise Problem(problem.code, "the rule was not saved.") from None
 
 
-# rules share.
-
-
-def _show_shared(out: Screen, shared: Shared) -> None:
-    if shared.run is None:
-        out.line(f"The store {shared.store} has this rule already.")
-        return
-    out.line((f"Shared rule {shared.name} with {shared.store}:", "green"))
-    out.quote(shared.document.rstrip())
-    show_replaced(out, map(str.rstrip, shared.replaced))
-    reporting.show_redacted(out, shared.redacted)
-    if not shared.synced:
-        out.line(f"To send it: feedback-tools store sync {shared.store}")
-    reporting.show_run(out, shared.run)
-
-
-@click.command()
-@click.argument("name", shell_complete=rule_names)
-@click.option("--to", required=True, metavar="STORE", help="The store that gets it, such as a team's.")
-@click.option("--store", metavar="NAME", help="The store that has it, if several do.")
-@reports(_show_shared)
-def share(env: Env, name: str, to: str, store: str | None) -> Shared:
-    """Copy a rule to another store, without its lessons.
-
-    Example: feedback-tools rules share ask-first --to team
-    """
-    return editing.share(env, name, to, store)
+# The commands.
 
 
 _name = click.argument("name", shell_complete=rule_names)
@@ -313,5 +300,17 @@ def retire(env: Env, name: str, store: str | None) -> Retired:
     return editing.retire(env, name, store)
 
 
-rules.add_command(share)
+@rules.command()
+@_name
+@click.option("--to", required=True, metavar="STORE", help="The store that gets it, such as a team's.")
+@click.option("--store", metavar="NAME", help="The store that has it, if several do.")
+@reports(_show_shared)
+def share(env: Env, name: str, to: str, store: str | None) -> Shared:
+    """Copy a rule to another store, without its lessons.
+
+    Example: feedback-tools rules share ask-first --to team
+    """
+    return editing.share(env, name, to, store)
+
+
 rules.add_command(replay)

@@ -8,8 +8,7 @@ Every output is a function of the rules in force, `deliver`. Outputs are never j
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -102,17 +101,14 @@ def _accepted(env: Env) -> dict[Path, Rule]:
     stores = _registered(env) if paths else []
     rules = {}
     for path in paths:
-        try:
+        with env.or_warn():
             status = path.stat()
             record = _acceptance(path, (status.st_ino, status.st_mtime_ns, status.st_size))
-        except (OSError, Problem) as error:
-            env.warn(env.explain(error))
-            continue
-        if store := _store_of(record, stores):
-            rules[path] = store.confined(record.rule)
-        else:  # the store has left the registry, or that is damaged: the rule must not widen
-            repos = load_ledger(env).store_repos.get(path.parent.name, record.rule.store_repos)
-            rules[path] = replace(record.rule, store=record.store, store_repos=repos)
+            if store := _store_of(record, stores):
+                rules[path] = store.confined(record.rule)
+            else:  # the store has left the registry, or that is damaged: the rule must not widen
+                repos = load_ledger(env).store_repos.get(path.parent.name, record.rule.store_repos)
+                rules[path] = replace(record.rule, store=record.store, store_repos=repos)
     return rules
 
 
@@ -216,10 +212,10 @@ def write_outputs(env: Env) -> None:
     save_ledger(env, ledger)  # first, so that a kill strands no copy
     for path in map(Path, ledger.copies):
         if path.parent.parent in outlets.folders:
-            with _or_warn(env, path):
+            with env.or_warn(f"the rules in {path} are out of date: "):
                 _write_copy(env, path, outputs.get(path))
     for path in filter(has_block, outlets.rulebooks):  # one that the user took out stays out
-        with _or_warn(env, path):
+        with env.or_warn(f"the rules in {path} are out of date: "):
             _write_changed(path, _with_block(path, outputs[path].decode()))
     save_ledger(env, replace(ledger, copies=tuple(filter(os.path.exists, ledger.copies))))
 
@@ -231,14 +227,6 @@ def _claimed(env: Env, accepted: dict[Path, Rule], outlets: Outlets) -> Ledger:
     repos = {folder_name(store.name): store.repos for store in _registered(env) if store.is_dedicated}
     repos |= {path.parent.name: rule.store_repos for path, rule in accepted.items()}
     return replace(ledger, copies=tuple(sorted(places.union(ledger.copies))), store_repos=ledger.store_repos | repos)
-
-
-@contextmanager
-def _or_warn(env: Env, output: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, Problem) as error:
-        env.warn(f"the rules in {output} are out of date: {env.explain(error)}")
 
 
 def outlets_here(env: Env) -> Outlets:
@@ -331,7 +319,7 @@ def save_ledger(env: Env, ledger: Ledger) -> None:
 def loaded_by(env: Env, host: Host) -> list[Rule]:
     """The rules in force that this host gets: from a copy or its block, with the brief, or as a reminder."""
     rules, folder = rules_in_force(env), host.guidance.rules_folder
-    copies = set(_present_copies(folder, rules)) if folder else set()
+    copies = _present_copies(folder, rules) if folder else set()
     in_block = has_current_block(host)
 
     def is_loaded(rule: Rule) -> bool:
@@ -342,15 +330,14 @@ def loaded_by(env: Env, host: Host) -> list[Rule]:
     return list(filter(is_loaded, rules))
 
 
-def _present_copies(folder: Path, rules: list[Rule]) -> Iterator[str]:
-    for rule in rules:
-        if says(read_copy(copy_path(folder, rule)), copy := render_copy(rule)):
-            yield copy
+def _present_copies(folder: Path, rules: list[Rule]) -> set[str]:
+    copies = {copy_path(folder, rule): render_copy(rule) for rule in rules}
+    return {copy for path, copy in copies.items() if says(read_copy(path), copy)}
 
 
 def missing_copies(env: Env, rules: list[Rule]) -> list[Rule]:
     """The rules whose copy is gone from a rules folder, or no longer says them."""
-    present = [set(_present_copies(folder, rules)) for folder in outlets_here(env).folders]
+    present = [_present_copies(folder, rules) for folder in outlets_here(env).folders]
     return [rule for copy, rule in _carriers(rules).items() if any(copy not in each for each in present)]
 
 

@@ -2,14 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from feedback_tools import hosts
 from feedback_tools.base.env import Env
-from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, one_line, printable
 from feedback_tools.hosts import delivery, projects
 from feedback_tools.hosts.host import Host
@@ -19,7 +17,7 @@ from feedback_tools.records.rules import Rule, distinct, fitting_brief, in_brief
 from feedback_tools.rules import arrivals, stored
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog, Heading
-from feedback_tools.store.folder import DEFAULT, Store
+from feedback_tools.store.folder import DEFAULT
 from feedback_tools.store.registry import ShortIds
 
 LIMIT = 9000
@@ -40,7 +38,7 @@ class Source(NamedTuple):
 
     def covered_by(self, rules: Iterable[Rule]) -> "Source":
         """A rule that has left the store covers nothing, though it loads until the next sync."""
-        events = self.listed & _listed_by(rules)
+        events = self.listed & {event for rule in rules for event in rule.lessons}
         return self._replace(covered=self.covered | self.catalog.lessons_of(events))
 
     def lessons_for(self, project: Project) -> list[Heading]:
@@ -84,7 +82,7 @@ class Brief:
 def holdings(env: Env, host: Host) -> Holdings:
     """Read the host's rules and the stores. An accepted rule holds even while its store cannot be read."""
     rules: list[Rule] = []
-    with or_warn(env):
+    with env.or_warn():
         rules = delivery.loaded_by(env, host)
     return Holdings(sources(env, [rule for rule in rules if not rule.is_for_some_repos]), tuple(rules))
 
@@ -92,22 +90,14 @@ def holdings(env: Env, host: Host) -> Holdings:
 def sources(env: Env, covering: Sequence[Rule]) -> tuple[Source, ...]:
     """The stores that can be read, for an agent that is given these rules."""
     found = []
-    with or_warn(env):
+    with env.or_warn():
         for store in {store.path: store for store in registry.present(env)}.values():
-            with or_warn(env):
-                found.append(_source(env, store).covered_by(covering))
+            listed: frozenset[str] = frozenset()
+            with env.or_warn():
+                listed = frozenset(event for rule in stored.usable(env, store) for event in rule.lessons)
+            with env.or_warn():
+                found.append(Source(Catalog(env, store), listed).covered_by(covering))
     return tuple(found)
-
-
-def _source(env: Env, store: Store) -> Source:
-    rules: list[Rule] = []
-    with or_warn(env):
-        rules = list(filter(None, stored.read_all(env, store).values()))
-    return Source(Catalog(env, store), _listed_by(rules))
-
-
-def _listed_by(rules: Iterable[Rule]) -> frozenset[str]:
-    return frozenset(event for rule in rules for event in rule.lessons)
 
 
 def reach(held: Holdings, project: Project) -> Reach:
@@ -139,7 +129,7 @@ def brief(env: Env, folder: Path, host: Host | None = None, may_nudge: Callable[
     """Word what reaches the folder's project. `may_nudge` is asked only when lessons are ready to be refined."""
     held = holdings(env, host or hosts.with_memories(env))
     found = Reach((), (), (), ())
-    with or_warn(env):
+    with env.or_warn():
         found = reach(held, projects.project_at(env, folder))
     parts = _rule_lines(found)
     if lines := fitted(found.lessons, ShortIds.of_events(env), room_for_lessons(found)):
@@ -189,7 +179,7 @@ def _lines_that_fit(lessons: Sequence[Heading], ids: ShortIds, width: int, room:
 def _unseen_rules(env: Env, held: Holdings) -> list[str]:
     count = 0
     for source in held.stores:
-        with or_warn(env):
+        with env.or_warn():
             count += len(arrivals.unseen(env, source.catalog))
     return [f"{counted(count, 'unseen rule')} (feedback-tools store sync)"] if count else []
 
@@ -198,17 +188,8 @@ def _ready_lessons(env: Env, held: Holdings) -> list[str]:
     ready = []
     for source in held.stores:
         store = source.catalog.store
-        with or_warn(env):
+        with env.or_warn():
             if not store.team and (count := source.catalog.count_ready()):
                 where = "" if store.name == DEFAULT else f" in store {store.name[:30]}"
                 ready.append(counted(count, "lesson") + where)
     return [f"{', '.join(ready[:3])} ready for /refine-guidance"] if ready else []
-
-
-@contextmanager
-def or_warn(env: Env) -> Iterator[None]:
-    """Turn a failure to read into a warning: one bad store must not cost the others, or the session's start."""
-    try:
-        yield
-    except (OSError, Problem) as error:
-        env.warn(env.explain(error))

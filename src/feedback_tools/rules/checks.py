@@ -134,16 +134,10 @@ def _without_secrets(env: Env, entry: Entry, place: Place, redact: Redactor) -> 
         if private and key in EXAMPLES:
             env.warn(f"an example under `{key}` is not kept: it seems to hold a secret or a home folder.")
             kept[key] = [value for value in values(entry, key) if value not in private]
-        else:
-            _require_patterns(private, key, place)
+        elif not all(map(_PATTERN_SIGN.search, private)):  # a pattern for secrets looks like one
+            finding = f"`{key}` seems to hold a secret or a home folder"
+            raise Mistake((*place, key), finding, "Write a pattern that matches it.")
     return {key: value for key, value in kept.items() if value}
-
-
-def _require_patterns(seeming_secrets: list[str], key: str, place: Place) -> None:
-    """A pattern for secrets looks like one."""
-    if not all(map(_PATTERN_SIGN.search, seeming_secrets)):
-        finding = f"`{key}` seems to hold a secret or a home folder"
-        raise Mistake((*place, key), finding, "Write a pattern that matches it.")
 
 
 def _require_true_examples(entry: Entry, place: Place) -> None:

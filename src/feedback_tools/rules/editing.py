@@ -106,12 +106,8 @@ def promote(
 def store_for(env: Env, name: str, store_name: str | None) -> Store:
     """Where a rule of this name is, or else where a new one goes."""
     checks.require_valid_name(env, name)
-    try:
-        return stored.find(env, name, store_name)
-    except Problem as problem:
-        if problem.code != "no-such-rule":
-            raise
-        return registry.resolve(env, store_name or DEFAULT)
+    holding = (store for store in stored.searched(env, store_name) if name in store.rule_files())
+    return next(holding, None) or registry.resolve(env, store_name or DEFAULT)
 
 
 def document_of(store: Store, name: str) -> str:
@@ -337,12 +333,12 @@ def retire(env: Env, name: str, store_name: str | None) -> Retired:
     with changing(env) as changes:
         run = _just_retired(env, name, store_name)
         # A run that was stopped has done the work. Going on could retire a namesake in another store.
-        if run and (run.id == changes.run or not _is_left(env, name, store_name)):
+        if run and (run.id == changes.run or not _retirable(env, name, store_name)):
             changes.run, changes.asked = run.id, journal.steps_of(env, run)
             store, rule = registry.resolve(env, changes.asked.store_name or DEFAULT), _removed_by(changes.asked, name)
             marked = Catalog(env, store).lessons_of(rule.lessons if rule else ())
         else:
-            store = _store_to_retire_from(env, name, store_name)
+            store = _retirable(env, name, store_name) or stored.find(env, name, store_name)  # which then refuses
             checks.require_meant(store, store_name)
             store.require_writable()
             catalog, rule = Catalog(env, store), stored.read_all(env, store).get(name)
@@ -383,7 +379,7 @@ def retirement(env: Env, catalog: Catalog, name: str) -> Change:
 def resting_only_on(env: Env, catalog: Catalog, lessons: list[Lesson]) -> Iterator[str]:
     """The names of the rules that would have no living lesson without these."""
     going = {lesson.id for lesson in lessons}
-    for rule in filter(None, stored.read_all(env, catalog.store).values()):
+    for rule in stored.usable(env, catalog.store):
         behind = {lesson.id for lesson in catalog.lessons_behind(rule)}
         if behind and behind <= going:
             yield rule.name
@@ -397,10 +393,14 @@ def _just_retired(env: Env, name: str, store_name: str | None) -> Run | None:
     return None
 
 
-def _is_left(env: Env, name: str, store_name: str | None) -> bool:
+def _retirable(env: Env, name: str, store_name: str | None) -> Store | None:
+    """The store to retire a rule from. One that has left its store loads until the next sync, so it counts too."""
     with suppress(Problem):
-        return bool(_store_to_retire_from(env, name, store_name))
-    return False
+        return stored.find(env, name, store_name)
+    for rule in delivery.rules_in_force(env):
+        if rule.name == name and store_name in (None, rule.store):
+            return registry.resolve(env, rule.store)
+    return None
 
 
 def _removed_by(steps: Steps, name: str) -> Rule | None:
@@ -410,14 +410,3 @@ def _removed_by(steps: Steps, name: str) -> Rule | None:
         (document,) = filter(None, documents)
         return rules.parse(name, text.decode(journal.unpacked(document)))
     return None
-
-
-def _store_to_retire_from(env: Env, name: str, store_name: str | None) -> Store:
-    """A rule that has left its store loads until the next sync, so it can still be retired."""
-    try:
-        return stored.find(env, name, store_name)
-    except Problem:
-        for rule in delivery.rules_in_force(env):
-            if rule.name == name and store_name in (None, rule.store):
-                return registry.resolve(env, rule.store)
-        raise

@@ -13,7 +13,6 @@ from feedback_tools.records import guard_entries
 from feedback_tools.records.projects import Origin, Project
 from feedback_tools.records.rules import Rule, distinct, worded
 from feedback_tools.rules import brief
-from feedback_tools.rules.brief import or_warn
 from feedback_tools.runs.changing import changing
 from feedback_tools.runs.journal import Rewrite, Steps, packed
 from feedback_tools.store import owners, registry
@@ -38,9 +37,9 @@ def wording_to_publish(env: Env, project: Project, catalog: Catalog, heading: He
     if lesson is None:
         return None
     own = [each for each in lesson.sightings if _is_own(env, project, each.origin)]
-    if len(own) == len(lesson.sightings) or any(each.record == lesson.shown.id for each in own):
-        return heading.line
     records = {each.record for each in own}
+    if len(own) == len(lesson.sightings) or lesson.shown.id in records:
+        return heading.line
     summaries = [event.summary for event in lesson.events if event.id in records and event.id in lesson.current]
     if summaries:
         return summaries[-1]
@@ -49,7 +48,7 @@ def wording_to_publish(env: Env, project: Project, catalog: Catalog, heading: He
 
 def _is_foreign(env: Env, project: Project, rule: Rule) -> bool:
     """A team's rule is of whoever hosts its store. Lessons that cannot be found could be anyone's."""
-    with or_warn(env):
+    with env.or_warn():
         store = registry.resolve(env, rule.store)
         hosted = checkouts.remotes_of(store.path).own if store.team else None
         if hosted and not is_folder(hosted) and not _has_owner_of(project, hosted):

@@ -10,7 +10,7 @@ from pathlib import Path
 from feedback_tools import hosts
 from feedback_tools.base import checkouts, files, markdown, text, yamltext
 from feedback_tools.base.env import Env, expand
-from feedback_tools.base.errors import Problem, cause
+from feedback_tools.base.errors import cause
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import Word, one_line
 from feedback_tools.hosts import projects, selection
@@ -19,7 +19,6 @@ from feedback_tools.lessons import search, similarity
 from feedback_tools.lessons.search import Filters
 from feedback_tools.lessons.similarity import FAINT, MOST_MATCHES, NearLesson, Neighbours
 from feedback_tools.memories import memory
-from feedback_tools.memories.folder import MemoryStore
 from feedback_tools.records.projects import Project
 from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
@@ -77,7 +76,9 @@ def split(source: GuidanceFile, content: str) -> Iterator[Passage]:
             heading = passage.lstrip("# ")
             if len(heading.split()) < _WORDS_OF_A_RULE:
                 continue
-        if _instructs(passage, in_header=number <= header_lines):
+        if number <= header_lines and not passage.startswith("description:"):
+            continue
+        if any(map(str.isalpha, passage)):
             yield Passage(source, number, heading, passage)
 
 
@@ -102,12 +103,6 @@ def _blocks(lines: list[str]) -> dict[int, list[str]]:
     return blocks
 
 
-def _instructs(passage: str, *, in_header: bool) -> bool:
-    if in_header:
-        return passage.startswith("description:")
-    return any(map(str.isalpha, passage))
-
-
 def of_user(env: Env) -> list[Passage]:
     return _passages(env, _sources_in([host.guidance.of_user() for host in hosts.every(env)]))
 
@@ -116,11 +111,6 @@ def of_project(env: Env, folder: Path) -> list[Passage]:
     """From the folder upwards, as a host reads it."""
     levels = list(dict.fromkeys([folder, *folder.parents, checkouts.root_of(folder)]))
     return _passages(env, _sources_in([host.guidance.of_project(levels) for host in hosts.every(env)]))
-
-
-def _in_memories(env: Env, stores: Iterable[MemoryStore]) -> list[Passage]:
-    paths = [each.path for contents in memory.survey(env, list(stores)) for each in contents.memories]
-    return _passages(env, [GuidanceFile(path, GuidanceType.MEMORY, path.stem) for path in paths])
 
 
 def _sources_in(all_places: list[GuidancePlaces]) -> Iterator[GuidanceFile]:
@@ -220,43 +210,34 @@ def find_guidance(env: Env, query: str, folder: Path, store_name: str | None, al
     memory_stores = (
         selection.find(env, selection.Selection()) if all_projects else selection.stores_loaded_in(env, folder)
     )
-    told = of_project(env, folder) + of_user(env) + _in_memories(env, memory_stores)
-    redact = Redactor(env.home)
-    matches = tuple(_match(passage, redact) for passage in _passages_like(query, told))
+    paths = [each.path for contents in memory.survey(env, list(memory_stores)) for each in contents.memories]
+    remembered = _passages(env, [GuidanceFile(path, GuidanceType.MEMORY, path.stem) for path in paths])
+    matches = tuple(_matches(query, of_project(env, folder) + of_user(env) + remembered, Redactor(env.home)))
     lessons: list[EarlierLesson] = []
     for store in _stores(env, store_name, project):
-        try:
+        with env.or_warn(f"the lessons of {store.name} were not searched: "):
             lessons += _lessons_like(env, query, store)
-        except (OSError, Problem) as error:
-            env.warn(f"the lessons of {store.name} were not searched: {env.explain(error)}")
     return AlreadySaid(matches, tuple(lessons))
 
 
-def _passages_like(query: str, everything: list[Passage]) -> list[Passage]:
-    by_place = {(passage.source.path, passage.line): passage for passage in everything}
-    passages = list(by_place.values())
-    texts = [passage.title_and_body for passage in passages]
-    *vectors, asked = similarity.vectors([*texts, (query, "")])
-    return [passages[number] for number, _ in Neighbours(vectors).nearest(asked, _MOST_PASSAGES, FAINT)]
-
-
-def _match(passage: Passage, redact: Redactor) -> GuidanceMatch:
-    source = passage.source
-    return GuidanceMatch(str(source.path), passage.line, source.type, source.name, one_line(redact(passage.text), 600))
+def _matches(query: str, everything: list[Passage], redact: Redactor) -> Iterator[GuidanceMatch]:
+    passages = list({(passage.source.path, passage.line): passage for passage in everything}.values())
+    *vectors, asked = similarity.vectors([*(passage.title_and_body for passage in passages), (query, "")])
+    for number, _ in Neighbours(vectors).nearest(asked, _MOST_PASSAGES, FAINT):
+        found, source = passages[number], passages[number].source
+        yield GuidanceMatch(str(source.path), found.line, source.type, source.name, one_line(redact(found.text), 600))
 
 
 def _stores(env: Env, store_name: str | None, project: Project) -> list[Store]:
     """A store that is named but has no feedback for here stands for all, since that must lie elsewhere."""
-    try:
+    with env.or_warn("lessons were not searched: "):
         reaching = [store for store in registry.present(env) if not store.team and store.reaches(project)]
         named = registry.resolve(env, store_name, with_project=True) if store_name else None
         if not (named and named.reaches(project) and Catalog(env, named).headings()):
             return reaching
         # A capture into the default store is passed on to these.
         return [named, *(store for store in reaching if store.is_dedicated and named.name == DEFAULT)]
-    except (OSError, Problem) as error:
-        env.warn(f"lessons were not searched: {env.explain(error)}")
-        return []
+    return []
 
 
 def _lessons_like(env: Env, query: str, store: Store) -> list[EarlierLesson]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from feedback_tools.base import clock
 from feedback_tools.base.env import Env
-from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import Word
 from feedback_tools.hosts import delivery
 from feedback_tools.records.lessons import Lesson
@@ -13,9 +12,8 @@ from feedback_tools.records.projects import Project
 from feedback_tools.records.relapses import Status, occasions_of, relapses_among
 from feedback_tools.records.rules import NAME, Rule, RuleReport, for_editing
 from feedback_tools.rules import stored
-from feedback_tools.store import registry
 from feedback_tools.store.catalog import Catalog
-from feedback_tools.store.folder import DEFAULT, Store
+from feedback_tools.store.folder import Store
 
 
 class State(Word):
@@ -65,10 +63,8 @@ def list_rules(env: Env, store_name: str | None, project: Project | None) -> Rul
     listed: list[ListedRule] = []
     for store in _stores(env, store_name):
         loaded_here = {rule.name: rule for rule in loaded if rule.store == store.name}
-        try:
+        with env.or_warn():
             listed += _of_store(env, Catalog(env, store), loaded_here, project)
-        except (OSError, Problem) as error:
-            env.warn(env.explain(error))
     size, block_in = delivery.checked_load(env)
     if project:
         briefed = [rule for rule in loaded if rule.is_briefed and rule.applies_in(project)]
@@ -90,8 +86,7 @@ def show(env: Env, name: str, store_name: str | None) -> ShownRule:
 
 
 def _stores(env: Env, store_name: str | None) -> list[Store]:
-    stores = [registry.resolve(env, store_name)] if store_name else registry.present(env)
-    return sorted((store for store in stores if store.registered), key=lambda store: store.name != DEFAULT)
+    return [store for store in stored.searched(env, store_name) if store.registered]
 
 
 def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Project | None) -> Iterator[ListedRule]:
@@ -103,7 +98,7 @@ def _of_store(env: Env, catalog: Catalog, loaded: dict[str, Rule], project: Proj
         since = rule.since or _first_promoted(rule, lessons)
         yield ListedRule(
             replace(rule, lessons=tuple(lesson.id for lesson in lessons), since=since),
-            relapses=sum(map(_relapses, lessons)),
+            relapses=sum(relapses_among(occasions_of(list(each.sightings)), each.fixes) for each in lessons),
             loaded=rule.name in loaded and state != State.UNSEEN,
             state=state,
             size=_size(rule),
@@ -127,10 +122,6 @@ def _first_promoted(rule: Rule, lessons: list[Lesson]) -> str | None:
     """For a rule that does not say when it was made."""
     times = [fix.at for lesson in lessons for fix in lesson.fixes if fix.rule == rule.name]
     return clock.whole_seconds(min(times)) if times else None
-
-
-def _relapses(lesson: Lesson) -> int:
-    return relapses_among(occasions_of(list(lesson.sightings)), lesson.fixes)
 
 
 def _size(rule: Rule) -> int:

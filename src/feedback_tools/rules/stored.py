@@ -22,10 +22,16 @@ def path_of(store: Store, name: str) -> Path:
     return next(iter(store.rule_files().get(name, [])), store.rules / f"{name}.md")
 
 
-def find(env: Env, name: str, store_name: str | None) -> Store:
-    """The store that has a rule of this name, usable or not: the one named, or else the default, with a team's last."""
+def searched(env: Env, store_name: str | None) -> list[Store]:
+    """The store that is named, or else all: the default first, and a team's last."""
     stores = [registry.resolve(env, store_name)] if store_name else registry.present(env)
-    for store in sorted(stores, key=lambda store: (store.name != DEFAULT, store.team)):
+    return sorted(stores, key=lambda store: (store.name != DEFAULT, store.team))
+
+
+def find(env: Env, name: str, store_name: str | None) -> Store:
+    """The first store that has a rule of this name, usable or not."""
+    stores = searched(env, store_name)
+    for store in stores:
         if name in store.rule_files():
             return store
     from difflib import get_close_matches
@@ -60,13 +66,17 @@ def read_all(env: Env, store: Store) -> dict[str, Rule | None]:
     rules: dict[str, Rule | None] = {}
     for name, (path, *in_conflict) in store.rule_files().items():
         if NAME.fullmatch(name):
-            rules[name] = None if in_conflict else _usable(env, path)
+            rules[name] = None if in_conflict else _read_or_warn(env, path)
         else:
             env.warn(f"skipped {path}: a rule's name may hold only small letters, digits, - and _. Rename it.")
     return rules
 
 
-def _usable(env: Env, path: Path) -> Rule | None:
+def usable(env: Env, store: Store) -> list[Rule]:
+    return list(filter(None, read_all(env, store).values()))
+
+
+def _read_or_warn(env: Env, path: Path) -> Rule | None:
     try:
         rule = read(path)
     except Problem as problem:

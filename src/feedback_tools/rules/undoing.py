@@ -111,12 +111,9 @@ def _accept_restored(env: Env, store: Store, steps: Steps) -> None:
 
 def _unload(env: Env, stake: AtStake) -> list[str]:
     """After a stopped undo the lessons are gone already, and only the ids in a rule show that it rested on them."""
-    rules = filter(None, stored.read_all(env, stake.store).values())
+    rules = stored.usable(env, stake.store)
     resting = [rule for rule in rules if rule in stake.retiring or stake.going.intersection(rule.lessons)]
-    if not resting:
-        return []
-    catalog = Catalog(env, stake.store)
-    retired = [rule.name for rule in resting if not stored.stands(catalog, rule)]
+    retired = [rule.name for rule in resting if not stored.stands(Catalog(env, stake.store), rule)]
     delivery.accept(env, stake.store, dict.fromkeys(retired))
     return retired
 
@@ -136,7 +133,7 @@ def _retiring(env: Env, store: Store, going: set[str], steps: Steps) -> tuple[Ru
         sightings = {each.record for lesson in catalog.lessons_behind(rule) for each in lesson.sightings}
         return bool(sightings) and sightings <= going and not rule.is_guarded
 
-    rules = filter(None, stored.read_all(env, store).values())
+    rules = stored.usable(env, store)
     return tuple(rule for rule in rules if rests_on_the_run(rule) and stored.path_of(store, rule.name) not in written)
 
 
