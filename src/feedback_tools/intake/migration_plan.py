@@ -39,10 +39,6 @@ from feedback_tools.store.git import Git
 from feedback_tools.store.registry import ShortIds
 
 _MAY_MISS = "duplicates from other machines may be missed"
-_IS_TRACKED = (
-    "is tracked in its project's repository, so retain is proposed: "
-    "a removal there would reach everyone who shares it, and your store does not."
-)
 
 
 @dataclass(frozen=True)
@@ -117,14 +113,13 @@ def _draft(env: Env, request: Request, stores: Destinations, warnings: list[str]
     tracked = [source for source in sources if _is_tracked(env, source)]
     staying = {item.id: migration.TRACKED for item in items if item.source in tracked}
     staying |= dict.fromkeys(retained, migration.RETAINED_BEFORE)
-    warnings = [*warnings, *(f"{env.tilde(source.path)} {_IS_TRACKED}" for source in tracked)]
     plan: MigrationPlan = Plan(
         id=clock.new_id(),
         store=stores.addressed.name,
         items=tuple(_with_proposals(env, stores, items, staying)),
         skipped=memory.skipped_in(surveyed),
         unreadable=memory.unreadable_stores(surveyed),
-        warnings=(*warnings, *mount_warnings(env, sources, stores.addressed, _mount_points())),
+        warnings=(*warnings, *_place_warnings(env, sources, tracked, stores.addressed)),
         retained_before=0 if request.include_retained else len(retained),
     )
     return MIGRATION.with_earlier_decisions(env, plan, stores)
@@ -320,6 +315,15 @@ def _best(kind: MatchKind, near: dict[str, tuple[float, str]], redact: Redactor 
 # Only this table shows a bind mount from the same disk, which `os.path.ismount` misses.
 _MOUNT_TABLE = Path("/proc/self/mountinfo")
 _ESCAPED_BYTE = re.compile(rb"\\([0-7]{3})")
+
+
+def _place_warnings(env: Env, sources: list[MemoryStore], tracked: list[MemoryStore], store: Store) -> Iterator[str]:
+    for source in tracked:
+        yield (
+            f"{env.tilde(source.path)} is tracked in its project's repository, so retain is proposed: "
+            "a removal there would reach everyone who shares it, and your store does not."
+        )
+    yield from mount_warnings(env, sources, store, _mount_points())
 
 
 def _is_tracked(env: Env, source: MemoryStore) -> bool:

@@ -33,9 +33,10 @@ from feedback_tools.records.lessons import memory_line
 from feedback_tools.records.projects import Project
 from feedback_tools.records.relapses import Status
 from feedback_tools.rules import brief
-from feedback_tools.rules.brief import Holdings
+from feedback_tools.rules.brief import Holdings, Source
 from feedback_tools.runs import indexes
 from feedback_tools.store.catalog import Heading
+from feedback_tools.store.folder import Store
 from feedback_tools.store.registry import ShortIds
 
 _REASON = 100
@@ -268,19 +269,22 @@ def _unbriefed(env: Env, pending: MigrationPlan, routes: Decisions, stores: Dest
     return len(lost)
 
 
+def _source_of(held: Holdings, store: Store) -> Source | None:
+    return next((source for source in held.stores if source.catalog.store.path == store.path), None)
+
+
 def _leaving(
     pending: MigrationPlan, routes: Decisions, stores: Destinations, held: Holdings
 ) -> dict[MemoryStore, dict[str, Heading]]:
     """The lessons that leave each memory store and that only a brief can bring back, by id."""
     entries_in = cache(indexes.entries_in)
-    sources = {source.catalog.store.path: source for source in reversed(held.stores)}
     leaving: dict[MemoryStore, dict[str, Heading]] = defaultdict(dict)
     for item in pending.items:
         decision = routes[item.id]
         if decision.route is not Route.CAPTURE and not decision.duplicate_of:
             continue
         original = decision.duplicate_of or item.id
-        destination = sources.get(stores.of_memories([item.source])[0].path)
+        destination = _source_of(held, stores.of_memories([item.source])[0])
         stored = destination.catalog.heading(original) if destination else None
         if destination and stored and destination.hides(stored):
             continue

@@ -529,12 +529,11 @@ def overview(env: Env) -> Overview:
     """The plan as it is put up for approval."""
     plan = MINING.load(env)
     found = _Findings(env, plan, Destinations(env, plan.store))
-    lessons = [_to_record(each, found.decisions) for each in found.lessons.values()]
+    lessons = [_to_record(each, [found.decisions[key] for key in each.items]) for each in found.lessons.values()]
     return Overview(**vars(found.tally(env)), digest=MINING.digest(plan), lessons=lessons)
 
 
-def _to_record(finding: _Finding, by_item: batch.Decisions) -> ToRecord:
-    decisions = [by_item[item_id] for item_id in finding.items]
+def _to_record(finding: _Finding, decisions: list[Decision]) -> ToRecord:
     wordings = dict.fromkeys(text for each in decisions for text in (each.summary, each.lesson) if text)
     return ToRecord(
         summary=finding.summary,
