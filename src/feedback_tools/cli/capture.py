@@ -38,6 +38,9 @@ def _show(out: Screen, captured: Captured) -> None:
     out.line((verb, "green"), f"{out.id(captured.id)} in {captured.store}")
     out.line((out.path(captured.path), "dim"))
     _show_audience(out, captured.briefed)
+    _show_other_reach(out, captured)
+    if captured.relapsed:
+        out.line(("This is a relapse: it came up again after it was addressed.", "red"))
     show_redacted(out, captured.redacted)
     show_redactions(out, captured.redactions)
     if captured.replaced:
@@ -64,6 +67,14 @@ def _show_audience(out: Screen, briefed: Audience) -> None:
         out.line((_NOT_BRIEFED[briefed.obstacle].format(where=where, install=briefed.install_command), "yellow"))
     else:
         out.line(f"It will be briefed {where}.")
+
+
+def _show_other_reach(out: Screen, captured: Captured) -> None:
+    briefed = captured.briefed
+    if briefed.confined or briefed.obstacle not in (None, Obstacle.NO_HOOK, Obstacle.UNTRUSTED_HOOK):
+        return
+    where, flag = ("only in its own project", "--here") if briefed.everywhere else ("in every project", "--everywhere")
+    out.line(f"To brief it {where}: feedback-tools lessons edit {out.id(captured.id)} {flag}", hang=2)
 
 
 def _body(env: Env, file: str | None, given: str | None, amend: str | None) -> str:

@@ -5,15 +5,17 @@ import shlex
 import click
 
 from feedback_tools.base.env import Env
-from feedback_tools.base.text import counted
+from feedback_tools.base.redaction import Redactor
+from feedback_tools.base.text import counted, tidy
 from feedback_tools.cli import options, rules
 from feedback_tools.cli.options import rule_names
 from feedback_tools.cli.reporting import file_option, read_input, reports, show_redacted, show_run, with_short_ids
 from feedback_tools.cli.screen import Screen
-from feedback_tools.hosts.projects import project_at
-from feedback_tools.lessons import changes, listing
+from feedback_tools.hosts.projects import origin_in, project_at
+from feedback_tools.lessons import amending, changes, listing
 from feedback_tools.lessons.changes import Changed
 from feedback_tools.lessons.listing import Ranked, Ranking, Shown, Wanted
+from feedback_tools.records.projects import redacted_origin
 from feedback_tools.records.relapses import Status
 from feedback_tools.rules import editing, moving
 from feedback_tools.rules.editing import Retracted, SavedRule
@@ -41,6 +43,8 @@ def _show_lesson(out: Screen, lesson: Ranked, *, hints: bool) -> None:
     facts = []
     if lesson.projects:
         facts.append(f"from {', '.join(lesson.projects[:3])}{', …' if lesson.projects[3:] else ''}")
+    if lesson.everywhere:
+        facts.append("told everywhere")
     if lesson.store != DEFAULT:
         facts.append(f"in store {lesson.store}")
     if lesson.target:
@@ -128,6 +132,41 @@ def _show_changed(out: Screen, changed: Changed) -> None:
     out.line((f"{summary[0].upper()}{summary[1:]}.", "green"))
     show_redacted(out, changed.redacted)
     show_run(out, changed.run)
+
+
+@lessons.command()
+@_ids
+@click.option("--summary", metavar="TEXT", help="Its new words, in one line.")
+@click.option("--impact", type=options.IMPACT, metavar="LEVEL", help=f"Its new rating: {options.LEVELS}.")
+@click.option("--everywhere", is_flag=True, help="Tell it in every project.")
+@click.option("--here", is_flag=True, help="Tell it only in its own projects.")
+@click.option("--project", metavar="DIR", help="Make it this project's too.")
+@_in_store
+@reports(_show_changed)
+def edit(
+    env: Env,
+    ids: tuple[str, ...],
+    summary: str | None,
+    impact: str | None,
+    everywhere: bool,
+    here: bool,
+    project: str | None,
+    store: str | None,
+) -> Changed:
+    """Reword or rate lessons, or change where they are told.
+
+    Example: feedback-tools lessons edit ID --everywhere
+    """
+    if everywhere and here:
+        raise click.UsageError("give --everywhere or --here, not both.")
+    if summary is not None and not summary.strip():
+        raise click.UsageError("--summary is empty.")
+    if not (summary or impact or everywhere or here or project):
+        raise click.UsageError("give --summary, --impact, --everywhere, --here or --project.")
+    origin = origin_in(env, str(env.project_folder(project))) if project else None
+    place = origin and redacted_origin(origin, Redactor(env.home)).place
+    wanted = amending.Edit(summary and tidy(summary), impact, everywhere if everywhere or here else None, place)
+    return amending.edit(env, ids, wanted, store)
 
 
 @lessons.command()

@@ -310,7 +310,8 @@ def review(env: Env, ids: tuple[str, ...], short: bool, page: int) -> Page[Revie
 def decide(env: Env, file: str | None) -> DecidedMemories:
     """Record decisions, from a YAML or JSON list on stdin.
 
-    Each needs id and route, and may have reason, impact, mistake, skill, target, summary, lesson and duplicateOf.
+    Each needs id and route, and may have reason, impact, mistake, skill, target, summary, lesson, duplicateOf and
+    everywhere.
 
     Example: feedback-tools migrate decide --file decisions.yaml
     """

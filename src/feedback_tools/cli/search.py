@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from feedback_tools.base.env import Env
-from feedback_tools.base.text import counted, tidy
+from feedback_tools.base.text import counted, one_line, tidy
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports
 from feedback_tools.cli.screen import Screen
@@ -82,8 +82,20 @@ def _show_guidance(out: Screen, found: "AlreadySaid") -> None:
     out.line()
     out.line((f"Captured before: {counted(len(found.lessons), 'lesson')} with words in common", "bold"))
     for lesson in found.lessons:
-        where = "" if lesson.store == DEFAULT else f"  (in store {lesson.store})"
-        out.line((f"{out.id(lesson.id)}  ", "dim"), lesson.summary, (where, "dim"), hang=2)
+        told = "told only in another project" if lesson.told == "elsewhere" else f"told {lesson.told}"
+        facts = [told, *(f"addressed by {each}" for each in lesson.addressed_by)]
+        out.line((f"{out.id(lesson.id)}  ", "dim"), lesson.summary, _note(lesson.store, facts), hang=2)
+    out.line()
+    out.line((f"In force here: {counted(len(found.rules), 'rule')}", "bold"))
+    for rule in found.rules:
+        facts = ["guarded" if rule.guarded else "", "" if rule.scope == "in every project" else rule.scope]
+        out.line(f"{rule.name}: {one_line(rule.text, 160)}", _note(rule.store, facts), hang=2)
+
+
+def _note(store: str, facts: list[str]) -> tuple[str, str]:
+    said = "; ".join(filter(None, facts))
+    notes = ["" if store == DEFAULT else f"in store {store}", said]
+    return "".join(f"  ({note})" for note in notes if note), "dim"
 
 
 @click.command("find-guidance")
@@ -98,9 +110,9 @@ def find_guidance(
     """Search what the agent is told, and earlier lessons.
 
     Reads CLAUDE.md and AGENTS.md with their imports, rules, skills and subagents, of the user and of the project,
-    and the project's memories.
+    and the project's memories. Lists the rules in force here too. Give key words and synonyms, in any languages.
 
-    Example: feedback-tools find-guidance 'commit message style'
+    Example: feedback-tools find-guidance 'commit message subject Nachricht'
     """
     from feedback_tools.rules import guidance  # slow to load, and retrieve-events has no use for it
 

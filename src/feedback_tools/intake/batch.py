@@ -294,7 +294,7 @@ def parts_on_page(pages: tuple[tuple[PartT, ...], ...], number: int) -> tuple[Pa
 
 # Decisions as they are written. All are taken, or none, with every fault named.
 
-LESSON_KEYS = ("reason", "impact", "mistake", "skill", "target", "summary", "lesson", "duplicateOf")
+LESSON_KEYS = ("reason", "impact", "mistake", "skill", "target", "summary", "lesson", "duplicateOf", "everywhere")
 _PROSE = ("summary", "lesson", "reason")
 _SHAPES: dict[str, Any] = dict.fromkeys(("id", "route", *LESSON_KEYS), str) | {"mistake": bool, "everywhere": bool}
 _SPELLINGS = {key.lower(): key for key in _SHAPES}

@@ -3,7 +3,10 @@
 Most captures read no record and take no lock, so whatever does is imported only where it is needed.
 """
 
+import re
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from feedback_tools import hosts
@@ -65,6 +68,7 @@ class Captured(NamedTuple):
     synced: bool | None = None  # None unless the store syncs by itself
     replaced: Replaced | None = None
     run: str | None = None  # None where the state folder could not be written
+    relapsed: bool = False  # its lesson came up again after it was addressed
 
 
 def capture(env: Env, store_name: str, draft: Draft) -> Captured:
@@ -135,7 +139,9 @@ def _first_try(env: Env, store: Store, names: list[str], event_id: str) -> Captu
             at = next(event.captured_at for event in lesson.events if event.id == first_id)
             path, briefed = store.path / event_file(first_id), _audience_of_lesson(env, store, lesson)
             run = captures.run_of(env, first_id)
-            return Captured(first_id, at, str(path), store.name, briefed, retried=True, run=run)
+            return Captured(
+                first_id, at, str(path), store.name, briefed, retried=True, run=run, relapsed=_relapsed(lesson)
+            )
     return None
 
 
@@ -176,10 +182,27 @@ def _replace(env: Env, changes: "Changes", store: Store, draft: Draft) -> Captur
 
 def _captured(env: Env, store: Store, draft: Draft, event_id: str, run: str | None) -> Captured:
     follows_up = draft.repeats or draft.supersedes or draft.replaces
-    lesson = _catalog(env, store).lesson(event_id) if follows_up else None
+    # The very words of a lesson that became a rule are a relapse too, though they name nothing.
+    lesson = _catalog(env, store).lesson(event_id) if follows_up or _repeats_a_rule(store, event_id) else None
     briefed = _audience_of_lesson(env, store, lesson) if lesson else _audience_of_new_event(env, store, draft)
     path = store.path / event_file(event_id)
-    return Captured(event_id, clock.whole_seconds(draft.origin.at), str(path), store.name, briefed, run=run)
+    at, relapsed = clock.whole_seconds(draft.origin.at), lesson is not None and _relapsed(lesson)
+    return Captured(event_id, at, str(path), store.name, briefed, run=run, relapsed=relapsed)
+
+
+def _repeats_a_rule(store: Store, event_id: str) -> bool:
+    """Whether an event that a rule lists has this one's fingerprint. It reads only those few files."""
+
+    def found(pattern: bytes, path: Path) -> set[bytes]:
+        with suppress(OSError):
+            return set(re.findall(pattern, path.read_bytes()))
+        return set()
+
+    listed = {each for paths in store.rule_files().values() for each in found(rb"\b[0-9A-Z]{26}\b", paths[0])}
+    own, *theirs = (
+        found(rb"sha256:\w+", store.path / event_file(each)) for each in (event_id, *map(bytes.decode, listed))
+    )
+    return any(own & each for each in theirs)
 
 
 def _audience_of_new_event(env: Env, store: Store, draft: Draft) -> Audience:
@@ -233,6 +256,12 @@ def _is_addressed(lesson: "Lesson") -> bool:
     from feedback_tools.records.relapses import Status
 
     return lesson.status == Status.ADDRESSED
+
+
+def _relapsed(lesson: "Lesson") -> bool:
+    from feedback_tools.records.relapses import Status
+
+    return lesson.status == Status.RELAPSED
 
 
 def _catalog(env: Env, store: Store) -> "Catalog":

@@ -94,7 +94,7 @@ def linked(env: Env, store: Store, draft: Draft) -> Draft:
         event_id, lesson = _living_event(env, store, draft.supersedes, "--amend")
         amended = _latest_wording(lesson, event_id)
         _, body = Catalog(env, store).file_of(amended.id)
-        draft = _completed(replace(draft, supersedes=event_id), amended, body)
+        draft = _completed(replace(draft, supersedes=event_id, impact=draft.impact or lesson.rating), amended, body)
     return draft
 
 
@@ -112,7 +112,7 @@ def _latest_wording(lesson: Lesson, event_id: str) -> Event:
     latest = next(event for event in lesson.events if event.id == event_id)
     versions = {event_id}
     for event in lesson.events:
-        if event.supersedes in versions and event.id in lesson.records:
+        if event.supersedes in versions and event.id in lesson.records and not event.same_words:
             versions.add(event.id)
             latest = event
     return latest

@@ -177,6 +177,9 @@ def settle(items: Sequence[MemoryItem], stands_for: StandsFor = lambda _original
         named = routes.get(decision.duplicate_of or "")
         if named and named.duplicate_of:  # a duplicate of a duplicate belongs to that one's original
             routes[item_id] = replace(decision, duplicate_of=named.duplicate_of)
+    for decision in list(routes.values()):
+        if decision.everywhere and decision.duplicate_of in routes:
+            routes[decision.duplicate_of] = replace(routes[decision.duplicate_of], everywhere=True)
     return routes
 
 
@@ -187,7 +190,7 @@ def _own_route(item: MemoryItem, stands_for: StandsFor) -> Decision:
         reason = "its original would not reach its project, or not be sent with it"
         chosen = replace(chosen, route=Route.CAPTURE, reason=reason, duplicate_of=None)
     if chosen.route is Route.CAPTURE and copied and stands_for(copied, item):
-        return replace(item.proposal, mistake=chosen.mistake)
+        return replace(item.proposal, mistake=chosen.mistake, everywhere=chosen.everywhere)
     return chosen
 
 
@@ -202,8 +205,8 @@ def _copies(items: Sequence[MemoryItem], routes: Decisions, stands_for: StandsFo
     for item in _best_original_first(captures, routes) + guesses:
         same = originals.setdefault(item.fingerprint, [])
         if original := next((each for each in same if stands_for(each, item)), None):
-            reason = f"an exact copy of {original}"
-            copies[item.id] = Decision(Route.DELETE, reason, mistake=routes[item.id].mistake, duplicate_of=original)
+            copy = Decision(Route.DELETE, f"an exact copy of {original}", duplicate_of=original)
+            copies[item.id] = replace(copy, mistake=routes[item.id].mistake, everywhere=routes[item.id].everywhere)
         elif routes[item.id].route is Route.CAPTURE:
             same.append(item.id)
     return copies
@@ -428,7 +431,10 @@ class _StepBuilder:
         for origin in self._stores.origins_of(item.source):
             dated = origin._replace(at=written, estimated=not stated, session=found.session)
             draft = _draft(item, decision, dated, entry)
-            if original := self._stores.standing_for(origin, originals):
+            original = self._stores.standing_for(origin, originals)
+            if original and decision.everywhere and self._is_local(original):  # which no mark can change
+                _, record = self._stores.new_event(original.store, replace(draft, repeats=original.id), self.redact)
+            elif original:
                 record = self._stores.seen_again(original, draft, item.summary, self.redact)
             else:
                 original, record = self._stores.new_event(self._stores.store_for(origin), draft, self.redact)
@@ -438,6 +444,10 @@ class _StepBuilder:
             named.append(original)
         self._events[item.path] = named
         return replace(removal, records=tuple(records), event=named[0].id)
+
+    def _is_local(self, original: Original) -> bool:
+        stored = self._stores.catalog(original.store).lesson(original.id)
+        return stored is not None and not stored.everywhere
 
     def _events_of(self, original: str) -> list[Original]:
         """Those that a duplicate may belong to."""

@@ -92,7 +92,7 @@ MINING: Batch[TurnItem, str] = Batch(
     stored_as=MiningPlan,
     is_sound=_is_sound,
     routes=(Route.CAPTURE, Route.SKIP),
-    options=(*batch.LESSON_KEYS, "everywhere"),
+    options=batch.LESSON_KEYS,
     route_faults=_route_faults,
 )
 

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from feedback_tools.base import clock
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted, one_line
 from feedback_tools.lessons import listing
+from feedback_tools.records import events
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.relapses import Status
@@ -38,14 +40,20 @@ class Change:
     summary: str
     marks: Sequence[Mark] = ()
     rewrites: Sequence[Rewrite] = ()
+    drafts: Sequence[events.Draft] = ()
+    after: str | None = None  # the id that the drafts' ids must follow
 
     def and_then(self, other: "Change") -> "Change":
         summary = f"{self.summary}, {other.summary}"
-        return Change(summary, [*self.marks, *other.marks], [*self.rewrites, *other.rewrites])
+        marks, rewrites = [*self.marks, *other.marks], [*self.rewrites, *other.rewrites]
+        return Change(summary, marks, rewrites, [*self.drafts, *other.drafts], self.after or other.after)
 
     def steps(self, store: Store, redact: Redactor) -> Steps:
-        records = tuple(NewRecord.of_mark(mark, redact) for mark in self.marks)
-        return Steps(store.name, str(store.path), rewrites=tuple(self.rewrites), records=records)
+        records, newest = [NewRecord.of_mark(mark, redact) for mark in self.marks], self.after
+        for draft in self.drafts:
+            newest = clock.new_id(after=newest)
+            records.append(NewRecord.of_event(newest, events.render(draft, newest, draft.origin.at, redact)))
+        return Steps(store.name, str(store.path), rewrites=tuple(self.rewrites), records=tuple(records))
 
 
 def merge(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:

@@ -72,6 +72,7 @@ class Ranked:
     events: tuple[str, ...]
     origins: int
     projects: tuple[str, ...]
+    everywhere: bool
     impact: str | None
     mistakes: int
     target: str | None
@@ -184,7 +185,7 @@ def _other_stores(env: Env, listed: list[Store], wanted: Wanted) -> Iterator[Oth
 def show(env: Env, lesson_id: str, store_name: str | None) -> Shown:
     catalog, (lesson,) = find(env, (lesson_id,), store_name)
     shown = []
-    for event in lesson.events:
+    for event in (each for each in lesson.events if not each.same_words):
         path, body = catalog.file_of(event.id)
         current, migrated = event.id in lesson.current, bool(event.origin.memory_store)
         shown.append(ShownEvent(event.id, str(path), event.captured_at, event.summary, body, current, migrated))
@@ -198,7 +199,8 @@ def _ranked(catalog: Catalog, lesson: Lesson, similar: tuple[NearLesson, ...]) -
         summary=lesson.shown.summary,
         events=tuple(event.id for event in lesson.events),
         origins=len(lesson.origins),
-        projects=project_names(lesson.origins),
+        projects=project_names([*lesson.origins, *(each.place for each in lesson.inherited if each.place)]),
+        everywhere=lesson.everywhere,
         impact=lesson.impact,
         mistakes=lesson.mistakes,
         target=lesson.target,

@@ -50,6 +50,7 @@ def highest(ratings: Iterable[str | None]) -> Impact | None:
 class SummaryFrom(Word):
     MEMORY = "memory"
     REVIEW = "review"
+    AMENDED = "amended"  # the event that it amends
 
 
 class Event(NamedTuple):
@@ -72,6 +73,8 @@ class Event(NamedTuple):
     skill: str | None = None  # which need not be its target
     stale_fingerprint: str | None = None  # of the text that it had before an edit in place
     after_fixes: tuple[str, ...] = ()  # marks that were here when the correction was made, though dated later
+    same_words: bool = False  # an amendment that is no new wording: it changes only the rating or the reach
+    rates: bool = False  # its impact is the whole lesson's, in place of every earlier one
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,7 @@ class Draft:
     replaces: str | None = None  # a lesson's id or a rule's name
     inherited: tuple[Inherited, ...] = ()  # from stored records, and so redacted already
     after_fixes: tuple[str, ...] = ()
+    rates: bool = False
 
 
 def checked_target(target: str) -> str:
@@ -153,6 +157,7 @@ def render(draft: Draft, event_id: str, captured_at: str, redact: Redactor) -> s
         "summary": wikilinks.quoted(summary),
         "tags": [redact(tag) for tag in draft.tags],
         "impact": draft.impact,
+        "rates-lesson": draft.rates,
         "skill": redact.optional(draft.skill) or skill_in(target),
         "model": redact.optional(draft.model),
         "harness": redact.optional(draft.harness),
@@ -226,6 +231,8 @@ def parse(path: Path, data: bytes, redact: Redactor) -> tuple[Event, str]:
         not_everywhere=bool(yamltext.flag(fields.get("not-everywhere"))),
         inherited=parse_inherited(fields.get("also-in")),
         after_fixes=list_of(fields.get("after-fixes")),
+        same_words=bool(holding) and fields.get("summary-from") == SummaryFrom.AMENDED,
+        rates=bool(yamltext.flag(fields.get("rates-lesson"))),
     )
     if event.origin.memory_store:
         reworded = not holding or fields.get("summary-from") == SummaryFrom.REVIEW

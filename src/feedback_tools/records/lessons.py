@@ -13,6 +13,9 @@ from feedback_tools.records.relapses import Fix, Occasion, Sighting, Status, occ
 
 Record = Event | Mark
 _WORD = re.compile(r"\w+")
+# A memory's file, named at the start of an index entry. CLAUDE.md or docs/plan.md is what the entry is about.
+_NAME = r"(?:\./|memory/)?(?:[a-z0-9][\w.-]*\.md|feedback[_-][\w.-]+)"
+_FILE_NAME = re.compile(rf"(?:^|(?<= / ))(?:[\[`*]*{_NAME}[\]`*]*(?:\({_NAME}\))?\**(?:\s*(?:[:—–→|]|--?>?\s|$)\s*))+")
 _RELAPSE_POINTS = 1_000_000
 _IMPACT_POINTS = {Impact.LOW: 0, None: 1, Impact.MEDIUM: 1, Impact.HIGH: 3, Impact.CRITICAL: 5}
 _STANDS_ALONE = 6  # words; a shorter index entry may be a mere title
@@ -135,7 +138,17 @@ class Lesson(NamedTuple):
 
     @property
     def impact(self) -> Impact | None:
-        return highest(event.impact for event in self.wordings)
+        rated = self._last_rated
+        return highest([self.rating, *(event.impact for event in self.wordings if not rated or event.id > rated.id)])
+
+    @property
+    def rating(self) -> Impact | None:
+        """The impact that an edit gave to the whole lesson."""
+        return self._last_rated.impact if self._last_rated else None
+
+    @property
+    def _last_rated(self) -> Event | None:
+        return next((event for event in reversed(self.events) if event.rates and event.id in self.records), None)
 
     @property
     def target(self) -> str | None:
@@ -165,12 +178,14 @@ class Lesson(NamedTuple):
 
     @property
     def inherited(self) -> tuple[Inherited, ...]:
-        """From what it replaced, unless the user has since confined it to where it came from."""
+        """From what it replaced, unless the user has since confined it to where it came from; and from edits."""
         found: list[Inherited] = []
+        given: list[Inherited] = []
         for event in self.events:
             if event.id in self.records:
                 found = [] if event.not_everywhere else [*found, *event.inherited]
-        return tuple(dict.fromkeys(found))
+                given += event.inherited if event.same_words else ()
+        return tuple(dict.fromkeys(found + given))
 
     @property
     def rank(self) -> int:
@@ -215,7 +230,7 @@ def _lesson(group: list[Record], retracted: set[str]) -> Lesson | None:
     if not events or not sightings:
         return None
     # A lesson whose events are all retracted can live on a mark, and then still needs their words.
-    current = _not_replaced(live) or events
+    current = _not_replaced([event for event in live if not event.same_words]) or events
     occasions = occasions_of(sightings)
     fixes = _fixes(live, marks)
     tags = _tags(current, marks)
@@ -296,8 +311,9 @@ def _ids(records: Sequence[Record]) -> tuple[str, ...]:
 
 def memory_line(summary: str, entry: str | None) -> str:
     """A memory's line in the brief: its index entry, which instructs where its description often tells a story."""
-    words = (entry or "").split()
-    if not entry or len(words) < 2:
+    entry = _FILE_NAME.sub("", entry or "")
+    words = entry.split()
+    if len(words) < 2:
         return summary
     if len(words) < _STANDS_ALONE:
         return joined([entry, summary])

@@ -1,5 +1,6 @@
 """What already says something like this: guidance, a project's memories, and lessons in the stores."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,7 @@ from feedback_tools.base.env import Env, expand
 from feedback_tools.base.errors import cause
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import Word, one_line
-from feedback_tools.hosts import projects, selection
+from feedback_tools.hosts import delivery, projects, selection
 from feedback_tools.hosts.host import GuidancePlaces
 from feedback_tools.lessons import search, similarity
 from feedback_tools.lessons.search import Filters
@@ -194,14 +195,32 @@ class GuidanceMatch:
 
 
 @dataclass(frozen=True)
+class RuleInForce:
+    name: str
+    store: str
+    text: str
+    scope: str
+    guarded: bool
+
+
+class Told(Word):
+    EVERYWHERE = "everywhere"
+    HERE = "here"
+    ELSEWHERE = "elsewhere"  # only in another project
+
+
+@dataclass(frozen=True)
 class EarlierLesson(NearLesson):
     store: str
+    told: Told
+    addressed_by: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class AlreadySaid:
     matches: tuple[GuidanceMatch, ...]
     lessons: tuple[EarlierLesson, ...]
+    rules: tuple[RuleInForce, ...]
 
 
 def find_guidance(env: Env, query: str, folder: Path, store_name: str | None, all_projects: bool) -> AlreadySaid:
@@ -216,14 +235,23 @@ def find_guidance(env: Env, query: str, folder: Path, store_name: str | None, al
     lessons: list[EarlierLesson] = []
     for store in _stores(env, store_name, project):
         with env.or_warn(f"the lessons of {store.name} were not searched: "):
-            lessons += _lessons_like(env, query, store)
-    return AlreadySaid(matches, tuple(lessons))
+            lessons += _lessons_like(env, query, store, project)
+    return AlreadySaid(matches, tuple(lessons), tuple(_rules_in(env, project)))
+
+
+def _rules_in(env: Env, project: Project) -> Iterator[RuleInForce]:
+    with env.or_warn("rules were not read: "):
+        for rule in delivery.rules_in_force(env):
+            if rule.applies_in(project):
+                yield RuleInForce(rule.name, rule.store, rule.text, rule.describe_reach(), rule.is_guarded)
 
 
 def _matches(query: str, everything: list[Passage], redact: Redactor) -> Iterator[GuidanceMatch]:
     passages = list({(passage.source.path, passage.line): passage for passage in everything}.values())
     *vectors, asked = similarity.vectors([*(passage.title_and_body for passage in passages), (query, "")])
-    for number, _ in Neighbours(vectors).nearest(asked, _MOST_PASSAGES, FAINT):
+    # The vector has only words that some passage has. Synonyms and translations that none has must not weaken those.
+    floor = FAINT * math.hypot(*asked.values())
+    for number, _ in Neighbours(vectors).nearest(asked, _MOST_PASSAGES, floor):
         found, source = passages[number], passages[number].source
         yield GuidanceMatch(str(source.path), found.line, source.type, source.name, one_line(redact(found.text), 600))
 
@@ -240,12 +268,15 @@ def _stores(env: Env, store_name: str | None, project: Project) -> list[Store]:
     return []
 
 
-def _lessons_like(env: Env, query: str, store: Store) -> list[EarlierLesson]:
+def _lessons_like(env: Env, query: str, store: Store, project: Project) -> list[EarlierLesson]:
     """The best of each store are kept, since the scores of two stores cannot be compared."""
     catalog = Catalog(env, store)
     env.progress(f"Searching {store.name}")
-    near = []
+    near, here = [], {heading.id for heading in catalog.seen_in(project)}
     for hit in search.search(catalog, query, Filters(tags=("feedback",)), MOST_MATCHES).best:
         if lesson := catalog.lesson(hit.lesson):
-            near.append(EarlierLesson(hit.lesson, lesson.shown.summary, store.name))
+            told = Told.HERE if lesson.id in here else Told.ELSEWHERE
+            if lesson.everywhere and not store.is_dedicated:
+                told = Told.EVERYWHERE
+            near.append(EarlierLesson(hit.lesson, lesson.shown.summary, store.name, told, lesson.addressed_by))
     return near

@@ -29,7 +29,7 @@ from feedback_tools.store.folder import Store
 
 LESSONS_WITH = "SELECT lesson FROM facets WHERE kind = ? AND value = ?"
 ANY_PLACE = "*"  # for a lesson that may hold where it did not come from
-_VERSION = 8  # raise it when the schema, a record's fields, or what is derived changes
+_VERSION = 9  # raise it when the schema, a record's fields, or what is derived changes
 _MANY_FILES = 3000  # from here on, reading them in several processes pays
 _MEMORY = ":memory:"
 # Only an event has a body. A file that cannot be read has a problem in place of a record.

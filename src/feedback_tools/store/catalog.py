@@ -35,7 +35,7 @@ class Heading(NamedTuple):
     rank: int
     settled: bool  # addressed by something other than a rule
     ready: bool = False
-    from_here: bool = False  # it came from the project that was asked about
+    from_here: bool = False  # it came from the project that was asked about, or was given to it
 
 
 class Wording(NamedTuple):
@@ -196,10 +196,11 @@ class Catalog:
         found = []
         for *columns, borrowed, everywhere, sightings, inherited in self._rows(query, By.PLACE, *keys):
             here = lines_here(sightings)
-            if here or everywhere or _inherits(project, inherited):
+            is_own = bool(here) or _inherits(project, inherited)
+            if is_own or everywhere:
                 heading, said = self._heading(columns), list(filter(None, here))
                 line = lessons.joined(said if said and borrowed else [heading.line, *said])
-                found.append(heading._replace(line=line, from_here=bool(here)))
+                found.append(heading._replace(line=line, from_here=is_own))
         return found
 
     def heading(self, event_id: str) -> Heading | None:

@@ -168,7 +168,8 @@ class Outbox:
 
     def _projects_in(self, record: Record) -> list[Project]:
         """Where it came from, and where the lesson that it replaced had reached."""
-        projects = [project] if (project := self._project_of(record)) else []
+        tells_no_more = isinstance(record, Event) and record.same_words and record.supersedes in self.sent
+        projects = [project] if not tells_no_more and (project := self._project_of(record)) else []
         for each in record.inherited if isinstance(record, Event) else ():
             projects += [self._project_at(each.place)] if each.place else self._projects_named(each.repos)
         return projects
