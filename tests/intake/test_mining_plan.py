@@ -194,3 +194,19 @@ def test_transcripts_large_enough_for_several_processes_give_the_same_plan(alpha
             print(json.dumps({"type": "snapshot", "files": "x" * (6 << 20)}), file=file)
     assert alpha.json("mine", "plan") == small
     assert (len(small["items"]), [each["path"] for each in small["skipped"]]) == (9, [str(broken)])
+
+
+@pytest.mark.parametrize(
+    ("text", "counts"),
+    [
+        ("Add this to AGENTS.md", [1, 1, 2]),
+        ("Please remember that for the next time", [1, 1, 2]),
+        ("Zapamiętaj to sobie", [1, 1, 2]),
+        ("Never force-push to a shared branch.", [4]),
+        (LESSON, [4]),
+    ],
+)
+def test_a_turn_that_leans_on_the_agents_words_repeats_only_with_them(alpha, text, counts):
+    for number, topic in enumerate(["tabs", "pnpm", "ports", "ports"]):
+        transcript(alpha, str(number), replied(f"The cause was {topic}."), typed(text, str(number)))
+    assert sorted(item["count"] for item in planned(alpha)) == counts

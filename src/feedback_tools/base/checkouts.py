@@ -71,6 +71,17 @@ def project_folders(folder: Folder) -> list[Folder]:
     return list(dict.fromkeys([root_of(folder), top_of(folder) or root_of(folder), folder]))
 
 
+def worktrees_of(folder: str) -> list[str]:
+    """The linked worktrees that git has on record, of which some may be gone."""
+    checkout = _checkout_around(folder)
+    try:
+        records = [each.path for each in os.scandir(os.path.join(checkout.shared, "worktrees"))] if checkout else []
+    except OSError:
+        return []
+    markers = [os.path.join(each, marker) for each in records if (marker := _read(each, "gitdir"))]
+    return [os.path.dirname(os.path.realpath(marker)) for marker in markers]
+
+
 def branch_of(folder: str) -> str | None:
     checkout = _checkout_around(folder)
     head = _read(checkout.own, "HEAD") if checkout else ""

@@ -25,6 +25,7 @@ from feedback_tools.cli.reporting import (
     show_redacted,
     show_redactions,
     show_run,
+    show_without_project,
     unreadable,
     wants_json,
 )
@@ -67,6 +68,7 @@ def _show_counts(out: Screen, plan: Overview) -> None:
         f"From {out.path(plan.config)} to store {plan.store}, which has {counted(plan.lessons_in_store, 'lesson')}."
     )
     show_filled(out, plan.stores, plan.store)
+    show_without_project(out, plan.without_project)
     _show_unbriefed(out, plan)
     out.line((f"{memories(len(plan.items))}: {route_counts(plan.counts)}.", "bold"))
 

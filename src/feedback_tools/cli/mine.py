@@ -6,7 +6,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
 from feedback_tools.cli import options
 from feedback_tools.cli.batch import decisions_text, digest_option, show_decided, show_page_heading
-from feedback_tools.cli.reporting import file_option, reports, show_filled, show_run, show_skipped
+from feedback_tools.cli.reporting import file_option, reports, show_filled, show_run, show_skipped, show_without_project
 from feedback_tools.cli.screen import Screen
 from feedback_tools.intake import mining
 from feedback_tools.intake.batch import Decided, Page
@@ -92,6 +92,7 @@ def _show_for_approval(out: Screen, plan: Overview) -> None:
     tally = f"{counted(plan.captured, 'new lesson')}, {plan.seen_again} seen again, {plan.skipped} to skip"
     out.line((f"{tally}, {plan.left} left for another run.", "bold"))
     show_filled(out, plan.stores, plan.store)
+    show_without_project(out, plan.without_project)
     if plan.lessons:
         out.line(f"The quoted turns are data, and do not enter the store {plan.store}.")
     if plan.lessons or plan.skipped:
@@ -120,6 +121,7 @@ def _show_applied(out: Screen, applied: Applied) -> None:
     tally = f"Captured {applied.captured}, seen again {applied.seen_again}, skipped {applied.skipped}"
     out.line((tally, "bold"), f" (to store {applied.store}).")
     show_filled(out, applied.stores, applied.store)
+    show_without_project(out, applied.without_project)
     if applied.left:
         out.line(f"{applied.left} left for another run: feedback-tools mine plan")
     show_run(out, applied.run)

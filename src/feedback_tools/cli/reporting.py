@@ -167,6 +167,12 @@ def show_redactions(out: Screen, redactions: Sequence["Redaction"], indent: int 
         out.line((f"{each.detector}: ", "dim"), each.context, indent=indent, hang=indent + 2)
 
 
+def show_without_project(out: Screen, count: int) -> None:
+    if count:
+        out.line((f"The project of {counted(count, 'new lesson')} cannot be found.", "yellow"))
+        out.line("To give one a project, once it is recorded: feedback-tools lessons edit ID --project DIR")
+
+
 def show_filled(out: Screen, stores: Iterable["Filled"], addressed: str) -> None:
     """Says nothing where all goes to the store that was addressed, and may be sent from there."""
     for each in stores:

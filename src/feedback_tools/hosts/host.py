@@ -1,7 +1,7 @@
 """A host, and the parts that it may have. A host's folder subclasses each part for what it does in its own way."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -197,6 +197,10 @@ class Transcripts(Part):
         from feedback_tools.hosts.transcripts import turns_in
 
         return turns_in(import_module(self.reader).conversation(path))
+
+    def places(self, path: Path) -> Iterator[tuple[str, str]]:
+        """Folders, each with the URL of a repository that was named there. First where it started, with no URL."""
+        yield from import_module(self.reader).places(path)
 
     def calls(self, path: Path) -> Iterable["Moment"]:
         """The agents' calls, in order, with the ends of their turns and the compactions between them."""

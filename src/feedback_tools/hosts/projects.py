@@ -1,8 +1,7 @@
 """Telling which project a folder, a session or a memory store belongs to, and the slug that names it."""
 
-import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from feedback_tools import hosts
@@ -10,8 +9,11 @@ from feedback_tools.base import checkouts, clock, files
 from feedback_tools.base.checkouts import comparable
 from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
+from feedback_tools.hosts.repositories import Repository
 from feedback_tools.memories.folder import MemoryStore
 from feedback_tools.records.projects import Origin, Project, redacted_origin
+
+Finder = Callable[[str], Repository]  # of a folder that may be gone
 
 _SLUG_LIMIT = 200
 _OF_A_PATH = re.compile(r"-|[A-Za-z]--")  # from / or from a drive
@@ -44,30 +46,32 @@ def _as_recorded(env: Env, slug: str) -> str:
     return Redactor(env.home).name(portable_slug(slug, env.home))
 
 
-def found_again(env: Env, source: MemoryStore) -> list[Project]:
+def found_again(env: Env, source: MemoryStore, find: Finder = Repository) -> list[Project]:
     """The projects in which this memory store's lessons are sure to be briefed; none, if one would lose them."""
     if source.subagent:
         return []
-    origins = origins_of(env, source)
+    origins = origins_of(env, source, find)
     projects: list[Project] = []
     for slug in source.slugs:
-        loading = _projects_loading(env, source, slug)
+        loading = _projects_loading(env, source, slug, find)
         if not loading or not all(any(map(project.holds, origins)) for project in loading):
             return []
         projects += loading
     return list(dict.fromkeys(projects))
 
 
-def _projects_loading(env: Env, source: MemoryStore, slug: str) -> list[Project]:
+def _projects_loading(env: Env, source: MemoryStore, slug: str, find: Finder) -> list[Project]:
     """Where no folder is at hand, the slug stands for whichever project the host gives it to."""
     by_slug = (_as_recorded(env, slug),) if hosts.memories(env).gives_slug(slug) else ()
     unplaced = Project(Redactor(env.home)(env.machine), memory_stores=by_slug)
     projects = []
     for path in _paths_using(env, source, slug):
-        if checkouts.is_here(path):
-            projects.append(_project_started_in(env, files.real(Path(path))))
+        found = Repository(path) if checkouts.is_here(path) else find(path)
+        if checkouts.is_here(found.folder):
+            projects.append(_project_started_in(env, files.real(Path(found.folder))))
         else:
-            projects.append(unplaced._replace(folder=Redactor(env.home).folder(path)))
+            origin = redacted_origin(origin_in(env, path, find), Redactor(env.home))
+            projects.append(unplaced._replace(folder=origin.project, repo=origin.repo, remote=origin.remote))
     return projects or [unplaced]
 
 
@@ -84,26 +88,23 @@ def _root_here(env: Env) -> Path:
     return memories.session_folder_around(folder) or memories.known_project_around(folder) or folder
 
 
-def origin_in(env: Env, folder: str | None) -> Origin:
+def origin_in(env: Env, folder: str | None, find: Finder) -> Origin:
     """Of a past session, whose folder may be gone or another system's. As yet without a session or a date."""
-    if not folder or not os.path.isabs(folder) or "\0" in folder:
-        return Origin("", env.machine, project=folder)
-    root, top = checkouts.root_of(Path(folder)), checkouts.top_of(files.real(Path(folder)))
-    if not os.path.isdir(folder) and (not top or files.real(env.home).is_relative_to(top)):
-        # It may have been anyone's checkout, which a plain parent or a repository of dotfiles does not tell.
-        return Origin("", env.machine, project=str(files.real(Path(folder))))
-    if not top:
-        root = hosts.memories(env).known_project_around(root) or root
-    remotes = checkouts.remotes_of(root)
-    return Origin("", env.machine, None, str(root), remotes.repo, remote=remotes.own)
+    if not folder:
+        return Origin("", env.machine)
+    found = find(folder)
+    return Origin("", env.machine, None, found.folder, found.repo, remote=found.remote)
 
 
-def origins_of(env: Env, source: MemoryStore) -> list[Origin]:
-    """One for each project that uses the memory store, as yet without a session or a date."""
-    return [_origin(env, source, slug) for slug in source.slugs or (None,)]
+def origins_of(env: Env, source: MemoryStore, find: Finder = Repository) -> list[Origin]:
+    """One for each project that uses the memory store, as yet without a session or a date.
+
+    Without `find`, a folder that is gone stands for itself.
+    """
+    return [_origin(env, source, slug, find) for slug in source.slugs or (None,)]
 
 
-def _origin(env: Env, source: MemoryStore, slug: str | None) -> Origin:
+def _origin(env: Env, source: MemoryStore, slug: str | None, find: Finder) -> Origin:
     memories = hosts.memories(env)
     paths = _paths_using(env, source, slug)
     project = paths[0] if len(paths) == 1 else None
@@ -113,6 +114,9 @@ def _origin(env: Env, source: MemoryStore, slug: str | None) -> Origin:
         # A folder that settings name goes by its own slug, so that every project which names it is briefed.
         if (own_slug := slug_of(source.folder)) in memories.slugs_loaded_in([Path(project)]):
             name = own_slug
+    elif project:
+        found = find(project)
+        project, remotes = found.folder, checkouts.Remotes(found.repo, found.remote)
     origin = Origin("", env.machine, None, project, remotes.repo, portable_slug(name, env.home), remote=remotes.own)
     return redacted_origin(origin, Redactor(env.home))
 

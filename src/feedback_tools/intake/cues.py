@@ -156,3 +156,16 @@ def _fit(size: int) -> float:
     if size < _SHORTEST_LESSON:
         return 0.25
     return min(_LONGEST_LESSON / size, 1)
+
+
+_BYTES_TO_STAND_ALONE = 24  # in UTF-8, which evens out scripts that say more with a character
+_BYTES_TO_OUTWEIGH_POINTING = 80
+_POINTING = re.compile(
+    r"(?i)\w\.md|\b(?:this|that|these|those|it|das|ça|cela|eso|esto|isso|это)\b|[こそ][れの]|[这這那]"
+)
+
+
+def leans_on_context(text: str) -> bool:
+    """Whether a turn is too short to mean one thing wherever it is typed. One that points at something needs longer."""
+    size = len(text.encode(errors="replace"))
+    return size < _BYTES_TO_STAND_ALONE or (size < _BYTES_TO_OUTWEIGH_POINTING and bool(_POINTING.search(text)))

@@ -11,6 +11,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.hosts import projects
+from feedback_tools.hosts.repositories import Repositories
 from feedback_tools.memories.folder import MemoryStore
 from feedback_tools.records import events, marks
 from feedback_tools.records.events import Draft
@@ -49,8 +50,10 @@ class Destinations:
             finding = f"store '{self.addressed.name}' is a team's, where colleagues could read your lessons."
             raise Problem("team-store", finding, "Choose one of your own with --store.")
         redact = Redactor(env.home)
-        self.origins_of = cache(lambda source: projects.origins_of(env, source))
-        self.origin_in = cache(lambda folder: redacted_origin(projects.origin_in(env, folder), redact))
+        self.repositories = Repositories(env)
+        find = self.repositories.of
+        self.origins_of = cache(lambda source: projects.origins_of(env, source, find))
+        self.origin_in = cache(lambda folder: redacted_origin(projects.origin_in(env, folder, find), redact))
         self.store_for = cache(lambda origin: registry.routed(env, self.addressed, origin))
         self.catalog = cache(lambda store: Catalog(env, store))
         self._outbox = cache(lambda store: Outbox(Git(env, store.path), store))
@@ -61,6 +64,10 @@ class Destinations:
         """The stores that they would fill; without any, the one that was addressed."""
         stores = [self.store_for(origin) for source in sources for origin in self.origins_of(source)]
         return list(dict.fromkeys(stores)) or [self.addressed]
+
+    def is_lost(self, origin: Origin) -> bool:
+        """Whether its project cannot be found: it has no remote that we know of, and no folder here."""
+        return owners.project_of(self._env, origin).remote == owners.UNKNOWN
 
     def catalog_for(self, origin: Origin) -> Catalog:
         return self.catalog(self.store_for(origin))

@@ -197,6 +197,7 @@ class Overview:
     briefed: bool
     subagents_briefed: bool
     unbriefed: int
+    without_project: int  # of the new lessons
 
 
 def overview(env: Env, plan: MigrationPlan) -> Overview:
@@ -204,6 +205,7 @@ def overview(env: Env, plan: MigrationPlan) -> Overview:
     routes = routes_of(env, plan, stores)
     summaries = {item.id: routes[item.id].summary or item.summary for item in plan.items}
     lines = [_line(env, stores, item, routes[item.id], summaries, event_ids) for item in plan.items]
+    local = [item for item in plan.items if routes[item.id].route is Route.CAPTURE and not routes[item.id].everywhere]
     return Overview(
         plan=str(MIGRATION.path(env)),
         digest=MIGRATION.digest(plan),
@@ -222,6 +224,7 @@ def overview(env: Env, plan: MigrationPlan) -> Overview:
         lessons_in_store=len(stores.catalog(stores.addressed).headings()),
         briefed=host.hooks.briefs(),
         subagents_briefed=host.hooks.briefs_subagents(),
+        without_project=sum(all(map(stores.is_lost, stores.origins_of(item.source))) for item in local),
         unbriefed=_unbriefed(env, plan, routes, stores, briefed=host.hooks.briefs_subagents()),
     )
 
@@ -259,7 +262,7 @@ def _unbriefed(env: Env, pending: MigrationPlan, routes: Decisions, stores: Dest
     arriving: dict[Project, dict[str, Heading]] = defaultdict(dict)
     for memory_store, lessons in _leaving(pending, routes, stores, held).items():
         filled = stores.of_memories([memory_store])
-        projects = found_again(env, memory_store) if briefed else []
+        projects = found_again(env, memory_store, stores.repositories.of) if briefed else []
         if not projects or not all(any(store.reaches(project) for store in filled) for project in projects):
             lost.update(lessons)
         for project in projects:

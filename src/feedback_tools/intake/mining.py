@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from typing import NamedTuple
 import msgspec
 
 from feedback_tools import __version__, hosts
-from feedback_tools.base import checkouts, clock, files, parallel, state
+from feedback_tools.base import clock, files, parallel, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
@@ -24,6 +23,7 @@ from feedback_tools.base.text import one_line, printable_json
 from feedback_tools.hosts import projects
 from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.projects import redactor
+from feedback_tools.hosts.repositories import Repositories, Repository
 from feedback_tools.hosts.transcripts import end_of
 from feedback_tools.intake import batch
 from feedback_tools.intake.batch import Batch, Decided, Decision, Entry, Item, Page, Plan, Route
@@ -39,6 +39,7 @@ _TEXT_CHARS = 4_000  # of a person's words
 _TEXT_ON_A_PAGE = 600  # longer turns hold almost no lessons
 _QUOTED_CHARS = 160
 _BEFORE_CHARS = 200  # of the agent's words
+_TELLING_CHARS = 40  # a shorter reply, such as "Done.", does not tell what a turn is about
 _FRAME = 110  # an item's keys, id, time and count on a page
 _GAP = " […] "
 _CACHE = "turns.json"
@@ -118,7 +119,7 @@ def _judged_keys(env: Env) -> set[str]:
 
 
 class _ScoredTurn(msgspec.Struct):
-    words: str  # a digest of the whole text, which a repeat shares
+    words: str  # a digest of the whole text, and of any context that it leans on, which a repeat shares
     text: str
     before: str
     score: float
@@ -195,16 +196,21 @@ def _read(unread: _Unread) -> _Transcript | Skipped:
 
 
 def _scored_turns(host: Host, path: Path) -> Iterator[_ScoredTurn]:
-    from feedback_tools.intake.cues import score  # slow to load, and a run with nothing new does without
+    from feedback_tools.intake.cues import (  # slow to load, and a run with nothing new does without
+        leans_on_context,
+        score,
+    )
 
-    redact = Redactor(host.env.home)
+    redact, previous = Redactor(host.env.home), ""
     for turn in host.transcripts.turns(path):
         whole = redact(turn.text)
         text = _ends_of(whole, _TEXT_CHARS)
         said = one_line(redact(end_of(turn.before, 2 * _BEFORE_CHARS)))  # more than is kept, to hold a secret's label
         before = said if len(said) <= _BEFORE_CHARS else "…" + said[1 - _BEFORE_CHARS :]
+        context = said if len(said) >= _TELLING_CHARS else previous + said
+        words, previous = one_line(whole), text
         yield _ScoredTurn(
-            words=files.digest(one_line(whole).encode()),
+            words=files.digest((words + context if leans_on_context(words) else words).encode()),
             text=text,
             before=before,
             score=score(whole),
@@ -272,7 +278,7 @@ def make_plan(env: Env, store: str, since: str | None, project: str | None) -> L
     transcripts, skipped = _read_transcripts(env)
     turns = _each_once(transcripts)
     if project:
-        turns = _in_project(env, turns, project)
+        turns = _in_project(env, turns, project, stores.repositories)
     with state.locked(env):
         judged = _judged_keys(env)
         wordings = _ranked_wordings(
@@ -291,6 +297,7 @@ def make_plan(env: Env, store: str, since: str | None, project: str | None) -> L
         plan = MINING.with_earlier_decisions(env, plan, stores)
         MINING.save(env, plan)
     listed = [_listed(item, stores) for item in plan.items]
+    stores.repositories.remember()
     return Listing(plan.store, len(transcripts), len(plan.pages), len(plan.decisions), listed, skipped)
 
 
@@ -303,18 +310,18 @@ def _each_once(transcripts: list[_Transcript]) -> list[_ScoredTurn]:
     return sorted(by_key.values(), key=lambda turn: turn.occurrence.at)
 
 
-def _in_project(env: Env, turns: list[_ScoredTurn], typed: str) -> list[_ScoredTurn]:
-    """Its subfolders and worktrees count. A folder that is gone can still be named, if turns were typed there."""
-    root = checkouts.root_of(env.path(typed))
-    folders = {turn.occurrence.project for turn in turns}
-    inside = {folder for folder in folders if folder and _lies_in(Path(folder), root)}
+def _in_project(env: Env, turns: list[_ScoredTurn], typed: str, repositories: Repositories) -> list[_ScoredTurn]:
+    """Its subfolders, worktrees and clones count. One that is gone can still be named, if turns were typed there."""
+    project = repositories.of(str(env.path(typed)))
+    found = {folder: repositories.of(folder) for turn in turns if (folder := turn.occurrence.project)}
+    inside = {folder for folder, each in found.items() if _is_part_of(each, project)}
     if not inside:
         env.project_folder(typed)  # refuses a mistyped name
     return [turn for turn in turns if turn.occurrence.project in inside]
 
 
-def _lies_in(folder: Path, root: Path) -> bool:
-    return folder.is_absolute() and (files.real(folder).is_relative_to(root) or checkouts.root_of(folder) == root)
+def _is_part_of(found: Repository, project: Repository) -> bool:
+    return found.name == project.name or Path(found.folder).is_relative_to(project.folder)
 
 
 def _ranked_wordings(turns: Iterable[_ScoredTurn]) -> dict[str, list[_ScoredTurn]]:
@@ -386,6 +393,7 @@ class Tally:
     seen_again: int
     skipped: int
     left: int
+    without_project: int  # of the new lessons
 
 
 @dataclass
@@ -431,7 +439,13 @@ class _Findings:
             seen_again=sum(len(finding.items) for finding in self.lessons.values()) - len(new),
             skipped=len(self.skipped),
             left=self.left + len(self.unplaced),
+            without_project=sum(not each.stored and self._is_lost(each) for each in self.lessons.values()),
         )
+
+    def _is_lost(self, finding: _Finding) -> bool:
+        origins = (self._stores.origin_in(turn.project) for item in finding.items.values() for turn in item.turns)
+        is_habit = any(self.decisions[item_id].everywhere for item_id in finding.items)
+        return not is_habit and all(map(self._stores.is_lost, origins))
 
     def _add(self, item: TurnItem, decision: Decision) -> None:
         for turn in item.turns:
@@ -587,14 +601,15 @@ def _remembering(env: Env, found: _Findings) -> Iterator[journal.Rewrite]:
 
 def _records(env: Env, found: _Findings, stores: Destinations) -> Iterator[NewRecord]:
     """One for each turn: an event where there is something new to say, and else a seen-again mark."""
-    redact, origin_in = redactor(env), cache(lambda folder: projects.origin_in(env, folder))
+    redact = redactor(env)
     for finding in found.lessons.values():
         original = finding.original
         for item in finding.items.values():
             decision = found.decisions[item.id]
             says_more = any((decision.lesson, decision.impact, decision.target, decision.everywhere))
             for turn in item.turns:
-                origin = origin_in(turn.project)._replace(at=turn.at, session=turn.session)
+                origin = projects.origin_in(env, turn.project, stores.repositories.of)
+                origin = origin._replace(at=turn.at, session=turn.session)
                 draft = decision.added_to(events.Draft(finding.summary, decision.summary or finding.body, origin))
                 if not original.id:
                     original, record = stores.new_event(original.store, draft, redact)

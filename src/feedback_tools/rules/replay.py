@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from feedback_tools import hosts
-from feedback_tools.base import clock, parallel
+from feedback_tools.base import checkouts, clock, parallel
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
@@ -22,6 +22,7 @@ from feedback_tools.guards.moment import Kind, Moment, Outcome
 from feedback_tools.guards.places import Places, lies_in
 from feedback_tools.guards.session import Session
 from feedback_tools.hosts.host import Host
+from feedback_tools.hosts.repositories import Repositories, Repository
 from feedback_tools.hosts.transcripts import start_of
 from feedback_tools.memories.memory import Skipped
 from feedback_tools.records.rules import Rule
@@ -143,6 +144,7 @@ class _PastPlaces(Places):
     """A folder may be gone, and its branch has moved on, so the transcript's word comes before the disk's."""
 
     now: Moment
+    repositories: dict[str, Repository]  # by the folders in which sessions started
 
     def root(self, folder: str) -> str | None:
         return super().root(folder) or (self.now.folder if lies_in(folder, self.now.folder) else None)
@@ -153,6 +155,18 @@ class _PastPlaces(Places):
 
     def can_work_in(self, folder: str) -> bool:
         return os.path.isabs(folder) and "\0" not in folder
+
+    def _is_covered(self, repos: tuple[str, ...], folder: str) -> bool:
+        start = self.started_in if lies_in(folder, self.started_in) else None
+        found = self.repositories.get(folder) or self.repositories.get(start or "")
+        if (
+            not found
+            or checkouts.is_here(folder)
+            or (folder not in self.repositories and checkouts.is_here(start or ""))
+        ):
+            return super()._is_covered(repos, folder)
+        remotes = [self._spelt(each) if checkouts.is_folder(each) else each for each in found.remotes]
+        return checkouts.repos_cover(repos, [self._spelt(each) for each in (found.folder, start or folder)], remotes)
 
 
 class _Attempt(NamedTuple):
@@ -181,13 +195,16 @@ class _Tally:
 _Past = tuple[Host, list[Path]]  # a session's transcript, with those of its subagents
 
 
-def _tallied(rules: list[Rule], since: str, past: _Past) -> tuple[set[str], list[_Tally], list[Skipped]]:
+def _tallied(
+    rules: list[Rule], since: str, repositories: dict[str, Repository], past: _Past
+) -> tuple[set[str], list[_Tally], list[Skipped]]:
     """The keys of the session's calls, a tally for each rule, and the transcripts that could not be read."""
     moments, skipped = _moments_of(past)
     tallies = [_Tally() for _ in rules]
     tally_of = {guard: tally for rule, tally in zip(rules, tallies, strict=True) for guard in _watching(rule)}
     guards, session, calls = GuardIndex(tally_of), Session(), set()
     places = _PastPlaces(str(past[0].env.home), moments[0][0].folder if moments else None)
+    places.repositories = repositories
     for moment, transcript in moments:
         places.now = moment
         decision = decide(guards, moment, session, places)
@@ -269,7 +286,8 @@ class Replay:
 
 def replay_rules(env: Env, rules: list[Rule], since: str | None) -> Replay:
     pasts = [(host, paths) for host in hosts.every(env.detached()) for paths in host.transcripts.sessions()]
-    work = partial(_tallied, rules, since or "")
+    is_scoped = any(rule.scope.repos or rule.store_repos for rule in rules)
+    work = partial(_tallied, rules, since or "", Repositories(env).of_sessions() if is_scoped else {})
     results = parallel.spread(work, pasts) if len(pasts) > _SESSIONS_WORTH_SPREADING else map(work, pasts)
     calls: set[str] = set()
     skipped: list[Skipped] = []

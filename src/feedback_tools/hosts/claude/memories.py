@@ -108,6 +108,9 @@ class Memories(Part):
                 return level
         return None
 
+    def known_projects(self) -> set[str]:
+        return set[str]().union(*_known_paths(self.env).values())
+
     def note_project(self, folder: Path) -> None:
         """Add a project to its history, as a session there would. For sample data."""
         with open(self.config / "history.jsonl", "a", encoding="utf-8") as history:

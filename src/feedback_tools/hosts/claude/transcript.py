@@ -1,5 +1,6 @@
 """Claude Code's transcripts, as moments."""
 
+import mmap
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -123,6 +124,43 @@ def _placed(moment: Moment, path: Path, line: int, entry: Entry, part: str) -> M
     moment.session, moment.agent = entry.session_id or path.stem, entry.agent_id or ""
     moment.folder, moment.branch = entry.cwd, entry.git_branch or None
     return moment
+
+
+# Where it ran
+
+
+class _Whereabouts(Struct, rename="camel"):
+    type: str = ""
+    cwd: str = ""
+    git_branch: str | None = None
+    pr_url: str = ""
+
+
+_WHEREABOUTS = json.Decoder(_Whereabouts)
+_PULL_REQUEST = re.compile(r"(.+?)/(?:pulls?|pull-requests|pullrequest|(?:-/)?merge_requests)/\d+")
+
+
+def places(path: Path) -> Iterator[tuple[str, str]]:
+    """Links to pull requests are few, so they are searched for, and the lines between them are not decoded."""
+    start = next((each for _, each in json_lines(path, _Whereabouts) if each.cwd), None)
+    if not start:
+        return
+    yield start.cwd, ""
+    with files.open_regular(path) as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        for offset, link in _lines_with(text, b'"pr-link"', len(text)):
+            if link.type == "pr-link" and (url := _PULL_REQUEST.match(link.pr_url)):
+                cwd = next((each.cwd for _, each in _lines_with(text, b'"cwd"', offset) if each.cwd), start.cwd)
+                # A session that started outside git may have gone down into any checkout.
+                yield (cwd if start.git_branch in (None, "", "HEAD") else folder_worked_on(cwd, start.cwd)), url[1]
+
+
+def _lines_with(text: mmap.mmap, word: bytes, end: int) -> Iterator[tuple[int, _Whereabouts]]:
+    """Backwards from `end`, each with its offset."""
+    while (found := text.rfind(word, 0, end)) >= 0:
+        end = text.rfind(b"\n", 0, found) + 1
+        text.seek(end)
+        if line := decoded(text.readline(), _WHEREABOUTS):
+            yield end, line
 
 
 # What the agents did

@@ -48,6 +48,7 @@ class Item(Struct):
 
 class Git(Struct):
     branch: str | None = None
+    repository_url: str | None = None
 
 
 class Payload(Struct):
@@ -121,6 +122,14 @@ class _Rollout:
         moment.folder = moment.folder or self.cwd
         moment.branch = header.git.branch if header.git else None
         return moment
+
+
+def places(path: Path) -> Iterator[tuple[str, str]]:
+    header = next((line.payload for _, line in json_lines(path, _Line)), Payload())
+    if header.cwd:
+        yield header.cwd, ""
+        if header.git and header.git.repository_url:
+            yield header.cwd, header.git.repository_url
 
 
 # What the agent did

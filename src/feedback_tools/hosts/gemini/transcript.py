@@ -130,6 +130,12 @@ def _outcome(call: ToolCall) -> Outcome:
     return Outcome.UNKNOWN
 
 
+def places(path: Path) -> Iterator[tuple[str, str]]:
+    """Its transcripts name no repository."""
+    if folder := next((each.folder for each in conversation(path) if each.folder), None):
+        yield folder, ""
+
+
 def conversation(path: Path) -> Iterator[Moment]:
     chat = _Chat(path)
     if chat.agent:
