@@ -55,6 +55,7 @@ class Destinations:
         self.origins_of = cache(lambda source: projects.origins_of(env, source, find))
         self.origin_in = cache(lambda folder: redacted_origin(projects.origin_in(env, folder, find), redact))
         self.store_for = cache(lambda origin: registry.routed(env, self.addressed, origin))
+        self._has_dedicated = any(each.is_dedicated for each in registry.load(env).stores.values())
         self.catalog = cache(lambda store: Catalog(env, store))
         self._outbox = cache(lambda store: Outbox(Git(env, store.path), store))
         self._project = cache(lambda store, origin: owners.project_of(env, origin, store.repos))
@@ -64,6 +65,10 @@ class Destinations:
         """The stores that they would fill; without any, the one that was addressed."""
         stores = [self.store_for(origin) for source in sources for origin in self.origins_of(source)]
         return list(dict.fromkeys(stores)) or [self.addressed]
+
+    def store_in(self, folder: str | None) -> Store:
+        """Finding a folder's repository may mean searching transcripts, so it is spared where it cannot matter."""
+        return self.store_for(self.origin_in(folder)) if self._has_dedicated else self.addressed
 
     def is_lost(self, origin: Origin) -> bool:
         """Whether its project cannot be found: it has no remote that we know of, and no folder here."""

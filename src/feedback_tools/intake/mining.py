@@ -336,7 +336,7 @@ def _ranked_wordings(turns: Iterable[_ScoredTurn]) -> dict[str, list[_ScoredTurn
 
 def _listed(item: TurnItem, stores: Destinations) -> ListedTurn:
     first = item.turns[0]
-    store = stores.store_for(stores.origin_in(first.project))
+    store = stores.store_in(first.project)
     return ListedTurn(
         **vars(_shown(item, item.text)),
         path=first.path,
@@ -514,9 +514,11 @@ def decide(env: Env, source: str) -> Decided:
     with state.locked(env):
         pending = MINING.load(env)
         plan = MINING.with_written_decisions(env, pending, source, redact)
-        unplaced = _Findings(env, plan, Destinations(env, plan.store)).unplaced
+        stores = Destinations(env, plan.store)
+        unplaced = _Findings(env, plan, stores).unplaced
         batch.refuse_faults([f"{item_id}: {why}" for item_id, why in unplaced.items()])
         MINING.save(env, plan)
+    stores.repositories.remember()
     return Decided(MINING.counts(plan.decisions), len(plan.items) - len(plan.decisions), redact.count)
 
 
