@@ -12,7 +12,14 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
 from feedback_tools.cli import options, screen
-from feedback_tools.cli.batch import decisions_text, digest_option, route_counts, show_decided, show_page_heading
+from feedback_tools.cli.batch import (
+    decisions_text,
+    digest_option,
+    route_counts,
+    show_decided,
+    show_habits,
+    show_page_heading,
+)
 from feedback_tools.cli.install import offer_install
 from feedback_tools.cli.reporting import (
     Command,
@@ -106,6 +113,7 @@ def _show_lines(out: Screen, plan: Overview) -> None:
     for route in _ROUTES:
         if plan.counts[route]:
             _show_route(out, route, [line for line in plan.items if line.route is route], plan.store)
+    show_habits(out, plan.habits)
     _show_counts(out, plan)
 
 
@@ -139,6 +147,7 @@ def _notes(line: Line) -> str:
     if line.route is not Route.CAPTURE:
         return "  mistake" if line.mistake and line.duplicate_of else ""
     notes: list[object] = [line.impact, line.mistake and "mistake", line.target, line.lesson and "reworded"]
+    notes.append(line.everywhere and "everywhere")
     notes.append(line.redacted and f"{line.redacted} redacted")
     return "".join(f"  {note}" for note in notes if note)
 

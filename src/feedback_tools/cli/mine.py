@@ -5,7 +5,7 @@ import click
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted
 from feedback_tools.cli import options
-from feedback_tools.cli.batch import decisions_text, digest_option, show_decided, show_page_heading
+from feedback_tools.cli.batch import decisions_text, digest_option, show_decided, show_habits, show_page_heading
 from feedback_tools.cli.reporting import file_option, reports, show_filled, show_run, show_skipped, show_without_project
 from feedback_tools.cli.screen import Screen
 from feedback_tools.intake import mining
@@ -89,6 +89,7 @@ def review(env: Env, ids: tuple[str, ...], page: int | None) -> Page[Turn]:
 def _show_for_approval(out: Screen, plan: Overview) -> None:
     for lesson in plan.lessons:
         _show_lesson(out, lesson, plan.store)
+    show_habits(out, plan.habits)
     tally = f"{counted(plan.captured, 'new lesson')}, {plan.seen_again} seen again, {plan.skipped} to skip"
     out.line((f"{tally}, {plan.left} left for another run.", "bold"))
     show_filled(out, plan.stores, plan.store)

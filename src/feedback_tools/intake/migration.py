@@ -25,6 +25,7 @@ from feedback_tools.memories.folder import MemoryStore
 from feedback_tools.memories.memory import Memory, Skipped
 from feedback_tools.records import events
 from feedback_tools.records.events import Draft, SummaryFrom
+from feedback_tools.records.lessons import without_file_name
 from feedback_tools.records.projects import Origin
 from feedback_tools.runs import carry_out, indexes, journal
 from feedback_tools.runs.changing import Changes, changing
@@ -75,7 +76,9 @@ class MemoryItem(Item):
 
     def entry_among(self, entries_by_file: dict[str, list[str]]) -> str | None:
         """All that the index says of it."""
-        return " / ".join(entries_by_file.get(index.key_of(Path(self.path), Path(self.source.folder)), [])) or None
+        path = Path(self.path)
+        entries = entries_by_file.get(index.key_of(path, Path(self.source.folder)), [])
+        return " / ".join(without_file_name(entry, path) for entry in entries) or None
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from feedback_tools.hosts.projects import found_again
 from feedback_tools.intake import batch
 from feedback_tools.intake.batch import PAGE_ROOM, Decision, Decisions, Page, Route
 from feedback_tools.intake.destinations import Destinations, Filled
+from feedback_tools.intake.habits import Habits, Said, habits_among
 from feedback_tools.intake.migration import (
     MIGRATION,
     Excerpt,
@@ -197,6 +198,7 @@ class Overview:
     briefed: bool
     subagents_briefed: bool
     unbriefed: int
+    habits: Habits
     without_project: int  # of the new lessons
 
 
@@ -226,7 +228,27 @@ def overview(env: Env, plan: MigrationPlan) -> Overview:
         subagents_briefed=host.hooks.briefs_subagents(),
         without_project=sum(all(map(stores.is_lost, stores.origins_of(item.source))) for item in local),
         unbriefed=_unbriefed(env, plan, routes, stores, briefed=host.hooks.briefs_subagents()),
+        habits=habits_among(env, stores, _said(plan, routes, stores)),
     )
+
+
+def _said(plan: MigrationPlan, routes: Decisions, stores: Destinations) -> list[Said]:
+    """What will be there afterwards, as a lesson or a retained memory, each with its duplicates."""
+    entries_in = cache(indexes.entries_in)
+    alike: dict[str, list[MemoryItem]] = defaultdict(list)
+    for item in sorted(plan.items, key=lambda item: bool(routes[item.id].duplicate_of)):
+        if routes[item.id].route is not Route.DELETE or routes[item.id].duplicate_of:
+            alike[routes[item.id].duplicate_of or item.id].append(item)
+    found = []
+    for original, items in alike.items():
+        first, catalog = items[0], None if original in routes else stores.catalog_with(original)
+        stored = catalog.heading(original) if catalog else None
+        entry = first.entry_among(entries_in(Path(first.source.folder)))
+        line = stored.line if stored else routes[first.id].summary or memory_line(first.summary, entry)
+        origins = [origin for item in items for origin in stores.origins_of(item.source)]
+        decisions = [routes[item.id] for item in items if routes[item.id].route is not Route.RETAIN]
+        found.append(Said(stored.id if stored else original, line, first.body, origins, decisions))
+    return found
 
 
 def _line(

@@ -28,6 +28,7 @@ from feedback_tools.hosts.transcripts import end_of
 from feedback_tools.intake import batch
 from feedback_tools.intake.batch import Batch, Decided, Decision, Entry, Item, Page, Plan, Route
 from feedback_tools.intake.destinations import Destinations, Filled, Original
+from feedback_tools.intake.habits import Habits, Said, habits_among
 from feedback_tools.memories.memory import Skipped
 from feedback_tools.records import events
 from feedback_tools.records.projects import Origin
@@ -539,14 +540,22 @@ class ToRecord:
 class Overview(Tally):
     digest: str
     lessons: list[ToRecord]
+    habits: Habits
 
 
 def overview(env: Env) -> Overview:
     """The plan as it is put up for approval."""
     plan = MINING.load(env)
-    found = _Findings(env, plan, Destinations(env, plan.store))
+    stores = Destinations(env, plan.store)
+    found = _Findings(env, plan, stores)
     lessons = [_to_record(each, [found.decisions[key] for key in each.items]) for each in found.lessons.values()]
-    return Overview(**vars(found.tally(env)), digest=MINING.digest(plan), lessons=lessons)
+    habits = habits_among(env, stores, [_said(each, found) for each in found.lessons.values()])
+    return Overview(**vars(found.tally(env)), digest=MINING.digest(plan), lessons=lessons, habits=habits)
+
+
+def _said(finding: _Finding, found: _Findings) -> Said:
+    name, decisions = finding.stored or next(iter(finding.items)), [found.decisions[key] for key in finding.items]
+    return Said(name, finding.summary, finding.body, [finding.original.origin], decisions)
 
 
 def _to_record(finding: _Finding, decisions: list[Decision]) -> ToRecord:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 from typing import NamedTuple
 
 from feedback_tools.records.events import Event, Impact, highest
@@ -14,8 +15,7 @@ from feedback_tools.records.relapses import Fix, Occasion, Sighting, Status, occ
 Record = Event | Mark
 _WORD = re.compile(r"\w+")
 # A memory's file, named at the start of an index entry. CLAUDE.md or docs/plan.md is what the entry is about.
-_NAME = r"(?:\./|memory/)?(?:[a-z0-9][\w.-]*\.md|feedback[_-][\w.-]+)"
-_FILE_NAME = re.compile(rf"(?:^|(?<= / ))(?:[\[`*]*{_NAME}[\]`*]*(?:\({_NAME}\))?\**(?:\s*(?:[:—–→|]|--?>?\s|$)\s*))+")
+_MEMORY_FILE = r"[a-z0-9][\w.-]*\.md|feedback[_-][\w.-]+"
 _RELAPSE_POINTS = 1_000_000
 _IMPACT_POINTS = {Impact.LOW: 0, None: 1, Impact.MEDIUM: 1, Impact.HIGH: 3, Impact.CRITICAL: 5}
 _STANDS_ALONE = 6  # words; a shorter index entry may be a mere title
@@ -189,11 +189,9 @@ class Lesson(NamedTuple):
 
     @property
     def rank(self) -> int:
-        """Higher comes first: any relapse, then two points an origin, one a mistake, and up to five for impact."""
-        points = 2 * len(self.origins) + self.mistakes + _IMPACT_POINTS[self.impact]
-        if self.status == Status.RELAPSED:
-            return _RELAPSE_POINTS + points
-        return points
+        """Higher comes first: any relapse, then by points."""
+        earned = points(len(self.origins), self.mistakes, self.impact)
+        return _RELAPSE_POINTS + earned if self.status == Status.RELAPSED else earned
 
     @property
     def thin(self) -> bool:
@@ -205,6 +203,10 @@ class Lesson(NamedTuple):
         if self.status == Status.ADDRESSED or self.deferred:
             return False
         return bool(self.fixes) or not self.thin or self.impact in (Impact.HIGH, Impact.CRITICAL)
+
+
+def points(origins: int, mistakes: int, impact: Impact | None) -> int:
+    return 2 * origins + mistakes + _IMPACT_POINTS[impact]
 
 
 def derive(records: Sequence[Record]) -> Iterator[Lesson]:
@@ -311,13 +313,24 @@ def _ids(records: Sequence[Record]) -> tuple[str, ...]:
 
 def memory_line(summary: str, entry: str | None) -> str:
     """A memory's line in the brief: its index entry, which instructs where its description often tells a story."""
-    entry = _FILE_NAME.sub("", entry or "")
+    entry = without_file_name(entry or "")
     words = entry.split()
     if len(words) < 2:
         return summary
     if len(words) < _STANDS_ALONE:
         return joined([entry, summary])
     return entry
+
+
+def without_file_name(entry: str, file: Path | None = None) -> str:
+    """An index entry that does not begin with its memory's file. A stem such as `pre-commit` may be its subject."""
+    names = [_MEMORY_FILE]
+    if file:
+        is_slug = "_" in file.stem or file.stem.count("-") > 1
+        names.append(re.escape(file.stem) + (r"(?:\.md)?" if is_slug else r"\.md"))
+    name = rf"(?:\./|memory/)?(?:{'|'.join(names)})"
+    marked_up = rf"[\[`*]*{name}[\]`*]*(?:\({name}\))?\**"
+    return re.sub(rf"(?:^|(?<= / ))(?:{marked_up}\s*(?:[:—\u2013→|]|--?>?\s|$)\s*)+", "", entry)
 
 
 def event_line(event: Event) -> str:
