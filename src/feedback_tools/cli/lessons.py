@@ -16,7 +16,6 @@ from feedback_tools.hosts.repositories import Repositories
 from feedback_tools.lessons import amending, changes, listing
 from feedback_tools.lessons.changes import Changed
 from feedback_tools.lessons.listing import Ranked, Ranking, Shown, Wanted
-from feedback_tools.records.projects import redacted_origin
 from feedback_tools.records.relapses import Status
 from feedback_tools.rules import editing, moving
 from feedback_tools.rules.editing import Retracted, SavedRule
