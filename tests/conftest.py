@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("machine")
-from machine import ROOT, Machine, copy_checkout  # noqa: E402
+from machine import MACHINES, ROOT, Machine, copy_checkout  # noqa: E402
 
 RELEASED_COMMIT = "ac5b735"
 
@@ -30,6 +30,13 @@ def no_real_home(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def no_waiting_for_the_disk(monkeypatch):
     monkeypatch.setattr(os, "fsync", forking.skip_flush)
+
+
+@pytest.fixture(autouse=True)
+def no_process_left_behind():
+    yield
+    while MACHINES:
+        MACHINES.pop().settle()
 
 
 @pytest.fixture

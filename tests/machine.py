@@ -28,6 +28,7 @@ QUICK_GIT = {
     "GIT_CONFIG_KEY_0": "maintenance.auto",
     "GIT_CONFIG_VALUE_0": "false",
 }
+MACHINES = []  # those of the running test
 LESSON = "Wait for the user to agree before any push to a remote."
 
 
@@ -79,6 +80,23 @@ class Machine:
         self.state = self.home / ".local/state/feedback-tools"
         self.registry = self.home / ".agents/kb.yaml"
         self.store = self.home / ".agents/kb/codeassembly"
+        self.syncs_by_hand = True
+        MACHINES.append(self)
+
+    def _spelt(self, arguments):
+        """A test syncs by hand, unless it asks for the automatic sync or clears `syncs_by_hand`."""
+        words = [*map(str, arguments)]
+        joins = words[:2] == ["store", "add"] and "--remote" in words and "--auto-sync" not in words
+        return [*words, "--no-auto-sync"] if joins and self.syncs_by_hand else words
+
+    def settle(self):
+        """Wait until every background sync that has been started has ended."""
+        alive = self.state / "background/alive"
+        if os.name != "nt" and os.path.exists(alive):
+            import fcntl
+
+            with open(alive) as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
 
     def set_clock(self, minutes_ahead):
         if not forking.can_run(self.variables):
@@ -87,7 +105,7 @@ class Machine:
 
     def start(self, *arguments, cwd=None, env=None, program=CLI):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        command = [*map(str, program), *map(str, arguments)]
+        command = [*map(str, program), *self._spelt(arguments)]
         return subprocess.Popen(command, env=self.variables | (env or {}), cwd=cwd or self.home, **pipes)
 
     def run(self, *arguments, stdin="", status=0, **options):
@@ -103,7 +121,7 @@ class Machine:
         all_variables = self.variables | (env or {})
         program = program or FORKED_CLI
         if isinstance(program, forking.Program) and forking.can_run(all_variables):
-            return forking.run(program, [*map(str, arguments)], all_variables, cwd or self.home, stdin)
+            return forking.run(program, self._spelt(arguments), all_variables, cwd or self.home, stdin)
         process = self.start(*arguments, cwd=cwd, env=env, program=program)
         out, err = process.communicate(stdin, timeout=forking.TIMEOUT_SECONDS)
         return subprocess.CompletedProcess(arguments, process.returncode, out, err)
@@ -118,7 +136,7 @@ class Machine:
         """The same CLI without a new process, for tests that call it hundreds of times."""
         out = io.StringIO()
         with redirect_stdout(out), redirect_stderr(io.StringIO()):
-            code = main.run([*map(str, arguments), "--json"], hosts.environment(self.variables, self.home, id, id))
+            code = main.run([*self._spelt(arguments), "--json"], hosts.environment(self.variables, self.home, id, id))
         assert status is None or code == status, out.getvalue()
         return json.loads(out.getvalue())
 

@@ -41,6 +41,7 @@ ACCEPTED_RULE = Format("accepted rule", 1)
 PLAN = Format("plan", 1)
 JOURNAL = Format("journal", 1)
 INSTALL_RECORD = Format("install record", 1)
+SYNC_ATTEMPT = Format("sync attempt", 1)
 JUDGED_TURNS = Format("judged turns", 1)
 
 

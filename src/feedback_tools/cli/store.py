@@ -34,8 +34,7 @@ def _show_added(out: Screen, added: Added) -> None:
     out.line((f"Store {added.name} ", "green"), f"is in {out.path(added.path)}")
     if added.remote:
         out.line(f"Its remote is {added.remote}. Received {counted(added.received, 'record')}.")
-        step = "To push, and load its rules: feedback-tools store sync"
-        out.line("It syncs after each write." if added.auto_sync else step)
+        out.line("It syncs by itself, in the background." if added.auto_sync else "To push: feedback-tools store sync")
     if added.repos:
         out.line(f"It is for the lessons made {Scope(added.repos).describe()}")
     _show_held(out, added.name, added.held)
@@ -56,7 +55,7 @@ def _show_held(out: Screen, name: str, held: tuple[Held, ...]) -> None:
 @click.argument("name")
 @click.option("--path", metavar="DIR", help="Its folder.  [default: ~/.agents/kb/NAME]")
 @click.option("--remote", metavar="URL", help="A git remote to clone or join. It should be private.")
-@click.option("--auto-sync/--no-auto-sync", default=None, help="Try a brief sync after each write.")
+@click.option("--auto-sync/--no-auto-sync", default=None, help="Sync in the background.  [default: on with a first remote]")
 @click.option("--team", is_flag=True, help="Others write to it: load its rules, but never brief its events.")
 @click.option("--repos", multiple=True, metavar="GLOB", help="It is for these repositories; !GLOB holds theirs back.")
 @reports(_show_added)

@@ -33,6 +33,7 @@ from feedback_tools.rules import guidance
 from feedback_tools.rules.guidance import Passage
 from feedback_tools.runs import changing, indexes, journal
 from feedback_tools.runs.journal import Retain
+from feedback_tools.rules import arrivals
 from feedback_tools.store import registry, sync
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
@@ -98,6 +99,7 @@ def _pull(env: Env, store: Store, offline: bool) -> Iterator[str]:
             yield f"store '{store.name}' has no remote, so {_MAY_MISS}. To join one: {join}"
         else:
             sync.pull(git)
+            arrivals.follow(env, store)
     except (OSError, Problem) as error:
         yield f"store '{store.name}' was unreachable or did not merge, so {_MAY_MISS}. {env.explain(error)}"
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from feedback_tools.base import background, state
 from feedback_tools.base.env import Env
-from feedback_tools.base.text import Word
+from feedback_tools.base.text import Word, counted, one_line
 from feedback_tools.hosts import delivery
 from feedback_tools.records.rules import Rule, RuleReport
 from feedback_tools.rules import stored
@@ -46,6 +47,33 @@ def unseen(env: Env, catalog: Catalog) -> set[str]:
 def accept(env: Env, catalog: Catalog, show: Show) -> None:
     """Catch up with a store. The caller holds the lock."""
     _catch_up(env, catalog.store, _wanted(env, catalog), show)
+
+
+def follow(env: Env, store: Store) -> None:
+    """Catch up with a store of the user's own after a sync that prints no rules, leaving a notice of each."""
+    if store.is_own and pending(env, Catalog(env, store)):
+        with state.locked(env):
+            before = delivery.in_force_from(env, store)
+
+            def tell(arrival: Arrival) -> None:
+                background.leave_notice(str(env.state), _notice(arrival, before.get(arrival.rule.name)))
+
+            accept(env, Catalog(env, store), tell)
+
+
+def _notice(arrival: Arrival, old: Rule | None) -> str:
+    """Whatever can write to the store can lift a guard, so that is always said."""
+    rule = arrival.rule
+    opening = f"{arrival.change.capitalize()} rule {rule.name} in {rule.store}"
+    if arrival.change == Difference.RETIRED:
+        return f"{opening}: it is no longer loaded{', and its guards are off' if rule.guards else ''}."
+    if old and any(guard not in rule.guards for guard in old.guards):
+        opening += ", which lost or changed a guard"
+    elif old and old.guards and old.scope != rule.scope:
+        opening += ", whose guards now hold in other places"
+    elif rule.guards:
+        opening += f", with {counted(len(rule.guards), 'guard')}"
+    return f"{opening}, in force {rule.describe_reach()}: {one_line(rule.text, 160)}"
 
 
 def unregistered(env: Env) -> list[Rule]:

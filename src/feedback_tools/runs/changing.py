@@ -45,10 +45,7 @@ class Changes:
 
 @contextmanager
 def changing(env: Env) -> Iterator[Changes]:
-    """Take the lock, and first finish whatever was stopped. A path with an outcome already is not to be touched.
-
-    The store is synced after the lock is released, so that a slow remote holds up no other command.
-    """
+    """Take the lock, and first finish whatever was stopped. A path with an outcome already is not to be touched."""
     with state.locked(env):
         changes = _finish_stopped_runs(env)
         yield changes

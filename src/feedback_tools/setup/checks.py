@@ -21,6 +21,7 @@ from feedback_tools.rules import arrivals, brief, stored
 from feedback_tools.runs import journal
 from feedback_tools.setup import bundle, deployed
 from feedback_tools.setup.bundle import MemberType
+from feedback_tools.setup import autosync
 from feedback_tools.store import commits, registry, sync
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
@@ -312,6 +313,8 @@ def _remote(env: Env, store: Store) -> Iterator[Check]:
         yield warning("store", message, f"feedback-tools store add {store.name} --remote URL")
         return
     yield passed("store", f"{store.name} is in {env.tilde(store.path)}, and has a remote")
+    if failure := autosync.last_failure(env, store):
+        yield warning("unsynced", failure, _SYNC)
     waiting, held = sync.waiting(git, store)
     for each in held:
         yield passed("held", f"{counted(each.records, 'record')} of {each.owner} in {store.name}, on this machine only")

@@ -14,6 +14,7 @@ from feedback_tools.hosts import delivery
 from feedback_tools.records.projects import Scope
 from feedback_tools.rules import arrivals, stored
 from feedback_tools.rules.arrivals import Arrival
+from feedback_tools.setup import autosync
 from feedback_tools.store import cache, commits, owners, registry
 from feedback_tools.store import sync as syncing
 from feedback_tools.store.catalog import Catalog
@@ -102,9 +103,10 @@ def add(
         known = registry.load(env).stores.get(name)
         path = _folder_for(env, name, typed_path, known)
         store = known or Store(name, path, registered=False)
-        store = replace(store, team=team or store.team, auto_sync=store.auto_sync if auto_sync is None else auto_sync)
-        store = _with_repos(env, store, repos)
         git = Git(env, store.path, SYNC_SECONDS)
+        if auto_sync is None:
+            auto_sync = store.auto_sync or bool(url and not (known and git.remote))
+        store = _with_repos(env, replace(store, team=team or store.team, auto_sync=auto_sync), repos)
         store.require_present()
         received = _join(git, store, url) if url else 0
         if not store.readonly:
@@ -114,9 +116,11 @@ def add(
             registry.register(env, store)
             if repos:
                 delivery.write_outputs(env)
-    if auto_sync:
-        syncing.auto_sync(env, store)
-    return Added(**vars(_described(env, store)), received=received, note=_note(store, url))
+        if url:
+            arrivals.follow(env, store)
+    added = Added(**vars(_described(env, store)), received=received, note=_note(store, url))
+    registry.sync_after_writing(env, store)
+    return added
 
 
 def _with_repos(env: Env, store: Store, typed: tuple[str, ...]) -> Store:
@@ -251,6 +255,8 @@ def sync(env: Env, name: str | None, show: arrivals.Show) -> Synced:
 def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced | None:
     """None for a folder that the user keeps without git. It stays so, unless it is named."""
     result = StoreSynced(store.name)
+    if failure := autosync.last_failure(env, store):
+        env.warn(failure)
     try:
         store.require_present()
         git = Git(env, store.path, SYNC_SECONDS)
@@ -262,6 +268,7 @@ def _exchange(env: Env, store: Store, *, named: bool) -> StoreSynced | None:
             env.warn(f"{store.name} has {commits.finding(edited)}.\nTo send that, {commits.next_step(git)}")
             result = replace(result, edited=tuple(edited))
         result = replace(result, **syncing.sync(git, store)._asdict(), remote=_shown_url(git))
+        autosync.note_success(env, store)
         return replace(result, held=syncing.waiting(git, store)[1], owners=_newly_found_owners(git, store))
     except (OSError, Problem) as error:
         return result.failed(env.problem(error))

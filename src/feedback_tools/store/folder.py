@@ -51,6 +51,11 @@ class Store:
         """Whether it takes some repositories' feedback from the default store, and reaches only those."""
         return self.name != DEFAULT and bool(Scope(self.repos).included)
 
+    @property
+    def is_own(self) -> bool:
+        """Whether its rules are the user's own, approved once already, and so need not wait to be seen."""
+        return not self.team and (self.name == DEFAULT or bool(self.repos))
+
     def reaches(self, project: Project) -> bool:
         """Whether its lessons and rules may be told there."""
         return not self.is_dedicated or Scope(self.repos).applies_in(project)

@@ -26,6 +26,11 @@ _OF_ANOTHER_COMMAND = re.compile(
     r"|\w*PREFIX|NAMESPACE|\w*REPLACE_\w+|CONFIG|CONFIG_PARAMETERS|\w+_PATHSPECS|\w+_DATE|REFLOG_ACTION)"
 )
 _NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+_NO_DIALOGS = {
+    **dict.fromkeys(("GIT_ASKPASS", "SSH_ASKPASS", "DISPLAY", "WAYLAND_DISPLAY"), ""),
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GIT_CONFIG_PARAMETERS": "'commit.gpgSign=false' 'push.gpgSign=false' 'credential.interactive=false'",
+}
 _FATAL = 128  # from this exit status up, git gave up and did not just answer no
 _LONGEST_REASON = 1000
 _LOST_A_RACE = re.compile(r"\[rejected\]|cannot lock ref|failed to update ref|incorrect old value|unable to update")
@@ -41,8 +46,8 @@ class LostRace(Problem):
 
 
 class Git:
-    def __init__(self, env: Env, folder: Path, seconds: float = 120) -> None:
-        """`seconds` bounds all the calls together."""
+    def __init__(self, env: Env, folder: Path, seconds: float = 120, *, unattended: bool = False) -> None:
+        """`seconds` bounds all the calls together. `unattended` also rules out the dialogs that the user set up."""
         self.env = env
         self.folder = folder
         self._deadline = time.monotonic() + seconds
@@ -50,6 +55,7 @@ class Git:
             "SSH_ASKPASS_REQUIRE": "never",  # or, for want of a terminal, ssh would open a dialog
             **{name: value for name, value in env.variables.items() if not _OF_ANOTHER_COMMAND.fullmatch(name)},
             **_NO_PROMPTS,
+            **(_NO_DIALOGS if unattended else {}),
             "LANGUAGE": "en",  # a lost race is told by its words
         }
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from feedback_tools.base import files, state, text, yamltext
+from feedback_tools.base import background, files, state, text, yamltext
 from feedback_tools.base.env import Env, expand
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.redaction import Redactor
@@ -137,12 +137,11 @@ def ready_to_write(env: Env, store: Store) -> Store:
 
 
 def sync_after_writing(env: Env, store: Store) -> bool | None:
-    """Whether the records reached the remote; None unless the store syncs by itself. Call it without the lock."""
+    """Send the records in the background. False, as they are only on their way; None unless it syncs by itself."""
     if not store.auto_sync:
         return None
-    from feedback_tools.store import sync  # slow to load, and most captures run no git
-
-    return sync.auto_sync(env, store)
+    background.start_sync(str(env.state), env.variables)
+    return False
 
 
 def register(env: Env, store: Store) -> None:

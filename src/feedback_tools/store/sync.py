@@ -19,7 +19,6 @@ from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git, LostRace
 from feedback_tools.store.sending import WITHDRAWN, Outbox
 
-AUTO_SYNC_SECONDS = 3.0
 PULL_SECONDS = 10.0
 SYNC_SECONDS = 60.0
 _TRIES = 8
@@ -59,18 +58,6 @@ def sync(git: Git, store: Store) -> Exchanged:
             if attempt == _TRIES:
                 raise
             time.sleep(min(0.05 * attempt, git.seconds_left))
-
-
-def auto_sync(env: Env, store: Store) -> bool:
-    """A brief try after a write, for a store that asked for it: whether it worked. It never fails the write."""
-    try:
-        sync(Git(env, store.path, AUTO_SYNC_SECONDS), store)
-    except (OSError, Problem) as error:
-        env.warn(f"saved, but unsynced: {env.explain(error)}\nLater, run: feedback-tools store sync")
-        return False
-    for name in store.rule_conflicts():
-        env.warn(f"conflict: two machines wrote the rule '{name}' differently. To see both: feedback-tools store sync")
-    return True
 
 
 def commit(git: Git, store: Store) -> int:
