@@ -98,6 +98,21 @@ class Machine:
             with open(alive) as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
 
+    def let_time_pass(self, minutes):
+        """As the background sync sees it."""
+        self.settle()
+        (self.state / "background/due").unlink(missing_ok=True)
+        for path in self.state.glob("background/*.json"):
+            last = json.loads(text_of(path))
+            put(path, json.dumps(last | {key: last[key] - minutes * 60 for key in ("at", "failing_since")}))
+
+    def hook(self, event="UserPromptSubmit", session="open", cwd=None):
+        """What a session's start or a prompt is answered. The sync that it began has ended."""
+        sent = {"hook_event_name": event, "session_id": session, "cwd": str(cwd or self.home), "prompt": "Go on."}
+        reply = self.run("brief", "--hook", stdin=json.dumps(sent), cwd=cwd).stdout
+        self.settle()
+        return json.loads(reply or "{}")
+
     def set_clock(self, minutes_ahead):
         if not forking.can_run(self.variables):
             pytest.skip("only a forked command's clock can be set")

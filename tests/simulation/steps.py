@@ -42,7 +42,7 @@ def capture_everywhere(world, desk):
 
 @step(3)
 def migrate(world, desk):
-    """A new memory, and any that an undo has put back. Unless offline it pulls, which loads no rule."""
+    """A new memory, and any that an undo has put back. Unless offline it pulls, and the rules follow."""
     topic, project = world.random.choice(TOPICS), world.random.choice(PROJECTS)
     session, folder = f"session-{world.step}", desk.folders[project]
     lesson = lesson_about(topic)
@@ -53,6 +53,7 @@ def migrate(world, desk):
     reply = desk.command("migrate", "--auto", *(["--offline"] if offline else []))
     if not offline:
         desk.known |= world.pushed
+        desk.shown |= rule_oracle.edits(desk.known)
     moved = {path: told for path, told in desk.memories.items() if not path.exists()}
     assert path in moved or topic in oracle.ever_withdrawn(desk.known), reply
     desk.memories = {path: told for path, told in desk.memories.items() if path not in moved}

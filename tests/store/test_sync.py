@@ -2,10 +2,9 @@
 
 import json
 import os
-import time
 
 import pytest
-from machine import CLI, LESSON, Machine, posix_only, put, script, text_of, tree
+from machine import LESSON, Machine, posix_only, put, script, text_of, tree
 
 OTHER = "Say which checks were skipped, and why they were."
 
@@ -101,10 +100,12 @@ def test_a_rejected_push_is_retried_after_a_pull(alpha, beta, joined):
 
 def test_auto_sync_pushes_and_a_lost_remote_fails_no_capture(alpha, beta, remote):
     alpha.run("store", "add", "codeassembly", "--remote", remote, "--auto-sync")
-    assert alpha.json("capture-feedback", LESSON)["synced"] is True
+    assert alpha.json("capture-feedback", LESSON)["synced"] is False
+    alpha.settle()
     assert beta.json("store", "add", "codeassembly", "--remote", remote)["received"] == 1
     remote.rename(remote.with_name("moved"))
-    assert "unsynced" in alpha.run("capture-feedback", OTHER).stderr
+    alpha.capture(OTHER)
+    alpha.settle()
     assert alpha.json("store", "list")["stores"][0]["unsynced"] == 1
     assert alpha.json("store", "sync", status=1)["error"] == "git-failed"
     for options, words in (([], "unreachable"), (["--offline"], "--offline")):
@@ -113,19 +114,6 @@ def test_auto_sync_pushes_and_a_lost_remote_fails_no_capture(alpha, beta, remote
         assert "may be missed" in warning
     assert beta.json("store", "add", "other", "--remote", remote, status=1)["error"] == "git-failed"
     assert not beta.store.with_name("other").exists()
-
-
-@posix_only
-@pytest.mark.slow
-def test_a_push_that_hangs_is_ended_and_the_capture_is_saved(alpha, remote):
-    alpha.run("store", "add", "codeassembly", "--remote", remote, "--auto-sync")
-    pulse = alpha.home / "pulse"
-    script(remote / "hooks/pre-receive", f'for n in $(seq 9000); do echo >>"{pulse}"; sleep 0.1; done')
-    assert alpha.json("capture-feedback", LESSON, program=CLI)["synced"] is False
-    beats = pulse.exists() and pulse.stat().st_size
-    time.sleep(0.4)
-    assert (pulse.exists() and pulse.stat().st_size) == beats
-    assert (len(alpha.events()), list(alpha.store.glob(".git/**/*.lock"))) == (1, [])
 
 
 @posix_only

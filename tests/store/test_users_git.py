@@ -162,6 +162,7 @@ def test_a_readonly_store_only_pulls_even_with_auto_sync(alpha, beta, joined, re
     before = alpha.git("rev-list", "--all", cwd=remote)
     put(alpha.registry, f"kbs:\n  codeassembly: {{path: {alpha.store}, readonly: true}}\n")
     alpha.run("store", "add", "codeassembly", "--auto-sync")
+    alpha.settle()
     assert alpha.git("rev-list", "--all") == alpha.git("rev-list", "--all", cwd=remote) == before
 
 

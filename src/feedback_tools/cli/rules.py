@@ -159,7 +159,7 @@ def _show_shared(out: Screen, shared: Shared) -> None:
     out.quote(shared.document.rstrip())
     show_replaced(out, map(str.rstrip, shared.replaced))
     show_redacted(out, shared.redacted)
-    if not shared.synced:
+    if shared.synced is None:
         out.line(f"To send it: feedback-tools store sync {shared.store}")
     show_run(out, shared.run)
 

@@ -55,7 +55,9 @@ def _show_held(out: Screen, name: str, held: tuple[Held, ...]) -> None:
 @click.argument("name")
 @click.option("--path", metavar="DIR", help="Its folder.  [default: ~/.agents/kb/NAME]")
 @click.option("--remote", metavar="URL", help="A git remote to clone or join. It should be private.")
-@click.option("--auto-sync/--no-auto-sync", default=None, help="Sync in the background.  [default: on with a first remote]")
+@click.option(
+    "--auto-sync/--no-auto-sync", default=None, help="Sync in the background.  [default: on with a first remote]"
+)
 @click.option("--team", is_flag=True, help="Others write to it: load its rules, but never brief its events.")
 @click.option("--repos", multiple=True, metavar="GLOB", help="It is for these repositories; !GLOB holds theirs back.")
 @reports(_show_added)

@@ -29,11 +29,10 @@ from feedback_tools.memories import memory
 from feedback_tools.memories.folder import MemoryStore
 from feedback_tools.memories.memory import Contents, Memory, last_part
 from feedback_tools.records import events
-from feedback_tools.rules import guidance
+from feedback_tools.rules import arrivals, guidance
 from feedback_tools.rules.guidance import Passage
 from feedback_tools.runs import changing, indexes, journal
 from feedback_tools.runs.journal import Retain
-from feedback_tools.rules import arrivals
 from feedback_tools.store import registry, sync
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git

@@ -103,7 +103,7 @@ def _wanted(env: Env, catalog: Catalog) -> dict[str, Rule | None]:
     """The store's rules by name, with None for one to unload. One that is unusable is left out, and stays as it is."""
     rules = stored.read_all(env, catalog.store)
     gone = delivery.in_force_from(env, catalog.store).keys() - rules.keys()
-    usable = {name: rule if stored.stands(catalog, rule) else None for name, rule in rules.items() if rule}
+    usable = {name: rule if catalog.upholds(rule) else None for name, rule in rules.items() if rule}
     return usable | dict.fromkeys(sorted(gone))
 
 

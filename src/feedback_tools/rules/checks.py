@@ -52,7 +52,7 @@ def require_replaceable(env: Env, catalog: Catalog, name: str, wanted: Rule | No
         raise Problem("rule-edited", f"{copy} has edits of yours.", "Move it away, or choose another name.")
     in_store = stored.read_all(env, catalog.store).get(name)
     seen = filter(None, [wanted, delivery.in_force_from(env, catalog.store).get(name)])
-    if in_store and stored.stands(catalog, in_store) and not any(map(in_store.says_the_same_as, seen)):
+    if in_store and catalog.upholds(in_store) and not any(map(in_store.says_the_same_as, seen)):
         raise Problem(
             "rule-conflict",
             f"conflict: the store has a rule '{name}' that this machine has not loaded, so nothing was changed.",

@@ -148,7 +148,7 @@ def _marked_lessons(catalog: Catalog, name: str) -> tuple[str, ...]:
 
 def _successor(catalog: Catalog, earlier: list[Rule], wanted: Rule) -> Rule:
     """The wanted rule, with the lessons and the date of those that it replaces."""
-    standing = [rule for rule in earlier if stored.stands(catalog, rule)]
+    standing = [rule for rule in earlier if catalog.upholds(rule)]
     lessons = set(wanted.lessons).union(*(rule.lessons for rule in standing))
     return replace(wanted, lessons=tuple(sorted(lessons)), since=standing[0].since if standing else _now())
 

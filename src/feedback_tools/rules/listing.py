@@ -112,7 +112,7 @@ def _with_states(env: Env, catalog: Catalog, loaded: dict[str, Rule]) -> Iterato
         written, held = in_store.get(name), loaded.get(name)
         if name in disputed:
             yield held or Rule(name, ""), State.CONFLICT
-        elif written and stored.stands(catalog, written):
+        elif written and catalog.upholds(written):
             yield written, State.CURRENT if held and held.says_the_same_as(written) else State.UNSEEN
         elif held:
             yield held, State.INVALID if name in in_store and not written else State.RETIRED

@@ -8,10 +8,8 @@ from feedback_tools.base import files, text
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.redaction import Redactor
-from feedback_tools.records.events import Event
 from feedback_tools.records.rules import NAME, Rule, parse, render
 from feedback_tools.store import registry
-from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
 
 MAX_BYTES = 100_000  # so that its copy can be read, even with every character spelt out
@@ -85,17 +83,6 @@ def _read_or_warn(env: Env, path: Path) -> Rule | None:
     if rule.scope.names_a_folder():  # one that was written by hand may spell the home folder out
         return replace(rule, scope=rule.scope.spelt(Redactor(env.home).folder))
     return rule
-
-
-def stands(catalog: Catalog, rule: Rule) -> bool:
-    """False once every lesson behind the rule is retracted, perhaps on another machine. A guarded one stays."""
-
-    def known(event_id: str) -> bool:
-        return any(isinstance(record, Event) and record.id == event_id for record in catalog.linked(event_id))
-
-    if rule.is_guarded or not rule.lessons or catalog.lessons_behind(rule):
-        return True
-    return not all(map(known, rule.lessons))
 
 
 def documents(store: Store, name: str, rule: Rule | None) -> dict[Path, str | None]:

@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from feedback_tools.base import files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
+from feedback_tools.hosts import delivery
 from feedback_tools.runs import journal
-from feedback_tools.runs.carry_out import Progress, carry_out, sync
+from feedback_tools.runs.carry_out import Progress, carry_out, stores_of, sync
 from feedback_tools.runs.indexes import Mention
 from feedback_tools.runs.journal import Fate, Outcome, Retain, Run, RunState, Steps
 from feedback_tools.runs.undo import take_back
+from feedback_tools.store import registry
+from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.registry import ShortIds
 
 
@@ -63,7 +67,7 @@ def _finish_stopped_runs(env: Env) -> Changes:
         try:
             if run.state == RunState.UNDOING:
                 env.warn(f"finishing the stopped undo of run {short_id(env, run)}")
-                for conflict in take_back(env, run).conflicts:
+                for conflict in take_back(env, run, partial(_unload_baseless_rules, env, run)).conflicts:
                     env.warn(f"{conflict.path}: {conflict.reason}")
             else:
                 _finish_run(env, run, changes)
@@ -73,6 +77,16 @@ def _finish_stopped_runs(env: Env) -> Changes:
     left_alone = (Fate.STALE, Fate.GONE)
     changes.outcomes = {path: each for path, each in changes.outcomes.items() if each.status not in left_alone}
     return changes
+
+
+def _unload_baseless_rules(env: Env, run: Run) -> None:
+    """Unload the rules, in an undone run's stores, whose lessons are gone."""
+    paths = {store.path for store in stores_of(env, journal.steps_of(env, run)).values()}
+    for store in registry.present(env):
+        if store.path in paths:
+            catalog, rules = Catalog(env, store), delivery.in_force_from(env, store)
+            delivery.accept(env, store, {name: None for name, rule in rules.items() if not catalog.upholds(rule)})
+    delivery.write_outputs(env)
 
 
 def short_id(env: Env, run: Run) -> str:

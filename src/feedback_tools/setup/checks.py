@@ -19,9 +19,8 @@ from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.lessons import words
 from feedback_tools.rules import arrivals, brief, stored
 from feedback_tools.runs import journal
-from feedback_tools.setup import bundle, deployed
+from feedback_tools.setup import autosync, bundle, deployed
 from feedback_tools.setup.bundle import MemberType
-from feedback_tools.setup import autosync
 from feedback_tools.store import commits, registry, sync
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store

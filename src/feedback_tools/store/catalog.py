@@ -13,6 +13,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.records import events, lessons, marks, rules
+from feedback_tools.records.events import Event
 from feedback_tools.records.lessons import Lesson, Record
 from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.projects import Inherited, Origin, Project, Scope
@@ -144,6 +145,16 @@ class Catalog:
             if lesson and lesson.supports(rule.name, event_id):
                 found[lesson.id] = lesson
         return list(found.values())
+
+    def upholds(self, rule: Rule) -> bool:
+        """False once every lesson behind the rule is retracted, perhaps on another machine. A guarded one stays."""
+
+        def known(event_id: str) -> bool:
+            return any(isinstance(record, Event) and record.id == event_id for record in self.linked(event_id))
+
+        if rule.is_guarded or not rule.lessons or self.lessons_behind(rule):
+            return True
+        return not all(map(known, rule.lessons))
 
     def linked(self, *record_ids: str) -> list[Record]:
         """These records, and all that a chain of ids and fingerprints connects to them."""

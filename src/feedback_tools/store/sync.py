@@ -12,7 +12,6 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from feedback_tools.base import state
-from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.store import commits
 from feedback_tools.store.folder import Store
