@@ -132,7 +132,7 @@ def test_the_examples_in_our_skills_are_not_guidance_but_earlier_lessons_are_nam
     event = alpha.capture("No semicolons")
     reply = alpha.json("find-guidance", "semicolons")
     lesson = {"id": event, "summary": "No semicolons", "store": "codeassembly"}
-    assert (reply["matches"], reply["lessons"]) == ([], [lesson])
+    assert (reply["matches"], reply["lessons"]) == ([], [lesson | {"told": "here", "addressedBy": []}])
 
 
 def test_a_removed_event_leaves_the_index_of_words_without_a_search(alpha):

@@ -5,17 +5,16 @@ import shlex
 import click
 
 from feedback_tools.base.env import Env
-from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted, tidy
 from feedback_tools.cli import options, rules
 from feedback_tools.cli.options import rule_names
 from feedback_tools.cli.reporting import file_option, read_input, reports, show_redacted, show_run, with_short_ids
 from feedback_tools.cli.screen import Screen
-from feedback_tools.hosts.projects import origin_in, project_at
-from feedback_tools.hosts.repositories import Repositories
+from feedback_tools.hosts.projects import project_at
 from feedback_tools.lessons import amending, changes, listing
 from feedback_tools.lessons.changes import Changed
 from feedback_tools.lessons.listing import Ranked, Ranking, Shown, Wanted
+from feedback_tools.records.projects import Origin
 from feedback_tools.records.relapses import Status
 from feedback_tools.rules import editing, moving
 from feedback_tools.rules.editing import Retracted, SavedRule
@@ -163,8 +162,8 @@ def edit(
         raise click.UsageError("--summary is empty.")
     if not (summary or impact or everywhere or here or project):
         raise click.UsageError("give --summary, --impact, --everywhere, --here or --project.")
-    origin = origin_in(env, str(env.project_folder(project)), Repositories(env).of) if project else None
-    place = origin and redacted_origin(origin, Redactor(env.home)).place
+    found = project_at(env, env.project_folder(project)) if project else None
+    place = Origin("", found.machine, project=found.folder, repo=found.repo, remote=found.remote) if found else None
     wanted = amending.Edit(summary and tidy(summary), impact, everywhere if everywhere or here else None, place)
     return amending.edit(env, ids, wanted, store)
 
