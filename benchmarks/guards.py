@@ -1,4 +1,4 @@
-"""The guard hook with 50 guards, by the line that `install` writes, beside a bare Python. Linux and macOS.
+"""The guard and prompt hooks with 50 guards, by the lines that `install` writes, beside a bare Python. Linux and macOS.
 
 python -m benchmarks.guards [--events N]
 """
@@ -87,8 +87,24 @@ def main(home, events):
             own.append(seconds)
             if bool(reply) != stopped or any(home.glob(".local/state/*/guard-failure.txt")):
                 sys.exit(f"judged wrongly: {label}")
-        seconds, floor = median(own), median(floors)
-        row(label, f"{seconds * 1000:.1f} ms", f"{floor * 1000:.1f} ms", f"{seconds / floor:.2f}", str(target))
+        report(label, own, floors, target)
+    time_prompts(home)
+
+
+def time_prompts(home):
+    line = ["/bin/sh", "-c", line_of(Hook("UserPromptSubmit", "brief --hook"))]
+    sent = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "go", "cwd": str(home), "session_id": "one"})
+    timed(line, home, sent.encode())  # the whole brief
+    rounds = [(timed(FLOOR, home)[0], *timed(line, home, sent.encode())) for _ in range(ROUNDS)]
+    floors, own, replies = zip(*rounds, strict=True)
+    if any(replies) or not any(home.glob(".local/state/*/told/one.json")):
+        sys.exit("the prompt hook did not keep what it told")
+    report("a prompt, with nothing new", own, floors, 1.3)
+
+
+def report(label, own, floors, target):
+    seconds, floor = median(own), median(floors)
+    row(label, f"{seconds * 1000:.1f} ms", f"{floor * 1000:.1f} ms", f"{seconds / floor:.2f}", str(target))
 
 
 if __name__ == "__main__":

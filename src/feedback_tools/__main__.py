@@ -24,11 +24,9 @@ def _run_hook(arguments: list[str]) -> None:
 
             guard.run(host)
         elif project := _project_of_brief([each for each in arguments if each != "--hook"]):
-            from feedback_tools.hook import brief
-            from feedback_tools.setup.upgrade import upgraded
+            from feedback_tools.hook import session
 
-            with upgraded(env := brief.environment(), wait_seconds=0.3):
-                brief.run(env, project, host)
+            session.run(project, host)
         else:
             _run_cli()
     finally:
@@ -41,10 +39,8 @@ def _printed_brief(arguments: list[str]) -> bool:
     with suppress(Exception):  # the full command line meets the failure too, and explains it
         if (project := _project_of_brief(arguments)) and not sys.stdout.isatty():
             from feedback_tools.hook import brief
-            from feedback_tools.setup.upgrade import upgraded
 
-            with upgraded(env := brief.environment()):
-                brief.print_brief(env, project)
+            brief.print_brief(project)
             return True
     return False
 

@@ -6,7 +6,8 @@ from feedback_tools.base.env import Env
 from feedback_tools.cli import options
 from feedback_tools.cli.reporting import reports, wants_json
 from feedback_tools.cli.screen import Screen
-from feedback_tools.hook.brief import let_skills_find_us, request, run
+from feedback_tools.hook import session
+from feedback_tools.hook.brief import let_skills_find_us
 from feedback_tools.rules.brief import Brief, brief
 
 
@@ -19,7 +20,7 @@ def _show(out: Screen, result: Brief) -> None:
 
 @click.command("brief")
 @options.project
-@click.option("--hook", "as_hook", is_flag=True, help="As the host's start-up hook: take the project from stdin.")
+@click.option("--hook", "as_hook", is_flag=True, help="As the host's hook: take the project from stdin.")
 @reports(_show)
 def print_brief(env: Env, project: str, as_hook: bool) -> Brief | None:
     """Print this project's lessons and rules, for the agent.
@@ -28,9 +29,8 @@ def print_brief(env: Env, project: str, as_hook: bool) -> Brief | None:
     """
     if as_hook:
         if not wants_json():
-            run(env, project)
+            session.run(project)
             return None
-        _, named = request()
-        project = named or project
+        project = session.Request().folder or project
         let_skills_find_us(env)
     return brief(env, env.path(project))

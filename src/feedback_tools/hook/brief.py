@@ -1,51 +1,70 @@
-"""The hook at the start of a session or a subagent. It works the brief out each time, so that it is never stale."""
+"""What the hook tells the agent: the brief at a start, and the news at a prompt. Both are worked out each time."""
 
-import json
 import os
 import sys
 import time
 from contextlib import suppress
 from functools import cache
-from typing import TextIO
 
 from feedback_tools import hosts
 from feedback_tools.base.env import Env, working_folder
 from feedback_tools.base.text import printable
-from feedback_tools.rules.brief import brief
+from feedback_tools.hook.session import Request, ToldFile, say, settled_stamp
+from feedback_tools.hosts import projects
+from feedback_tools.rules import news
+from feedback_tools.rules.brief import brief, brief_of, holdings, reach_at
+from feedback_tools.rules.news import Told
+from feedback_tools.setup.upgrade import upgraded
 
 _WEEK_SECONDS = 7 * 24 * 3600
 
 
 def environment() -> Env:
-    note_once = cache(lambda message: _say(sys.stderr, f"note: {printable(message)}"))
+    note_once = cache(lambda message: print(f"note: {printable(message)}", file=sys.stderr, flush=True))
     return hosts.environment(dict(os.environ), working_folder(), note_once, lambda _: None)
 
 
-def run(env: Env, project: str, host: str = hosts.DEFAULT) -> None:
-    sent_event, folder = request()
-    for_session = sent_event != "SubagentStart"
-    found = brief(env, env.path(folder or project), hosts.named(env, host), lambda: for_session and _claim_nudge(env))
-    if found.text:
-        event = "SessionStart" if for_session else sent_event
-        _say(sys.stdout, hosts.dialect(host).context_reply(event, printable(found.text)))
-    if for_session:
-        let_skills_find_us(env)
+def for_agent(request: Request, kept: ToldFile, project: str, host: str) -> str:
+    with upgraded(env := environment(), wait_seconds=0.3):
+        stamps = {str(path): settled_stamp(str(path)) for path in news.places_of_news(env)}  # before any is read
+        before, folder = _told_so_far(kept), env.path(request.folder or project)
+        held = holdings(env, hosts.named(env, host))
+        if request.is_prompt and before:
+            folder = env.path(before.folder) if os.path.isdir(before.folder) else folder
+            text, told = news.since(env, before, held, projects.project_at(env, folder), request.session)
+            return printable(text) if kept.save(stamps, told) else ""  # else it would be said at every prompt
+
+        is_start = not (request.is_prompt or request.for_subagent)
+        found = reach_at(env, held, folder)
+        whole = brief_of(env, held, found, lambda: is_start and _claim_nudge(env))
+        told = news.told_by_brief(str(folder), found, whole.lessons)
+        if request.source == "compact" and before and before.loaded != told.loaded:
+            # The host may still give the rules that it started with, and our news of them has been compacted away.
+            rules = {name: words for name, words in told.rules.items() if name not in told.loaded} | before.loaded
+            told, stamps = told._replace(rules=rules, loaded=before.loaded), dict.fromkeys(stamps)
+        if request.source in hosts.dialect(host).UNHEARD_STARTS:
+            is_saved = kept.save(dict.fromkeys(stamps), None)
+        else:
+            is_saved = bool(request.session) and kept.save(stamps, told)
+        if is_start:
+            let_skills_find_us(env)
+            with suppress(OSError):
+                kept.drop_those_of_old_sessions()
+        return printable(whole.text) if is_saved or not request.is_prompt else ""
 
 
-def print_brief(env: Env, project: str) -> None:
+def _told_so_far(kept: ToldFile) -> Told | None:
+    match kept.read():
+        case [str(), dict(), list(), dict(), dict()] as fields:
+            return Told._make(fields)
+    return None
+
+
+def print_brief(project: str) -> None:
     """Print the brief for a caller that is no hook, such as a skill."""
-    if text := brief(env, env.path(project)).text:
-        _say(sys.stdout, printable(text))
-
-
-def request() -> tuple[str | None, str | None]:
-    """The event and the folder that the host names on stdin."""
-    with suppress(Exception):
-        if not sys.stdin.isatty():
-            sent = json.loads(sys.stdin.buffer.read())
-            folder = sent.get("cwd")
-            return sent.get("hook_event_name"), folder if isinstance(folder, str) else None
-    return None, None
+    with upgraded(env := environment()):
+        if text := brief(env, env.path(project)).text:
+            say(printable(text))
 
 
 def let_skills_find_us(env: Env) -> None:
@@ -69,8 +88,3 @@ def _claim_nudge(env: Env) -> bool:
     except OSError:
         return False
     return True
-
-
-def _say(stream: TextIO, text: str) -> None:
-    stream.buffer.write(f"{text}\n".encode("utf-8", "backslashreplace"))
-    stream.buffer.flush()

@@ -13,6 +13,7 @@ from feedback_tools.guards.decide import decide
 from feedback_tools.guards.guard import COMPILED_FILE, Guard, GuardIndex, parse_guards
 from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import Session
+from feedback_tools.hook import state_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ _SESSION_KEPT_SECONDS = 30 * 24 * 3600
 def run(host: str) -> None:
     try:
         _limit_work()
-        if reply := reply_to(sys.stdin.buffer.read(), _state_folder(), host):
+        if reply := reply_to(sys.stdin.buffer.read(), state_folder(), host):
             print(json.dumps(reply), flush=True)
     except Exception as error:
         _give_up(f"{type(error).__name__}: {error}")
@@ -116,11 +117,6 @@ class _SessionFile:
                 os.remove(entry)
 
 
-def _state_folder() -> str:
-    """`Env.state`, without the time that it takes to import."""
-    return os.path.join(os.path.expanduser(os.environ.get("XDG_STATE_HOME") or "~/.local/state"), "feedback-tools")
-
-
 def _limit_work() -> None:
     """Only a signal interrupts a regular expression. Windows has none, and leaves this to the host's own limit."""
     if sys.platform != "win32":
@@ -131,7 +127,7 @@ def _limit_work() -> None:
 
 def _give_up(cause: str) -> None:
     try:
-        _record_failure(_state_folder(), cause)
+        _record_failure(state_folder(), cause)
     finally:
         os._exit(0)
 

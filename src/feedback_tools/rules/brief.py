@@ -21,12 +21,21 @@ from feedback_tools.store.folder import DEFAULT
 from feedback_tools.store.registry import ShortIds
 
 LIMIT = 9000
-_FOR_LINES = LIMIT - 600  # the rest is for the lessons' opening and the closing lines
+_FOR_LINES = LIMIT - 1000  # the rest is for the lessons' opening, their headings and the closing lines
 _WIDTHS = range(60, 2001, 10)
+_FOR_HABITS = 3800  # with their headings, at most 4,000
 _OPENING = (
-    "Follow these recorded corrections. This project's win over any rule, newer over older. "
-    "In full: feedback-tools lessons show ID"
+    "Follow these recorded corrections. What the user said in this project wins over a habit or an unguarded rule, "
+    "and newer over older. In full, with dates: feedback-tools lessons show ID"
 )
+_HEADINGS = {  # by whether a lesson is from elsewhere, and whether it was migrated
+    (False, False): (),
+    (False, True): ("An agent's old notes. The user's rules and corrections win over them:",),
+    (True, False): ("Habits from elsewhere. This project's own instructions (AGENTS.md, CLAUDE.md) win over them:",),
+    (True, True): (
+        "An agent's old notes from elsewhere. This project's instructions and the user's rules and words win:",
+    ),
+}
 
 
 class Source(NamedTuple):
@@ -121,21 +130,27 @@ def _told(applying: list[Rule], briefed: Sequence[Rule]) -> list[Rule]:
 
 
 def ranked(lessons: Iterable[Heading]) -> tuple[Heading, ...]:
-    """The most important first, and among equals the newer."""
-    return tuple(sorted(lessons, key=lambda lesson: (lesson.rank, lesson.id), reverse=True))
+    """The project's own first, then the most important, and among equals the newer."""
+    return tuple(sorted(lessons, key=lambda lesson: (lesson.from_here, lesson.rank, lesson.id), reverse=True))
 
 
-def brief(env: Env, folder: Path, host: Host | None = None, may_nudge: Callable[[], bool] = lambda: True) -> Brief:
-    """Word what reaches the folder's project. `may_nudge` is asked only when lessons are ready to be refined."""
-    held = holdings(env, host or hosts.with_memories(env))
-    found = Reach((), (), (), ())
+def reach_at(env: Env, held: Holdings, folder: Path) -> Reach:
     with env.or_warn():
-        found = reach(held, projects.project_at(env, folder))
-    parts = _rule_lines(found)
-    if lines := fitted(found.lessons, ShortIds.of_events(env), room_for_lessons(found)):
-        parts += [_OPENING, *lines]
-    if omitted := len(found.lessons) - len(lines):
-        parts.append(f"And {omitted:,} more: feedback-tools lessons list")
+        return reach(held, projects.project_at(env, folder))
+    return Reach((), (), (), ())
+
+
+def brief(env: Env, folder: Path, host: Host | None = None) -> Brief:
+    held = holdings(env, host or hosts.with_memories(env))
+    return brief_of(env, held, reach_at(env, held, folder), lambda: True)
+
+
+def brief_of(env: Env, held: Holdings, found: Reach, may_nudge: Callable[[], bool]) -> Brief:
+    """Word what reaches a project. `may_nudge` is asked only when lessons are ready to be refined."""
+    lines = fitted(found.lessons, ShortIds.of_events(env), room_for_lessons(found))
+    parts = rule_lines(found.briefed_rules, len(found.omitted_rules))
+    parts += lesson_lines(found.lessons, lines, found.rules + found.omitted_rules)
+    omitted = len(found.lessons) - len(lines)
     chores, nudge = _unseen_rules(env, held), _ready_lessons(env, held)
     if nudged := bool(nudge) and may_nudge():
         chores += nudge
@@ -144,20 +159,48 @@ def brief(env: Env, folder: Path, host: Host | None = None, may_nudge: Callable[
     return Brief("\n".join(parts), tuple(lesson.id for lesson in found.lessons[: len(lines)]), omitted, nudged)
 
 
-def _rule_lines(found: Reach) -> list[str]:
-    lines = list(map(in_brief, found.briefed_rules))
-    if found.omitted_rules:
-        left_out = counted(len(found.omitted_rules), "rule")
-        lines.append(f"No room here for {left_out}. Read: feedback-tools rules list --project . --json")
-    return ["Follow the user's rules for this repository.", *lines] if lines else []
+def rule_lines(
+    rules: Sequence[Rule], omitted: int, opening: str = "Follow the user's rules for this repository."
+) -> list[str]:
+    lines = list(map(in_brief, rules))
+    if omitted:
+        lines.append(f"No room here for {counted(omitted, 'rule')}. Read: feedback-tools rules list --project . --json")
+    return [opening, *lines] if lines else []
+
+
+def lesson_lines(lessons: Sequence[Heading], lines: list[str], rules: Iterable[Rule]) -> list[str]:
+    """The fitted lines under headings that say what wins, and a count of the lessons that have none."""
+    parts = [_OPENING] if lines else []
+    if lines and (guarded := ", ".join(rule.name for rule in rules if rule.is_guarded)):
+        parts[0] += f"\nGuarded rules win over every line below: {one_line(guarded, 150)}"
+    for kind, heading in _HEADINGS.items():
+        pairs = zip(lessons, lines, strict=False)
+        if section := [line for lesson, line in pairs if (not lesson.from_here, lesson.migrated) == kind]:
+            parts += [*heading, *section]
+    if omitted := len(lessons) - len(lines):
+        parts.append(f"And {omitted:,} more: feedback-tools lessons list")
+    return parts
 
 
 def room_for_lessons(found: Reach) -> int:
-    return _FOR_LINES - sum(len(line) + 1 for line in _rule_lines(found))
+    return room_beside(rule_lines(found.briefed_rules, len(found.omitted_rules)))
+
+
+def room_beside(lines: Iterable[str], room: int = _FOR_LINES) -> int:
+    return room - sum(len(line) + 1 for line in lines)
 
 
 def fitted(lessons: Sequence[Heading], ids: ShortIds, room: int = _FOR_LINES) -> list[str]:
-    """A line a lesson. The longest lines get shorter, by no more than they must, before any is left out."""
+    """A line for each of the first ranked lessons. Those from elsewhere get only what the project's own leave."""
+    own = [lesson for lesson in lessons if lesson.from_here]
+    lines = _squeezed(own, ids, room)
+    if len(lines) < len(own):
+        return lines
+    return lines + _squeezed(lessons[len(own) :], ids, min(room_beside(lines, room), _FOR_HABITS))
+
+
+def _squeezed(lessons: Sequence[Heading], ids: ShortIds, room: int) -> list[str]:
+    """The longest lines get shorter, by no more than they must, before any is left out."""
 
     def lines_at(width: int) -> list[str]:
         return list(_lines_that_fit(lessons, ids, width, room))

@@ -205,6 +205,10 @@ def _start_up_hook_of(host: Host) -> Check | None:
             return finding
     if _lacks_only_trust(host):
         return None
+    skipped = [hook.event for hook in host.hooks.brief if not host.hooks.runs(hook)]
+    if skipped and host.hooks.briefs() and "SubagentStart" not in skipped:
+        lack = "the agent gets the brief at start, but a running session does not catch up"
+        return warning("hook", lack, _step_to_run_hooks(host))
     if host.hooks.briefs_subagents():
         return passed("hook", "the agent gets the brief at start, and so do its subagents")
     if host.hooks.project_plugin_runs():

@@ -37,6 +37,7 @@ class Heading(NamedTuple):
     settled: bool  # addressed by something other than a rule
     ready: bool = False
     from_here: bool = False  # it came from the project that was asked about, or was given to it
+    migrated: bool = False  # only an agent's memories said it
 
 
 class Wording(NamedTuple):
@@ -204,6 +205,7 @@ class Catalog:
         query = f"""SELECT {_HEADING}, borrowed, everywhere, sightings, inherited FROM lessons WHERE feedback
             AND id IN (SELECT lesson FROM facets WHERE kind = ? AND value IN ({", ".join("?" * len(keys))}))"""
         lines_here = lru_cache(None)(lambda sightings: _lines_said_in(project, sightings))
+        all_migrated = lru_cache(None)(lambda seen: all(Origin(*place).memory_store for place, _ in json.loads(seen)))
         found = []
         for *columns, borrowed, everywhere, sightings, inherited in self._rows(query, By.PLACE, *keys):
             here = lines_here(sightings)
@@ -211,7 +213,7 @@ class Catalog:
             if is_own or everywhere:
                 heading, said = self._heading(columns), list(filter(None, here))
                 line = lessons.joined(said if said and borrowed else [heading.line, *said])
-                found.append(heading._replace(line=line, from_here=is_own))
+                found.append(heading._replace(line=line, from_here=is_own, migrated=all_migrated(sightings)))
         return found
 
     def heading(self, event_id: str) -> Heading | None:

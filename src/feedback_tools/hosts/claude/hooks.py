@@ -11,6 +11,7 @@ from feedback_tools.guards.moment import Kind, Moment, Outcome, edit_of, field_i
 
 CAN_ASK = True
 PROJECT_VARIABLE: str | None = "CLAUDE_PROJECT_DIR"  # names the folder where the session started
+UNHEARD_STARTS = ()  # the kinds of start whose text the host drops
 _NEW_TEXT = {"Write": "content", "Edit": "new_string", "MultiEdit": "new_string", "NotebookEdit": "new_source"}
 
 
@@ -72,10 +73,11 @@ def blocking(moment: Moment, decision: Decision) -> dict[str, object]:
     return {"decision": "block", "reason": decision.for_agent(moment), "systemMessage": decision.for_user()}
 
 
-def context_reply(event: str | None, text: str) -> str:
-    """What to print for the agent to get the text. A session's start takes it plain, and a subagent's only as JSON."""
-    return context_as_json(event, text) if event == "SubagentStart" else text
+def context_reply(event: str, text: str, notice: str) -> str:
+    """What to print for the agent to get the text, and the user the notice. A session's start takes text plain."""
+    return text if event == "SessionStart" and not notice else context_as_json(event, text, notice)
 
 
-def context_as_json(event: str | None, text: str) -> str:
-    return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
+def context_as_json(event: str, text: str, notice: str) -> str:
+    context = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}} if text else {}
+    return json.dumps(context | ({"systemMessage": notice} if notice else {}))

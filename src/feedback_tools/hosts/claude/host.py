@@ -49,7 +49,7 @@ class ClaudeGuidance(Guidance):
 
 
 class ClaudeHooks(HookFile):
-    brief = (Hook("SessionStart", "brief --hook"), Hook("SubagentStart", "brief --hook"))
+    brief = tuple(Hook(event, "brief --hook") for event in ("SessionStart", "SubagentStart", "UserPromptSubmit"))
     guards = tuple(Hook(event, "guard --hook") for event in _GUARDED_EVENTS)
     enable_step = "remove disableAllHooks from settings.json"
 

@@ -7,6 +7,7 @@ from feedback_tools.hosts.claude import hooks as claude
 
 CAN_ASK = False  # on "ask", Codex lets the call run
 PROJECT_VARIABLE = None
+UNHEARD_STARTS = ()
 SHELLS = ("exec_command", "shell", "shell_command")  # the model's names for what a hook is told is `Bash`
 _FILE_HEADER = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
 

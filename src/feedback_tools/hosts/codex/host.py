@@ -55,7 +55,9 @@ class CodexTranscripts(Transcripts):
 
 class CodexHooks(HookFile):
     file_name = "hooks.json"
-    brief = tuple(Hook(event, "brief --hook --host codex") for event in ("SessionStart", "SubagentStart"))
+    brief = tuple(
+        Hook(event, "brief --hook --host codex") for event in ("SessionStart", "SubagentStart", "UserPromptSubmit")
+    )
     guards = tuple(Hook(event, "guard --hook --host codex") for event in _GUARDED_EVENTS)
     enable_step = "remove hooks = false from [features] in Codex's config.toml"
     moved_note = "Codex skips it until you trust it again, when it asks or under /hooks"

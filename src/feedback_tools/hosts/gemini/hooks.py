@@ -10,6 +10,7 @@ from feedback_tools.hosts.claude import hooks as claude
 
 CAN_ASK = False  # headless, "ask" ends the run without a word
 PROJECT_VARIABLE = "GEMINI_PROJECT_DIR"
+UNHEARD_STARTS = ("clear",)
 _SHELL = "run_shell_command"
 _COMMON_NAMES = {
     _SHELL: "Bash",

@@ -34,7 +34,7 @@ class GeminiGuidance(Guidance):
 
 
 class GeminiHooks(HookFile):
-    brief = (Hook("SessionStart", "brief --hook --host gemini"),)
+    brief = tuple(Hook(event, "brief --hook --host gemini") for event in ("SessionStart", "BeforeAgent"))
     guards = (
         Hook("BeforeTool", _GUARD),
         Hook("AfterTool", _GUARD),
