@@ -52,8 +52,8 @@ def test_each_project_keeps_the_words_of_its_own_entry(alpha):
     shop, bank = listed(alpha, "shop", ORDER), listed(alpha, "bank", other)
     alpha.run("migrate", "--auto")
     (lesson,) = alpha.lessons()
-    assert said(alpha, shop).split("\n")[1] == f"- Deploys — {ORDER} [{lesson['id'][-6:]}]"
-    assert said(alpha, bank).split("\n")[1] == f"- Deploys — {other} [{lesson['id'][-6:]}]"
+    assert said(alpha, shop).split("\n")[2] == f"- Deploys — {ORDER} [{lesson['id'][-6:]}]"
+    assert said(alpha, bank).split("\n")[2] == f"- Deploys — {other} [{lesson['id'][-6:]}]"
 
 
 def test_a_copy_marked_as_seen_again_in_the_oldest_format_instructs_too(alpha):

@@ -6,7 +6,7 @@ from promoting import RULE, promote
 
 from feedback_tools import hosts
 from feedback_tools.hosts import projects
-from feedback_tools.rules.brief import brief, holdings, reach
+from feedback_tools.rules.brief import brief_of, holdings, reach, reach_at
 
 REMOTE = "git@example.com:team/shop.git"
 
@@ -98,7 +98,8 @@ def test_when_one_of_two_machines_undoes_a_promotion_the_rule_or_the_lesson_stay
 
 def test_the_nudge_can_be_left_out_and_is_reported(alpha):
     alpha.capture(LESSON, "--impact", "high")
-    loud, quiet = (brief(env_of(alpha), alpha.home, may_nudge=ask) for ask in (lambda: True, lambda: False))
+    held = holdings(env := env_of(alpha), hosts.with_memories(env))
+    loud, quiet = (brief_of(env, held, reach_at(env, held, alpha.home), ask) for ask in (lambda: True, lambda: False))
     assert (loud.nudged, "/refine-guidance" in loud.text) == (True, True)
     assert (quiet.nudged, "/refine-guidance" in quiet.text) == (False, False)
 

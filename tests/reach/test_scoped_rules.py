@@ -59,7 +59,7 @@ def test_an_exception_stands_beside_its_rule_and_is_said_to_win(alpha, shop):
     save(alpha, "ask-first", FOR_ACME + RULE)
     alpha.capture("Push without asking here.", cwd=shop)
     text = brief(alpha, shop)
-    assert text.index(RULE) < text.index("This project's win over any rule") < text.index("Push without asking")
+    assert text.index(RULE) < text.index("wins over a habit or an unguarded rule") < text.index("Push without asking")
 
 
 def test_a_rule_without_room_is_counted_and_its_lesson_stays(alpha, shop):

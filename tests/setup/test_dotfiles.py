@@ -17,7 +17,7 @@ from feedback_tools.hosts.claude.host import ClaudeHooks
 from feedback_tools.hosts.host import Hook
 
 pytestmark = posix_only
-EVENTS = ("SessionStart", "SubagentStart")
+EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit")
 LINE = """/bin/sh -c 'p="$HOME/.local/bin/$0"; [ -x "$p" ] || p=$0; "$p" "$@" || true' feedback-tools brief --hook"""
 GROUP = {"hooks": [{"type": "command", "command": LINE}]}
 SKILL = "skills/collaborate/SKILL.md"
@@ -126,7 +126,7 @@ def test_another_machines_path_is_replaced_where_it_stands(alpha):
     with_hook(alpha, command="/Users/gone/bin/feedback-tools brief --hook", timeout=9)
     assert hook_check(alpha) == "fail"
     assert statuses(alpha.json("install"))["brief"] == "refreshed"
-    assert text_of(settings(alpha)).count("timeout") == text_of(settings(alpha)).count(json.dumps(LINE)) == 2
+    assert text_of(settings(alpha)).count("timeout") == text_of(settings(alpha)).count(json.dumps(LINE)) == 3
 
 
 def test_any_hooks_can_be_asked_for(alpha, tmp_path):
@@ -165,8 +165,8 @@ def test_where_we_cannot_write_the_rest_is_installed_and_the_lines_are_printed(a
     said = alpha.run("install").stdout
     assert obstacle in said
     groups = [json.loads(line) for line in said.splitlines() if line.startswith("{")]
-    assert groups[:2] == [GROUP, GROUP]
-    assert [group["hooks"][0]["command"] for group in groups[2:]] == [
+    assert groups[:3] == [GROUP] * 3
+    assert [group["hooks"][0]["command"] for group in groups[3:]] == [
         hook_file.line_of(hook) for hook in ClaudeHooks.guards
     ]
     assert ((alpha.config / SKILL).exists(), text_of(settings(alpha))) == (True, before)

@@ -41,6 +41,7 @@ def test_install_deploys_verbatim_repeats_safely_and_uninstall_leaves_no_trace(a
         "Stop",
         "SessionStart",
         "SubagentStart",
+        "UserPromptSubmit",
     }
     installed = tree(alpha.config, times=True)
     assert set(statuses(alpha.json("install")).values()) == {"current"}
