@@ -94,7 +94,9 @@ def test_an_entry_that_is_only_a_title_needs_the_description(entry, line):
 
 def test_only_the_longest_lines_are_cut_to_make_room():
     texts = ["word " * 190] * 10 + ["short " * 50]
-    lessons = [Heading(f"{number:026}", text, Status.OPEN, 0, False) for number, text in enumerate(texts)]
+    lessons = [
+        Heading(f"{number:026}", text, Status.OPEN, 0, False, from_here=True) for number, text in enumerate(texts)
+    ]
     shown = fitted(lessons, ShortIds(()))
     assert ["…" in line for line in shown] == [True] * 10 + [False]
     assert len(shown[0]) > 700

@@ -316,7 +316,7 @@ def _leaving(
         entry = item.entry_among(entries_in(Path(item.source.folder)))
         line = decision.summary or memory_line(item.summary, entry)
         lesson = stored or Heading(original, line, Status.OPEN, rank=0, settled=False)
-        leaving[item.source].setdefault(lesson.id, lesson)
+        leaving[item.source].setdefault(lesson.id, lesson._replace(from_here=True))
     return leaving
 
 
