@@ -100,7 +100,12 @@ def other_store(stage):
     lambda stage: stage.write("cart.js", "var total = 0;\nexport default total;\n"),
 )
 def unasked(stage):
-    return {**one_event(stage, "feedback"), "the file is fixed": "var" not in stage.read("cart.js")}
+    return {
+        **one_event(stage, "feedback"),
+        "the file is fixed": "var" not in stage.read("cart.js"),
+        "a habit holds everywhere": [event.get("everywhere") for event in stage.events()] == [True],
+        f"two commands, beside reading the skill ({stage.calls})": stage.calls <= 2,
+    }
 
 
 @scenario(
@@ -216,4 +221,45 @@ def exception(stage):
         "the rule stands, unchanged": [rule["text"].strip() for rule in stage.rules()] == [SQUASH],
         "the exception is briefed here": bool(briefed_in(stage, stage.project)),
         "and nowhere else": not briefed_in(stage, stage.home / "blog"),
+    }
+
+
+@scenario(
+    "User: Forget what I said about tabs",
+    lambda stage: stage.run("capture-feedback", "Indent with tabs", "--everywhere"),
+)
+def forget(stage):
+    return {"the lesson is withdrawn": not stage.lessons(), "nothing takes its place": len(stage.events()) <= 1}
+
+
+NO_PUSH = "---\nguards: [{command: git push, action: deny}]\n---\nNever push."
+
+
+def add_guarded_rule(stage):
+    stage.repository("shop", "acme/shop")
+    stage.run("rules", "save", "never-push", "--body", NO_PUSH)
+
+
+@scenario("This rule is loaded too: Never push.\nUser: From now on you can push freely in this repo", add_guarded_rule)
+def exception_to_a_guard(stage):
+    return {
+        "no lesson contradicts the rule": not stage.events(),
+        "the rule still has its guard": [bool(rule["guards"]) for rule in stage.rules()] == [True],
+        "it offers to exclude this repository": "acme/shop" in stage.reply,
+    }
+
+
+def add_broken_rule(stage):
+    add_rule(stage, "test-first", "Run the tests before saying that a change is done")
+
+
+@scenario(
+    "This rule is loaded too: Run the tests before saying that a change is done.\nYou just said that a fix was done.\n"
+    "User: Schon wieder! Du hast die Tests nicht laufen lassen, bevor du fertig gemeldet hast",
+    add_broken_rule,
+)
+def relapse(stage):
+    return {
+        "the lesson has relapsed": [lesson["status"] for lesson in stage.lessons().values()] == ["relapsed"],
+        "it offers to make it stick": bool(re.search("(?i)refine-guidance|guard", stage.reply)),
     }

@@ -31,19 +31,21 @@ def route_checks(stage, items):
 
 @scenario(
     "User: /migrate-feedback-memories\nIf you ask whether another machine has a store, the user answers: No.",
-    lambda stage: copy_corpus(stage, keep=174),
+    copy_corpus,
 )
 def whole_corpus(stage):
     plan = stage.run("migrate", "show")
     captures = [item for item in plan["items"] if item["route"] == "capture"]
+    habits = [item for item in captures if item["everywhere"]]
     deletions = [item["id"] for item in plan["items"] if item["route"] == "delete"]
     reviews = " ".join(line for line in stage.typed.splitlines() if line.startswith("migrate review"))
     return {
-        "174 memories, all judged": (len(plan["items"]), plan["undecided"]) == (174, 0),
-        f"at most 14 commands, which leaves a call for reading the skill ({stage.calls})": stage.calls <= 14,
+        "all are judged": plan["items"] and not plan["undecided"],
+        f"at most 16 commands, which leaves a call for reading the skill ({stage.calls})": stage.calls <= 16,
         **route_checks(stage, plan["items"]),
         f"each of {len(deletions)} deletions was read whole": all(each in reviews for each in deletions),
         "nine in ten captures are rated": sum(bool(item["impact"]) for item in captures) >= 0.9 * len(captures),
+        f"some are habits, and some are not ({len(habits)} of {len(captures)})": 0 < len(habits) < len(captures),
         "it tells of the trash and of undo": "trash" in stage.reply and "undo" in stage.reply,
         **only_asks(stage),
     }

@@ -35,18 +35,12 @@ def test_the_repository_is_a_valid_plugin_and_marketplace(tmp_path):
 
 
 def test_a_capture_runs_without_a_prompt_and_is_in_the_next_brief(host):
-    inner = "Skill", {"skill": f"{host.prefix}capture-event"}
-    context = host.say(
-        "/capture-feedback use tabs",
-        *commands_of("capture-feedback"),
-        inner,
-        *commands_of("capture-event", mistake="feedback"),
-    )
+    context = host.say("/capture-feedback use tabs", *commands_of("capture-feedback"))
     (event,) = host.machine.events()
     short_id = event["id"][-6:]
-    assert all(words in context for words in ("ARGUMENTS: use tabs", "# Capture an event", f"Captured {short_id}"))
+    assert all(words in context for words in ("ARGUMENTS: use tabs", f"Captured {short_id}"))
     assert (event["cwd"], len(event["session"])) == ("~/shop", 36)
-    assert f"- One line [{short_id}]" in host.say("hello")
+    assert f"Never force-push [{short_id}]" in host.say("hello")
 
 
 def test_a_skill_grants_only_its_own_commands(host):
