@@ -92,7 +92,7 @@ def test_the_runs_are_undone_one_after_another(alpha, said):
 
 def test_an_install_is_upgraded_in_place(alpha, said):
     assert alpha.json("install")["kept"] == []
-    assert text_of(alpha.config / "settings.json").count("brief --hook") == 2  # for sessions and for subagents
+    assert text_of(alpha.config / "settings.json").count("brief --hook") == 3  # for sessions, subagents and prompts
     assert loaded(alpha).count(RULE) == 1
     skills = list(alpha.config.glob("skills/*/SKILL.md"))
     assert skills

@@ -123,3 +123,12 @@ def test_no_call_is_blocked_when_the_program_is_gone(gemini):
     gemini.rule("care", "guards: [{command: touch, action: deny}]")
     gemini.clone.rename(gemini.clone.with_name("gone"))
     assert gemini.refusals(shell("touch file")) == [""]
+
+
+def test_a_session_whose_start_was_missed_gets_the_brief_with_its_prompt(gemini):
+    gemini.machine.capture(cwd=gemini.shop)
+    path = gemini.machine.home / ".gemini/settings.json"
+    settings = json.loads(text_of(path))
+    del settings["hooks"]["SessionStart"]
+    put(path, json.dumps(settings))
+    assert json.dumps(gemini.say("go")).count(LESSON) == 1
