@@ -19,7 +19,6 @@ from feedback_tools.store import registry
 from feedback_tools.store.catalog import Heading
 from feedback_tools.store.registry import ShortIds
 
-_ROOM = 3800  # as in the brief: with their headings, at most 4,000
 _CLOSE = 0.12
 _MOST_COMPARED = 20
 
@@ -65,7 +64,7 @@ def habits_among(env: Env, stores: Destinations, planned: Sequence[Said]) -> Hab
     earlier = [each for source in brief.sources(env, ()) for each in source.lessons_for(Project(""))]
     after = brief.ranked({each.id: each for each in [*map(_heading, new), *earlier]}.values())
     ids = ShortIds(each.id for each in after)
-    lines_before, lines = (brief.fitted(each, ids, _ROOM) for each in (brief.ranked(earlier), after))
+    lines_before, lines = (brief.fitted(each, ids) for each in (brief.ranked(earlier), after))
     fitting = {each.id for each in after[: len(lines)]}
     closest = _closest(env, stores, new, [*planned, *_stored(env, stores)])
     return Habits(
