@@ -62,7 +62,9 @@ class Desk:
 
     def command(self, *arguments, **options):
         """Every step goes through here."""
-        return self.machine.json(*arguments, **options)
+        reply = self.machine.json(*arguments, **options)
+        self.machine.settle()
+        return reply
 
     def ran(self, reply, facts=(), memories=None):
         self.learn(facts)
@@ -159,7 +161,7 @@ class Desk:
 
 
 class World:
-    def __init__(self, folder, remote, seed, machines=3):
+    def __init__(self, folder, remote, seed, machines=3, by_hand=True):
         self.random = random.Random(seed)
         clocks = random.Random(seed).sample(MINUTES_AHEAD, len(REMOTES))
         self.remotes = {PERSONAL: remote} | {
@@ -167,7 +169,7 @@ class World:
         }
         self.ledger = Ledger()
         named = list(zip(REMOTES, clocks, strict=True))[:machines]
-        self.desks = [_desk(folder, name, self.remotes, ahead) for name, ahead in named]
+        self.desks = [_desk(folder, name, self.remotes, ahead, by_hand) for name, ahead in named]
         self.pushed = set()  # the facts that the remote has
         self.log = []
 
@@ -196,8 +198,9 @@ class World:
         return sorted(self.random.sample(topics, min(count, len(topics))))
 
 
-def _desk(folder, name, remotes, minutes_ahead):
+def _desk(folder, name, remotes, minutes_ahead, by_hand):
     machine = Machine(folder / name, name)
+    machine.syncs_by_hand = by_hand
     machine.set_clock(minutes_ahead)
     config = '[protocol]\nallow = never\n[protocol "file"]\nallow = always\n'
     urls = {store: f"https://git.example/{owner}/kb.git" for store, owner in REMOTE_OWNERS.items()}
@@ -205,6 +208,7 @@ def _desk(folder, name, remotes, minutes_ahead):
     put(machine.home / ".gitconfig", config)
     for store, url in urls.items():
         machine.run("store", "add", store, "--remote", url, *STORE_OPTIONS[store])
+        machine.settle()
     projects = (*PROJECTS, EMPLOYER, NO_STORE)
     folders = {each: machine.project(f"{name}-src/{each}", REMOTES[name].format(each)) for each in projects}
     return Desk(name, machine, folders, minutes_ahead)
