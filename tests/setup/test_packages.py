@@ -17,9 +17,15 @@ SKILLS = {path.name for path in (ROOT / "skills").iterdir()}
 GUARDED = "---\nguards: [{command: git push, action: deny}]\n---\nNever push."
 
 
+def check_background_sync(machine, remote, **options):
+    machine.run("store", "add", "codeassembly", "--remote", remote, "--auto-sync", **options)
+    machine.settle()
+    assert ".kb/config.yaml" in machine.git("ls-tree", "-r", "trunk", cwd=remote)
+
+
 @posix_only
 @pytest.mark.parametrize("installer", ["uv", "pip"])
-def test_the_launcher_sets_itself_up_through_a_link_from_any_folder(alpha, checkout, installer):
+def test_the_launcher_sets_itself_up_through_a_link_from_any_folder(alpha, checkout, remote, installer):
     tools = alpha.home / "tools"
     tools.mkdir()
     (tools / "python3").symlink_to(os.path.realpath(sys.executable))
@@ -39,11 +45,12 @@ def test_the_launcher_sets_itself_up_through_a_link_from_any_folder(alpha, check
         in alpha.run(hook, program=["sh", "-c"], stdin=json.dumps({"cwd": str(alpha.home)}), cwd="/", env=env).stdout
     )
     assert "agree" in alpha.run("brief", program=[alpha.home / ".local/bin/feedback-tools"], env=env).stdout
+    check_background_sync(alpha, remote, program=[tools / "ft"], env=env)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 @pytest.mark.parametrize("python", PYTHONS)
-def test_install_demo_and_a_guard_work_outside_the_checkout(alpha, checkout, source, python):
+def test_install_demo_and_a_guard_work_outside_the_checkout(alpha, checkout, remote, source, python):
     def uv(*arguments):
         subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], env=for_installers(alpha), check=True)
 
@@ -67,3 +74,5 @@ def test_install_demo_and_a_guard_work_outside_the_checkout(alpha, checkout, sou
     call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "cd . && git push"}}
     reply = json.loads(alpha.run("guard", "--hook", stdin=json.dumps(call), program=program).stdout)
     assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"
+    if os.name != "nt":  # where a test cannot wait for it
+        check_background_sync(alpha, remote, program=program)
