@@ -23,12 +23,8 @@ def test_the_whole_story_on_two_machines(alpha, beta, joined):
     promote(alpha, lesson["id"])
     assert alpha.run("brief", cwd=shop).stdout == ""
     alpha.run("store", "sync")
-    beta.run("migrate", "plan")  # pulls the rule, but must not hand it to the host
-    waiting = beta.run("brief", cwd=api).stdout
-    assert (loaded(beta), "1 unseen rule" in waiting, LESSON in waiting) == ("", True, True)
-    assert RULE in beta.run("store", "sync").stdout
+    beta.run("migrate", "plan")  # the user's own rule takes effect at any pull
     assert RULE in loaded(beta)
-    assert RULE not in beta.run("store", "sync").stdout
     assert (beta.run("brief", cwd=api).stdout, beta.lessons()) == ("", [])
 
     beta.capture("Other lesson", "--impact", "critical")

@@ -110,3 +110,10 @@ def test_a_line_does_not_name_the_memorys_file(start):
 @pytest.mark.parametrize("start", ["CLAUDE.md: ", "docs/plan.md — ", "pre-commit: ", "notes.md must "])
 def test_a_line_keeps_the_file_that_it_is_about(start):
     assert memory_line("Story", f"{start}stay short and up to date").startswith(start)
+
+
+def test_rewording_a_one_line_lesson_leaves_none_of_its_old_words(alpha):
+    lesson = alpha.capture("Never write comments")
+    edit(alpha, lesson, "--summary", "No comments that only repeat the code")
+    current = [event["body"] for event in alpha.json("lessons", "show", lesson)["events"] if event["current"]]
+    assert [body.split("\n")[0] for body in current] == ["No comments that only repeat the code"]

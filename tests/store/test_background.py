@@ -153,8 +153,7 @@ def test_a_remote_that_hangs_meets_a_deadline(alpha, remote, monkeypatch):
 def test_it_opens_no_dialog(alpha, remote):
     join(alpha, remote)
     dialog = script(alpha.home / "dialog", 'echo >>"$HOME/asked"; exit 1')
-    for key, value in {"commit.gpgSign": "true", "gpg.program": dialog, "core.askPass": dialog}.items():
-        alpha.git("config", key, value)
+    alpha.git("config", "core.askPass", dialog)
     on_fetch(alpha, "echo url=https://git.example | git credential fill >/dev/null 2>&1")
     alpha.run("capture-feedback", LESSON, env={"GIT_ASKPASS": str(dialog)})
     alpha.settle()

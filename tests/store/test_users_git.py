@@ -86,6 +86,15 @@ def test_commits_and_merges_are_signed(alpha, beta, joined, signing):
     assert alpha.git("log", "--format=%G?").split() == ["G"] * 3
 
 
+def test_a_commit_in_the_background_is_signed_too(alpha, remote, signing):
+    alpha.run("store", "add", "codeassembly", "--remote", remote)
+    configure(alpha, signing)
+    alpha.run("store", "add", "codeassembly", "--auto-sync")
+    alpha.capture()
+    alpha.settle()
+    assert alpha.git("log", "-1", "--format=%G?", "@{upstream}").split() == ["G"]
+
+
 def test_our_signed_merge_lets_no_unsigned_commit_in(alpha, beta, joined, signing):
     configure(alpha, signing | {"merge.verifySignatures": "true"})
     diverge(alpha, beta)

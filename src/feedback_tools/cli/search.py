@@ -83,7 +83,7 @@ def _show_guidance(out: Screen, found: "AlreadySaid") -> None:
     out.line((f"Captured before: {counted(len(found.lessons), 'lesson')} with words in common", "bold"))
     for lesson in found.lessons:
         told = "told only in another project" if lesson.told == "elsewhere" else f"told {lesson.told}"
-        facts = [told, *(f"addressed by {each}" for each in lesson.addressed_by)]
+        facts = [f"addressed by {each}" for each in lesson.addressed_by] or [told]
         out.line((f"{out.id(lesson.id)}  ", "dim"), lesson.summary, _note(lesson.store, facts), hang=2)
     out.line()
     out.line((f"In force here: {counted(len(found.rules), 'rule')}", "bold"))

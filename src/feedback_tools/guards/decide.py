@@ -2,34 +2,20 @@
 
 from __future__ import annotations
 
-import json
-import posixpath
-import re
-from functools import cache
-from itertools import pairwise
-
-from feedback_tools.guards.guard import ASK, DENY, REMIND, Guard, GuardIndex, fits_glob, program_of
+from feedback_tools.guards.checks import after_call, is_owed
+from feedback_tools.guards.guard import ASK, DENY, REMIND, Guard, GuardIndex, fits_glob
 from feedback_tools.guards.moment import Kind, Moment, Outcome
 from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import EDITED, Session
+from feedback_tools.guards.triggers import Hit, command_hits, commands_before, commands_naming, fits_text, triggered
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Sequence
 
     from feedback_tools.guards.command import Command
 
 _SWITCHES = ("git checkout", "git switch", "git branch -m", "git branch -M", "git stash branch", "gh pr checkout")
-
-
-class Hit:
-    """The command, edit, input or reply that sets a guard off."""
-
-    def __init__(self, guard: Guard, text: str, folder: str | None, command: Command | None = None) -> None:
-        self.guard = guard
-        self.text = text
-        self.folder = folder
-        self.command = command
 
 
 class Decision:
@@ -65,7 +51,7 @@ def decide(guards: GuardIndex, moment: Moment, session: Session, places: Places,
         return Decision(session.compacted(moment.agent))
     if moment.kind is Kind.RESULT:
         return Decision(session.failed(moment.id) if moment.outcome is Outcome.FAILED else session)
-    commands = _commands_naming(guards.phrases, moment.command)
+    commands = commands_naming(guards.phrases, moment.command)
     hits = _hits(guards, moment, commands, session, places)
     acting = [] if moment.sent_back else _strongest(hits, moment, session)
     action = acting[0].guard.action if acting else None
@@ -79,19 +65,19 @@ def decide(guards: GuardIndex, moment: Moment, session: Session, places: Places,
             return Decision(session.holding(moment.agent, subject), hits, acting)
         session, acting = session.releasing(moment.agent, subject), []
     if action not in (DENY, REMIND):
-        session = _after_call(guards, moment, commands, session)
+        session = after_call(guards, moment, commands, session)
     return Decision(session, hits, acting)
 
 
 def catches(guard: Guard, example: str) -> bool:
     """Of a command or a text, supposing that the file, tool, scope, branch and session were as the guard asks."""
     if guard.trigger != "command":
-        return _fits_text(guard, example)
-    commands = _commands_naming(guard.targets, example)
+        return fits_text(guard, example)
+    commands = commands_naming(guard.targets, example)
     owing = Session([(deed, "") for deed in guard.after or [EDITED]])
-    for hit in _command_hits(guard, Moment(Kind.CALL), commands, Places("~")):
+    for hit in command_hits(guard, Moment(Kind.CALL), commands, Places("~")):
         has_left_branch = guard.branch and _follows_a_switch(hit, commands)
-        if not has_left_branch and _is_owed(hit, commands, owing):
+        if not has_left_branch and is_owed(hit, commands, owing):
             return True
     return False
 
@@ -99,8 +85,8 @@ def catches(guard: Guard, example: str) -> bool:
 def _hits(guards: GuardIndex, moment: Moment, commands: list[Command], session: Session, places: Places) -> list[Hit]:
     hits = []
     for guard in guards.concerning(moment, [command.program for command in commands]):
-        for hit in _triggered(guard, moment, commands, places):
-            if _is_owed(hit, commands, session) and _is_on_branch(hit, commands, places) and _is_in_scope(hit, places):
+        for hit in triggered(guard, moment, commands, places):
+            if is_owed(hit, commands, session) and _is_on_branch(hit, commands, places) and _is_in_scope(hit, places):
                 hits.append(hit)
                 break
     return hits
@@ -121,98 +107,6 @@ def _fingerprint(hits: list[Hit]) -> str:
     return f"#{crc32(ascii([(hit.text, hit.folder) for hit in hits]).encode())}"
 
 
-# What the moment itself must be like
-
-
-def _commands_naming(phrases: Iterable[str], script: str) -> list[Command]:
-    """All of the script's commands, or none if it lacks the words of every phrase: most calls need no parser."""
-    if not script or not any(_is_named(phrase, script) for phrase in phrases):
-        return []
-    from feedback_tools.guards.shell import commands_in
-
-    return commands_in(script)
-
-
-def _is_named(phrase: str, script: str) -> bool:
-    program = program_of(phrase)
-    if program not in script or not all(word in script for word in phrase.split()[1:] if word.isalnum()):
-        return False
-    around = script.split(program)  # a regular expression for each program would take longer to compile
-    return any(not (before[-1:].isalnum() or after[:1].isalnum()) for before, after in pairwise(around))
-
-
-def _triggered(guard: Guard, moment: Moment, commands: list[Command], places: Places) -> Iterator[Hit]:
-    """For a guard that this moment concerns."""
-    match guard.trigger:
-        case "command":
-            yield from _command_hits(guard, moment, commands, places)
-        case "edit":
-            yield from _edit_hits(guard, moment, places)
-        case "tool":
-            as_json = json.dumps(moment.input, ensure_ascii=False)
-            # An expression may be written for the JSON, keys and all, or for a value as a person reads it.
-            if _fits_text(guard, "\n".join([as_json, *_strings_in(moment.input)])):
-                yield Hit(guard, f"{moment.tools[0]} {as_json}", moment.folder)
-        case "stop" if _fits_text(guard, moment.text):
-            yield Hit(guard, moment.text, moment.folder)
-
-
-def _command_hits(guard: Guard, moment: Moment, commands: list[Command], places: Places) -> Iterator[Hit]:
-    for command in commands:
-        if _fits_command(guard, command):
-            folder = places.resolved(command.folder, moment)
-            yield Hit(guard, f"{command.program} {command.text}".strip(), folder, command)
-
-
-def _fits_command(guard: Guard, command: Command) -> bool:
-    phrase = next(filter(command.runs, guard.targets), None)
-    if phrase is None:
-        return False
-    if guard.with_ and not any(command.has(pattern, beyond=phrase) for pattern in guard.with_):
-        return False
-    if any(command.has(pattern, beyond=phrase) for pattern in guard.without):
-        return False
-    return _fits_text(guard, command.text)
-
-
-def _edit_hits(guard: Guard, moment: Moment, places: Places) -> Iterator[Hit]:
-    for written, added in moment.edits:
-        path = places.resolved(written, moment)
-        if not path or (guard.lacks and not added):  # an edit that only removes lines lacks nothing
-            continue
-        is_covered = all(places.is_matched(path, globs, moment) for globs in (guard.targets, guard.paths) if globs)
-        if is_covered and _fits_text(guard, added):
-            yield Hit(guard, f"{written}\n{added}".strip(), posixpath.dirname(path))
-
-
-def _fits_text(guard: Guard, text: str) -> bool:
-    if guard.matches and not any(_is_found(expression, text) for expression in guard.matches):
-        return False
-    return not any(_is_found(expression, text) for expression in guard.lacks)
-
-
-def _is_found(expression: str, text: str) -> bool:
-    return _leading_word(expression) in text and re.search(expression, text, re.MULTILINE) is not None
-
-
-@cache
-def _leading_word(expression: str) -> str:
-    r"""The `print` without which `\bprint\(` cannot match. After a `\b`, `re` is slow: it tries every position."""
-    word = re.match(r"\\b(\w+)(?![*?{])", expression)
-    return word[1] if word and "|" not in expression and "(?" not in expression else ""
-
-
-def _strings_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings_in(each)
-
-
-# Where and when it must happen
-
-
 def _is_in_scope(hit: Hit, places: Places) -> bool:
     limits = filter(None, (hit.guard.repos, hit.guard.store_repos))
     return all(hit.folder is not None and places.in_scope(repos, hit.folder) for repos in limits)
@@ -228,49 +122,5 @@ def _is_on_branch(hit: Hit, commands: list[Command], places: Places) -> bool:
 
 
 def _follows_a_switch(hit: Hit, commands: list[Command]) -> bool:
-    switches = [command for command in _earlier(hit, commands) if any(map(command.runs, _SWITCHES))]
+    switches = [command for command in commands_before(hit, commands) if any(map(command.runs, _SWITCHES))]
     return any("--" not in command.arguments[:-1] for command in switches)  # which only restores files
-
-
-def _is_owed(hit: Hit, commands: list[Command], session: Session) -> bool:
-    guard = hit.guard
-    if not guard.unless_ran:
-        return True
-    for command in _sure_to_have_succeeded(hit, commands):
-        for phrase in filter(command.runs, (*guard.after, *guard.unless_ran)):
-            session = session.did(phrase, "")
-    return session.owes(guard.unless_ran, guard.after)
-
-
-def _sure_to_have_succeeded(hit: Hit, commands: list[Command]) -> list[Command]:
-    earlier = _earlier(hit, commands)
-    if any(command.runs("set -e") for command in earlier):
-        return earlier
-    return hit.command.follows if hit.command else []
-
-
-def _earlier(hit: Hit, commands: list[Command]) -> list[Command]:
-    return commands[: commands.index(hit.command)] if hit.command else []
-
-
-# What the session keeps of it
-
-
-def _after_call(guards: GuardIndex, call: Moment, commands: list[Command], session: Session) -> Session:
-    if not commands and not call.edits:
-        return session
-    checks, causes = guards.checks, guards.causes
-    if call.edits and checks:
-        session = session.did(EDITED, call.id)
-    noted = sorted(causes) + sorted(checks - causes)
-    for command in commands:
-        for phrase in filter(command.runs, noted):
-            # If `pytest && git push` fails, the tests may well have passed. In doubt, a check ran and a cause did not.
-            fails_with_call = phrase in causes or _ends_with(command, commands[-1])
-            session = session.did(phrase, call.id if fails_with_call else "")
-    return session
-
-
-def _ends_with(command: Command, last: Command) -> bool:
-    """Whether it is the call's last command, or a wrapper of that."""
-    return command is last or " ".join(command.arguments).endswith(" ".join([last.path, *last.arguments]))

@@ -117,4 +117,6 @@ def _drafts(env: Env, catalog: Catalog, lesson: Lesson, wanted: Edit, held: set[
     if wanted.summary:
         event = next((each for each in lesson.wordings if event_file(each.id) in held), lesson.shown)
         first = event.supersedes if event.supersedes in lesson.records else event.id
-        yield replace(restating(event), summary=wanted.summary, summary_from=None, supersedes=first)
+        old = restating(event)
+        body = wanted.summary if old.body.strip(" .") == old.summary.strip(" .") else old.body  # if it said no more
+        yield replace(old, summary=wanted.summary, body=body, summary_from=None, supersedes=first)

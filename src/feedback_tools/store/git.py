@@ -27,9 +27,10 @@ _OF_ANOTHER_COMMAND = re.compile(
 )
 _NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
 _NO_DIALOGS = {
-    **dict.fromkeys(("GIT_ASKPASS", "SSH_ASKPASS", "DISPLAY", "WAYLAND_DISPLAY"), ""),
+    **dict.fromkeys(("GIT_ASKPASS", "SSH_ASKPASS", "DISPLAY", "WAYLAND_DISPLAY", "GPG_TTY"), ""),
+    "PINENTRY_USER_DATA": "USE_CURSES=1",  # so that on macOS too, a locked signing key fails instead of asking
     "SSH_ASKPASS_REQUIRE": "never",
-    "GIT_CONFIG_PARAMETERS": "'commit.gpgSign=false' 'push.gpgSign=false' 'credential.interactive=false'",
+    "GIT_CONFIG_PARAMETERS": "'credential.interactive=false'",
 }
 _FATAL = 128  # from this exit status up, git gave up and did not just answer no
 _LONGEST_REASON = 1000
