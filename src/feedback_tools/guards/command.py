@@ -13,12 +13,17 @@ _TAKE_A_VALUE = {
     "aws": "--profile --region --output --endpoint-url",
     "bash": "-o -O --rcfile",
     "bun": "--cwd --filter",
+    "caffeinate": "-t -w",
     "cargo": "-C -Z --config --color --manifest-path",
     "conda": "-n --name -p --prefix --cwd",
+    "cp": "-t --target-directory -S",
+    "doas": "-u",
     "docker": "-c --context -H --host -f --file -p --project-name --env-file --profile --project-directory",
     "docker-compose": "-f --file -p --project-name --env-file --profile --project-directory",
+    "dotenv": "-e -f --file -v",
     "env": "-u --unset -C --chdir",
     "exec": "-a",
+    "flock": "-w --timeout -E -c --command",
     "gh": "-R --repo -t --title -b --body -X --method",
     "git": "-C -c --git-dir --work-tree --namespace",
     "git commit": "-m --message -F --file",
@@ -27,26 +32,44 @@ _TAKE_A_VALUE = {
     "git tag": "-m --message",
     "go": "-C",
     "helm": "-n --namespace --kube-context --kubeconfig",
+    "ionice": "-c --class -n --classdata",
     "kubectl": "-n --namespace --context --kubeconfig --cluster",
     "make": "-C --directory -f --file",
+    "mise": "-C --cd -E --env -c --command",
+    "mv": "-t --target-directory -S",
     "nice": "-n --adjustment",
     "npm": "--prefix -w --workspace --registry --loglevel --package",
     "npx": "-p --package -w --workspace --prefix",
+    "op": "--env-file --account",
+    "perl": "-e -E -I -M",
     "pipx": "--spec --python",
     "pnpm": "-C --dir -F --filter --package",
     "poetry": "-C --directory -P --project",
     "python": "-W -X",
+    "sed": "-e --expression -f --file",
     "stdbuf": "-i -o -e",
     "sudo": "-u --user -g --group -p --prompt -D --chdir",
     "time": "-f --format -o --output",
     "timeout": "-k --kill-after -s --signal",
+    "touch": "-d -r -t",
+    "truncate": "-s --size -r",
     "uv": "--directory --project -p --python --with --with-editable --with-requirements --extra --group --package"
     " --env-file --from --index",
     "uvx": "--from --with -p --python --index",
+    "watch": "-n --interval",
     "xargs": "-I -n -P -L -d -a -s -E --max-args --max-procs --delimiter --arg-file",
     "yarn": "--cwd",
 }
-_READ_ALIKE = {"python3": "python", "sh": "bash", "zsh": "bash", "dash": "bash"}
+_READ_ALIKE = {
+    "python3": "python",
+    "sh": "bash",
+    "zsh": "bash",
+    "dash": "bash",
+    "gsed": "sed",
+    "gtimeout": "timeout",
+    "mamba": "conda",
+    "micromamba": "conda",
+}
 # These spell long options with one dash, so `-name` does not hold `-n`.
 _NO_CLUSTERS = {"ffmpeg", "find", "go", "java", "openssl", "terraform", "xcodebuild"}
 _FOLDER_OPTIONS = {"-C", "--chdir", "--cwd", "--dir", "--directory"}
@@ -56,7 +79,19 @@ _WRAPPERS = (
     *("builtin", "command", "env", "exec", "nice", "nohup", "setsid", "stdbuf", "sudo", "time", "timeout *", "xargs"),
     *("conda run", "hatch run", "pdm run", "pipenv run", "pipx run", "poetry run", "uv run", "uv tool run", "uvx"),
     *("bun x", "bunx", "npm exec", "npx", "pnpm dlx", "pnpm exec", "pnpx", "yarn dlx", "yarn exec", "bundle exec"),
+    *("busybox", "caffeinate", "chronic", "corepack", "cross-env", "doas", "flock *", "gtimeout *", "ionice", "watch"),
+    *("direnv exec *", "dotenv run", "dotenv", "dotenvx run", "doppler run", "op run", "unbuffer", "xvfb-run"),
+    *("asdf exec", "devbox run", "pixi run", "pyenv exec", "rbenv exec", "mamba run", "micromamba run"),
+    *("rtk proxy", "rtk err", "rtk test", "rtk summary", "rtk"),
 )
+# The wrapped program comes after one of these words.
+_WRAP_AFTER = {
+    "find": ("-exec", "-execdir"),
+    "mise exec": ("--",),
+    "mise x": ("--",),
+    "nix develop": ("-c", "--command"),
+    "nix shell": ("-c", "--command"),
+}
 # With one of these, a wrapper only reports or checks.
 _RUNS_NOTHING = {"command": ("-v", "-V"), "sudo": ("-l", "--list", "-e"), "bash": ("-n",)}
 
@@ -66,6 +101,9 @@ class Command:
 
     `folder` is where it works: absolute, from `~`, or relative to where the call began. None if that cannot be told.
     `follows` has the commands earlier in its `&&` chain, and `heredocs` what it is given to read.
+    `assignments` are the `NAME=value` words that the script gives it, and `outputs` the targets of its redirects.
+    `fails_call` says that its failure would be the call's: it is not piped, negated or followed by `;`, `||` or `&`.
+    `in_background` says that the call does not wait for it.
     """
 
     def __init__(self, words: list[str], heredocs: list[str], folder: str | None, follows: list[Command]) -> None:
@@ -76,6 +114,10 @@ class Command:
         self.heredocs = heredocs
         self.folder = folder
         self.follows = follows
+        self.assignments: list[str] = []
+        self.outputs: list[str] = []
+        self.fails_call = True
+        self.in_background = False
         self.options: list[tuple[str, str]] = []  # each with its value, or ""
         self.operands: list[str] = []
         self.operand_places: list[int] = []  # in `arguments`
@@ -84,7 +126,13 @@ class Command:
     @property
     def text(self) -> str:
         """What `matches` and `lacks` search."""
-        return "\n".join([" ".join(self.arguments), *self.heredocs])
+        return "\n".join([" ".join(self.arguments), *self.heredocs, *self.assignments])
+
+    @property
+    def writes(self) -> list[str]:
+        """The literal paths that it writes, moves or removes, each given as `folder` is."""
+        paths = (moved(self.folder, path) for path in _written_by(self))
+        return [path for path in (*self.outputs, *paths) if path and not path.startswith("/dev/")]
 
     def runs(self, phrase: str) -> bool:
         """Whether this is the phrase's program, with its leading operands and any options that it names."""
@@ -194,8 +242,9 @@ def wrapped_by(command: Command) -> list[list[str]]:
     """The words of each command that this one starts."""
     if command.family == "python":
         return _module_of(command)
-    if command.program == "find":
-        return _executed_by_find(command.arguments)
+    for wrapper, marks in _WRAP_AFTER.items():
+        if wrapper.startswith(command.program) and command.runs(wrapper):
+            return _commands_after(marks, command.arguments)
     for wrapper in _WRAPPERS:
         if wrapper.startswith(command.program) and command.runs(wrapper):
             places = command.operand_places[wrapper.count(" ") :]
@@ -203,6 +252,8 @@ def wrapped_by(command: Command) -> list[list[str]]:
             if start is None or _runs_nothing(_up_to(command, start)):
                 return []
             program, *arguments = command.arguments[start:]
+            if " " in program and command.program == "watch":
+                return []
             return [[re.sub(r"(?<=\w)@[^/]*$", "", program), *arguments]]  # `npx prettier@3`
     return []
 
@@ -211,6 +262,10 @@ def script_of(command: Command) -> str:
     """The shell script that this command is given to run, or nothing."""
     if command.program == "eval":
         return " ".join(command.arguments)
+    if command.program == "watch" and command.operands and " " in command.operands[0]:
+        return " ".join(command.arguments[command.operand_places[0] :])
+    if command.program in ("flock", "mise") and len(command.operands) <= 2:
+        return dict(command.options).get("-c", "")
     if command.family != "bash":
         return ""
     shell = _up_to(command, command.operand_places[0]) if command.operands else command
@@ -219,6 +274,25 @@ def script_of(command: Command) -> str:
     if command.operands:
         return command.operands[0] if shell.has("-c") else ""
     return "\n".join(command.heredocs)
+
+
+def _written_by(command: Command) -> list[str]:
+    operands = [operand for operand in command.operands if operand]  # BSD spells `sed -i ''`
+    options = dict(command.options)
+    match command.family:
+        case "tee" | "touch" | "truncate" | "rm":
+            return operands
+        case "sed" | "perl" if any(name in ("-i", "--in-place") for name in options):
+            return operands if options.keys() & {"-e", "--expression", "-f", "--file"} else operands[1:]
+        case "dd":
+            return [operand[3:] for operand in operands if operand.startswith("of=")]
+        case "cp" | "mv" | "ln" | "install" if operands:
+            folder = options.get("-t") or options.get("--target-directory")
+            *sources, target = [*operands, folder + "/"] if folder else operands
+            is_folder = len(sources) > 1 or posixpath.basename(target) in ("", ".", "..")
+            targets = [posixpath.join(target, posixpath.basename(each)) if is_folder else target for each in sources]
+            return targets + sources if command.program == "mv" else targets
+    return []
 
 
 def _up_to(command: Command, place: int) -> Command:
@@ -237,7 +311,7 @@ def _module_of(python: Command) -> list[list[str]]:
     return [python.arguments[start:]] if _up_to(python, start).has("-m") else []
 
 
-def _executed_by_find(arguments: list[str]) -> list[list[str]]:
+def _commands_after(marks: tuple[str, ...], arguments: list[str]) -> list[list[str]]:
     commands: list[list[str]] = []
     inside = False
     for word in arguments:
@@ -245,7 +319,7 @@ def _executed_by_find(arguments: list[str]) -> list[list[str]]:
             inside = False
         elif inside:
             commands[-1].append(word)
-        elif word in ("-exec", "-execdir"):
+        elif word in marks:
             commands.append([])
             inside = True
     return [words for words in commands if words]

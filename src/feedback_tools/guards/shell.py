@@ -43,6 +43,12 @@ def commands_in(script: str) -> list[Command]:
     return found if time.process_time() < deadline else []
 
 
+def read_script(script: str) -> tuple[list[Command], str]:
+    """The commands, and why the script could not be read to its end, or nothing."""
+    is_too_large = len(script) > LONGEST_SCRIPT or script.count("|") > MOST_PIPES
+    return commands_in(script), "the command is too large" if is_too_large else ""
+
+
 def _breaks_chain(part: Node, whole: Node) -> bool:
     """Whether what follows may run though the commands before it failed."""
     is_statement = whole.type in _SEQUENCES and part.is_named and part.type != "comment"
