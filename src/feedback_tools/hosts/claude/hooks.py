@@ -4,6 +4,7 @@ This runs before every call, so it imports nothing slow.
 """
 
 import json
+import re
 
 from feedback_tools.guards.decide import Decision
 from feedback_tools.guards.guard import ASK
@@ -13,6 +14,37 @@ CAN_ASK = True
 PROJECT_VARIABLE: str | None = "CLAUDE_PROJECT_DIR"  # names the folder where the session started
 UNHEARD_STARTS = ()  # the kinds of start whose text the host drops
 _NEW_TEXT = {"Write": "content", "Edit": "new_string", "MultiEdit": "new_string", "NotebookEdit": "new_source"}
+
+INTERRUPTION = "[Request interrupted by user"
+_ADDED_BY_CLIENT = rf"(?s)<(system[-_]instruction|system-reminder|ide_\w+)>.*?(?:</\1>|\Z)|\{INTERRUPTION}[^\]\n]*\]"
+_NOTICES = (
+    "Implement the following plan:",
+    "Tool loaded.",
+    "Operation stopped by hook",
+    "Stop hook feedback:",
+    "Unknown skill:",
+    "Unknown slash command:",
+    "Base directory for this skill:",
+    "Caveat: The messages below",
+    "This session is being continued from",
+    "The user wants to clarify",
+)
+# The client's tags change with each version. They have two-part names or enclose all, as pasted HTML seldom does.
+_MARKUP = r'(?s)<[a-z]+[-_][\w-]+[\s>]|<[a-z]+[\s>].*</\w+>\Z|\{"\w+":.*\Z'
+
+
+def typed(text: str) -> str:
+    """The part of a prompt that a person can have typed, which may be none."""
+    text = re.sub(_ADDED_BY_CLIENT, "", text).strip()
+    if text.startswith(("<command-name>", "<command-message>")):
+        arguments = "".join(re.findall(r"(?s)<command-args>(.*?)(?:</command-args>|\Z)", text)).strip()
+        return "" if re.fullmatch("[!-~]*", arguments) else arguments  # one parameter, as in `/model opus`
+    return "" if text.startswith(_NOTICES) or re.match(_MARKUP, text) else text
+
+
+def prompt_of(words: str, sent: dict[str, object]) -> Moment | None:
+    """None unless a person typed them to the top session."""
+    return placed(Moment(Kind.PROMPT, words), sent) if words and not sent.get("agent_id") else None
 
 
 def call_of(tool: str, arguments: object, call_id: str) -> Moment:
@@ -36,7 +68,7 @@ def moment_of(sent: dict[str, object]) -> Moment | None:
             call = call_of(text_in(sent, "tool_name"), sent.get("tool_input"), text_in(sent, "tool_use_id"))
             return placed(call, sent)
         case "UserPromptSubmit":
-            return placed(Moment(Kind.PROMPT, text_in(sent, "prompt")), sent)
+            return prompt_of(typed(text_in(sent, "prompt")), sent)
         case "PostToolUseFailure":
             return placed(Moment(Kind.RESULT, id=text_in(sent, "tool_use_id"), outcome=Outcome.FAILED), sent)
         case "Stop" | "SubagentStop":
@@ -71,6 +103,11 @@ def _permission(answer: str, reason: str) -> dict[str, object]:
 def blocking(moment: Moment, decision: Decision) -> dict[str, object]:
     """The reply that every host knows. It cannot ask the user, and one more key would make Codex let the call run."""
     return {"decision": "block", "reason": decision.for_agent(moment), "systemMessage": decision.for_user()}
+
+
+def notice(moment: Moment, text: str) -> dict[str, object]:
+    """The reply that tells the user something, and stops nothing."""
+    return {"systemMessage": text}
 
 
 def context_reply(event: str, text: str, notice: str) -> str:

@@ -13,7 +13,8 @@ from feedback_tools.hosts.hook_file import HookFile
 from feedback_tools.hosts.host import Guidance, GuidancePlaces, Hook, Host, Transcripts
 
 _PROJECT_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
-_GUARDED_EVENTS = ("PreToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "PreCompact")  # as in hooks/hooks.json
+# As in hooks/hooks.json
+_GUARDED_EVENTS = ("PreToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "PreCompact", "UserPromptSubmit")
 
 
 def make(env: Env) -> Host:

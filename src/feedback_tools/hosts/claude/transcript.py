@@ -9,7 +9,7 @@ from msgspec import Raw, Struct, field, json, structs
 
 from feedback_tools.base import clock, files
 from feedback_tools.guards.moment import Kind, Moment, Outcome
-from feedback_tools.hosts.claude.hooks import call_of
+from feedback_tools.hosts.claude.hooks import INTERRUPTION, call_of, typed
 from feedback_tools.hosts.claude.memories import folder_worked_on
 from feedback_tools.hosts.transcripts import decoded, json_lines, object_in, start_of
 
@@ -165,7 +165,6 @@ def _lines_with(text: mmap.mmap, word: bytes, end: int) -> Iterator[tuple[int, _
 
 # What the agents did
 
-_INTERRUPTION = "[Request interrupted by user"
 _REJECTIONS = ("The user doesn't want to ", "Permission for this tool use was denied")
 _STOPS = ("PreToolUse:", "Hook PreToolUse:", "Permission to use ")
 _NOT_A_PERSON = ("hook", "config")  # a headless client says "user-rejected" when a hook or a rule wanted to ask
@@ -180,7 +179,7 @@ def activity(path: Path) -> Iterator[Moment]:
             for use in entry.blocks("tool_use"):
                 stop = []
                 yield _placed(call_of(use.name, object_in(use.input), use.id), path, line, entry, use.id)
-        elif (results := entry.blocks("tool_result")) or entry.text().startswith(_INTERRUPTION):
+        elif (results := entry.blocks("tool_result")) or entry.text().startswith(INTERRUPTION):
             stop = []  # any words since a call were a nested subagent's
             for result in results:
                 yield Moment(Kind.RESULT, id=result.tool_use_id, outcome=_outcome_of(entry, result))
@@ -212,25 +211,6 @@ def _outcome_of(entry: Entry, result: Block) -> Outcome:
 # What a person typed, as against all that the client writes in their name
 
 _HEADLESS = ("sdk-cli", "mcp", "claude-code-github-action")
-_ADDED_BY_CLIENT = re.compile(
-    rf"<(system[-_]instruction|system-reminder|ide_\w+)>.*?(?:</\1>|\Z)|{re.escape(_INTERRUPTION)}[^\]\n]*\]", re.DOTALL
-)
-_NOTICES = (
-    "Implement the following plan:",
-    "Tool loaded.",
-    "Operation stopped by hook",
-    "Stop hook feedback:",
-    "Unknown skill:",
-    "Unknown slash command:",
-    "Base directory for this skill:",
-    "Caveat: The messages below",
-    "This session is being continued from",
-    "The user wants to clarify",
-)
-# The client's tags change with each version. They have two-part names or enclose all, as pasted HTML seldom does.
-_MARKUP = re.compile(r'<[a-z]+[-_][\w-]+[\s>]|<[a-z]+[\s>].*</\w+>\Z|\{"\w+":.*\Z', re.DOTALL)
-_COMMAND_ARGUMENTS = re.compile(r"<command-args>(.*?)(?:</command-args>|\Z)", re.DOTALL)
-_ONE_PARAMETER = re.compile(r"[!-~]*")  # as in `/model opus`
 _REASON = re.compile(r"[Tt]he user said:\s(.*?)(?:\n\nNote: The user's next message|\Z)", re.DOTALL)
 _QUEUED_COMMAND = re.compile(r"/[\w:-]+(\s|\Z)|!")  # it runs when its time comes, and then gets a line of its own
 
@@ -270,7 +250,7 @@ class _Conversation:
         elif entry.attachment and entry.attachment.type == "queued_command":
             self._prompted(line, entry, text_of(entry.attachment.prompt))
         elif entry.type == "queue-operation":
-            self._queue_changed(line, entry, _typed(text_of(entry.content or "")))
+            self._queue_changed(line, entry, typed(text_of(entry.content or "")))
 
     def _agent_spoke(self, entry: Entry) -> None:
         for call in entry.blocks("tool_use"):
@@ -283,14 +263,14 @@ class _Conversation:
         if _outcome_of(entry, result) is Outcome.REJECTED:
             if call:
                 self.moments.append(Moment(Kind.RESULT, _described(call), outcome=Outcome.REJECTED))
-            self._add(line, entry, _typed(entry.user_feedback or "".join(_REASON.findall(result.error()))))
+            self._add(line, entry, typed(entry.user_feedback or "".join(_REASON.findall(result.error()))))
         elif not call or call.name == "AskUserQuestion":
             for question, answer in _free_answers(entry).items():
                 self.moments.append(Moment(Kind.CALL, question))
                 self._add(line, entry, answer)
 
     def _prompted(self, line: int, entry: Entry, prompt: str) -> None:
-        if text := prompt and _typed(prompt):
+        if text := prompt and typed(prompt):
             self._unqueue(text)
             if _is_from_person(entry):
                 self._add(line, entry, text)
@@ -327,7 +307,7 @@ def _described(call: Block) -> str:
 
 
 def _is_from_person(entry: Entry) -> bool:
-    """Going by its fields. Older versions set few of them, so its text must pass `_typed` too."""
+    """Going by its fields. Older versions set few of them, so its text must pass `typed` too."""
     if entry.is_sidechain or entry.is_compact_summary or entry.entrypoint in _HEADLESS:
         return False
     if entry.attachment and (entry.attachment.command_mode != "prompt" or _is_flagged(entry.attachment)):
@@ -337,15 +317,6 @@ def _is_from_person(entry: Entry) -> bool:
 
 def _is_flagged(part: Entry | Attachment) -> bool:
     return bool(part.is_meta or (part.origin and part.origin.kind != "human"))
-
-
-def _typed(text: str) -> str:
-    """The part of a prompt that a person can have typed, which may be none."""
-    text = _ADDED_BY_CLIENT.sub("", text).strip()
-    if text.startswith(("<command-name>", "<command-message>")):
-        arguments = "".join(_COMMAND_ARGUMENTS.findall(text)).strip()
-        return "" if _ONE_PARAMETER.fullmatch(arguments) else arguments
-    return "" if text.startswith(_NOTICES) or _MARKUP.match(text) else text
 
 
 class _Option(Struct):

@@ -10,8 +10,10 @@ PROJECT_VARIABLE = None
 UNHEARD_STARTS = ()
 SHELLS = ("exec_command", "shell", "shell_command")  # the model's names for what a hook is told is `Bash`
 _FILE_HEADER = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
+_NOT_TYPED = r"<[a-z]+[_-][\w-]+[\s>]|<heartbeat>|# AGENTS\.md instructions|PLEASE IMPLEMENT THIS PLAN:"
 
 reply = claude.blocking
+notice = claude.notice
 context_reply = claude.context_as_json
 
 
@@ -27,10 +29,18 @@ def call_of(tool: str, arguments: object, call_id: str) -> Moment:
 
 
 def moment_of(sent: dict[str, object]) -> Moment | None:
+    if sent.get("hook_event_name") == "UserPromptSubmit":
+        return claude.prompt_of(typed(text_in(sent, "prompt")), sent)
     if sent.get("hook_event_name") != "PreToolUse":
         return claude.moment_of(sent)
     call = call_of(text_in(sent, "tool_name"), sent.get("tool_input"), text_in(sent, "tool_use_id"))
     return claude.placed(call, sent)
+
+
+def typed(prompt: str) -> str:
+    """The part that a person can have typed, which may be none. Attachments and an editor's context come first."""
+    words = re.split("## My request(?: for Codex)?:", prompt)[-1].strip()
+    return "" if re.match(_NOT_TYPED, words) else words
 
 
 def _edits_in(patch: str) -> tuple[Edit, ...]:

@@ -15,7 +15,7 @@ from feedback_tools.hosts import codex, json_file
 from feedback_tools.hosts.hook_file import Entry, HookFile, entries_running
 from feedback_tools.hosts.host import Grant, Guidance, GuidancePlaces, Hook, Host, Transcripts
 
-_GUARDED_EVENTS = ("PreToolUse", "Stop", "SubagentStop", "PreCompact")  # no event tells that a command failed
+_GUARDED_EVENTS = ("PreToolUse", "Stop", "SubagentStop", "PreCompact", "UserPromptSubmit")
 _TRUST_STEP = "start codex, and trust the feedback-tools hooks when it asks, or under /hooks"
 _HOOK_DEFAULTS = {"timeout": 600, "async": False}
 

@@ -14,7 +14,7 @@ from msgspec import Raw, Struct, field, json
 
 from feedback_tools.base import clock, files
 from feedback_tools.guards.moment import Kind, Moment, Outcome, text_in
-from feedback_tools.hosts.codex.hooks import SHELLS, call_of
+from feedback_tools.hosts.codex.hooks import SHELLS, call_of, typed
 from feedback_tools.hosts.transcripts import decoded, json_lines, object_in
 
 _AGENT_MESSAGES = ("agent_message", "AgentMessage")
@@ -213,8 +213,6 @@ def _outcome(result: str) -> Outcome:
 # What a person typed. Lines with the role `user` are no guide: the client writes most of them.
 
 _USER_MESSAGES = ("user_message", "UserMessage")
-_AFTER_ATTACHMENTS = "## My request for Codex:"
-_NOT_TYPED = re.compile(r"<[a-z]+[_-][\w-]+[\s>]|<heartbeat>|# AGENTS\.md instructions|PLEASE IMPLEMENT THIS PLAN:")
 
 
 def conversation(path: Path) -> Iterator[Moment]:
@@ -237,8 +235,8 @@ def _said_in(rollout: _Rollout) -> Iterator[Moment]:
             unanswered = ""
             yield Moment(Kind.WORDS, payload.words())
         elif kind in _USER_MESSAGES:
-            text = payload.words().rpartition(_AFTER_ATTACHMENTS)[2].strip()
-            if text not in ("", unanswered) and not _NOT_TYPED.match(text):
+            text = typed(payload.words())
+            if text not in ("", unanswered):
                 unanswered = text
                 yield Moment(Kind.PROMPT, text)
         elif payload.name == "request_user_input":

@@ -26,8 +26,11 @@ _COMMON_NAMES = {
 _NEW_TEXT = {"write_file": "content", "replace": "new_string"}
 # The client's own closing lines, and not the like among what a command printed.
 _BAD_END = r"\n(Exit Code|Signal): \S+(\n(Background PIDs|Process Group PGID): .*)*(\n</untrusted_context>)?\s*\Z"
+_ADDED = r"(?s)<(hook_context|session_context)>.*?(?:</\1>|\Z)|--- Content from referenced files ---.*"
+_NOT_TYPED = r"/[\w:-]+(\s|$)|System: |Please continue\.$|I ran the following shell command:|The user's rule \S+: "
 
 reply = claude.blocking
+notice = claude.notice
 context_reply = claude.context_as_json  # plain text would go to the user alone
 
 
@@ -50,7 +53,7 @@ def moment_of(sent: dict[str, object]) -> Moment | None:
     call_id = str(crc32(json.dumps(arguments, sort_keys=True).encode()))
     match sent.get("hook_event_name"):
         case "BeforeAgent":
-            moment = Moment(Kind.PROMPT, text_in(sent, "prompt"))
+            return claude.prompt_of(typed(text_in(sent, "prompt")), sent)
         case "BeforeTool":
             moment = call_of(tool, arguments, call_id, text_in(sent, "cwd") or None)
         case "AfterTool" if field_in(response, "error") or command_failed(tool, text_in(response, "llmContent")):
@@ -62,6 +65,12 @@ def moment_of(sent: dict[str, object]) -> Moment | None:
         case _:
             return None
     return claude.placed(moment, sent)
+
+
+def typed(prompt: str) -> str:
+    """The part that a person can have typed, which may be none."""
+    words = re.sub(_ADDED, "", prompt).strip()
+    return "" if re.match(_NOT_TYPED, words) else words
 
 
 def command_failed(tool: str, result: str) -> bool:

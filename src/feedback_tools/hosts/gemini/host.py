@@ -40,6 +40,7 @@ class GeminiHooks(HookFile):
         Hook("AfterTool", _GUARD),
         Hook("AfterAgent", _GUARD),
         Hook("PreCompress", _GUARD, matcher="manual"),  # "auto" fires before every request
+        Hook("BeforeAgent", _GUARD),
     )
     enable_step = "switch them on under hooksConfig in settings.json"
 

@@ -4,7 +4,6 @@ A message is written again, whole, at each change. Lines that later rewind or sh
 since what was said and done still happened.
 """
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,15 +12,11 @@ from msgspec import Struct
 
 from feedback_tools.base import clock, files, text
 from feedback_tools.guards.moment import Kind, Moment, Outcome
-from feedback_tools.hosts.gemini.hooks import call_of, command_failed
+from feedback_tools.hosts.gemini.hooks import call_of, command_failed, typed
 from feedback_tools.hosts.transcripts import json_lines
 
 _MAX_MARKER_BYTES = 1 << 16
 _STOPPED = ("Tool execution blocked", "Tool execution denied by policy")
-_ADDED = re.compile(
-    r"<(hook_context|session_context)>.*?(?:</\1>|\Z)|--- Content from referenced files ---.*", flags=re.DOTALL
-)
-_NOT_TYPED = re.compile(r"/[\w:-]+(\s|$)|System: |Please continue\.$|I ran the following shell command:")
 
 
 class Part(Struct):
@@ -143,14 +138,14 @@ def conversation(path: Path) -> Iterator[Moment]:
     for message in chat.messages.values():
         if message.type == "gemini":
             yield Moment(Kind.WORDS, _words(message.content))
-        elif typed := _typed(message):
-            yield chat.placed(Moment(Kind.PROMPT, typed), message)
+        elif words := _typed(message):
+            yield chat.placed(Moment(Kind.PROMPT, words), message)
 
 
 def _typed(message: _Record) -> str:
     """When a hook or the client sends the agent back to work, that message shows as the user's last prompt."""
-    sent, shown = (_ADDED.sub("", _words(each)).strip() for each in (message.content, message.display_content))
+    sent, shown = (typed(_words(each)) for each in (message.content, message.display_content))
     opening = shown.partition("@")[0].strip()  # the client may respell an `@file`
-    if message.is_summary() or _NOT_TYPED.match(sent) or not sent.startswith(opening):
+    if message.is_summary() or not sent or not sent.startswith(opening):
         return ""
     return shown or sent
