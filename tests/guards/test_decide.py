@@ -221,10 +221,10 @@ def test_a_reminder_holds_once_for_each_agent_and_again_after_compaction():
     assert [agent.run("npm ci"), agent.run("npm ci", agent="helper")] == ["remind", None]
 
 
-def test_a_host_that_cannot_ask_holds_each_call_once():
+def test_a_host_that_cannot_ask_holds_a_retry_too():
     agent = Agent(guard("ask", command="git push"), can_ask=False)
     pushes = ["git push a", "git push b", "git push a", "git push a"]
-    assert list(map(agent.run, pushes)) == ["ask", "ask", None, "ask"]
+    assert list(map(agent.run, pushes)) == ["ask"] * 4
 
 
 @pytest.mark.parametrize(("count", "action"), [(1, None), (2, "remind"), (3, "ask"), (4, "deny")])

@@ -9,7 +9,7 @@ import pytest
 from machine import CLI, posix_only, put
 
 from benchmarks import data
-from feedback_tools.base import guard_failure
+from feedback_tools.guards import log
 
 SAYS = "Take care over this."
 
@@ -28,7 +28,11 @@ def send(machine, name="PreToolUse", **fields):
 
 def decision(machine, command, **fields):
     reply = send(machine, tool_name="Bash", tool_input={"command": command}, **fields)
-    return reply["hookSpecificOutput"]["permissionDecision"] if reply else None
+    return reply.get("hookSpecificOutput", {}).get("permissionDecision")
+
+
+def failure(machine):
+    return next((entry["text"] for entry in log.recent_failures(machine.state)), None)
 
 
 def write(machine, path, **fields):
@@ -44,7 +48,7 @@ def test_a_refusal_tells_the_agent_the_rule_and_the_user_its_name(alpha):
     assert "feedback-tools" not in output["permissionDecisionReason"]
     assert "careful" in reply["systemMessage"]
     assert decision(alpha, "echo git push") is None
-    assert guard_failure.read(alpha.state) is None
+    assert failure(alpha) is None
 
 
 @pytest.mark.parametrize(("action", "expected"), [("ask", "ask"), ("watch", None)])
@@ -112,34 +116,34 @@ def test_parallel_calls_lose_nothing_of_each_other(alpha):
 
 @pytest.mark.parametrize(
     ("sent", "cause"),
-    [(b"{", "JSON"), (b"[1]", "JSON"), (b"\xff\x00x", "JSON"), (b" " * (10 << 20), "larger")],
+    [(b"{", "JSON"), (b"[1]", "JSON"), (b"\xff\x00x", "JSON"), (b" " * (65 << 20), "larger")],
     ids=["cut", "list", "binary", "huge"],
 )
 def test_bad_input_goes_ahead_and_is_recorded(alpha, sent, cause):
     guard(alpha, "command: npm, action: deny")
-    assert alpha.run("guard", "--hook", stdin=sent).stdout == ""
-    assert cause in guard_failure.read(alpha.state)[1]
+    assert list(json.loads(alpha.run("guard", "--hook", stdin=sent).stdout)) == ["systemMessage"]
+    assert cause in failure(alpha)
 
 
 def test_damaged_guards_let_the_call_go_ahead(alpha):
     guard(alpha, "command: npm, action: deny")
     put(alpha.state / "guards.json", "[[")
     assert decision(alpha, "npm ci") is None
-    assert "guards.json is damaged" in guard_failure.read(alpha.state)[1]
+    assert "guards.json is damaged" in failure(alpha)
 
 
 def test_a_damaged_session_starts_again(alpha):
     guard(alpha, "command: npm, action: remind")
     put(alpha.state / "sessions/session-one.json", "[[")
     assert [decision(alpha, "npm ci") for _ in range(2)] == ["deny", None]
-    assert "damaged" in guard_failure.read(alpha.state)[1]
+    assert "damaged" in failure(alpha)
 
 
 def test_a_reminder_that_cannot_be_remembered_does_not_hold_the_call(alpha):
     guard(alpha, "command: npm, action: remind")
     put(alpha.state / "sessions", "not a folder")
     assert decision(alpha, "npm ci") is None
-    assert guard_failure.read(alpha.state)
+    assert failure(alpha)
 
 
 def test_old_sessions_are_dropped(alpha):
@@ -153,15 +157,15 @@ def test_old_sessions_are_dropped(alpha):
 @posix_only
 def test_a_slow_expression_is_given_up(alpha):
     put(alpha.state / "guards.json", json.dumps([[{"stop": True, "matches": "(a+)+$", "action": "deny"}, "slow"]]))
-    assert send(alpha, "Stop", last_assistant_message="a" * 60 + "!") == {}
-    assert "took more than" in guard_failure.read(alpha.state)[1]
+    assert list(send(alpha, "Stop", last_assistant_message="a" * 60 + "!")) == ["systemMessage"]
+    assert "took more than" in failure(alpha)
 
 
 @posix_only
 def test_a_command_that_bogs_the_parser_down_is_given_up(alpha):
     guard(alpha, "command: npm, action: deny")
     assert decision(alpha, "npm ci; " + "a=(" * 33_000) is None
-    assert "took more than" in guard_failure.read(alpha.state)[1]
+    assert "took more than" in failure(alpha)
 
 
 def test_nothing_slow_is_imported(alpha):
@@ -219,4 +223,4 @@ def test_on_a_busy_machine_simultaneous_calls_are_all_stopped(alpha):
         for loop in loops:
             loop.kill()
             loop.wait()
-    assert guard_failure.read(alpha.state) is None
+    assert failure(alpha) is None

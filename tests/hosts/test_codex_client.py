@@ -72,10 +72,10 @@ def test_guards_stop_a_command_an_edit_and_a_reply_until_uninstall(alpha):
     forbidden = [shell("touch denied"), loud, shell(f"apply_patch <<'END'\n{loud['input']}\nEND")]
     context, results = codex.act(*forbidden, shell("touch asked"), shell("touch asked"), new_file("quiet.py", "log(1)"))
     held_by = [re.findall(r"The (\w+) rule\.", result) for result in results]
-    assert held_by == [["touching"], ["logging"], ["logging"], ["asking"], [], []]
+    assert held_by == [["touching"], ["logging"], ["logging"], ["asking"], ["asking"], []]
     assert "Ask the user" in results[3]
     assert context.count("See to this before you finish") == 1
-    assert sorted(path.name for path in codex.shop.glob("[!.]*")) == ["asked", "quiet.py"]
+    assert sorted(path.name for path in codex.shop.glob("[!.]*")) == ["quiet.py"]
 
     codex.ours("uninstall")
     context, _ = codex.act(*forbidden[:2])

@@ -6,7 +6,7 @@ import sys
 import pytest
 from machine import ROOT, posix_only, put, script, text_of, tree
 
-from feedback_tools.base import guard_failure
+from feedback_tools.guards import log
 from feedback_tools.guards import guard
 from feedback_tools.hosts import hook_file
 from feedback_tools.hosts.claude.host import ClaudeHooks
@@ -57,7 +57,7 @@ def test_doctor_reports_a_failure_and_mends_damaged_guards(guarded):
     path = guarded.state / guard.COMPILED_FILE
     sound = text_of(path)
     put(path, "{")
-    guard_failure.record(str(guarded.state), "The cause")
+    log.record(str(guarded.state), "", log.FAILED, "claude", None, "The cause")
     (differ, _), (failed, _) = findings(guarded)
     assert ("differ from your rules" in differ, "The cause" in failed) == (True, True)
     assert (findings(guarded, "--fix"), text_of(path)) == ([], sound)

@@ -11,6 +11,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, one_line
 from feedback_tools.cli import options, screen
+from feedback_tools.cli.guards import pause, resume, show_log
 from feedback_tools.cli.options import rule_names
 from feedback_tools.cli.replay import replay
 from feedback_tools.cli.reporting import (
@@ -314,3 +315,6 @@ def share(env: Env, name: str, to: str, store: str | None) -> Shared:
 
 
 rules.add_command(replay)
+rules.add_command(pause)
+rules.add_command(resume)
+rules.add_command(show_log)

@@ -85,6 +85,7 @@ class GuardIndex:
 
     def __init__(self, guards: Iterable[Guard]) -> None:
         self._guards = list(guards)
+        self.rules = {guard.rule for guard in self._guards}
         self.checks = {phrase for guard in self._guards for phrase in guard.unless_ran}
         self.causes = {phrase for guard in self._guards for phrase in guard.after}
         guarded = {phrase for guard in self._guards if guard.trigger == "command" for phrase in guard.targets}

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
 EDITED = ""  # a deed that no command can be named as
+_EVERY_AGENT = "*"
 _KEPT_OF_EACH = 8  # more than one, as the latest may yet be reported as failed
 
 
@@ -16,7 +17,7 @@ class Session:
     def __init__(self, deeds: Iterable[Sequence[str]] = (), held: Iterable[Sequence[str]] = ()) -> None:
         # Oldest first: EDITED or a command as a guard names it, and the call whose failure would take it back.
         self.deeds = [(deed, call_id) for deed, call_id in deeds]
-        # An agent, and the rule or call for which it was held.
+        # An agent, and a rule of which it was reminded. With _EVERY_AGENT, a rule that the user has allowed.
         self.held = [(agent, subject) for agent, subject in held]
 
     def __eq__(self, other: object) -> bool:
@@ -54,5 +55,13 @@ class Session:
     def holding(self, agent: str, subject: str) -> Session:
         return Session(self.deeds, [*self.held, (agent, subject)])
 
-    def releasing(self, agent: str, subject: str) -> Session:
-        return Session(self.deeds, [each for each in self.held if each != (agent, subject)])
+    @property
+    def allowed(self) -> list[str]:
+        return [rule for who, rule in self.held if who == _EVERY_AGENT]
+
+    def allowing(self, rules: Iterable[str]) -> Session:
+        """With these allowances in place of any earlier ones."""
+        session = self.compacted(_EVERY_AGENT)
+        for rule in rules:
+            session = session.holding(_EVERY_AGENT, rule)
+        return session

@@ -17,6 +17,7 @@ from feedback_tools import hosts
 from feedback_tools.base import files, markdown, state, text, yamltext
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
+from feedback_tools.guards.folder import guards_folder, pointer_file, usual_folder
 from feedback_tools.guards.guard import COMPILED_FILE, render_guards
 from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.installed import has_block, installed_hosts
@@ -204,6 +205,8 @@ def write_outputs(env: Env) -> None:
     _acceptance.cache_clear()  # a coarse clock can give two versions of a record the same time
     accepted, outlets = _accepted(env), outlets_here(env)
     outputs = deliver(list(accepted.values()), outlets)
+    if outlets.guards in outputs or outlets.guards.exists():
+        _point_guard_hook_here(env)
     if outlets.guards in outputs:
         _write_changed(outlets.guards, outputs[outlets.guards], 0o600)
     else:
@@ -389,8 +392,20 @@ def has_current_block(host: Host) -> bool:
     return False
 
 
+def folder_of_guard_hook(env: Env) -> str:
+    return guards_folder(str(env.home), str(env.state))
+
+
+def _point_guard_hook_here(env: Env) -> None:
+    home = str(env.home)
+    with env.or_warn("guards hold only in a host that has this shell's XDG_STATE_HOME: "):
+        files.make_folder(Path(usual_folder(home)), 0o700)
+        named = b"" if env.state == Path(usual_folder(home)) else os.fsencode(env.state)
+        _write_changed(Path(pointer_file(home)), named, 0o600)
+
+
 def guards_are_current(env: Env) -> bool:
-    path = env.state / COMPILED_FILE
+    path = Path(folder_of_guard_hook(env), COMPILED_FILE)
     return files.read_if_present(path) == deliver(rules_in_force(env), Outlets((), {}, path)).get(path)
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from string import Template
 
 from feedback_tools import __version__, hosts
-from feedback_tools.base import files, guard_failure
+from feedback_tools.base import files
+from feedback_tools.guards import log
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import Word, counted
@@ -175,11 +176,13 @@ def _guards(env: Env) -> Iterator[Check]:
 
 
 def _faults_of_guard_hook(env: Env) -> Iterator[Check]:
+    folder = delivery.folder_of_guard_hook(env)
     if not delivery.guards_are_current(env):
-        yield Check("guards", Health.FAIL, "the guards that the hook reads differ from your rules", FIX)
-    if failure := guard_failure.read(env.state):
-        when, cause = failure
-        finding = f"the guard hook failed at {when}, so a call went unchecked: {cause}"
+        elsewhere = "" if Path(folder) == env.state else f": they are in {folder}, from another XDG_STATE_HOME"
+        yield Check("guards", Health.FAIL, f"the guards that the hook reads differ from your rules{elsewhere}", FIX)
+    if failures := log.recent_failures(folder):
+        times, last = counted(len(failures), "time"), failures[0]
+        finding = f"the guard hook failed {times}, last at {last['at'][:19]}Z, so a call went unchecked: {last['text']}"
         yield warning("guards", finding, f"once that is mended, or if it was a single odd call: {FIX}")
 
 

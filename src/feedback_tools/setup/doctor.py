@@ -7,7 +7,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from feedback_tools import hosts
-from feedback_tools.base import files, guard_failure
+from feedback_tools.base import files
+from feedback_tools.guards import log
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.text import counted, decode, one_line, split_lines, tidy
@@ -69,7 +70,7 @@ def _mend(env: Env) -> tuple[str | None, str | None]:
     """Gives the run, and what it did to the indexes."""
     with changing(env) as changes:
         delivery.write_outputs(env)
-        guard_failure.clear(env.state)
+        log.dismiss_failures(delivery.folder_of_guard_hook(env))
         found = _examine(env)
         folders_of = {step: {step.folder, str(Path(step.path).parent)} for step in found.removals}
         editable = _editable(env, {step.folder for step in found.listings}.union(*folders_of.values()))

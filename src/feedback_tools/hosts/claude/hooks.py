@@ -92,7 +92,7 @@ def reply(moment: Moment, decision: Decision) -> dict[str, object]:
         return blocking(moment, decision)
     if decision.action == ASK:  # the host puts this text to the user
         return _permission("ask", decision.quoted_rules())
-    return _permission("deny", decision.for_agent(moment)) | {"systemMessage": decision.for_user()}
+    return _permission("deny", decision.for_agent(moment, user_is_told=True)) | {"systemMessage": decision.for_user()}
 
 
 def _permission(answer: str, reason: str) -> dict[str, object]:
