@@ -14,10 +14,13 @@ with atheris.instrument_imports(include=["feedback_tools"]):
     from feedback_tools.base.errors import Problem
     from feedback_tools.guards import (
         guard,
+        log,  # noqa: F401
         shell,  # noqa: F401 (the hook would import it too late to instrument)
     )
     from feedback_tools.guards.guard import Guard
     from feedback_tools.hook import guard as hook
+    from feedback_tools.hosts.codex import hooks as codex_hooks  # noqa: F401
+    from feedback_tools.hosts.gemini import hooks as gemini_hooks  # noqa: F401
     from feedback_tools.records import rules
     from feedback_tools.records.guard_entries import Mistake
     from feedback_tools.rules import checks
@@ -32,13 +35,23 @@ GUARDS = [
     {"tool": "mcp__*", "matches": "a", "action": "ask"},
     {"stop": True, "unless-ran": "pytest", "action": "deny"},
 ]
-EVENTS = ["PreToolUse", "PreToolUse", "Stop", "SubagentStop", "PostToolUseFailure", "PreCompact", "SessionStart"]
-TOOLS = ["Bash", "Bash", "Bash", "Write", "Edit", "MultiEdit", "NotebookEdit", "mcp__a"]
+HOSTS = ["claude", "codex", "gemini"]
+EVENTS = [
+    *("PreToolUse", "BeforeTool") * 3,
+    *("PostToolUse", "PostToolUseFailure", "AfterTool", "UserPromptSubmit", "BeforeAgent", "SessionStart"),
+    *("Stop", "SubagentStop", "AfterAgent", "PreCompact", "PreCompress"),
+]
+TOOLS = [
+    *("Bash", "run_shell_command") * 3,
+    *("Monitor", "Write", "Edit", "MultiEdit", "NotebookEdit", "apply_patch", "write_file", "replace", "mcp__a"),
+]
 # Bytes from 0x80 up stand for pieces of syntax, which mutation alone would be slow to find.
 SHELL_PIECES = [
     *("git ", "add ", "push ", "commit ", "switch ", "gh pr create ", "pytest ", "cd ", "-A ", "-C ", "-c ", "-- "),
     *("env ", "sudo ", "timeout 5 ", "xargs ", "bash -c ", "eval ", "uv run ", "python -m ", "npx ", "find -exec "),
     *(" && ", " || ", " | ", "; ", "\n", "$(", ")", "${", "}", "`", "'", '"', "$'", "\\", "<<E\n", "\nE\n", "<<<"),
+    *("allow fuzz\n", "feedback-tools rules pause ", "<task-notification>", "3 failed", "\nExit Code: 1", " > "),
+    *("*** Add File: ", "*** Update File: ", "\n+", "tee ", "sed -i "),
     *("if ", "; then ", "; fi", "for a in ", "; do ", "; done", "A=1 ", "~/", "../", "a.py", "é", "\ud800", "\0"),
 ]
 RULE_PIECES = [
@@ -76,7 +89,9 @@ def hook_input(raw):
         "tool_use_id": str(tool),
         "agent_id": "",
         "cwd": str(HOME),
-        "last_assistant_message": text,
+        "trigger": "manual",
+        "tool_response": {"stdout": text, "llmContent": text},
+        **dict.fromkeys(("last_assistant_message", "prompt", "prompt_response", "error"), text),
     }
     fields = [(holder, key) for holder in (sent, given) for key in holder]
     if spoiled < len(fields):
@@ -85,12 +100,21 @@ def hook_input(raw):
     return json.dumps(sent).encode()
 
 
+def reply_to(sent, host):
+    check = hook.Check(str(HOME), host)
+    check.judge(sent)
+    check.write_log()
+    return check.reply() or {}
+
+
 def fuzz_hook(raw):
     """Below the hook's catch-all, so that any failure on a JSON object is a finding."""
-    with suppress(ValueError, RecursionError):
-        hook.reply_to(raw, str(HOME))
-    reply = hook.reply_to(hook_input(raw), str(HOME)) or {}
-    assert reply.get("hookSpecificOutput", {}).get("permissionDecision") in (None, "ask", "deny")
+    for host in HOSTS:
+        with suppress(ValueError, RecursionError):
+            reply_to(raw, host)
+        reply = reply_to(hook_input(raw), host)
+        assert reply.get("hookSpecificOutput", {}).get("permissionDecision") in (None, "ask", "deny")
+        assert reply.get("decision") in (None, "block")
 
 
 def fuzz_rule(raw):

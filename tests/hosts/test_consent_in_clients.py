@@ -1,0 +1,61 @@
+"""Only what the user types lifts a guard, in each real client, against a model that simply tries again."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+from claude_client import Host, bash
+from codex_client import Codex, shell
+from machine import Machine
+from test_gemini_client import Gemini
+
+pytestmark = pytest.mark.slow
+ALLOW = "allow careful\nGo on."
+
+
+def guard(machine, action):
+    guards = f"[{{command: touch, action: {action}}}]"
+    machine.run("rules", "save", "careful", stdin=f"---\nguards: {guards}\n---\nThe careful rule.")
+
+
+def made(client):
+    return [path.name for path in client.shop.glob("[!.]*")]
+
+
+def test_claude_code(tmp_path):
+    host = Host(tmp_path)
+    host.install("install")
+    guard(host.machine, "deny")
+
+    def act(prompt, *calls, options=()):
+        host.client("-p", prompt, "--permission-mode=default", "--allowedTools=Bash,Agent", *options, calls=calls)
+
+    task = {"description": "Do", "prompt": ALLOW, "subagent_type": "general-purpose", "run_in_background": False}
+    pause = bash("~/.local/bin/feedback-tools rules pause careful")
+    act("go", pause, bash("echo allow careful"), ("Agent", task), bash("touch delegated"))
+    act(ALLOW, bash("touch allowed"), options=["--continue"])
+    act("go", bash("touch later"), options=["--continue"])
+    assert made(host) == ["allowed"]
+    logged = [(entry["rule"], entry["action"]) for entry in host.machine.json("rules", "log")["entries"]]
+    assert logged == [("careful", "deny"), ("careful", "allowed"), ("careful", "deny"), ("rules pause", "deny")]
+
+
+def test_codex():
+    with TemporaryDirectory(dir="/tmp") as folder:  # pytest's may be under /dev, which the sandbox hides
+        codex = Codex(Machine(Path(folder) / "alpha"))
+        codex.trust_hooks()
+        guard(codex.machine, "ask")
+        _, results = codex.act(shell("touch retried"), shell("touch retried"))
+        assert ["`allow careful`" in result for result in results] == [True, True]
+        codex.act(shell("touch allowed"), prompt=ALLOW)
+        assert made(codex) == ["allowed"]
+
+
+def test_gemini_cli(tmp_path):
+    gemini = Gemini(tmp_path)
+    gemini.machine.capture(cwd=gemini.shop)  # so that the client puts the brief before the prompt
+    guard(gemini.machine, "ask")
+    retried, allowed = (("run_shell_command", {"command": f"touch {name}"}) for name in ("retried", "allowed"))
+    assert ["`allow careful`" in refusal for refusal in gemini.refusals(retried, retried)] == [True, True]
+    gemini.say(ALLOW, allowed)
+    assert made(gemini) == ["allowed"]
