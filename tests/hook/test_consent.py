@@ -11,7 +11,11 @@ from machine import posix_only, put, text_of
 
 from feedback_tools.guards import log
 
-PUSH = {"claude": ("PreToolUse", "Bash"), "codex": ("PreToolUse", "Bash"), "gemini": ("BeforeTool", "run_shell_command")}
+PUSH = {
+    "claude": ("PreToolUse", "Bash"),
+    "codex": ("PreToolUse", "Bash"),
+    "gemini": ("BeforeTool", "run_shell_command"),
+}
 
 
 def guard(machine, entry="command: git push, action: deny", name="careful"):

@@ -6,8 +6,7 @@ import sys
 import pytest
 from machine import ROOT, posix_only, put, script, text_of, tree
 
-from feedback_tools.guards import log
-from feedback_tools.guards import guard
+from feedback_tools.guards import guard, log
 from feedback_tools.hosts import hook_file
 from feedback_tools.hosts.claude.host import ClaudeHooks
 

@@ -139,7 +139,9 @@ def _put_to_the_hook(call: Scene) -> None:
         "tool_name": "Bash",
         "tool_input": {"command": call.action},
     }
-    match guard.reply_to(json.dumps(sent).encode(), str(call.env.state)):
+    check = guard.Check(str(call.env.state))
+    check.judge(json.dumps(sent).encode())
+    match check.reply():
         case {"hookSpecificOutput": {"permissionDecisionReason": reason}}:
             Screen(call.env).line(("Stopped until you say yes.", "yellow"))
             Screen(call.env).line(reason)

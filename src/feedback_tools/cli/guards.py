@@ -62,7 +62,7 @@ def _set_pause(env: Env, name: str, until: datetime | None) -> Pause:
         pauses = pauses_in(folder)
         if pauses.pop(name, None) is None and all(rule.name != name for rule in delivery.with_guards(env)):
             finding = f"no rule named '{name}' has guards on this machine."
-            raise Problem("unknown-rule", finding, "To see the rules: feedback-tools rules list")
+            raise Problem("no-such-rule", finding, "To see the rules: feedback-tools rules list")
         if until:
             pauses[name] = until.timestamp()
         files.write(Path(folder, PAUSES_FILE), json.dumps(pauses).encode(), 0o600)

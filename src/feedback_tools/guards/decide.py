@@ -22,7 +22,13 @@ _NO_PAUSING = Guard({"command": "feedback-tools", "action": DENY}, "rules pause"
 
 
 class Decision:
-    def __init__(self, session: Session, hits: Sequence[Hit] = (), acting: Sequence[Hit] = (), lifted: dict[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        session: Session,
+        hits: Sequence[Hit] = (),
+        acting: Sequence[Hit] = (),
+        lifted: dict[str, str] | None = None,
+    ) -> None:
         self.session = session  # after this moment
         self.hits = hits  # one for each guard that was set off, whether it acts or not
         self.action = acting[0].guard.action if acting else None  # with none, the call goes ahead
@@ -68,7 +74,15 @@ class Decision:
         return f"To let it through, send {prompts} as {lines} of your next prompt, or run {pauses} in your own shell."
 
 
-def decide(guards: GuardIndex, moment: Moment, session: Session, places: Places, *, can_ask: bool = True, paused: Container[str] = ()) -> Decision:
+def decide(
+    guards: GuardIndex,
+    moment: Moment,
+    session: Session,
+    places: Places,
+    *,
+    can_ask: bool = True,
+    paused: Container[str] = (),
+) -> Decision:
     """The strongest action wins. What a call does is noted in the session, unless the call is held back."""
     if moment.kind is Kind.PROMPT:
         return Decision(session if moment.agent else session.allowing(_rules_allowed_by(moment.text, guards)))

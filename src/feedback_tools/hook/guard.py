@@ -11,8 +11,8 @@ import time
 from feedback_tools import hosts
 from feedback_tools.guards.decide import Decision, decide
 from feedback_tools.guards.folder import guards_folder, pauses_in
-from feedback_tools.guards.moment import Kind, Moment
 from feedback_tools.guards.guard import ASK, COMPILED_FILE, DENY, REMIND, Guard, GuardIndex, parse_guards
+from feedback_tools.guards.moment import Kind, Moment
 from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import Session
 from feedback_tools.hook import state_folder
@@ -80,13 +80,13 @@ class Check:
         can_ask, paused = self._dialect.CAN_ASK, pauses_in(self._state)
         return decide(GuardIndex(guards), self._moment, session, places, can_ask=can_ask, paused=paused)
 
-    def reply(self) -> dict[str, object] | None:
+    def reply(self) -> object:
         if self._decision.action:
             return self._dialect.reply(self._moment, self._decision)
-        if self.failures:
-            told = f"feedback-tools: your guards could not check this: {self.failures[0][:300]}. See: feedback-tools doctor"
-            return self._dialect.notice(self._moment, told)
-        return None
+        if not self.failures:
+            return None
+        told = f"feedback-tools: a guard check failed: {self.failures[0][:300]}. See: feedback-tools doctor"
+        return self._dialect.notice(self._moment, told)
 
     def write_log(self) -> None:
         lines = [(hit.guard.rule, self._decision.action_of(hit), hit.text) for hit in self._decision.hits]
@@ -176,7 +176,9 @@ def _limit_work(check: Check) -> None:
     """Only a signal interrupts a regular expression. Windows has none, and leaves this to the host's own limit."""
 
     def give_up(*_: object) -> None:
-        check.failures.append(f"it took more than {_MOST_SECONDS} s, perhaps over a regular expression or a long command")
+        check.failures.append(
+            f"it took more than {_MOST_SECONDS} s, perhaps over a regular expression or a long command"
+        )
         _finish(check)
 
     if sys.platform != "win32":

@@ -16,11 +16,12 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import Word
-from feedback_tools.guards.decide import Hit, decide
+from feedback_tools.guards.decide import decide
 from feedback_tools.guards.guard import WATCH, Guard, GuardIndex
 from feedback_tools.guards.moment import Kind, Moment, Outcome
 from feedback_tools.guards.places import Places, lies_in
 from feedback_tools.guards.session import Session
+from feedback_tools.guards.triggers import Hit
 from feedback_tools.hosts.host import Host
 from feedback_tools.hosts.repositories import Repositories, Repository
 from feedback_tools.hosts.transcripts import start_of

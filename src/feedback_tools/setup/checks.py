@@ -10,10 +10,10 @@ from string import Template
 
 from feedback_tools import __version__, hosts
 from feedback_tools.base import files
-from feedback_tools.guards import log
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import Word, counted
+from feedback_tools.guards import log
 from feedback_tools.hosts import delivery, hook_file, projects
 from feedback_tools.hosts.host import Host, InstallStatus
 from feedback_tools.hosts.installed import installed_hosts

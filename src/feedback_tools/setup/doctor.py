@@ -8,10 +8,10 @@ from pathlib import Path
 
 from feedback_tools import hosts
 from feedback_tools.base import files
-from feedback_tools.guards import log
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.text import counted, decode, one_line, split_lines, tidy
+from feedback_tools.guards import log
 from feedback_tools.hosts import delivery, selection
 from feedback_tools.hosts.host import IndexLimit
 from feedback_tools.hosts.selection import Selection
