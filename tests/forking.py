@@ -22,7 +22,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 TIMEOUT_SECONDS = 300
 # The CLI imports these only when it needs them. One that is left out here costs time, and nothing else.
-LIBRARIES = ("chardet", "filelock", "frontmatter", "ulid", "msgspec", "rich.console", "ruamel.yaml", "tree_sitter_bash")
+LIBRARIES = ("chardet", "filelock", "frontmatter", "ulid", "msgspec", "rich.console", "ruamel.yaml")
 # It has a cue for most detectors of secrets, whose patterns take longer to compile than most commands take to run.
 SAMPLE = "Login to café@example.com with -p: the key, pin 1234 or password is Xk29-fake-0000.\nSee ~/hook | echo"
 READ_AT_STARTUP = ("LANG", "LC_", "PYTHON", "TZ")

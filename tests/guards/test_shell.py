@@ -4,7 +4,7 @@ import sys
 import pytest
 from machine import ROOT, SHARED, posix_only, put
 
-from feedback_tools.guards.shell import LONGEST_SCRIPT, MOST_PIPES, commands_in
+from feedback_tools.guards.shell import LONGEST_SCRIPT, commands_in, read_script
 
 
 def running(phrase, script):
@@ -64,7 +64,7 @@ def test_bash_agrees_with_those_labels(tmp_path):
 
 
 @pytest.mark.skipif(not (SHARED / "commands.toml").exists(), reason="the labelled commands are absent")
-def test_labelled_commands_are_read_rightly_and_the_hard_ones_at_worst_missed():
+def test_labelled_commands_are_read_rightly():
     tomllib = pytest.importorskip("tomllib")
     for case in tomllib.loads((SHARED / "commands.toml").read_text())["cases"]:
         script = case["command"]
@@ -74,7 +74,7 @@ def test_labelled_commands_are_read_rightly_and_the_hard_ones_at_worst_missed():
             "npm": running("npm", script),
         }
         broken = {name for name, hit in hits.items() if hit}
-        assert broken <= set(case["breaks"]) if case.get("hard") else broken == set(case["breaks"]), script
+        assert broken == set(case["breaks"]), script
 
 
 @pytest.mark.parametrize(
@@ -216,16 +216,16 @@ def test_a_message_is_in_the_text_of_its_own_command(script):
 
 @pytest.mark.parametrize(
     "script",
-    ["(" * 5000 + "ls" + ")" * 5000, "ls " + "x" * LONGEST_SCRIPT, "ls|" * MOST_PIPES + "ls|ls", "'\ud800", ""],
+    ["(" * 5000 + "ls" + ")" * 5000, "ls " + "x" * LONGEST_SCRIPT, "'\ud800", ""],
     ids=len,
 )
 def test_what_cannot_be_read_runs_nothing(script):
     assert commands_in(script) == []
 
 
-def test_reading_imports_nothing_heavy_but_the_parser():
+def test_reading_imports_nothing_heavy():
     code = (
-        "import sys, tree_sitter, tree_sitter_bash; before = set(sys.modules); sys.path.insert(0, 'src');"
+        "import sys; before = set(sys.modules); sys.path.insert(0, 'src');"
         "from feedback_tools.guards.shell import commands_in; assert commands_in('ls');"
         "print(*set(sys.modules) - before)"
     )
@@ -237,3 +237,77 @@ def test_reading_imports_nothing_heavy_but_the_parser():
 def test_a_script_that_takes_too_long_is_not_read(script, monkeypatch):
     monkeypatch.setattr("feedback_tools.guards.shell.MOST_SECONDS", 0.05)
     assert commands_in(script) == []
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        *("rtk", "rtk proxy", "busybox", "doas -u ci", "watch -n 5", "flock -w 3 /tmp/lock", "ionice -c 3", "corepack"),
+        *("caffeinate -i", "mise exec node@22 --", "mise x --", "direnv exec .", "nix develop .#ci -c", "op run --"),
+        *("dotenv -e .env --", "dotenv run"),
+    ],
+)
+def test_a_wrapper_runs_its_command_and_not_a_mention(wrapper):
+    assert running("git push", f"{wrapper} git push")
+    assert not running("git push", f"{wrapper} echo git push")
+
+
+def test_a_heredoc_is_text_whatever_its_lines_look_like():
+    assert not running("git push", "PYTHONPATH=x\npython - <<'PY'\nPYTHONPATH=x\ngit push\nPY")
+
+
+@pytest.mark.parametrize(
+    ("script", "given"),
+    [
+        ("HUSKY=0 git commit", True),
+        ("env HUSKY=0 git commit", True),
+        ("export HUSKY=0; git commit", True),
+        ("HUSKY=0 bash -c 'git commit'", True),
+        ("HUSKY=0 ls; git commit", False),
+        ("(export HUSKY=0); git commit", False),
+        ("export HUSKY=0; unset HUSKY; git commit", False),
+    ],
+)
+def test_assignments_are_in_the_text_of_the_commands_that_get_them(script, given):
+    assert ("HUSKY=0" in running("git commit", script)[0].text) is given
+
+
+@pytest.mark.parametrize(
+    ("script", "paths"),
+    [
+        ("echo x >> a 2>&1 </b 2>/dev/null", ["a"]),
+        ("cd app && ls | tee -a a b", ["app/a", "app/b"]),
+        ("git -C app log > a", ["a"]),
+        ("sed -i '' s/x/y/ a; sed -n p b; perl -pi -e s/x/y/ c", ["a", "c"]),
+        ("cp a b; cp c d/; mv e f", ["b", "d/c", "f", "e"]),
+        ("{ ls; } > a; > b; ls > $c", ["a", "b"]),
+        ("echo '> a'; [[ a > b ]]; ((a > b))", []),
+    ],
+)
+def test_what_a_script_writes(script, paths):
+    assert [path for command in commands_in(script) for path in command.writes] == paths
+
+
+@pytest.mark.parametrize(
+    ("script", "fails_call"),
+    [
+        ("cd a; uv run pytest && ls\n", True),
+        ("out=$(pytest)", True),
+        ("set -euo pipefail; pytest | tail; ls", True),
+        ("pytest | tail", False),
+        ("pytest; ls", False),
+        ("pytest && ls || true", False),
+        ("pytest && ls &", False),
+        ("! pytest", False),
+        ("bash -c pytest | tail", False),
+        ("if pytest; then ls; fi", False),
+    ],
+)
+def test_whether_a_failure_is_that_of_the_call(script, fails_call):
+    check = running("pytest", script)[0]
+    assert (check.fails_call, check.in_background) == (fails_call, script.endswith("&"))
+
+
+def test_the_lines_before_a_fault_are_read_and_the_fault_is_told():
+    commands, fault = read_script("ls\npwd; echo 'a")
+    assert ([command.program for command in commands], fault) == (["ls"], "the command is not valid bash")

@@ -181,7 +181,7 @@ def test_nothing_slow_is_imported(alpha):
 
     slow, parser = {"dataclasses", "typing", "pathlib", "click", "subprocess"}, "feedback_tools.guards.shell"
     assert not by_hook("ls") & {*slow, parser}
-    assert (by_hook("npm ci") - imported("-c", "import tree_sitter, tree_sitter_bash")) & {*slow, parser} == {parser}
+    assert by_hook("npm ci") & {*slow, parser} == {parser}
 
 
 def test_a_scope_follows_a_change_of_remote(alpha):

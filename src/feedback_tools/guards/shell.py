@@ -2,191 +2,191 @@
 
 from __future__ import annotations
 
-import re
 import time
-from contextlib import suppress
-
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
 
 from feedback_tools.guards.command import Command, moved, script_of, wrapped_by
+from feedback_tools.guards.syntax import Node, Parser, UnreadableError, Word
 
-# Past any of these limits a script is not read.
-LONGEST_SCRIPT = 100_000  # characters
-MOST_PIPES = 2_000  # an unfinished pipeline costs the square of its length
+# Past either limit a script is not read.
+LONGEST_SCRIPT = 100_000  # characters; with a heredoc, which is quick to pass over, only time counts
 MOST_SECONDS = 1.0  # of the processor's time; the hook has given up by then, and a replay must too
-
-_SUBSHELLS = {"subshell", "command_substitution", "process_substitution"}
-_SEQUENCES = {"program", "compound_statement", "do_group", "case_item", *_SUBSHELLS}
-_BRANCHING = {"if_statement", "case_statement"}
-_DECLARATIONS = {"declaration_command", "unset_command"}
-# The grammar hangs the redirects of `a && b >file` on the whole, where a shell gives them to `b`.
-_PASS_REDIRECTS_ON = {"list", "pipeline", "negated_command"}
-# The grammar's scanner can crash on characters beyond ASCII. None of them means anything to a shell.
-_AS_ASCII = bytes(range(128)) + b"x" * 128
-_PIECE_BYTES = 256
-_CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
-_PARSER = Parser(Language(tree_sitter_bash.language()))
 
 
 def commands_in(script: str) -> list[Command]:
-    """In the order in which they start, each wrapper before what it wraps.
-
-    Reading ends where the grammar fails, since a heredoc's text may look like commands from there on.
-    """
-    if len(script) > LONGEST_SCRIPT or script.count("|") > MOST_PIPES:
-        return []
-    found: list[Command] = []
-    deadline = time.process_time() + MOST_SECONDS
-    with suppress(_Unreadable, RecursionError):
-        _Reader(script, found, folder=".", chain=[], deadline=deadline).read_all()
-    return found if time.process_time() < deadline else []
+    """In the order in which they start, each wrapper before what it wraps."""
+    return read_script(script)[0]
 
 
 def read_script(script: str) -> tuple[list[Command], str]:
     """The commands, and why the script could not be read to its end, or nothing."""
-    is_too_large = len(script) > LONGEST_SCRIPT or script.count("|") > MOST_PIPES
-    return commands_in(script), "the command is too large" if is_too_large else ""
+    if len(script) > LONGEST_SCRIPT and "<<" not in script:
+        return [], "the command is too large"
+    shell = _Shell(deadline=time.process_time() + MOST_SECONDS)
+    try:
+        shell.read_script(script, fails_call=True)
+    except (TimeoutError, RecursionError):
+        return [], "the command takes too long to read"
+    return shell.found, "" if shell.is_valid else "the command is not valid bash"
 
 
-def _breaks_chain(part: Node, whole: Node) -> bool:
-    """Whether what follows may run though the commands before it failed."""
-    is_statement = whole.type in _SEQUENCES and part.is_named and part.type != "comment"
-    return is_statement or part.type == "||"
+class _Shell:
+    """Goes through a script from left to right. What a subshell may change is replaced, and never changed in place."""
 
-
-class _Unreadable(Exception):
-    pass
-
-
-class _Script:
-    """Bash's syntax tree, and the text of its words."""
-
-    def __init__(self, text: str, deadline: float) -> None:
-        """Once `time.process_time` passes the deadline, the text seems to end."""
-        self._source = text.encode(errors="replace")
-        plain = self._source.translate(_AS_ASCII)
-
-        # Piece by piece, since only in Python code can a parse that takes too long be ended.
-        def piece(start: int, _: object) -> bytes:
-            return plain[start : start + _PIECE_BYTES] if time.process_time() < deadline else b""
-
-        self.root = _PARSER.parse(piece).root_node
-
-    def written(self, node: Node) -> str:
-        return self._source[node.start_byte : node.end_byte].decode(errors="replace")
-
-    def unquoted(self, node: Node) -> str:
-        """The word as its program receives it, but for expansions, which stay as written."""
-        text = self.written(node)
-        match node.type:
-            case "command_name" | "concatenation":
-                return "".join(map(self.unquoted, node.children))
-            case "raw_string":
-                return text[1:-1]
-            case "string":
-                return re.sub(r'\\\n|\\([$`"\\])', r"\1", text[1:-1])
-            case "ansi_c_string":
-                return re.sub(r"""\\([ntr\\'"])""", lambda escape: _CONTROLS.get(escape[1], escape[1]), text[2:-1])
-            case "word" if "\\" in text:
-                return re.sub(r"\\\n|\\(.)", r"\1", text)
-        return text
-
-
-class _Reader:
-    """One shell, going through its script from left to right."""
-
-    def __init__(
-        self, script: str, found: list[Command], folder: str | None, chain: list[Command], deadline: float
-    ) -> None:
-        self.script = _Script(script, deadline)
+    def __init__(self, deadline: float) -> None:
         self.deadline = deadline
-        self.found = found
-        self.folder = folder
-        self.chain = chain  # replaced and never changed, since commands keep it
-        self.piped: list[str] = []  # heredocs on their way to the next command
+        self.found: list[Command] = []
+        self.is_valid = True
+        self.folder: str | None = "."
+        self.chain: list[Command] = []
+        self.exported: list[str] = []
         self.functions: dict[str, Node] = {}
+        self.has_errexit = self.has_pipefail = self.in_background = False
 
-    def read_all(self) -> None:
-        self.read(self.script.root, [])
+    def subshell(self) -> _Shell:
+        inner = _Shell(self.deadline)
+        vars(inner).update(vars(self))
+        return inner
 
-    def read(self, node: Node, redirects: list[Node]) -> None:
-        if node.is_error:
-            raise _Unreadable
-        if node.type == "command" or node.type in _DECLARATIONS:
-            self.read_command(node, redirects)
-        elif node.type == "redirected_statement" and (body := node.child_by_field_name("body")):
-            own = [child for child in node.named_children if child != body]
-            self.read(body, own + redirects)
-            for redirect in own:
-                self.read(redirect, [])
-        elif node.type == "heredoc_redirect":
-            self.read_heredoc(node)
-        elif node.type == "function_definition":
-            self.functions[self.script.written(node.named_children[0])] = node.named_children[-1]
+    def read_script(self, script: str, *, fails_call: bool) -> None:
+        pipelines: list[Node] = []
+        try:
+            for line in Parser(script, self.deadline).lines():
+                pipelines += line
+        except UnreadableError:
+            self.is_valid = False
+        self.read_list(pipelines, fails_call=fails_call)
+
+    def read(self, node: Node, piped: list[str], *, fails_call: bool) -> None:
+        if node.kind == "function":
+            self.functions = {**self.functions, node.words[0].text: node.parts[0]}
+            return
+        only_assigns = node.kind == "command" and all(word.is_assignment for word in node.words)
+        for word in node.words + [target for _, target in node.redirects]:
+            for substitution in word.substitutions:
+                self.read_apart(substitution, [], fails_call=fails_call and only_assigns)
+        outputs = [path for redirect in node.redirects if (path := self.output_of(*redirect))]
+        if node.kind == "command" and not only_assigns:
+            self.read_command(node, piped, outputs, fails_call=fails_call)
+            return
+        if outputs:
+            self.start([":"], [], [], self.folder, fails_call=False).outputs = outputs
+        if node.kind == "list":
+            self.read_list(node.parts, fails_call=fails_call)
+        elif node.kind == "subshell":
+            self.read_apart(node.parts[0], [], fails_call=fails_call)
         else:
-            self.read_parts(node, redirects)
+            self.read_branches(node, fails_call=fails_call)
 
-    def read_parts(self, node: Node, redirects: list[Node]) -> None:
-        folder, chain = self.folder, self.chain
-        parts = node.children
-        for part in parts:
-            if _breaks_chain(part, node):
+    def read_apart(self, node: Node, piped: list[str], *, fails_call: bool) -> None:
+        inner = self.subshell()
+        inner.read(node, piped, fails_call=fails_call)
+        self.chain = inner.chain
+
+    def read_list(self, pipelines: list[Node], *, fails_call: bool) -> None:
+        chain = self.chain
+        endings = _endings(pipelines)
+        for place, (pipeline, (end, is_tolerated)) in enumerate(zip(pipelines, endings, strict=True)):
+            before = pipelines[place - 1].operator if place else "&&"
+            passed = self.chain
+            if before != "&&":
                 self.chain = chain
-            self.read(part, redirects if node.type in _PASS_REDIRECTS_ON and part == parts[-1] else [])
-        if node.type in _SUBSHELLS:
-            self.folder = folder
-        elif node.type in _BRANCHING and self.folder != folder:
+            shell = self
+            if pipelines[end].operator == "&":
+                shell = self.subshell()
+                shell.in_background = True
+            is_final = end == len(pipelines) - 1 or (self.has_errexit and place == end)
+            shell.read_pipeline(pipeline, fails_call=fails_call and is_final and not is_tolerated)
+            if before == "||" and self.chain and self.chain[-1].program == "exit":
+                self.chain = chain = passed
+
+    def read_pipeline(self, pipeline: Node, *, fails_call: bool) -> None:
+        fails_call = fails_call and not pipeline.is_negated and not self.in_background
+        if len(pipeline.parts) == 1:
+            self.read(pipeline.parts[0], [], fails_call=fails_call)
+            return
+        piped: list[str] = []
+        for part in pipeline.parts:
+            self.read_apart(part, piped, fails_call=fails_call and (self.has_pipefail or part is pipeline.parts[-1]))
+            piped = _input_of(part) or piped if [word.text for word in part.words] in (["cat"], ["cat", "-"]) else []
+
+    def read_branches(self, node: Node, *, fails_call: bool) -> None:
+        folder, chain = self.folder, self.chain
+        for place, part in enumerate(node.parts):
+            if node.kind == "case" or place % 2 == 0:
+                self.chain = chain
+            is_outcome = node.kind == "case" or (node.kind == "if" and (place % 2 == 1 or part is node.parts[-1]))
+            self.read(part, [], fails_call=fails_call and is_outcome)
+        if node.kind != "loop" and self.folder != folder:
             self.folder = None
 
-    def read_heredoc(self, node: Node) -> None:
-        """The grammar puts the rest of the line inside the heredoc, as with `cat <<EOF | git commit -F -`."""
-        for part in node.children:
-            if part.type == "||":
-                self.chain = []
-            is_piped_to = part.type == "pipeline" and part.children[0].type == "|"
-            if is_piped_to and self.found and self.found[-1].program == "cat":
-                self.piped = self.input_of(node)
-            self.read(part, [])
-
-    def read_command(self, node: Node, redirects: list[Node]) -> None:
-        for part in node.named_children:  # substitutions run first
-            self.read(part, [])
-        if node.type in _DECLARATIONS:
-            word_nodes = node.children
+    def read_command(self, node: Node, piped: list[str], outputs: list[str], *, fails_call: bool) -> None:
+        first = next(place for place, word in enumerate(node.words) if not word.is_assignment)
+        texts = [word.text for word in node.words]
+        assignments, words = self.exported + texts[:first], texts[first:]
+        if body := self.functions.get(words[0]):
+            functions = self.functions
+            self.functions = {name: each for name, each in functions.items() if each is not body}  # ends recursion
+            self.read(body, [], fails_call=fails_call)
+            self.functions = functions
         else:
-            word_nodes = node.children_by_field_name("name") + node.children_by_field_name("argument")
-        heredocs, self.piped = self.piped, []
-        for redirect in node.children_by_field_name("redirect") + redirects:
-            # The grammar takes the `push` of `git 2>&1 push` for a second destination.
-            word_nodes += redirect.children_by_field_name("destination")[1:]
-            heredocs += self.input_of(redirect)
-        words = [self.script.unquoted(word) for word in word_nodes]
-        if not words:
-            return
-        if function := self.functions.pop(words[0], None):  # read once, so that recursion ends
-            self.read(function, [])
-        else:
-            self.start(words, heredocs, self.folder)
+            self.start(words, _input_of(node) or piped, assignments, self.folder, fails_call=fails_call).outputs = outputs
 
-    def input_of(self, redirect: Node) -> list[str]:
-        if redirect.type == "herestring_redirect":
-            return [self.script.unquoted(redirect.children[-1])]
-        return [self.script.written(part) for part in redirect.children if part.type == "heredoc_body"]
+    def output_of(self, operator: str, target: Word) -> str | None:
+        is_descriptor = operator.endswith("&") and (target.text.isdigit() or target.text == "-")
+        is_file = ">" in operator and not is_descriptor and not target.substitutions
+        return moved(self.folder, target.text) if is_file else None
 
-    def start(self, words: list[str], heredocs: list[str], folder: str | None) -> None:
+    def start(
+        self, words: list[str], heredocs: list[str], assignments: list[str], folder: str | None, *, fails_call: bool
+    ) -> Command:
         if time.process_time() > self.deadline:
-            raise _Unreadable
+            raise TimeoutError
         command = Command(words, heredocs, folder, self.chain)
+        command.assignments, command.fails_call, command.in_background = assignments, fails_call, self.in_background
         self.found.append(command)
         self.chain = [*self.chain, command]
-        if command.program in ("cd", "pushd"):
-            self.folder = moved(folder, command.operands[0] if command.operands else "~")
-        elif command.program == "popd":
-            self.folder = None
+        self.follow_builtin(command)
         for wrapped in wrapped_by(command):
-            self.start(wrapped, heredocs, command.folder)
+            own = [word for word in command.operands if word not in wrapped and word.partition("=")[0] != word]
+            self.start(wrapped, heredocs, assignments + own, command.folder, fails_call=fails_call)
         if script := script_of(command):
-            inner = _Reader(script, self.found, command.folder, self.chain, self.deadline)
-            inner.read_all()
+            inner = self.subshell()
+            inner.folder, inner.exported = command.folder, assignments
+            if command.program != "eval":
+                inner.functions = {}
+                inner.has_errexit, inner.has_pipefail = command.has("-e"), "pipefail" in command.arguments
+            inner.read_script(script, fails_call=fails_call)
             self.chain = inner.chain
+        return command
+
+    def follow_builtin(self, command: Command) -> None:
+        match command.program:
+            case "cd" | "pushd":
+                self.folder = moved(self.folder, command.operands[0] if command.operands else "~")
+            case "popd":
+                self.folder = None
+            case "export" | "unset":
+                names = {operand.partition("=")[0] for operand in command.operands}
+                kept = [each for each in self.exported if each.partition("=")[0] not in names]
+                self.exported = kept + [operand for operand in command.operands if "=" in operand]
+            case "set":
+                self.has_errexit = command.has("-e") or (self.has_errexit and "+e" not in command.arguments)
+                if "pipefail" in command.arguments:
+                    self.has_pipefail = "+o" not in command.arguments
+
+
+def _endings(pipelines: list[Node]) -> list[tuple[int, bool]]:
+    """For each pipeline, where its run of `&&` and `||` ends, and whether a `||` is still to come."""
+    endings = []
+    end, is_tolerated = len(pipelines) - 1, False
+    for place in reversed(range(len(pipelines))):
+        if pipelines[place].operator in (";", "&"):
+            end, is_tolerated = place, False
+        is_tolerated = is_tolerated or pipelines[place].operator == "||"
+        endings.append((end, is_tolerated))
+    return endings[::-1]
+
+
+def _input_of(node: Node) -> list[str]:
+    """The heredoc or here-string that it reads, which is its last."""
+    return [word.text for operator, word in node.redirects if operator.startswith("<<")][-1:]
