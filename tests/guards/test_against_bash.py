@@ -22,13 +22,26 @@ STATEMENTS = [
     *("RUN 2>&1 | RUN | RUN WORD | cat", "RUN && RUN", "! RUN || RUN", "RUN &&\n RUN", "RUN | # SAID\n RUN"),
     *("RUN HEREDOC", "RUN HEREDOC WORD_ | RUN", "HEREDOC RUN", "RUN HEREDOC && RUN HEREDOC", "RUN HEREDOC HEREDOC"),
     *("( LIST)", "{ LIST}", "{ LIST} >out 2>&1", "if RUN; then LISTfi", "if ! RUN; then :; else LISTfi"),
-    *("for x in a 'SAID'; do LISTdone", "for ((i=0; i<1; i++)); do LISTdone", "while RUN; do LISTbreak; done"),
+    *("for y in a 'SAID'; do LISTdone", "for ((i=0; i<1; i++)); do LISTdone", "while RUN; do LISTbreak; done"),
     *("case a in b|probe) ;; (a) LIST;; esac", "NAME() { LIST}; NAME", "function NAME { SAID; }", "((1 << 2))"),
     *("[[ a < b && a =~ ^(a|b)$ ]] && RUN", "[ a == a ] && RUN", "a=(SAID $(RUN))", "export A=$(RUN)", "RUN & wait"),
     *("env A=1 RUN", "command RUN", "command -v SAID", "time RUN", "nice -n 1 RUN", "echo | xargs RUN", "eval 'RUN'"),
     *("bash -c 'RUN; echo SAID'", "bash <<< 'RUN'", "bash -n -c 'SAID'"),
 ]
-LINES = ["SAID", "PYTHONPATH=x", "it's", '13"', "a) (b", "# SAID", " EOF", "EOF2", "", r"\$(SAID)", "a | b &&", "$(RUN)"]
+LINES = [
+    "SAID",
+    "PYTHONPATH=x",
+    "it's",
+    '13"',
+    "a) (b",
+    "# SAID",
+    " EOF",
+    "EOF2",
+    "",
+    r"\$(SAID)",
+    "a | b &&",
+    "$(RUN)",
+]
 DELIMITERS = ["EOF", "'EOF'", '"EOF"', r"\EOF", "E'O'F", " 'EOF'", "-EOF", "-'EOF'"]
 
 

@@ -19,7 +19,7 @@ def commands_in(script: str) -> list[Command]:
 
 def read_script(script: str) -> tuple[list[Command], str]:
     """The commands, and why the script could not be read to its end, or nothing."""
-    if len(script) > LONGEST_SCRIPT and "<<" not in script:
+    if len(script) > LONGEST_SCRIPT and "<<" not in script[:LONGEST_SCRIPT]:
         return [], "the command is too large"
     shell = _Shell(deadline=time.process_time() + MOST_SECONDS)
     try:
@@ -83,21 +83,20 @@ class _Shell:
         self.chain = inner.chain
 
     def read_list(self, pipelines: list[Node], *, fails_call: bool) -> None:
-        chain = self.chain
+        chain, shell = self.chain, self
         endings = _endings(pipelines)
         for place, (pipeline, (end, is_tolerated)) in enumerate(zip(pipelines, endings, strict=True)):
             before = pipelines[place - 1].operator if place else "&&"
-            passed = self.chain
+            if place == 0 or before in (";", "&"):
+                shell = self.subshell() if pipelines[end].operator == "&" else self
+                shell.in_background |= shell is not self
+            passed = shell.chain
             if before != "&&":
-                self.chain = chain
-            shell = self
-            if pipelines[end].operator == "&":
-                shell = self.subshell()
-                shell.in_background = True
+                shell.chain = chain
             is_final = end == len(pipelines) - 1 or (self.has_errexit and place == end)
             shell.read_pipeline(pipeline, fails_call=fails_call and is_final and not is_tolerated)
-            if before == "||" and self.chain and self.chain[-1].program == "exit":
-                self.chain = chain = passed
+            if before == "||" and shell.chain and shell.chain[-1].program == "exit":
+                shell.chain = chain = passed
 
     def read_pipeline(self, pipeline: Node, *, fails_call: bool) -> None:
         fails_call = fails_call and not pipeline.is_negated and not self.in_background
@@ -129,7 +128,9 @@ class _Shell:
             self.read(body, [], fails_call=fails_call)
             self.functions = functions
         else:
-            self.start(words, _input_of(node) or piped, assignments, self.folder, fails_call=fails_call).outputs = outputs
+            self.start(
+                words, _input_of(node) or piped, assignments, self.folder, fails_call=fails_call
+            ).outputs = outputs
 
     def output_of(self, operator: str, target: Word) -> str | None:
         is_descriptor = operator.endswith("&") and (target.text.isdigit() or target.text == "-")

@@ -229,8 +229,6 @@ class Parser:
 
     def _word(self) -> Word:
         """The next word, which is empty before an operator."""
-        if time.process_time() > self.deadline:
-            raise TimeoutError
         self._skip_blanks()
         word, start, pieces = Word(), self.at, []
         while sign := self.script[self.at : self.at + 1]:
@@ -324,8 +322,6 @@ class Parser:
                 return word
         except UnreadableError:
             pass
-        if time.process_time() > self.deadline:
-            raise TimeoutError
         self.at = start
         return None
 
@@ -339,6 +335,8 @@ class Parser:
     def _next(self) -> str:
         if self.at >= len(self.script):
             raise UnreadableError
+        if time.process_time() > self.deadline:
+            raise TimeoutError
         self.at += 1
         return self.script[self.at - 1]
 
