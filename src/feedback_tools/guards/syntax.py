@@ -53,7 +53,7 @@ class Parser:
     def __init__(self, script: str, deadline: float) -> None:
         self.script = script
         self.deadline = deadline
-        self.at = 0
+        self.at = self.steps = 0
         self.heredocs: list[tuple[Word, bool]] = []  # those that begin on the next line, and whether tabs are cut
 
     def lines(self) -> Iterator[list[Node]]:
@@ -335,7 +335,8 @@ class Parser:
     def _next(self) -> str:
         if self.at >= len(self.script):
             raise UnreadableError
-        if time.process_time() > self.deadline:
+        self.steps += 1
+        if self.steps % 256 == 0 and time.process_time() > self.deadline:  # the clock costs a system call
             raise TimeoutError
         self.at += 1
         return self.script[self.at - 1]
