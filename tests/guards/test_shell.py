@@ -236,7 +236,7 @@ def test_reading_imports_nothing_heavy():
     assert not {"typing", "pathlib", "dataclasses"} & set(loaded.split())
 
 
-@pytest.mark.parametrize("script", ["ls; " + "a=(" * 33_000, "env " * 20_000 + "ls"], ids=["parsing", "unwrapping"])
+@pytest.mark.parametrize("script", ["ls; " + "$((" * 40, "env " * 20_000 + "ls"], ids=["parsing", "unwrapping"])
 def test_a_script_that_takes_too_long_is_not_read(script, monkeypatch):
     monkeypatch.setattr("feedback_tools.guards.shell.MOST_SECONDS", 0.05)
     assert commands_in(script) == []

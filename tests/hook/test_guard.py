@@ -164,7 +164,7 @@ def test_a_slow_expression_is_given_up(alpha):
 @posix_only
 def test_a_command_that_bogs_the_parser_down_is_given_up(alpha):
     guard(alpha, "command: npm, action: deny")
-    assert decision(alpha, "npm ci; " + "a=(" * 33_000) is None
+    assert decision(alpha, "npm ci; " + "$((" * 40) is None
     assert "took more than" in failure(alpha)
 
 
