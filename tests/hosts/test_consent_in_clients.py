@@ -1,4 +1,4 @@
-"""Only what the user types lifts a guard, in each real client, against a model that simply tries again."""
+"""Only what the user types lifts a guard, in Claude Code and Codex, against a model that simply tries again."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -7,7 +7,6 @@ import pytest
 from claude_client import Host, bash
 from codex_client import Codex, shell
 from machine import Machine
-from test_gemini_client import Gemini
 
 pytestmark = pytest.mark.slow
 ALLOW = "allow careful\nGo on."
@@ -49,13 +48,3 @@ def test_codex():
         assert ["`allow careful`" in result for result in results] == [True, True]
         codex.act(shell("touch allowed"), prompt=ALLOW)
         assert made(codex) == ["allowed"]
-
-
-def test_gemini_cli(tmp_path):
-    gemini = Gemini(tmp_path)
-    gemini.machine.capture(cwd=gemini.shop)  # so that the client puts the brief before the prompt
-    guard(gemini.machine, "ask")
-    retried, allowed = (("run_shell_command", {"command": f"touch {name}"}) for name in ("retried", "allowed"))
-    assert ["`allow careful`" in refusal for refusal in gemini.refusals(retried, retried)] == [True, True]
-    gemini.say(ALLOW, allowed)
-    assert made(gemini) == ["allowed"]

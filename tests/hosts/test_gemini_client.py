@@ -119,6 +119,15 @@ def test_only_a_check_that_passed_lifts_a_guard_and_a_stop_guard_acts_once(gemin
     assert not any("evidence" in item["text"] for item in gemini.machine.json("mine", "plan")["items"])
 
 
+def test_only_the_users_words_pass_an_ask_guard(gemini):
+    gemini.machine.capture(cwd=gemini.shop)  # so that the client puts the brief before the prompt
+    gemini.rule("careful", "guards: [{command: touch, action: ask}]")
+    told = gemini.refusals(shell("touch retried"), shell("touch retried"))
+    assert ["`allow careful`" in refusal for refusal in told] == [True, True]
+    gemini.say("allow careful\nGo on.", shell("touch allowed"))
+    assert [path.name for path in gemini.shop.glob("[!.]*")] == ["allowed"]
+
+
 def test_no_call_is_blocked_when_the_program_is_gone(gemini):
     gemini.rule("care", "guards: [{command: touch, action: deny}]")
     gemini.clone.rename(gemini.clone.with_name("gone"))
