@@ -27,6 +27,7 @@ STATEMENTS = [
     *("[[ a < b && a =~ ^(a|b)$ ]] && RUN", "[ a == a ] && RUN", "a=(SAID $(RUN))", "export A=$(RUN)", "RUN & wait"),
     *("env A=1 RUN", "command RUN", "command -v SAID", "time RUN", "nice -n 1 RUN", "echo | xargs RUN", "eval 'RUN'"),
     *("bash -c 'RUN; echo SAID'", "bash <<< 'RUN'", "bash -n -c 'SAID'"),
+    *("bash -s a <<< 'RUN'", "bash - <<< 'RUN'", "cat <<< 'SAID' | cat >out | bash", "cat <<< 'RUN' | bash"),
 ]
 LINES = [
     "SAID",

@@ -32,6 +32,7 @@ _TAKE_A_VALUE = {
     "git tag": "-m --message",
     "go": "-C",
     "helm": "-n --namespace --kube-context --kubeconfig",
+    "install": "-m -o -g -t",
     "ionice": "-c --class -n --classdata",
     "kubectl": "-n --namespace --context --kubeconfig --cluster",
     "make": "-C --directory -f --file",
@@ -271,7 +272,7 @@ def script_of(command: Command) -> str:
     shell = _up_to(command, command.operand_places[0]) if command.operands else command
     if _runs_nothing(shell):
         return ""
-    if command.operands:
+    if command.operands not in ([], ["-"]) and not shell.has("-s"):
         return command.operands[0] if shell.has("-c") else ""
     return "\n".join(command.heredocs)
 

@@ -106,7 +106,9 @@ class _Shell:
         piped: list[str] = []
         for part in pipeline.parts:
             self.read_apart(part, piped, fails_call=fails_call and (self.has_pipefail or part is pipeline.parts[-1]))
-            piped = _input_of(part) or piped if [word.text for word in part.words] in (["cat"], ["cat", "-"]) else []
+            is_cat = [word.text for word in part.words] in (["cat"], ["cat", "-"])
+            is_diverted = any(operator in (">", ">>", "&>") for operator, _ in part.redirects)
+            piped = (_input_of(part) or piped) if is_cat and not is_diverted else []
 
     def read_branches(self, node: Node, *, fails_call: bool) -> None:
         folder, chain = self.folder, self.chain
