@@ -9,7 +9,7 @@ from machine import ROOT
 
 from feedback_tools.guards.decide import catches, decide
 from feedback_tools.guards.guard import Guard, GuardIndex, fits_glob
-from feedback_tools.guards.moment import Kind, Moment, edit_of
+from feedback_tools.guards.moment import Kind, Moment, Outcome, edit_of
 from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import Session
 
@@ -42,7 +42,10 @@ class Agent:
         self.decision = decide(
             GuardIndex(self.guards), call, self.session, TwoCheckouts("/home/u"), can_ask=self.can_ask
         )
-        session = self.decision.session.failed(call.id) if fails else self.decision.session
+        result = Moment(Kind.RESULT, id=call.id, outcome=Outcome.FAILED)
+        session = self.decision.session
+        if fails:
+            session = decide(GuardIndex(self.guards), result, session, TwoCheckouts("/home/u")).session
         self.session = Session(**json.loads(json.dumps(vars(session))))
         return self.decision.action
 
@@ -152,7 +155,7 @@ def test_after_a_branch_switch_the_call_goes_ahead():
     [
         ("uv run pytest", False, None),
         ("cd app && uv run pytest -q", True, "deny"),
-        ("pytest && make docs", True, None),
+        ("pytest && make docs", True, "deny"),
         ("echo pytest", False, "deny"),
     ],
 )

@@ -141,3 +141,13 @@ def test_a_session_whose_start_was_missed_gets_the_brief_with_its_prompt(gemini)
     del settings["hooks"]["SessionStart"]
     put(path, json.dumps(settings))
     assert json.dumps(gemini.say("go")).count(LESSON) == 1
+
+
+def test_a_check_that_failed_is_still_owed_live_and_in_replay(gemini):
+    gemini.rule("testing", "guards: [{command: touch, unless-ran: cat, after: start, action: deny}]")
+    put(gemini.shop / "bad", "3 failed, 1 passed in 0.1s\n")
+    put(gemini.shop / "good", "4 passed in 0.1s\n")
+    checks = ["cat missing", "cat bad | tail", "cat good | tail"]
+    told = gemini.refusals(*(call for n, check in enumerate(checks) for call in (shell(check), shell(f"touch {n}"))))
+    assert ["The testing rule." in refusal for refusal in told[1::2]] == [True, True, False]
+    assert gemini.machine.json("rules", "replay", "testing")["rules"][0]["hits"] == 2

@@ -129,3 +129,31 @@ def test_no_call_is_approved_by_a_guard_or_held_up_by_a_missing_program(tmp_path
     assert all(refusals(act(host, touch, touch, allowed="Read")))
     host.clone.rename(host.clone.with_name("gone"))
     assert refusals(act(host, touch)) == [""]
+
+
+def test_a_check_that_failed_behind_a_pipe_or_was_refused_is_still_owed(tmp_path):
+    host = guarded(
+        tmp_path,
+        testing="{command: touch, unless-ran: cat, after: start, action: deny}",
+        asking="{command: cat, with: asked, action: ask}",
+    )
+    put(host.shop / "bad", "3 failed, 1 passed in 0.1s\n")
+    put(host.shop / "good", "4 passed in 0.1s\n")
+    checks = ["cat asked", "cat missing && echo on", "cat bad | tail", "cat good | tail", "cat bad; true"]
+    done = act(host, *(call for check in checks for call in (bash(check), bash("touch shipped"))))
+    assert held_by("testing", done)[1::2] == [True, True, True, False, True]
+
+
+def test_a_rewrite_adds_only_new_lines_and_monitor_is_a_shell(tmp_path):
+    host = guarded(
+        tmp_path,
+        logging="{edit: '**/*.py', matches: 'print\\(', action: deny}",
+        touching="{command: touch, action: deny}",
+    )
+    old = put(host.shop / "a.py", "print(1)\n")
+    watch = "Monitor", {"command": "touch file", "description": "Watch", "timeout_ms": 1000, "persistent": False}
+    calls = ("Read", {"file_path": str(old)}), write(old, "print(1)\nx = 1\n"), write(old, "print(2)\n"), watch
+    done = act(host, *calls, allowed="Read,Write,Bash,Monitor")
+    assert held_by("logging", done) == [False, False, True, False]
+    assert held_by("touching", done) == [False, False, False, True], refusals(done)
+    assert host.machine.json("rules", "replay", "logging")["rules"][0]["hits"] == 1

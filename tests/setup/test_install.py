@@ -35,6 +35,7 @@ def test_install_deploys_verbatim_repeats_safely_and_uninstall_leaves_no_trace(a
     }
     assert json.loads(text_of(alpha.config / "settings.json"))["hooks"].keys() == {
         "PreToolUse",
+        "PostToolUse",
         "PostToolUseFailure",
         "PreCompact",
         "SubagentStop",

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from feedback_tools.guards.checks import after_call, is_owed
+from feedback_tools.guards.checks import after_call, after_report, is_owed
 from feedback_tools.guards.guard import ASK, DENY, REMIND, WATCH, Guard, GuardIndex, fits_glob
-from feedback_tools.guards.moment import Kind, Moment, Outcome
+from feedback_tools.guards.moment import Kind, Moment
 from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import EDITED, Session
 from feedback_tools.guards.triggers import Hit, command_hits, commands_before, commands_naming, fits_text, triggered
@@ -85,11 +85,12 @@ def decide(
 ) -> Decision:
     """The strongest action wins. What a call does is noted in the session, unless the call is held back."""
     if moment.kind is Kind.PROMPT:
+        session = after_report(guards, moment, session)
         return Decision(session if moment.agent else session.allowing(_rules_allowed_by(moment.text, guards)))
     if moment.kind is Kind.COMPACTION:
         return Decision(session.compacted(moment.agent))
     if moment.kind is Kind.RESULT:
-        return Decision(session.failed(moment.id) if moment.outcome is Outcome.FAILED else session)
+        return Decision(after_report(guards, moment, session))
     commands = commands_naming(guards.phrases, moment.command)
     hits = _hits(guards, moment, commands, session, places)
     if pausing := _pausing_in(moment):

@@ -1,15 +1,17 @@
 """One thing that happens in a session, in no host's terms. A hook's input and a transcript's line both become one."""
 
+import os
 from enum import Enum
 
 Edit = tuple[str, str]  # a path, absolute or from the moment's folder, and the lines that are added to it
+_MOST_READ = 8 << 20  # characters of a file that is written again
 
 
 class Kind(Enum):
     PROMPT = "prompt"  # `text` is what a person typed
     WORDS = "words"  # `text` is what the agent said along the way
     CALL = "call"
-    RESULT = "result"  # of the call with the same `id`
+    RESULT = "result"  # of the call with the same `id`; `text` is what a command printed
     STOP = "stop"  # the agent ends its turn, and `text` is its reply
     COMPACTION = "compaction"  # the agent loses what it had been told
 
@@ -19,6 +21,8 @@ class Outcome(str, Enum):
     FAILED = "failed"
     REJECTED = "rejected"  # by the person
     STOPPED = "stopped"  # by a hook or a permission rule
+    INTERRUPTED = "interrupted"  # or out of time
+    RUNNING = "running"  # in the background
     UNKNOWN = "unknown"
 
 
@@ -60,8 +64,26 @@ class Moment:
 
 def edit_of(path: str, new: str, old: str = "") -> Edit:
     """With only the lines that were not there before. An edit repeats its surroundings, and may only indent them."""
+    if not old:
+        return path, new
     kept = {line.strip() for line in old.splitlines()}
     return path, "".join(line for line in new.splitlines(keepends=True) if line.strip() not in kept)
+
+
+def without_lines_on_disk(call: Moment) -> Moment:
+    """For a call that is about to write whole files: it adds only the lines that they lack."""
+    call.edits = tuple(edit_of(path, new, _text_at(os.path.join(call.folder or "", path))) for path, new in call.edits)
+    return call
+
+
+def _text_at(path: str) -> str:
+    if not os.path.isfile(path):  # a pipe would never end
+        return ""
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read(_MOST_READ)
+    except OSError:
+        return ""
 
 
 def field_in(fields: object, name: str) -> object:

@@ -7,6 +7,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
 EDITED = ""  # a deed that no command can be named as
+HEARD = " "  # and another: the host has shown that it reports every command's result
+START = "start"  # in `after`, the session's own
+DONE, FAILED = "", "failed"
+# A check whose result is awaited: the call's status will be its own, shared with later commands, another's, or late.
+LAST, CHAINED, HIDDEN, BACKGROUND = "last", "chained", "hidden", "background"
 _EVERY_AGENT = "*"
 _KEPT_OF_EACH = 8  # more than one, as the latest may yet be reported as failed
 
@@ -15,26 +20,20 @@ class Session:
     """Never changed in place. `Session(**json.loads(json.dumps(vars(session))))` is an equal one."""
 
     def __init__(self, deeds: Iterable[Sequence[str]] = (), held: Iterable[Sequence[str]] = ()) -> None:
-        # Oldest first: EDITED or a command as a guard names it, and the call whose failure would take it back.
-        self.deeds = [(deed, call_id) for deed, call_id in deeds]
+        # Oldest first: EDITED or a command as a guard names it, the call whose result is to come, and how it stands.
+        self.deeds = [(deed, call_id, state[0] if state else DONE) for deed, call_id, *state in deeds]
         # An agent, and a rule of which it was reminded. With _EVERY_AGENT, a rule that the user has allowed.
         self.held = [(agent, subject) for agent, subject in held]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Session) and vars(self) == vars(other)
 
-    def failed(self, call_id: str) -> Session:
-        """Once the host has reported that this call failed. Until then it counts as a success."""
-        if not call_id:
-            return self
-        return Session([(deed, by) for deed, by in self.deeds if by != call_id], self.held)
-
     def compacted(self, agent: str = "") -> Session:
         """Once this agent has forgotten what it was told."""
         return Session(self.deeds, [(who, subject) for who, subject in self.held if who != agent])
 
-    def did(self, deed: str, call_id: str) -> Session:
-        deeds = [*self.deeds, (deed, call_id)]
+    def did(self, deed: str, call_id: str, state: str = DONE) -> Session:
+        deeds = [*self.deeds, (deed, call_id, state)]
         alike = [each for each in deeds if each[0] == deed]
         if len(alike) > _KEPT_OF_EACH:
             deeds.remove(alike[0])
@@ -42,12 +41,20 @@ class Session:
 
     def owes(self, commands: Sequence[str], after: Sequence[str]) -> bool:
         """Whether one of `after` ran, or without those a file was edited, and none of `commands` succeeded since."""
-        for deed, _ in reversed(self.deeds):
-            if deed in commands:
+        # Where results are reported, a check without one never ran. Elsewhere it has the benefit of the doubt.
+        counting = (DONE,) if self.hears_results else (DONE, LAST, CHAINED, HIDDEN)
+        is_undone = False
+        for deed, _, state in reversed(self.deeds):
+            if deed in commands and state in counting and not is_undone:
                 return False
-            if deed in (after or [EDITED]):
+            if deed in (after or [EDITED]) and state != FAILED:
                 return True
-        return False
+            is_undone |= deed in commands and state == FAILED
+        return START in after
+
+    @property
+    def hears_results(self) -> bool:
+        return (HEARD, "", DONE) in self.deeds
 
     def has_held(self, agent: str, subject: str) -> bool:
         return (agent, subject) in self.held

@@ -58,14 +58,18 @@ def turns_in(conversation: Iterable[Moment]) -> list[Turn]:
 
 
 def calls_in(activity: Iterable[Moment]) -> list[Moment]:
-    """Each call once, with the outcome of its result, among the stops and compactions."""
+    """Each call once, with what its result shows, among the stops, compactions and results that came late."""
     by_key: dict[str, Moment] = {}
     by_id: dict[str, Moment] = {}
     for moment in activity:
-        if moment.kind is not Kind.RESULT:
+        if moment.kind is Kind.RESULT and moment.key:
+            by_key.setdefault(moment.key, moment)
+        elif moment.kind is not Kind.RESULT:
             by_id[moment.id] = by_key.setdefault(moment.key, moment)
         elif moment.id and moment.id in by_id:
-            by_id[moment.id].outcome = moment.outcome
+            call = by_id[moment.id]
+            call.outcome, call.edits = moment.outcome, moment.edits or call.edits
+            call.text = moment.text if call.command else ""
     return list(by_key.values())
 
 

@@ -16,6 +16,7 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import Word
+from feedback_tools.guards.checks import after_report
 from feedback_tools.guards.decide import decide
 from feedback_tools.guards.guard import WATCH, Guard, GuardIndex
 from feedback_tools.guards.moment import Kind, Moment, Outcome
@@ -211,7 +212,7 @@ def _tallied(
         decision = decide(guards, moment, session, places)
         stopped = moment.outcome in (Outcome.STOPPED, Outcome.REJECTED)
         if not stopped:
-            session = decision.session.failed(moment.id) if moment.outcome is Outcome.FAILED else decision.session
+            session = after_report(guards, moment, decision.session) if moment.kind is Kind.CALL else decision.session
         if moment.at < since:  # it is not counted, but a later call may owe a test run for it
             continue
         for hit in decision.hits:

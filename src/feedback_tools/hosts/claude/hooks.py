@@ -8,11 +8,12 @@ import re
 
 from feedback_tools.guards.decide import Decision
 from feedback_tools.guards.guard import ASK
-from feedback_tools.guards.moment import Kind, Moment, Outcome, edit_of, field_in, text_in
+from feedback_tools.guards.moment import Kind, Moment, Outcome, edit_of, field_in, text_in, without_lines_on_disk
 
 CAN_ASK = True
 PROJECT_VARIABLE: str | None = "CLAUDE_PROJECT_DIR"  # names the folder where the session started
 UNHEARD_STARTS = ()  # the kinds of start whose text the host drops
+SHELLS = ("Bash", "PowerShell", "Monitor")
 _NEW_TEXT = {"Write": "content", "Edit": "new_string", "MultiEdit": "new_string", "NotebookEdit": "new_source"}
 
 INTERRUPTION = "[Request interrupted by user"
@@ -50,8 +51,12 @@ def prompt_of(words: str, sent: dict[str, object]) -> Moment | None:
 def call_of(tool: str, arguments: object, call_id: str) -> Moment:
     call = Moment(Kind.CALL, id=call_id, tools=(tool,) if tool else (), input=arguments)
     path = text_in(arguments, "file_path") or text_in(arguments, "notebook_path")
-    if tool in ("Bash", "PowerShell"):
+    if tool in SHELLS:
         call.command = text_in(arguments, "command")
+        if tool == "Monitor":
+            call.tools = (tool, "Bash")
+        if tool == "Monitor" or field_in(arguments, "run_in_background"):
+            call.outcome = Outcome.RUNNING
     elif tool in _NEW_TEXT and path:
         several = field_in(arguments, "edits")
         changes = several if isinstance(several, list) else [arguments]
@@ -66,16 +71,51 @@ def moment_of(sent: dict[str, object]) -> Moment | None:
     match sent.get("hook_event_name"):
         case "PreToolUse":
             call = call_of(text_in(sent, "tool_name"), sent.get("tool_input"), text_in(sent, "tool_use_id"))
-            return placed(call, sent)
+            return without_lines_on_disk(placed(call, sent)) if "Write" in call.tools else placed(call, sent)
         case "UserPromptSubmit":
-            return prompt_of(typed(text_in(sent, "prompt")), sent)
+            ended = background_result(prompt := text_in(sent, "prompt"))
+            return placed(ended, sent) if ended else prompt_of(typed(prompt), sent)
+        case "PostToolUse":
+            return result_of(sent, *_success(sent))
         case "PostToolUseFailure":
-            return placed(Moment(Kind.RESULT, id=text_in(sent, "tool_use_id"), outcome=Outcome.FAILED), sent)
+            error = text_in(sent, "error")
+            return result_of(sent, Outcome.INTERRUPTED if sent.get("is_interrupt") else failure_in(error), error)
         case "Stop" | "SubagentStop":
             return placed(Moment(Kind.STOP, text_in(sent, "last_assistant_message")), sent)
         case "PreCompact":
             return placed(Moment(Kind.COMPACTION), sent)
     return None
+
+
+def result_of(sent: dict[str, object], outcome: Outcome, output: str) -> Moment:
+    command = text_in(sent.get("tool_input"), "command")
+    return placed(Moment(Kind.RESULT, output, id=text_in(sent, "tool_use_id"), command=command, outcome=outcome), sent)
+
+
+def _success(sent: dict[str, object]) -> tuple[Outcome, str]:
+    """The client also reports a success for a command that it has cut short, or left running."""
+    response = sent.get("tool_response")
+    call = call_of(text_in(sent, "tool_name"), sent.get("tool_input"), "")
+    if call.outcome is Outcome.RUNNING or field_in(response, "backgroundTaskId"):
+        return Outcome.RUNNING, ""
+    outcome = Outcome.INTERRUPTED if field_in(response, "interrupted") else Outcome.RAN
+    return outcome, f"{text_in(response, 'stdout')}\n{text_in(response, 'stderr')}"
+
+
+def failure_in(error: str) -> Outcome:
+    was_cut_short = "Command timed out after" in error or INTERRUPTION in error
+    return Outcome.INTERRUPTED if was_cut_short else Outcome.FAILED
+
+
+def background_result(prompt: str) -> Moment | None:
+    """From the notice by which the client tells the agent that a call in the background has ended."""
+    if "<task-notification>" not in prompt:
+        return None
+    fields = dict(re.findall(r"<(tool-use-id|status)>([\w-]+)<", prompt))
+    if len(fields) < 2:
+        return None
+    outcome = {"completed": Outcome.RAN, "failed": Outcome.FAILED}.get(fields["status"], Outcome.INTERRUPTED)
+    return Moment(Kind.RESULT, id=fields["tool-use-id"], outcome=outcome)
 
 
 def placed(moment: Moment, sent: dict[str, object]) -> Moment:

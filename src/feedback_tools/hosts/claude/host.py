@@ -51,7 +51,10 @@ class ClaudeGuidance(Guidance):
 
 class ClaudeHooks(HookFile):
     brief = tuple(Hook(event, "brief --hook") for event in ("SessionStart", "SubagentStart", "UserPromptSubmit"))
-    guards = tuple(Hook(event, "guard --hook") for event in _GUARDED_EVENTS)
+    guards = (
+        *(Hook(event, "guard --hook") for event in _GUARDED_EVENTS),
+        Hook("PostToolUse", "guard --hook", matcher="Bash|PowerShell"),
+    )
     enable_step = "remove disableAllHooks from settings.json"
 
     def setting(self, *keys: str) -> Any:

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import Raw, Struct, field, json, structs
 
 from feedback_tools.base import clock, files
-from feedback_tools.guards.moment import Kind, Moment, Outcome
-from feedback_tools.hosts.claude.hooks import INTERRUPTION, call_of, typed
+from feedback_tools.guards.moment import Kind, Moment, Outcome, edit_of
+from feedback_tools.hosts.claude.hooks import INTERRUPTION, background_result, call_of, failure_in, typed
 from feedback_tools.hosts.claude.memories import folder_worked_on
 from feedback_tools.hosts.transcripts import decoded, json_lines, object_in, start_of
 
@@ -29,7 +29,10 @@ class Block(Struct, gc=False):
     content: Raw = Raw()
 
     def error(self) -> str:
-        return text_of(decoded(self.content, _CONTENT) or "") if self.is_error else ""
+        return self.output() if self.is_error else ""
+
+    def output(self) -> str:
+        return text_of(decoded(self.content, _CONTENT) or "")
 
 
 _CONTENT: json.Decoder[str | list[Block]] = json.Decoder(str | list[Block])
@@ -172,17 +175,22 @@ _NOT_A_PERSON = ("hook", "config")  # a headless client says "user-rejected" whe
 
 def activity(path: Path) -> Iterator[Moment]:
     stop: list[Moment] = []  # the agent's latest words, while no call has followed them
+    calls: dict[str, Moment] = {}
     for line, entry in _entries(path):
+        notice = text_of(entry.attachment.prompt) if entry.attachment else entry.text() if entry.type == "user" else ""
+        if ended := background_result(notice):
+            yield _placed(ended, path, line, entry, "notice")
         if entry.type == "assistant":
             if reply := _reply_in(entry):
                 stop = [_placed(Moment(Kind.STOP, reply), path, line, entry, "end")]
             for use in entry.blocks("tool_use"):
                 stop = []
-                yield _placed(call_of(use.name, object_in(use.input), use.id), path, line, entry, use.id)
+                calls[use.id] = call_of(use.name, object_in(use.input), use.id)
+                yield _placed(calls[use.id], path, line, entry, use.id)
         elif (results := entry.blocks("tool_result")) or entry.text().startswith(INTERRUPTION):
             stop = []  # any words since a call were a nested subagent's
             for result in results:
-                yield Moment(Kind.RESULT, id=result.tool_use_id, outcome=_outcome_of(entry, result))
+                yield _result_of(calls.pop(result.tool_use_id, Moment(Kind.CALL)), entry, result)
         elif entry.subtype == "compact_boundary":
             yield from [*stop, _placed(Moment(Kind.COMPACTION), path, line, entry, "compaction")]
             stop = []
@@ -190,6 +198,42 @@ def activity(path: Path) -> Iterator[Moment]:
             yield from stop
             stop = []
     yield from stop
+
+
+class _Hunk(Struct):
+    lines: list[str] = []
+
+
+class _Details(Struct, rename="camel"):
+    type: str = ""
+    original_file: str | None = None
+    structured_patch: list[_Hunk] = []
+    background_task_id: str | None = None
+    interrupted: bool = False
+
+
+_DETAILS = json.Decoder(_Details)
+
+
+def _result_of(call: Moment, entry: Entry, block: Block) -> Moment:
+    result = Moment(Kind.RESULT, id=block.tool_use_id, outcome=_outcome_of(entry, block))
+    if not call.command and "Write" not in call.tools:
+        return result
+    result.text, details = block.output(), decoded(entry.tool_use_result, _DETAILS) or _Details()
+    if result.outcome is not Outcome.RAN:
+        return result
+    if call.outcome is Outcome.RUNNING or details.background_task_id:
+        result.outcome = Outcome.RUNNING
+    elif details.interrupted:
+        result.outcome = Outcome.INTERRUPTED
+    elif call.edits and (details.type == "update" or "has been updated" in result.text.partition("\n")[0]):
+        [(path, new)], old = call.edits, details.original_file
+        if old is None:
+            lines = [line for hunk in details.structured_patch for line in hunk.lines]
+            new = "\n".join(line[1:] for line in lines if line.startswith("+"))
+            old = "\n".join(line[1:] for line in lines if not line.startswith("+"))
+        result.edits = (edit_of(path, new, old),)
+    return result
 
 
 def _reply_in(entry: Entry) -> str:
@@ -205,7 +249,7 @@ def _outcome_of(entry: Entry, result: Block) -> Outcome:
     error = result.error()
     if entry.tool_denial_kind == "user-rejected" or error.startswith(_REJECTIONS):
         return Outcome.REJECTED
-    return Outcome.STOPPED if entry.tool_denial_kind or error.startswith(_STOPS) else Outcome.FAILED
+    return Outcome.STOPPED if entry.tool_denial_kind or error.startswith(_STOPS) else failure_in(error)
 
 
 # What a person typed, as against all that the client writes in their name

@@ -15,6 +15,7 @@ from feedback_tools.hosts import codex, json_file
 from feedback_tools.hosts.hook_file import Entry, HookFile, entries_running
 from feedback_tools.hosts.host import Grant, Guidance, GuidancePlaces, Hook, Host, Transcripts
 
+_GUARD = "guard --hook --host codex"
 _GUARDED_EVENTS = ("PreToolUse", "Stop", "SubagentStop", "PreCompact", "UserPromptSubmit")
 _TRUST_STEP = "start codex, and trust the feedback-tools hooks when it asks, or under /hooks"
 _HOOK_DEFAULTS = {"timeout": 600, "async": False}
@@ -58,7 +59,7 @@ class CodexHooks(HookFile):
     brief = tuple(
         Hook(event, "brief --hook --host codex") for event in ("SessionStart", "SubagentStart", "UserPromptSubmit")
     )
-    guards = tuple(Hook(event, "guard --hook --host codex") for event in _GUARDED_EVENTS)
+    guards = (*(Hook(event, _GUARD) for event in _GUARDED_EVENTS), Hook("PostToolUse", _GUARD, matcher="Bash"))
     enable_step = "remove hooks = false from [features] in Codex's config.toml"
     moved_note = "Codex skips it until you trust it again, when it asks or under /hooks"
 

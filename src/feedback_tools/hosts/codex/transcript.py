@@ -9,12 +9,13 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from msgspec import Raw, Struct, field, json
 
 from feedback_tools.base import clock, files
-from feedback_tools.guards.moment import Kind, Moment, Outcome, text_in
-from feedback_tools.hosts.codex.hooks import SHELLS, call_of, typed
+from feedback_tools.guards.moment import Kind, Moment, Outcome, field_in, text_in
+from feedback_tools.hosts.codex.hooks import SHELLS, STATUSES, call_of, typed
 from feedback_tools.hosts.transcripts import decoded, json_lines, object_in
 
 _AGENT_MESSAGES = ("agent_message", "AgentMessage")
@@ -41,6 +42,8 @@ class Item(Struct):
     id: str = ""
     content: list[Text] = []
     command: list[str] = []
+    cwd: str | None = None
+    aggregated_output: str | None = None
     changes: dict[str, Change] = {}
     source: str | None = None
     status: str | None = None
@@ -135,22 +138,28 @@ def places(path: Path) -> Iterator[tuple[str, str]]:
 # What the agent did
 
 _ITEMS = ("CommandExecution", "FileChange")  # the only trace of a call that the model made from a script
-_STATUSES = {"completed": Outcome.RAN, "failed": Outcome.FAILED, "declined": Outcome.REJECTED}
 _SIGNS = (
     (Outcome.STOPPED, re.compile(r"blocked by PreToolUse hook")),
     (Outcome.REJECTED, re.compile(r"(rejected|aborted) by user")),
+    (Outcome.RUNNING, re.compile(r"Process running with session ID")),
+    (Outcome.INTERRUPTED, re.compile(r"(exited with code|Exit code:) 124\b")),
     (Outcome.FAILED, re.compile(r"(exited with code|Exit code:) -?[1-9]|verification failed|^Script failed")),
 )
 
 
 def activity(path: Path) -> Iterator[Moment]:
     rollout, reply = _Rollout(path), ""
+    started: dict[str, str] = {}  # the call that began a process, by the process's id and by each call that polls it
     breaks = ("task_complete", "turn_aborted", "compacted")
     for kind, payload in rollout.payloads(*_CALLS, *_RESULTS, *_ITEMS, *_AGENT_MESSAGES, *breaks):
         if kind in _AGENT_MESSAGES:
             reply = payload.words()
         elif kind in _RESULTS:
-            yield Moment(Kind.RESULT, id=payload.call_id or "", outcome=_outcome(payload.result()))
+            output, call_id = payload.result(), payload.call_id or ""
+            result = Moment(Kind.RESULT, _printed(output), id=started.get(call_id, call_id), outcome=_outcome(output))
+            if result.outcome is Outcome.RUNNING:
+                started["".join(re.findall(r"session ID (\d+)", output)[:1])] = result.id
+            yield result
         elif kind == "compacted":
             yield rollout.placed(Moment(Kind.COMPACTION))
         elif kind in breaks:
@@ -159,7 +168,11 @@ def activity(path: Path) -> Iterator[Moment]:
             reply = ""
         elif payload.item.source != "user_shell":
             call = _direct(payload, rollout.cwd) if kind in _CALLS else _scripted(payload.item)
+            if process := started.get(str(field_in(call.input, "session_id"))):
+                started[call.id] = process
             yield rollout.placed(call, call.id)
+            if kind == "CommandExecution":
+                yield Moment(Kind.RESULT, payload.item.aggregated_output or "", id=call.id, outcome=call.outcome)
 
 
 def _direct(payload: Payload, cwd: str | None) -> Moment:
@@ -182,7 +195,8 @@ def _scripted(item: Item) -> Moment:
         call = call_of("apply_patch", {"command": patch}, item.id)
     else:
         call = call_of("Bash", {"command": _command_line(item.command)}, item.id)
-    call.outcome = _STATUSES.get(item.status or "", Outcome.UNKNOWN)
+        call.folder = unquote(item.cwd[7:]) if item.cwd and item.cwd.startswith("file://") else item.cwd
+    call.outcome = STATUSES.get(item.status or "", Outcome.UNKNOWN)
     return call
 
 
@@ -200,6 +214,10 @@ def _command_line(command: object) -> str:
         case list(words):
             return shlex.join(map(str, words))
     return ""
+
+
+def _printed(result: str) -> str:
+    return text_in(object_in(result), "output") or result
 
 
 def _outcome(result: str) -> Outcome:

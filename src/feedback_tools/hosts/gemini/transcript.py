@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from feedback_tools.base import clock, files, text
-from feedback_tools.guards.moment import Kind, Moment, Outcome
-from feedback_tools.hosts.gemini.hooks import call_of, command_failed, typed
+from feedback_tools.guards.moment import Kind, Moment, Outcome, edit_of, text_in
+from feedback_tools.hosts.gemini.hooks import call_of, outcome_of, typed
 from feedback_tools.hosts.transcripts import json_lines
 
 _MAX_MARKER_BYTES = 1 << 16
@@ -43,6 +43,7 @@ class ToolCall(Struct):
     args: dict[str, Any] = {}
     status: str = ""
     result: list[_Result] | None = None
+    result_display: Any = field(default=None, name="resultDisplay")
 
     @property
     def response(self) -> Response:
@@ -103,21 +104,28 @@ class _Chat:
 
 def activity(path: Path) -> Iterator[Moment]:
     chat = _Chat(path)
+    said: list[str] = []  # the hook is given all the words of a turn as its reply
     for message in chat.messages.values():
+        if words := _words(message.content):
+            said = [*said, words] if message.type == "gemini" else []
         for use in message.tool_calls:
             call = call_of(use.name, use.args, f"{message.id} {use.id}", chat.cwd)
-            call.outcome = _outcome(use)
+            output = str(use.response.output)
+            call.outcome, call.text = _outcome(use, call), output if call.command else ""
+            old = text_in(use.result_display, "originalContent")
+            if use.name == "write_file" and (old or "Successfully overwrote" in output[:100]):
+                call.edits = tuple(edit_of(path, new if old else "", old) for path, new in call.edits)
             yield chat.placed(call, message)
         if message.is_summary():
             yield chat.placed(Moment(Kind.COMPACTION), message)
-        elif message.type == "gemini" and not (message.tool_calls or chat.agent) and (reply := _words(message.content)):
-            yield chat.placed(Moment(Kind.STOP, reply), message)
+        elif message.type == "gemini" and not (message.tool_calls or chat.agent) and words:
+            yield chat.placed(Moment(Kind.STOP, "\n".join(said)), message)
 
 
-def _outcome(call: ToolCall) -> Outcome:
+def _outcome(call: ToolCall, made: Moment) -> Outcome:
     match call.status:
         case "success":
-            return Outcome.FAILED if command_failed(call.name, str(call.response.output)) else Outcome.RAN
+            return outcome_of(made, str(call.response.output))
         case "error":
             return Outcome.STOPPED if str(call.response.error).startswith(_STOPPED) else Outcome.FAILED
         case "cancelled":
