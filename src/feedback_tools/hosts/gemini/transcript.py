@@ -154,6 +154,6 @@ def _typed(message: _Record) -> str:
     """When a hook or the client sends the agent back to work, that message shows as the user's last prompt."""
     sent, shown = (typed(_words(each)) for each in (message.content, message.display_content))
     opening = shown.partition("@")[0].strip()  # the client may respell an `@file`
-    if message.is_summary() or not sent or not sent.startswith(opening):
+    if message.is_summary() or not sent or not sent.startswith(opening) or (message.display_content and not shown):
         return ""
     return shown or sent
