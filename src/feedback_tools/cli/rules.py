@@ -27,7 +27,8 @@ from feedback_tools.cli.screen import Screen
 from feedback_tools.hosts.projects import project_at
 from feedback_tools.records import guard_entries
 from feedback_tools.records.guard_entries import Entry
-from feedback_tools.rules import checks, editing, listing
+from feedback_tools.rules import applying, checks, editing, listing
+from feedback_tools.rules.applying import Applied
 from feedback_tools.rules.editing import Retired, RuleDraft, SavedRule, Shared
 from feedback_tools.rules.listing import ListedRule, RuleListing, ShownRule, State
 from feedback_tools.store.catalog import Catalog
@@ -126,7 +127,7 @@ def _show_who_loads(out: Screen, saved: SavedRule) -> None:
     rule = saved.rule
     if not saved.loaded_by:
         out.line("No host here loads it yet.")
-    elif rule.only_reminds:
+    elif not rule.loads_at_start:
         out.line(f"In {saved.loaded_by}, it is not loaded at start, but said as a reminder {rule.describe_reach()}")
     elif rule.scope or rule.store_repos:
         how = "comes with the brief" if rule.is_briefed else "loads"
@@ -163,6 +164,13 @@ def _show_shared(out: Screen, shared: Shared) -> None:
     if shared.synced is None:
         out.line(f"To send it: feedback-tools store sync {shared.store}")
     show_run(out, shared.run)
+
+
+def _show_applied(out: Screen, applied: Applied) -> None:
+    for change in applied.changes:
+        out.line((f"{change[:1].upper()}{change[1:]}.", "green"))
+    show_redacted(out, applied.redacted)
+    show_run(out, applied.run)
 
 
 # Writing a rule in the user's editor.
@@ -287,6 +295,28 @@ def save(env: Env, name: str, body: str | None, file: str | None, store: str | N
     if edited is None:
         show_run(Screen(env), None)
     return edited
+
+
+@rules.command()
+@file_option
+@options.only_store
+@reports(_show_applied)
+def apply(env: Env, file: str | None, store: str | None) -> Applied:
+    """Make several changes as one run, or none of them.
+
+    A YAML list comes on stdin. A rule that asks or denies is never changed.
+
+    \b
+      - name: ask-first
+        lessons: [ID, OTHER_ID]
+        merge: true
+        document: Ask before any git push.
+      - {lessons: [ID], by: "skill:commit"}
+      - defer: [ID]
+
+    Example: feedback-tools rules apply --file changes.yaml
+    """
+    return applying.apply(env, applying.parse(read_input(env, "list", file), file or "stdin"), store)
 
 
 @rules.command()

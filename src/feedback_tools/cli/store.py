@@ -130,7 +130,7 @@ def _show_arrival(env: Env, arrival: Arrival) -> None:
     out = Screen(env, sys.stderr if wants_json() else sys.stdout)  # the JSON comes last, and may never be printed
     PROGRESS.stop()
     rule, also_in = arrival.rule, ", ".join(arrival.also_in)
-    loads = f"now {'a reminder' if rule.only_reminds else 'loaded'} {rule.describe_reach()}"
+    loads = f"now {'loaded' if rule.loads_at_start else 'a reminder'} {rule.describe_reach()}"
     if arrival.change == Difference.RETIRED:
         loads = f"but the same text still loads from {also_in}" if also_in else "no longer loaded"
     out.line((one_line(f"{arrival.change.capitalize()} rule {rule.name}, {loads}:"), "yellow"))

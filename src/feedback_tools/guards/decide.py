@@ -7,7 +7,7 @@ from feedback_tools.guards.guard import ASK, DENY, REMIND, WATCH, Guard, GuardIn
 from feedback_tools.guards.moment import Kind, Moment
 from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import EDITED, Session
-from feedback_tools.guards.triggers import Hit, command_hits, commands_before, commands_naming, fits_text, triggered
+from feedback_tools.guards.triggers import Hit, command_hits, commands_before, commands_naming, fits_example, triggered
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -139,7 +139,7 @@ def _pauses_a_rule(command: Command) -> bool:
 def catches(guard: Guard, example: str) -> bool:
     """Of a command or a text, supposing that the file, tool, scope, branch and session were as the guard asks."""
     if guard.trigger != "command":
-        return fits_text(guard, example)
+        return fits_example(guard, example)
     commands = commands_naming(guard.targets, example)
     owing = Session([(deed, "") for deed in guard.after or [EDITED]])
     for hit in command_hits(guard, Moment(Kind.CALL), commands, Places("~")):

@@ -13,10 +13,13 @@ from feedback_tools.guards.moment import Moment
 class Places:
     """The folders of one session, as they are on this machine now. Each is looked at once, and only if asked about."""
 
+    is_live = True  # files and links are as the moment found them
+
     def __init__(self, home: str, started_in: str | None = None) -> None:
         self.home = home
         self.started_in = started_in
         self._tops: dict[str, str | None] = {}
+        self._names: dict[str, list[str]] = {}
         self._scopes: dict[tuple[tuple[str, ...], str], bool] = {}
 
     def resolved(self, path: str | None, moment: Moment) -> str | None:
@@ -25,6 +28,13 @@ class Places:
             return None
         path = posixpath.join(moment.folder or "", self._from_home(path))
         return posixpath.normpath(path) if posixpath.isabs(path) else None
+
+    def names_of(self, path: str) -> list[str]:
+        """An absolute path, and the file that it leads to through any links."""
+        if path not in self._names:
+            real = realpath(path) if self.is_live and path.isprintable() else path
+            self._names[path] = list(dict.fromkeys([path, real]))
+        return self._names[path]
 
     def root(self, folder: str) -> str | None:
         """The top of the checkout that holds this folder, which need not exist. Without git, the session's start."""
@@ -60,14 +70,16 @@ class Places:
         return spelt.replace("\\", "/") if spelt.startswith("~") else spelt
 
     def is_matched(self, path: str, globs: tuple[str, ...], moment: Moment) -> bool:
-        """Whether one of the globs covers this absolute path. Most of them start at its project's root."""
+        """Whether one of the globs covers this absolute path, and no `!` one. Most start at its project's root."""
         root = self.root(posixpath.dirname(path)) or moment.folder or ""
         within = path.removeprefix(root.rstrip("/") + "/") if lies_in(path, root) else None
-        for glob in globs:
+
+        def covers(glob: str) -> bool:
             subject = path if glob.startswith(("/", "~/")) else within
-            if subject and _covers(self._from_home(glob), subject):
-                return True
-        return False
+            return bool(subject and _covers(self._from_home(glob), subject))
+
+        included = [glob for glob in globs if glob[0] != "!"] or ["**"]
+        return any(map(covers, included)) and not any(covers(glob[1:]) for glob in globs if glob[0] == "!")
 
     def _from_home(self, path: str) -> str:
         return self.home + path[1:] if path.partition("/")[0] == "~" else path

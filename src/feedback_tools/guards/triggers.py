@@ -9,7 +9,7 @@ from functools import cache
 from itertools import pairwise
 
 from feedback_tools.guards.guard import Guard, program_of
-from feedback_tools.guards.moment import Moment
+from feedback_tools.guards.moment import Moment, text_in
 from feedback_tools.guards.places import Places
 
 TYPE_CHECKING = False
@@ -42,7 +42,11 @@ def _is_named(phrase: str, script: str) -> bool:
     program = program_of(phrase)
     if program not in script or not all(word in script for word in phrase.split()[1:] if word.isalnum()):
         return False
-    around = script.split(program)  # a regular expression for each program would take longer to compile
+    return _has_word(script, program)
+
+
+def _has_word(text: str, word: str) -> bool:
+    around = text.split(word)  # a regular expression for each word would take longer to compile
     return any(not (before[-1:].isalnum() or after[:1].isalnum()) for before, after in pairwise(around))
 
 
@@ -53,11 +57,8 @@ def triggered(guard: Guard, moment: Moment, commands: list[Command], places: Pla
             yield from command_hits(guard, moment, commands, places)
         case "edit":
             yield from _edit_hits(guard, moment, places)
-        case "tool":
-            as_json = json.dumps(moment.input, ensure_ascii=False)
-            # An expression may be written for the JSON, keys and all, or for a value as a person reads it.
-            if fits_text(guard, "\n".join([as_json, *_strings_in(moment.input)])):
-                yield Hit(guard, f"{moment.tools[0]} {as_json}", moment.folder)
+        case "tool" if _fits_input(guard, moment.input, moment.command):
+            yield Hit(guard, f"{moment.tools[0]} {json.dumps(moment.input, ensure_ascii=False)}", moment.folder)
         case "stop" if fits_text(guard, moment.text):
             yield Hit(guard, moment.text, moment.folder)
 
@@ -85,9 +86,42 @@ def _edit_hits(guard: Guard, moment: Moment, places: Places) -> Iterator[Hit]:
         path = places.resolved(written, moment)
         if not path or (guard.lacks and not added):  # an edit that only removes lines lacks nothing
             continue
-        is_covered = all(places.is_matched(path, globs, moment) for globs in (guard.targets, guard.paths) if globs)
-        if is_covered and fits_text(guard, added):
-            yield Hit(guard, f"{written}\n{added}".strip(), posixpath.dirname(path))
+        for name in places.names_of(path):
+            is_covered = all(places.is_matched(name, globs, moment) for globs in (guard.targets, guard.paths) if globs)
+            if is_covered and fits_text(guard, added):
+                yield Hit(guard, f"{written}\n{added}".strip(), posixpath.dirname(name))
+
+
+def fits_example(guard: Guard, example: str) -> bool:
+    """Of a guard that is not on a command. For a tool, the example is one value, or the whole input as JSON."""
+    if guard.trigger != "tool":
+        return fits_text(guard, example)
+    try:
+        fields = {**json.loads(example)}
+    except (ValueError, TypeError, RecursionError):
+        return _fits_input(guard, example, "")
+    return _fits_input(guard, fields, text_in(fields, "command"))
+
+
+def _fits_input(guard: Guard, fields: object, command: str) -> bool:
+    """Each value is searched by itself, as an example is. Of a shell's, that is the command alone."""
+    if not (guard.matches or guard.lacks):
+        return True
+    keys, values = [], []
+    for key, value in _fields_in(fields):
+        if not (command and key in ("command", "cmd", "description")):  # which every call has
+            keys.append(key)
+        if not isinstance(value, dict | list):
+            values.append(value if isinstance(value, str) else json.dumps(value))
+
+    def is_found(expression: str) -> bool:
+        texts = [command] if command else values
+        is_for_json = '"' in expression and re.search(r'"\w+"|"(\\s.?)?:', expression)
+        if is_for_json or any(key and _has_word(expression.replace(r"\b", " "), key) for key in keys):
+            texts = [*texts, json.dumps(fields, ensure_ascii=False)]
+        return any(_is_found(expression, text) for text in texts)
+
+    return (not guard.matches or any(map(is_found, guard.matches))) and not any(map(is_found, guard.lacks))
 
 
 def fits_text(guard: Guard, text: str) -> bool:
@@ -107,12 +141,15 @@ def _leading_word(expression: str) -> str:
     return word[1] if word and "|" not in expression and "(?" not in expression else ""
 
 
-def _strings_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _strings_in(each)
+def _fields_in(value: object, key: str = "") -> Iterator[tuple[str, object]]:
+    """Each value at any depth, with its key if it has one."""
+    yield key, value
+    if isinstance(value, dict):
+        for name, each in value.items():
+            yield from _fields_in(each, name)
+    elif isinstance(value, list):
+        for each in value:
+            yield from _fields_in(each)
 
 
 def commands_before(hit: Hit, commands: list[Command]) -> list[Command]:

@@ -326,7 +326,7 @@ def loaded_by(env: Env, host: Host) -> list[Rule]:
     in_block = has_current_block(host)
 
     def is_loaded(rule: Rule) -> bool:
-        if rule.only_reminds:
+        if not rule.loads_at_start:
             return bool(host.hooks.guards)
         return rule.is_briefed or in_block or render_copy(rule) in copies
 

@@ -57,13 +57,14 @@ class Change:
 
 
 def merge(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:
-    def decide(catalog: Catalog, lessons: list[Lesson]) -> Change:
-        if len(lessons) < 2:
-            return Change("these are one lesson already")
-        about = tuple(sorted(lesson.id for lesson in lessons))
-        return Change(f"merged {len(about)} lessons into {about[0]}", [catalog.new_mark(Kind.MERGED, about)])
+    return run(env, "merge", ids, store_name, merging)
 
-    return run(env, "merge", ids, store_name, decide)
+
+def merging(catalog: Catalog, lessons: list[Lesson]) -> Change:
+    if len(lessons) < 2:
+        return Change("these are one lesson already")
+    about = tuple(sorted(lesson.id for lesson in lessons))
+    return Change(f"merged {len(about)} lessons into {about[0]}", [catalog.new_mark(Kind.MERGED, about)])
 
 
 def address(env: Env, ids: tuple[str, ...], by: str, store_name: str | None) -> Changed:
@@ -80,12 +81,13 @@ def address(env: Env, ids: tuple[str, ...], by: str, store_name: str | None) -> 
 
 
 def defer(env: Env, ids: tuple[str, ...], store_name: str | None) -> Changed:
-    def decide(catalog: Catalog, lessons: list[Lesson]) -> Change:
-        waiting = [lesson for lesson in lessons if lesson.status != Status.ADDRESSED and not lesson.deferred]
-        deferrals = [_mark_knowing(catalog, lesson, Kind.DEFERRED) for lesson in waiting]
-        return Change(f"deferred {counted(len(waiting), 'lesson')}", deferrals)
+    return run(env, "defer", ids, store_name, deferral)
 
-    return run(env, "defer", ids, store_name, decide)
+
+def deferral(catalog: Catalog, lessons: list[Lesson]) -> Change:
+    waiting = [lesson for lesson in lessons if lesson.status != Status.ADDRESSED and not lesson.deferred]
+    deferrals = [_mark_knowing(catalog, lesson, Kind.DEFERRED) for lesson in waiting]
+    return Change(f"deferred {counted(len(waiting), 'lesson')}", deferrals)
 
 
 def _mark_knowing(catalog: Catalog, lesson: Lesson, kind: Kind, by: str | None = None) -> Mark:

@@ -27,12 +27,13 @@ class Rule:
     scope: Scope = field(default_factory=Scope)
     since: str | None = None  # when it was made; an old or hand-written rule may not say
     guards: tuple[Entry, ...] = ()
+    at_start: bool | None = None  # None if its document does not say
     # These two are true of this machine, and no document says them.
     store_repos: tuple[str, ...] = ()  # its store reaches only these
     store: str = ""
 
     def says_the_same_as(self, other: "Rule") -> bool:
-        return (self.text, self.scope, self.guards) == (other.text, other.scope, other.guards)
+        return all(getattr(self, part) == getattr(other, part) for part in ("text", "scope", "guards", "at_start"))
 
     def acts_the_same_as(self, other: "Rule") -> bool:
         return self.says_the_same_as(other) and self.store_repos == other.store_repos
@@ -57,7 +58,7 @@ class Rule:
     @property
     def is_plain(self) -> bool:
         """It is text alone, without a scope or guards."""
-        return not (self.scope or self.guards)
+        return not (self.scope or self.guards) and self.at_start is None
 
     @property
     def is_guarded(self) -> bool:
@@ -65,19 +66,19 @@ class Rule:
         return any(entry["action"] in (ASK, DENY) for entry in self.guards)
 
     @property
-    def only_reminds(self) -> bool:
-        """It is said when its moment comes, and not at the start."""
-        return {entry["action"] for entry in self.guards} == {REMIND}
+    def loads_at_start(self) -> bool:
+        """Otherwise it is said only when a guard acts, which is the default for a rule that only reminds."""
+        return {entry["action"] for entry in self.guards} != {REMIND} if self.at_start is None else self.at_start
 
     @property
     def is_copied(self) -> bool:
         """The host loads it, from a copy in its rules folder."""
-        return not (self.is_for_some_repos or self.only_reminds)
+        return self.loads_at_start and not self.is_for_some_repos
 
     @property
     def is_briefed(self) -> bool:
         """It comes with the brief, since no host can tell repositories apart."""
-        return self.is_for_some_repos and not self.only_reminds
+        return self.loads_at_start and self.is_for_some_repos
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,7 @@ class RuleReport:
 
     def _asdict(self) -> dict[str, Any]:
         fields = vars(self.rule) | {"repos": self.rule.scope.repos, "paths": self.rule.scope.paths} | vars(self)
+        fields["at_start"] = self.rule.loads_at_start
         return {name: value for name, value in fields.items() if name not in ("rule", "scope")}
 
 
@@ -104,7 +106,7 @@ def without_twins(rules: Iterable[Rule]) -> list[Rule]:
 
 
 _EXAMPLES = {"repos": '["github.com/acme/*", "!github.com/acme/sandbox"]', "paths": '["**/*.tf"]'}
-_KEYS = (*_EXAMPLES, "guards", "format", "lessons", "since")
+_KEYS = (*_EXAMPLES, "guards", "at-start", "format", "lessons", "since")
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")
 
 
@@ -123,7 +125,9 @@ def for_editing(rule: Rule) -> str:
 
 
 def _decided_lines(rule: Rule) -> str:
-    return yamltext.dump({"repos": rule.scope.repos, "paths": rule.scope.paths}) + guard_entries.lines(rule.guards)
+    scope = yamltext.dump({"repos": rule.scope.repos, "paths": rule.scope.paths})
+    at_start = "" if rule.at_start is None else f"at-start: {str(rule.at_start).lower()}\n"
+    return scope + at_start + guard_entries.lines(rule.guards)
 
 
 def has_frontmatter(source: str) -> bool:
@@ -147,6 +151,9 @@ def parse(name: str, source: str, where: str | Path = "the document", *, strict:
         _require_known_keys(filter(_resembles_ours, fields) if lenient else fields)
         scope = Scope(_patterns(fields, "repos"), _patterns(fields, "paths"))
         guards = guard_entries.read(fields.get("guards", []))
+        at_start = yamltext.flag(fields["at-start"]) if fields.get("at-start") else None
+        if at_start is None and "at-start" in fields and not lenient:
+            raise Mistake(("at-start",), "`at-start` should be true or false", "Correct it, or remove the key.")
     except Mistake as mistake:
         raise refusal(mistake, source, where) from None
     if not body.strip():
@@ -154,7 +161,7 @@ def parse(name: str, source: str, where: str | Path = "the document", *, strict:
         raise _invalid(where, f"line {last_line}: the rule's text is empty", "Write what the agent should do.")
     since = clock.restamp(yamltext.text_of(fields.get("since")))
     lessons = yamltext.list_of(fields.get("lessons"))
-    return Rule(name, body.strip(), lessons, scope, since and clock.whole_seconds(since), guards)
+    return Rule(name, body.strip(), lessons, scope, since and clock.whole_seconds(since), guards, at_start)
 
 
 def _split(source: str, where: str | Path) -> tuple[str, str]:

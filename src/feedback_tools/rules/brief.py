@@ -126,7 +126,7 @@ def reach(held: Holdings, project: Project) -> Reach:
 def _told(applying: list[Rule], briefed: Sequence[Rule]) -> list[Rule]:
     """The rules whose words the agent gets: by a reminder, or in the brief, perhaps under another rule's name."""
     said = set(map(worded, briefed))
-    return [rule for rule in applying if rule.only_reminds or worded(rule) in said]
+    return [rule for rule in applying if not rule.loads_at_start or worded(rule) in said]
 
 
 def ranked(lessons: Iterable[Heading]) -> tuple[Heading, ...]:

@@ -18,6 +18,7 @@ from feedback_tools.records import rules
 from feedback_tools.records.guard_entries import EXAMPLES, EXPRESSIONS, Entry, Mistake, Place, values
 from feedback_tools.records.rules import NAME, Rule
 from feedback_tools.rules import stored
+from feedback_tools.rules.effects import caveats, require_effect
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
 
@@ -83,11 +84,14 @@ def checked_rule(env: Env, name: str, document: str, file: str | None, redact: R
     where = file or "the document"
     rule = rules.parse(name, document, where, strict=True)
     try:
+        require_effect(rule)
         require_sound(rule.guards)
         guards = without_secrets(env, rule.guards)
     except Mistake as mistake:
         raise rules.refusal(mistake, document, where) from None
-    return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.folder), guards=guards)
+    for caveat in caveats(rule):
+        env.warn(f"in the rule {name}, {caveat}")
+    return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.folder), guards=guards, at_start=rule.at_start)
 
 
 def shareable_rule(env: Env, source: Store, name: str, redact: Redactor) -> Rule:
@@ -106,7 +110,7 @@ def shareable_rule(env: Env, source: Store, name: str, redact: Redactor) -> Rule
         guards = without_secrets(env, rule.guards)
     except Mistake as mistake:
         raise Problem("invalid-rule", f"in the rule '{name}', {mistake.finding}.", mistake.step) from None
-    return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.name), guards=guards)
+    return Rule(name, redact(rule.text), scope=rule.scope.spelt(redact.name), guards=guards, at_start=rule.at_start)
 
 
 # Guards. Each check raises a Mistake.

@@ -92,15 +92,28 @@ def promote(
         checks.require_meant(catalog.store, store_name)
         catalog.store.require_writable()
         earlier, promoted = stored.versions(catalog.store, name), tuple(lesson.id for lesson in lessons)
-        if not rules.has_frontmatter(document):
-            wanted = _framed_as(earlier, wanted)
-        rule = _successor(catalog, earlier, replace(wanted, lessons=promoted))
-        if earlier != [rule]:  # it is the same after a run of this command that was stopped
-            checks.require_unguarded(env, catalog.store, name)
+        rule = _promoted(env, catalog, earlier, replace(wanted, lessons=promoted), document)
         summary = f"promoted {counted(len(lessons), 'lesson')} to rule {name}"
         change = _writing(env, catalog, rule, earlier, summary, lessons)
         changes.make("lessons promote", summary, change.steps(catalog.store, redact))
     return _saved(env, catalog.store, rule, earlier, Changed(changes.run, summary, promoted, redact.count))
+
+
+def _promoted(env: Env, catalog: Catalog, earlier: list[Rule], wanted: Rule, document: str) -> Rule:
+    """The rule to write for an agent, which may not change one that asks or denies."""
+    rule = _successor(catalog, earlier, wanted if rules.has_frontmatter(document) else _framed_as(earlier, wanted))
+    if earlier != [rule]:  # it is the same after a run of this command that was stopped
+        checks.require_unguarded(env, catalog.store, rule.name)
+    return rule
+
+
+def promotion(env: Env, catalog: Catalog, name: str, document: str, lessons: list[Lesson], redact: Redactor) -> Change:
+    """What makes a rule of a document and any lessons, as part of a run."""
+    checks.require_valid_name(env, name)
+    wanted = checks.checked_rule(env, name, document, f"the document of {name}", redact)
+    earlier = stored.versions(catalog.store, name)
+    rule = _promoted(env, catalog, earlier, replace(wanted, lessons=tuple(each.id for each in lessons)), document)
+    return _writing(env, catalog, rule, earlier, f"saved rule {name}", lessons)
 
 
 def store_for(env: Env, name: str, store_name: str | None) -> Store:
@@ -128,7 +141,8 @@ def _framed_as(versions: list[Rule], bare: Rule) -> Rule:
     guards: list[Entry] = []
     for rule in versions:
         guards += [entry for entry in rule.guards if entry not in guards]
-    return replace(bare, scope=scope, guards=tuple(guards))
+    at_start = max((rule.at_start for rule in versions if rule.at_start is not None), default=None)
+    return replace(bare, scope=scope, guards=tuple(guards), at_start=at_start)
 
 
 def _earlier_or_mended(env: Env, catalog: Catalog, wanted: Rule) -> list[Rule]:
@@ -149,6 +163,8 @@ def _marked_lessons(catalog: Catalog, name: str) -> tuple[str, ...]:
 def _successor(catalog: Catalog, earlier: list[Rule], wanted: Rule) -> Rule:
     """The wanted rule, with the lessons and the date of those that it replaces."""
     standing = [rule for rule in earlier if catalog.upholds(rule)]
+    if wanted.at_start is None and not wanted.loads_at_start and any(rule.loads_at_start for rule in standing):
+        wanted = replace(wanted, at_start=True)  # a reminder is added to what the agent is told, not put in its place
     lessons = set(wanted.lessons).union(*(rule.lessons for rule in standing))
     return replace(wanted, lessons=tuple(sorted(lessons)), since=standing[0].since if standing else _now())
 

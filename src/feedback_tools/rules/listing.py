@@ -125,4 +125,4 @@ def _first_promoted(rule: Rule, lessons: list[Lesson]) -> str | None:
 
 
 def _size(rule: Rule) -> int:
-    return 0 if rule.only_reminds else len(delivery.body_of(delivery.render_copy(rule)))
+    return len(delivery.body_of(delivery.render_copy(rule))) if rule.loads_at_start else 0

@@ -145,6 +145,7 @@ def trend(before: Side, after: Side) -> Trend:
 class _PastPlaces(Places):
     """A folder may be gone, and its branch has moved on, so the transcript's word comes before the disk's."""
 
+    is_live = False
     now: Moment
     repositories: dict[str, Repository]  # by the folders in which sessions started
 
