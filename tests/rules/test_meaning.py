@@ -140,3 +140,53 @@ def test_several_changes_are_one_run_or_none(alpha):
     alpha.quick("undo", "--yes")
     assert alpha.quick("rules", "list")["rules"] == []
     assert alpha.quick("lessons", "list", "--all")["lessons"] == before
+
+
+@pytest.mark.parametrize(
+    ("command", "by_path", "by_text"),
+    [
+        ("echo 'print(2)' >> src/a.py", True, True),
+        ("cd src && cat > a.py <<'E'\nprint(2)\nE", True, True),
+        ("cat > src/a.py <<'E'\nprint(1)\nx = 2\nE", True, False),
+        ("make | tee src/a.py", True, False),
+        ("sed -i 's/print(/log(/' src/a.py", True, False),
+        ("cp /tmp/b src/a.py", True, False),
+        ("sed -n 1p src/a.py > notes.txt", False, False),
+        ("echo 'print(2) > src/a.py'", False, False),
+        ("rm src/a.py", False, False),
+    ],
+)
+def test_a_write_by_the_shell_is_an_edit(tmp_path, command, by_path, by_text):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/a.py").write_text("print(1)\n")
+    assert stops({"edit": "src/**/*.py"}, tmp_path, command=command) == by_path
+    assert stops({"edit": "*.py", "matches": r"\bprint\("}, tmp_path, command=command) == by_text
+
+
+def test_a_variable_before_a_command_is_part_of_its_text():
+    guard = {"command": "git commit", "matches": "HUSKY=0"}
+    assert stops(guard, command="HUSKY=0 git commit")
+    assert not stops(guard, command="git commit")
+
+
+def test_a_trial_says_why_each_guard_acts_or_not(alpha):
+    shop = alpha.project("shop", "git@github.com:acme/shop.git")
+    for name, body in {
+        "force": document("command: git push, with: --force"),
+        "other": document("command: git push", top="repos: [github.com/other/*]\n"),
+        "owed": document("command: git push, unless-ran: pytest", "ask"),
+        "paused": document("command: git push"),
+        "print": document("edit: ['*.py', '!test_*'], matches: print"),
+    }.items():
+        save(alpha, body, name)
+    alpha.quick("rules", "pause", "paused")
+    tried = alpha.quick("rules", "test", "git push", "--project", shop)
+    why = {guard["rule"]: guard["why"] for guard in tried["guards"] if not guard["acts"]}
+    assert (tried["action"], sorted(why)) == ("ask", ["force", "other", "paused"])
+    assert "--force" in why["force"]
+    assert "`repos`" in why["other"]
+    assert "paused" in why["paused"]
+    assert "install" in tried["notes"][0]
+    assert "would deny" in alpha.run("rules", "test", "--edit", "a.py", stdin="print(1)", cwd=shop).stdout
+    assert "!test_*" in alpha.run("rules", "test", "--edit", "test_a.py", stdin="print(1)", cwd=shop).stdout
+    assert alpha.quick("rules", "log")["entries"] == []

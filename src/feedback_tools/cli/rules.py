@@ -31,6 +31,8 @@ from feedback_tools.rules import applying, checks, editing, listing
 from feedback_tools.rules.applying import Applied
 from feedback_tools.rules.editing import Retired, RuleDraft, SavedRule, Shared
 from feedback_tools.rules.listing import ListedRule, RuleListing, ShownRule, State
+from feedback_tools.setup import trial
+from feedback_tools.setup.trial import Trial
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import DEFAULT, Store
 
@@ -171,6 +173,16 @@ def _show_applied(out: Screen, applied: Applied) -> None:
         out.line((f"{change[:1].upper()}{change[1:]}.", "green"))
     show_redacted(out, applied.redacted)
     show_run(out, applied.run)
+
+
+def _show_trial(out: Screen, tried: Trial) -> None:
+    out.line((f"The guards would {tried.action}." if tried.action else "It would go ahead.", "bold"))
+    for guard in tried.guards:
+        out.line((guard.rule, "yellow" if guard.acts else "dim"), f": {guard.why}", indent=2, hang=4)
+    if not tried.guards:
+        out.line("No guard names it.", indent=2)
+    for note in tried.notes:
+        out.line((note, "yellow"))
 
 
 # Writing a rule in the user's editor.
@@ -342,6 +354,24 @@ def share(env: Env, name: str, to: str, store: str | None) -> Shared:
     Example: feedback-tools rules share ask-first --to team
     """
     return editing.share(env, name, to, store)
+
+
+@rules.command("test")
+@click.argument("command", required=False)
+@click.option("--edit", "file", metavar="FILE", help="Try an edit of this file, with the added text on stdin.")
+@click.option("--project", metavar="DIR", help="Where it happens, instead of here.")
+@reports(_show_trial)
+def try_guards(env: Env, command: str | None, file: str | None, project: str | None) -> Trial:
+    """Say what the guards would do, and why. Nothing is run.
+
+    Example: feedback-tools rules test "git push --force"
+    """
+    if bool(command) == bool(file):
+        raise click.UsageError("give a command in quotes, or --edit FILE.")
+    folder = str(env.project_folder(project) if project else env.path("."))
+    if file:
+        return trial.of_edit(env, folder, file, "" if has_terminal() else read_input(env, "text", None))
+    return trial.of_command(env, folder, command or "")
 
 
 rules.add_command(replay)

@@ -7,7 +7,15 @@ from feedback_tools.guards.guard import ASK, DENY, REMIND, WATCH, Guard, GuardIn
 from feedback_tools.guards.moment import Kind, Moment
 from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import EDITED, Session
-from feedback_tools.guards.triggers import Hit, command_hits, commands_before, commands_naming, fits_example, triggered
+from feedback_tools.guards.triggers import (
+    Hit,
+    command_hits,
+    commands_before,
+    commands_naming,
+    commands_to_judge,
+    fits_example,
+    triggered,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,7 +99,7 @@ def decide(
         return Decision(session.compacted(moment.agent))
     if moment.kind is Kind.RESULT:
         return Decision(after_report(guards, moment, session))
-    commands = commands_naming(guards.phrases, moment.command)
+    commands = commands_to_judge(guards, moment)
     hits = _hits(guards, moment, commands, session, places)
     if pausing := _pausing_in(moment):
         return Decision(session, [*pausing, *hits], pausing)

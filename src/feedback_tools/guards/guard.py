@@ -55,7 +55,7 @@ class Guard:
             case "command":
                 return any(program_of(phrase) in programs for phrase in self.targets)
             case "edit":
-                return bool(moment.edits)
+                return bool(moment.edits or moment.command)
             case "tool":
                 return any(fits_glob(tool, name) for tool in moment.tools for name in self.targets)
         return moment.kind is Kind.STOP
@@ -90,12 +90,13 @@ class GuardIndex:
         self.causes = {phrase for guard in self._guards for phrase in guard.after}
         guarded = {phrase for guard in self._guards if guard.trigger == "command" for phrase in guard.targets}
         self.phrases = guarded | self.checks | self.causes  # every command that is guarded, or must be noted
+        self.files = {glob for guard in self._guards if guard.trigger == "edit" for glob in guard.targets}
         self._programs = frozenset(map(program_of, guarded))
         self._concerned: dict[object, list[Guard]] = {}
 
     def concerning(self, moment: Moment, programs: Iterable[str]) -> list[Guard]:
         programs = self._programs.intersection(programs)
-        alike = (moment.kind, moment.tools, programs, bool(moment.edits))
+        alike = (moment.kind, moment.tools, programs, bool(moment.edits or moment.command))
         if alike not in self._concerned:
             self._concerned[alike] = [guard for guard in self._guards if guard.concerns(moment, programs)]
         return self._concerned[alike]

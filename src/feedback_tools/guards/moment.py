@@ -72,11 +72,11 @@ def edit_of(path: str, new: str, old: str = "") -> Edit:
 
 def without_lines_on_disk(call: Moment) -> Moment:
     """For a call that is about to write whole files: it adds only the lines that they lack."""
-    call.edits = tuple(edit_of(path, new, _text_at(os.path.join(call.folder or "", path))) for path, new in call.edits)
+    call.edits = tuple(edit_of(path, new, text_at(os.path.join(call.folder or "", path))) for path, new in call.edits)
     return call
 
 
-def _text_at(path: str) -> str:
+def text_at(path: str) -> str:
     if not os.path.isfile(path):  # a pipe would never end
         return ""
     try:

@@ -8,8 +8,8 @@ import re
 from functools import cache
 from itertools import pairwise
 
-from feedback_tools.guards.guard import Guard, program_of
-from feedback_tools.guards.moment import Moment, text_in
+from feedback_tools.guards.guard import Guard, GuardIndex, program_of
+from feedback_tools.guards.moment import Moment, edit_of, text_at, text_in
 from feedback_tools.guards.places import Places
 
 TYPE_CHECKING = False
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from feedback_tools.guards.command import Command
+
+_WRITERS = ("tee", "touch", "truncate", "sed", "perl", "dd", "cp", "mv", "ln", "install")
 
 
 class Hit:
@@ -27,6 +29,32 @@ class Hit:
         self.text = text
         self.folder = folder
         self.command = command
+
+
+def commands_to_judge(guards: GuardIndex, call: Moment) -> list[Command]:
+    """All of the call's commands, or none if a look at its words shows that no guard could care."""
+    if not (guards.files and _may_write(guards.files, call)):
+        return commands_naming(guards.phrases, call.command)
+    from feedback_tools.guards.shell import commands_in
+
+    return commands_in(call.command)
+
+
+def _may_write(globs: Iterable[str], call: Moment) -> bool:
+    script = call.command.replace(">&", "").replace("> /dev/", "").replace(">/dev/", "")
+    edits_in_place = any(sign in script for sign in ("-i", "-pi", "-Ei", "-ri", "-ni", "0pi"))
+    writers = (each for each in _WRITERS if each in script and (edits_in_place or each not in ("sed", "perl")))
+    if ">" not in script and not any(_has_word(script, writer) for writer in writers):
+        return False
+    named = f"{call.folder} {script}"
+    return any(all(part in named for part in _literal_parts(glob)) for glob in globs if glob[0] != "!")
+
+
+def _literal_parts(glob: str) -> list[str]:
+    """What a path must hold for the glob to cover it, up to the first choice."""
+    start = glob.lstrip("~").partition("{")[0].partition("[")[0]
+    parts = start.replace("?", "/").replace("*", "/").split("/")
+    return parts[-1:] if glob.startswith(("/", "~")) else parts  # the home folder has several spellings
 
 
 def commands_naming(phrases: Iterable[str], script: str) -> list[Command]:
@@ -56,7 +84,7 @@ def triggered(guard: Guard, moment: Moment, commands: list[Command], places: Pla
         case "command":
             yield from command_hits(guard, moment, commands, places)
         case "edit":
-            yield from _edit_hits(guard, moment, places)
+            yield from _edit_hits(guard, moment, commands, places)
         case "tool" if _fits_input(guard, moment.input, moment.command):
             yield Hit(guard, f"{moment.tools[0]} {json.dumps(moment.input, ensure_ascii=False)}", moment.folder)
         case "stop" if fits_text(guard, moment.text):
@@ -81,15 +109,34 @@ def _fits_command(guard: Guard, command: Command) -> bool:
     return fits_text(guard, command.text)
 
 
-def _edit_hits(guard: Guard, moment: Moment, places: Places) -> Iterator[Hit]:
-    for written, added in moment.edits:
+def _edit_hits(guard: Guard, moment: Moment, commands: list[Command], places: Places) -> Iterator[Hit]:
+    edits: list[tuple[str, str, Command | None]] = [(written, added, None) for written, added in moment.edits]
+    # Clearing a generated file away is no edit of it.
+    edits += [(written, "", each) for each in commands if each.program != "rm" for written in each.writes]
+    for written, added, command in edits:
         path = places.resolved(written, moment)
-        if not path or (guard.lacks and not added):  # an edit that only removes lines lacks nothing
-            continue
-        for name in places.names_of(path):
-            is_covered = all(places.is_matched(name, globs, moment) for globs in (guard.targets, guard.paths) if globs)
-            if is_covered and fits_text(guard, added):
-                yield Hit(guard, f"{written}\n{added}".strip(), posixpath.dirname(name))
+        for name in places.names_of(path) if path else ():
+            if not all(places.is_matched(name, globs, moment) for globs in (guard.targets, guard.paths) if globs):
+                continue
+            needs_text = guard.matches or guard.lacks
+            text = _added_by(command, name, moment, places) if command and needs_text else added
+            if (text or not needs_text) and fits_text(guard, text):  # an edit that only removes lines lacks nothing
+                yield Hit(guard, f"{written}\n{text}".strip(), posixpath.dirname(name), command)
+
+
+def _added_by(command: Command, path: str, call: Moment, places: Places) -> str:
+    """The lines that a command adds to a file, where they are plainly there."""
+    if command.program == "echo":
+        text = " ".join(word for word in command.arguments if word not in ("-n", "-e"))
+    elif command.program == "printf":
+        text = "\n".join(command.arguments).replace(r"\n", "\n")
+    elif command.program == "tee" or (command.program == "cat" and not command.operands):
+        text = "\n".join(command.heredocs)
+    else:
+        return ""
+    if places.is_live:
+        return edit_of(path, text, text_at(path))[1]
+    return text if ">>" in call.command or command.has("-a") else ""  # no transcript shows what a rewrite kept
 
 
 def fits_example(guard: Guard, example: str) -> bool:

@@ -171,7 +171,7 @@ def _guards(env: Env) -> Iterator[Check]:
     rules = delivery.with_guards(env)
     findings = list(_faults_of_guard_hook(env))
     if rules:
-        findings += filter(None, map(_why_unenforced, installed_hosts(env)))
+        findings += filter(None, map(why_unenforced, installed_hosts(env)))
     yield from findings or [passed("guards", f"{counted(len(rules), 'rule')} with guards")]
 
 
@@ -186,7 +186,7 @@ def _faults_of_guard_hook(env: Env) -> Iterator[Check]:
         yield warning("guards", finding, f"once that is mended, or if it was a single odd call: {FIX}")
 
 
-def _why_unenforced(host: Host) -> Check | None:
+def why_unenforced(host: Host) -> Check | None:
     if not (host.hooks.enforces_guards() or host.hooks.project_plugin_runs() or _lacks_only_trust(host)):
         return warning("guards", f"{host.title} does not run the hooks that enforce guards", _step_to_run_hooks(host))
     if any(_missing_program(host, line) for line in host.hooks.registered(host.hooks.guards)):
