@@ -190,3 +190,9 @@ def test_a_trial_says_why_each_guard_acts_or_not(alpha):
     assert "would deny" in alpha.run("rules", "test", "--edit", "a.py", stdin="print(1)", cwd=shop).stdout
     assert "!test_*" in alpha.run("rules", "test", "--edit", "test_a.py", stdin="print(1)", cwd=shop).stdout
     assert alpha.quick("rules", "log")["entries"] == []
+
+
+def test_at_start_is_stored_and_shared(alpha):
+    save(alpha, document("command: git push", "remind", "at-start: true\n"))
+    alpha.run("store", "add", "other")
+    assert "at-start: true" in alpha.quick("rules", "share", "ask-first", "--to", "other")["document"]
