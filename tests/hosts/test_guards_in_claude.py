@@ -157,3 +157,10 @@ def test_a_rewrite_adds_only_new_lines_and_monitor_is_a_shell(tmp_path):
     assert held_by("logging", done) == [False, False, True, False]
     assert held_by("touching", done) == [False, False, False, True], refusals(done)
     assert host.machine.json("rules", "replay", "logging")["rules"][0]["hits"] == 1
+
+
+def test_a_check_in_the_background_counts_once_it_has_succeeded(tmp_path):
+    host = guarded(tmp_path, testing="{command: touch, unless-ran: timeout, after: start, action: deny}")
+    check = "Bash", {"command": "timeout 20 sh -c 'until [ -d go ]; do sleep 0.1; done'", "run_in_background": True}
+    done = act(host, check, bash("touch a"), bash("mkdir go; sleep 1.5"), bash("ls"), bash("touch b"))
+    assert held_by("testing", done) == [False, True, False, False, False]

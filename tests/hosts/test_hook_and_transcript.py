@@ -81,3 +81,23 @@ def test_a_call_is_decided_alike_live_and_from_the_transcript(tmp_path, host, to
     [past] = calls_in(import_module(f"feedback_tools.hosts.{host}.transcript").activity(path))
     assert decided(past) == decided(live)
     assert list(decided(live)[1]) == rules.split()
+
+
+def replayed(tmp_path, host, lines):
+    put(tmp_path / ".project_root", CWD)
+    path = put(tmp_path / "chats/session.jsonl", "".join(f"{json.dumps(line)}\n" for line in lines))
+    return calls_in(import_module(f"feedback_tools.hosts.{host}.transcript").activity(path))
+
+
+def test_a_gemini_turn_ends_with_all_of_its_words(tmp_path):
+    said = [("gemini", "Earlier."), ("user", "Go on."), ("gemini", "It should work."), ("gemini", "Done.")]
+    lines = [{"id": text, "timestamp": AT, "type": who, "content": text} for who, text in said]
+    lines[2]["toolCalls"] = [{"id": "c", "name": "glob"}]
+    assert replayed(tmp_path, "gemini", lines)[-1].text == "It should work.\nDone."
+
+
+@pytest.mark.parametrize("cwd", ["/code/blog", "file:///code/blog"])
+def test_a_codex_call_from_a_script_works_in_its_own_folder(tmp_path, cwd):
+    item = {"type": "CommandExecution", "id": "c", "command": ["ls"], "cwd": cwd}
+    line = {"timestamp": AT, "type": "event_msg", "payload": {"type": "item_completed", "item": item}}
+    assert replayed(tmp_path, "codex", [line])[0].folder == "/code/blog"
