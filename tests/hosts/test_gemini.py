@@ -151,7 +151,9 @@ def test_a_reminder_comes_again_only_after_a_compaction_that_is_certain(alpha):
         assert bool(hook.shell("git push")) == is_held
 
 
-def test_ask_holds_a_call_once_and_has_the_agent_ask(alpha):
+def test_ask_holds_a_call_until_the_user_allows_it(alpha):
     hook = Hooked(alpha, "{command: git push, action: ask}")
     assert "Ask the user" in hook.shell("git push")
+    assert hook.shell("git push")
+    hook.send("BeforeAgent", prompt="<hook_context>The brief.</hook_context>\n\nallow care")
     assert not hook.shell("git push")
