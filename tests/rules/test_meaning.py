@@ -78,6 +78,7 @@ def test_what_would_have_no_effect_is_refused_but_still_loads(guard, cause):
     [
         "command: git push, unless-ran: pytest, after: start",
         "command: kubectl delete, with: -n prod",
+        "command: git push, branch: release/1.*",
         "command: npm install, with: '[!-]*'",
         "edit: ['**/*.{ts,tsx}', '!**/*.test.tsx']",
         r'stop: true, matches: ["a\nb", "^$", "^(?!Done)"]',
