@@ -21,7 +21,7 @@ _NEVER_MATCHING = (
     (_ARGUMENTS, r"^[!^]|^-[\w-]+[|,]|^(\|\|?|&&|>>?)$", "is not an argument or a glob", f"Try `matches`. {_LIST}"),
     (("edit",), r"^!?(\^|\.\./)|[\\|]|\$$|^!$", "is not a glob within the project", "Write it as in src/**/*.py."),
     (("tool",), r"[\s(|,^${]|^!|\.\*", "is not a tool's name or a glob", f"Put its input in `matches`. {_LIST}"),
-    (("branch",), r"[\s~^:\\|]|^!|^(refs|origin)/|\.\*$", "is not a local branch's name or a glob", _LIST),
+    (("branch",), r"[\s~^:\\|]|^!|^(refs|origin)/|/\.\*$", "is not a local branch's name or a glob", _LIST),
 )
 _OPPOSITES = (("with", "without"), ("matches", "lacks"), ("after", "unless-ran"), ("command", "unless-ran"))
 
