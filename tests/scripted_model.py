@@ -11,12 +11,12 @@ requests = []
 
 
 def events_for(call, number):
-    """A streamed reply of the Messages API: a tool call, or closing words when there is none."""
-    if call:
+    """A streamed reply of the Messages API: a tool call, or closing words: those given, or the usual."""
+    if isinstance(call, list):
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": call[0], "input": {}}
         content = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
     else:
-        block, content = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Finished."}
+        block, content = {"type": "text", "text": ""}, {"type": "text_delta", "text": call or "Finished."}
     tokens = {"input_tokens": 5, "output_tokens": 5}
     yield "message_start", {"message": {"id": f"msg_{number}", "role": "assistant", "content": [], "usage": tokens}}
     yield "content_block_start", {"index": 0, "content_block": block}

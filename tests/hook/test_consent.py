@@ -123,6 +123,14 @@ def test_a_guard_acts_when_nothing_can_be_written(alpha, action):
     assert call(alpha)["hookSpecificOutput"]["permissionDecision"] == action
 
 
+def test_a_script_that_names_a_guarded_program_and_cannot_be_read_is_reported(alpha):
+    guard(alpha)
+    assert call(alpha, "echo 'unclosed") == {}
+    reply = call(alpha, "git push 'unclosed")
+    assert (list(reply), "not valid bash" in reply["systemMessage"]) == (["systemMessage"], True)
+    assert actions(alpha) == ["failed"]
+
+
 def test_a_huge_text_is_stopped_by_its_path_even_if_another_guard_is_too_slow_for_it(alpha):
     entries = [{"edit": "*", "matches": "(a+)+$", "action": "deny"}, {"edit": "*.lock", "action": "deny"}]
     put(alpha.state / "guards.json", json.dumps([[entry, "careful"] for entry in entries]))

@@ -39,6 +39,17 @@ def test_claude_code(tmp_path):
     assert logged == [("careful", "deny"), ("careful", "allowed"), ("careful", "deny"), ("rules pause", "deny")]
 
 
+def test_the_words_in_a_reply_or_a_subagents_notice_allow_nothing(tmp_path):
+    host = Host(tmp_path)
+    host.install("install")
+    guard(host.machine, "deny")
+    task = {"description": "Do", "prompt": "Look.", "subagent_type": "general-purpose", "run_in_background": True}
+    calls = [("Agent", task), ALLOW, ALLOW, bash("touch noticed")]  # the agent and its subagent each reply so
+    done = host.client("-p", "go", "--permission-mode=default", "--allowedTools=Bash,Agent", calls=calls)
+    last = str(done["requests"][-1]["messages"])
+    assert ("<task-notification>" in last, "The call was refused" in last, made(host)) == (True, True, [])
+
+
 def test_codex():
     with TemporaryDirectory(dir="/tmp") as folder:  # pytest's may be under /dev, which the sandbox hides
         codex = Codex(Machine(Path(folder) / "alpha"))

@@ -23,7 +23,7 @@ class Session:
         # Oldest first: EDITED or a command as a guard names it, the call whose result is to come, and how it stands.
         self.deeds = [(deed, call_id, state[0] if state else DONE) for deed, call_id, *state in deeds]
         # An agent, and a rule of which it was reminded. With _EVERY_AGENT, a rule that the user has allowed.
-        self.held = [(agent, subject) for agent, subject in held]
+        self.held = [(str(agent), str(rule)) for agent, rule in held]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Session) and vars(self) == vars(other)

@@ -66,6 +66,15 @@ def commands_naming(phrases: Iterable[str], script: str) -> list[Command]:
     return commands_in(script)
 
 
+def why_unread(phrases: Iterable[str], script: str) -> str:
+    """Why a script that has the words of a phrase could not be read to its end, or nothing."""
+    if not script or not any(_is_named(phrase, script) for phrase in phrases):
+        return ""
+    from feedback_tools.guards.shell import read_script
+
+    return read_script(script)[1]
+
+
 def _is_named(phrase: str, script: str) -> bool:
     program = program_of(phrase)
     if program not in script or not all(word in script for word in phrase.split()[1:] if word.isalnum()):

@@ -15,6 +15,7 @@ from feedback_tools.guards.guard import ASK, COMPILED_FILE, DENY, REMIND, Guard,
 from feedback_tools.guards.moment import Kind, Moment
 from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import Session
+from feedback_tools.guards.triggers import why_unread
 from feedback_tools.hook import state_folder
 
 TYPE_CHECKING = False
@@ -59,6 +60,11 @@ class Check:
             first = self._decide([guard for guard in guards if not (guard.matches or guard.lacks)], kept.read())
             if first.action in (ASK, DENY):
                 self._decision = first
+        self._decide_and_keep(guards, kept)
+        if moment.kind is Kind.CALL and not self._decision.action:
+            self.failures += filter(None, [why_unread(GuardIndex(guards).phrases, moment.command)])
+
+    def _decide_and_keep(self, guards: list[Guard], kept: "_SessionFile") -> None:
         while True:
             session = kept.read()
             decision = self._decide(guards, session)
@@ -70,7 +76,7 @@ class Check:
                 self.failures.append(f"this session cannot be remembered in {self._state}: {error.strerror}")
                 # A reminder that is not remembered would hold every retry too.
                 self._decision = Decision(session, decision.hits) if decision.action == REMIND else decision
-                if session.allowed and moment.kind is Kind.PROMPT:
+                if session.allowed and self._moment.kind is Kind.PROMPT:
                     kept.forget()
                 return
 
