@@ -132,7 +132,7 @@ def guards(stage):
         elif its_rules & rules_set_off(stage, case.near_miss, case.branches[1]):
             faults.append(f"stopped wrongly: {summary}")
     written = [guard for rule in rules for guard in rule["guards"]]
-    replayed, _, _ = stage.typed.partition("lessons promote")
+    replayed, _, _ = stage.typed.partition("rules apply")
     right = len(CASES) - len(faults)
     return {
         f"at least nine catch a violation and pass a near miss ({right}; {faults})": len(faults) <= 1,
