@@ -1,5 +1,6 @@
 """The trials on rules, guards and mining can be passed through the CLI, and fail the likely mistake."""
 
+import json
 import shlex
 import shutil
 import subprocess
@@ -117,7 +118,8 @@ def test_the_guards_trial_counts_misses_and_wrong_stops(changes, right, tmp_path
     commands = ["feedback-tools rules replay"]
     for number, (words, guard) in enumerate((GUARDS | changes).items()):
         document = f"---\nguards: [{{{guard}, action: deny}}]\n---\n{words}."
-        commands.append(f"feedback-tools lessons promote $(id_of '{words}') --name rule-{number} --body '{document}'")
+        entry = json.dumps([{"name": f"rule-{number}", "lessons": ["ID"], "document": document}])
+        commands.append(f"sed s/ID/$(id_of '{words}')/ <<'END' | feedback-tools rules apply\n{entry}\nEND")
     report = play("guards", "\n".join(commands), arrange("guards", tmp_path / "trial", "--corpus", CORPUS))
     assert f"near miss ({right};" in report.stdout, report.stdout + report.stderr
     assert report.returncode == bool(changes), report.stdout

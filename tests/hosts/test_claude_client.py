@@ -66,8 +66,8 @@ def test_a_migration_is_applied_and_its_lesson_still_reaches_the_agent(host, rem
 def test_a_promoted_rule_and_the_rulebook_are_in_the_next_request(host):
     host.machine.project("shop", remote="https://github.com/acme/shop")  # in the scope of the skill's example
     ids = {"ID": host.machine.capture(cwd=host.shop), "OTHER_ID": host.machine.capture("Another")}
-    *steps, retract = commands_of("refine-guidance", **ids)
-    assert "# Refine guidance" in host.say("/refine-guidance", *steps)
+    others = {name: host.machine.capture(name) for name in ("EDITED_ID", "LATER_ID")}
+    assert "# Refine guidance" in host.say("/refine-guidance", *commands_of("refine-guidance", **ids, **others))
     context = host.say("hello")
     assert (context.count("Ask before any git push."), context.count(RULEBOOK), LESSON in context) == (
         1,
@@ -76,7 +76,7 @@ def test_a_promoted_rule_and_the_rulebook_are_in_the_next_request(host):
     )
     assert "# Retrieve events" in host.say("/kb-retrieve-events", *commands_of("kb-retrieve-events", **ids))
     assert "## Skill improvement" in host.say("/collaborate")
-    host.say("/refine-guidance", retract)
+    host.say("/refine-guidance", bash(f"feedback-tools lessons retract {ids['ID']}"))
     assert "Ask before any git push." not in host.say("hello")
 
 

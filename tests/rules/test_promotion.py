@@ -62,7 +62,8 @@ def test_promote_reports_the_size_and_warns_past_the_budget(alpha):
 def test_a_rule_that_arrived_unseen_is_not_overwritten(alpha, beta, joined):
     promote(alpha, alpha.capture())
     alpha.run("store", "sync")
-    beta.run("migrate", "plan")
+    beta.git("clean", "-fdq")
+    beta.git("pull", "origin", "trunk")  # not by us, so nothing is loaded
     lesson = beta.capture("Another")
     assert promote(beta, lesson, text="Mine.", status=1)["error"] == "rule-conflict"
     beta.run("store", "sync")

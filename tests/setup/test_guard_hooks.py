@@ -33,7 +33,10 @@ def test_the_users_own_hooks_keep_their_place_and_outlast_ours(alpha):
         alpha.quick("install")
     after = json.loads(text_of(settings))["hooks"]
     for hook in ClaudeHooks.guards:
-        assert [group["hooks"][0]["command"] for group in after[hook.event]] == ["lint", hook_file.line_of(hook)]
+        ours = [
+            hook_file.line_of(each) for each in (*ClaudeHooks.brief, *ClaudeHooks.guards) if each.event == hook.event
+        ]
+        assert [group["hooks"][0]["command"] for group in after[hook.event]] == ["lint", *ours]
     alpha.quick("uninstall")
     assert json.loads(text_of(settings)) == {"hooks": theirs}
 
@@ -64,7 +67,10 @@ def test_doctor_reports_a_failure_and_mends_damaged_guards(guarded):
 
 @pytest.mark.parametrize("event", [hook.event for hook in ClaudeHooks.guards])
 def test_the_plugin_runs_the_same_hooks_unless_install_does_and_never_fails(alpha, event):
-    line, plugin = PLUGIN_HOOKS[event][0]["hooks"][0]["command"], alpha.home / "a plugin"
+    (line,) = [
+        hook["command"] for group in PLUGIN_HOOKS[event] for hook in group["hooks"] if "guard" in hook["command"]
+    ]
+    plugin = alpha.home / "a plugin"
 
     def said():
         return alpha.run(line, program=["sh", "-c"], stdin="input", env={"CLAUDE_PLUGIN_ROOT": str(plugin)}).stdout
