@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
-from feedback_tools.base import clock, markdown, state, yamltext
+from feedback_tools.base import clock, files, markdown, state, yamltext
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import one_line, printable
 from feedback_tools.base.yamltext import BadYaml
@@ -17,6 +18,25 @@ from feedback_tools.records.projects import Project, Scope
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 RULE_PATH = re.compile(rf"rules/(?:scoped/)?{NAME.pattern}(?:\.conflict-\w+)?\.md")
+_LIST_MARK = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s")
+
+
+@dataclass(frozen=True)
+class Source:
+    """The instruction that a rule was made of."""
+
+    file: str  # as `~/…`, or relative to its repository
+    line: int  # where it stood then
+    digest: str  # from `digest_of_words`
+    machine: str = ""  # where it was read; another may never have had the file
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+def digest_of_words(instruction: str) -> str:
+    """The same however it is indented, wrapped or numbered."""
+    return files.digest(one_line(_LIST_MARK.sub("", instruction)).encode())[:12]
 
 
 @dataclass(frozen=True)
@@ -28,6 +48,7 @@ class Rule:
     since: str | None = None  # when it was made; an old or hand-written rule may not say
     guards: tuple[Entry, ...] = ()
     at_start: bool | None = None  # None if its document does not say
+    source: Source | None = None
     # These two are true of this machine, and no document says them.
     store_repos: tuple[str, ...] = ()  # its store reaches only these
     store: str = ""
@@ -73,12 +94,12 @@ class Rule:
     @property
     def is_copied(self) -> bool:
         """The host loads it, from a copy in its rules folder."""
-        return self.loads_at_start and not self.is_for_some_repos
+        return self.loads_at_start and not self.is_briefed
 
     @property
     def is_briefed(self) -> bool:
-        """It comes with the brief, since no host can tell repositories apart."""
-        return self.loads_at_start and self.is_for_some_repos
+        """It comes with the brief, since no host can tell repositories apart, or whether a file still says it."""
+        return self.loads_at_start and (self.is_for_some_repos or self.source is not None)
 
 
 @dataclass(frozen=True)
@@ -106,14 +127,16 @@ def without_twins(rules: Iterable[Rule]) -> list[Rule]:
 
 
 _EXAMPLES = {"repos": '["github.com/acme/*", "!github.com/acme/sandbox"]', "paths": '["**/*.tf"]'}
-_KEYS = (*_EXAMPLES, "guards", "at-start", "format", "lessons", "since")
+_KEYS = (*_EXAMPLES, "guards", "at-start", "format", "lessons", "since", "source")
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")
 
 
 def render(rule: Rule) -> str:
     """As a store keeps it, in the oldest format that can say it."""
-    version = 1 if rule.is_plain else state.RULE.version
+    version = 1 if rule.is_plain and not rule.source else state.RULE.version
     kept = yamltext.dump({"format": version, "lessons": rule.lessons, "since": rule.since})
+    if rule.source:
+        kept += "source:\n" + indent(yamltext.dump(vars(rule.source)), "  ")
     return f"---\n{kept}{_decided_lines(rule)}---\n\n{rule.text}\n"
 
 
@@ -154,6 +177,7 @@ def parse(name: str, source: str, where: str | Path = "the document", *, strict:
         at_start = yamltext.flag(fields["at-start"]) if fields.get("at-start") else None
         if at_start is None and "at-start" in fields and not lenient:
             raise Mistake(("at-start",), "`at-start` should be true or false", "Correct it, or remove the key.")
+        made_of = None if lenient else _source(fields.get("source"))
     except Mistake as mistake:
         raise refusal(mistake, source, where) from None
     if not body.strip():
@@ -161,7 +185,16 @@ def parse(name: str, source: str, where: str | Path = "the document", *, strict:
         raise _invalid(where, f"line {last_line}: the rule's text is empty", "Write what the agent should do.")
     since = clock.restamp(yamltext.text_of(fields.get("since")))
     lessons = yamltext.list_of(fields.get("lessons"))
-    return Rule(name, body.strip(), lessons, scope, since and clock.whole_seconds(since), guards, at_start)
+    return Rule(name, body.strip(), lessons, scope, since and clock.whole_seconds(since), guards, at_start, made_of)
+
+
+def _source(written: object) -> Source | None:
+    if written is None:
+        return None
+    match written:
+        case {"file": str(file), "line": str(line), "digest": str(digest), **rest} if re.fullmatch(r"\d{1,9}", line):
+            return Source(file, int(line), digest, yamltext.text_of(rest.get("machine")) or "")
+    raise Mistake(("source",), "`source` should have `file`, `line` and `digest`", "Remove the key: an audit sets it.")
 
 
 def _split(source: str, where: str | Path) -> tuple[str, str]:

@@ -16,6 +16,7 @@ from feedback_tools.hosts import delivery
 from feedback_tools.hosts.projects import redactor
 from feedback_tools.lessons import listing
 from feedback_tools.lessons.changes import Change, addressed, deferral, merging
+from feedback_tools.records.rules import Source
 from feedback_tools.rules import checks, editing
 from feedback_tools.runs.changing import changing
 from feedback_tools.store import registry
@@ -34,6 +35,7 @@ class Approved(msgspec.Struct, forbid_unknown_fields=True):
     merge: bool = False
     by: str = ""  # what addressed the lessons, if no rule does
     defer: tuple[str, ...] = ()
+    source: Source | None = None
 
     def __post_init__(self) -> None:
         if bool(self.name) != bool(self.document):
@@ -85,7 +87,7 @@ def _changes_for(env: Env, catalog: Catalog, entry: Approved, redact: Redactor) 
     if entry.merge:
         yield merging(catalog, lessons)
     if entry.name:
-        yield editing.promotion(env, catalog, entry.name, entry.document, lessons, redact)
+        yield editing.promotion(env, catalog, entry.name, entry.document, lessons, redact, entry.source)
     if by := one_line(entry.by):
         yield Change(f"marked {counted(len(lessons), 'lesson')} addressed", addressed(catalog, lessons, by))
     if entry.defer:

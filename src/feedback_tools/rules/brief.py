@@ -111,7 +111,7 @@ def sources(env: Env, covering: Sequence[Rule]) -> tuple[Source, ...]:
 
 def reach(held: Holdings, project: Project) -> Reach:
     """Decide which rules and lessons an agent gets in a project. A lesson is left out where a rule says it."""
-    applying = [rule for rule in held.rules if rule.is_for_some_repos and rule.applies_in(project)]
+    applying = [rule for rule in held.rules if (rule.is_for_some_repos or rule.is_briefed) and rule.applies_in(project)]
     to_brief = distinct(rule for rule in applying if rule.is_briefed)
     briefed = fitting_brief(to_brief)
     told = _told(applying, briefed)

@@ -22,7 +22,7 @@ from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.marks import Kind, Mark
 from feedback_tools.records.projects import Scope
 from feedback_tools.records.relapses import Status
-from feedback_tools.records.rules import Rule, RuleReport
+from feedback_tools.records.rules import Rule, RuleReport, Source
 from feedback_tools.rules import checks, stored
 from feedback_tools.runs import journal
 from feedback_tools.runs.changing import changing
@@ -34,6 +34,8 @@ from feedback_tools.store.folder import DEFAULT, Store
 
 def rule_rewrites(env: Env, store: Store, name: str, rule: Rule | None) -> list[Rewrite]:
     """The steps that put a rule in its store and in force, or with None take it out of both."""
+    if rule and store.team:  # its source is a file of this user's
+        rule = replace(rule, source=None)
     texts = stored.documents(store, name, rule) | delivery.acceptances(env, store, {name: rule})
     steps = [journal.rewrite(path, content) for path, content in texts.items()]
     return [step for step in steps if step.before != step.after]
@@ -107,10 +109,14 @@ def _promoted(env: Env, catalog: Catalog, earlier: list[Rule], wanted: Rule, doc
     return rule
 
 
-def promotion(env: Env, catalog: Catalog, name: str, document: str, lessons: list[Lesson], redact: Redactor) -> Change:
+def promotion(
+    env: Env, catalog: Catalog, name: str, document: str, lessons: list[Lesson], redact: Redactor, source: Source | None
+) -> Change:
     """What makes a rule of a document and any lessons, as part of a run."""
     checks.require_valid_name(env, name)
     wanted = checks.checked_rule(env, name, document, f"the document of {name}", redact)
+    if source:
+        wanted = replace(wanted, source=replace(source, file=redact.folder(source.file), machine=redact(env.machine)))
     earlier = stored.versions(catalog.store, name)
     rule = _promoted(env, catalog, earlier, replace(wanted, lessons=tuple(each.id for each in lessons)), document)
     return _writing(env, catalog, rule, earlier, f"saved rule {name}", lessons)
@@ -161,12 +167,15 @@ def _marked_lessons(catalog: Catalog, name: str) -> tuple[str, ...]:
 
 
 def _successor(catalog: Catalog, earlier: list[Rule], wanted: Rule) -> Rule:
-    """The wanted rule, with the lessons and the date of those that it replaces."""
+    """The wanted rule, with the lessons, the date and the source of those that it replaces."""
     standing = [rule for rule in earlier if catalog.upholds(rule)]
     if wanted.at_start is None and not wanted.loads_at_start and any(rule.loads_at_start for rule in standing):
         wanted = replace(wanted, at_start=True)  # a reminder is added to what the agent is told, not put in its place
     lessons = set(wanted.lessons).union(*(rule.lessons for rule in standing))
-    return replace(wanted, lessons=tuple(sorted(lessons)), since=standing[0].since if standing else _now())
+    source = next((rule.source for rule in (wanted, *standing) if rule.source), None)
+    return replace(
+        wanted, lessons=tuple(sorted(lessons)), since=standing[0].since if standing else _now(), source=source
+    )
 
 
 def _now() -> str:
