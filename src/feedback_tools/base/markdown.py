@@ -119,6 +119,16 @@ def text_in(content: str) -> str:
     return content.partition(BEGIN)[2].partition(END)[0]
 
 
+def without_block(content: str) -> str:
+    """With empty lines in place of our block, so that the others keep their numbers."""
+    lines, inside = content.split("\n"), False
+    for number, in_fence in enumerate(list(fenced(lines))):
+        mark = "" if in_fence else lines[number].strip()
+        if inside or (mark == BEGIN and END in map(str.strip, lines[number:])):
+            lines[number], inside = "", mark != END
+    return "\n".join(lines)
+
+
 def _edited(path: Path, content: str, text: str) -> str:
     lines = split_lines(content)
     newline = line_end_of(content)

@@ -169,6 +169,10 @@ def render_copy(rule: Rule) -> str:
     return f"{header}<!-- feedback-tools {_digest(header, body)}: {_NOTE} -->\n{body}"
 
 
+def is_copy(rule_file: str) -> bool:
+    return bool(_COPY.match(rule_file))
+
+
 def body_of(rule_file: str) -> str:
     parts = _COPY.match(rule_file)
     return parts["body"] if parts else rule_file

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from feedback_tools.base import checkouts
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import Word
 
@@ -33,6 +34,8 @@ class GuidancePlaces(NamedTuple):
 class Guidance(Part, ABC):
     """Where a host loads guidance from. It takes our rules in a folder, in a block of a file, or not at all."""
 
+    follows_imports = False
+
     @property
     def rules_folder(self) -> Path | None:
         return None
@@ -52,6 +55,12 @@ class Guidance(Part, ABC):
     @abstractmethod
     def of_project(self, levels: list[Path]) -> GuidancePlaces:
         """`levels` are a project's folder and those above it."""
+
+    def at_start(self, folder: Path) -> GuidancePlaces:
+        """Of these places, the ones that a session in this folder is sure to begin with."""
+        top = checkouts.top_of(folder) or folder
+        levels = [level for level in (folder, *folder.parents) if level.is_relative_to(top)]
+        return GuidancePlaces(self.of_user().general + self.of_project(levels).general)
 
     def project_folders(self, levels: list[Path], *names: str) -> tuple[Path, ...]:
         """The folders of these names. From the home folder up they are no project's."""

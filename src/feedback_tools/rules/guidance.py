@@ -1,10 +1,11 @@
 """What already says something like this: guidance, a project's memories, and lessons in the stores."""
 
+import errno
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from feedback_tools.base.errors import cause
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import Word, one_line
 from feedback_tools.hosts import delivery, projects, selection
-from feedback_tools.hosts.host import GuidancePlaces
+from feedback_tools.hosts.host import GuidancePlaces, Host
 from feedback_tools.lessons import search, similarity
 from feedback_tools.lessons.search import Filters
 from feedback_tools.lessons.similarity import FAINT, MOST_MATCHES, NearLesson, Neighbours
@@ -29,6 +30,8 @@ _STARTS_PASSAGE = re.compile(r"\s*(?:[-*+] |\d+[.)] |#|\||---|[a-z-]+:(?: |$))")
 _COMMENT = re.compile(r"(?s)<!--.{0,2000}?-->")
 _IN_OUR_SKILLS = "Bash(feedback-tools "
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
+_GLOBS = re.compile(r"(?m)^(?:paths|globs|applyTo):(.*(?:\n[ \t-].*)*)")
+_GLOB = re.compile(r"""(?:\{[^{}]*\}|\[[^][\s,"'*]*\](?=[^\s,])|[^\s,"'\[\]])+""")
 _IMPORT_DEPTH = 5
 _FOLDER_DEPTH = 6
 _MOST_PASSAGES = 10
@@ -48,6 +51,8 @@ class GuidanceFile:
     path: Path
     type: GuidanceType
     name: str
+    within: Path | None = None  # a project may be a stranger's, so its links and imports must stay in this folder
+    paths: tuple[str, ...] = ()  # once it is read, the globs for which it holds
 
 
 @dataclass(frozen=True)
@@ -105,28 +110,45 @@ def _blocks(lines: list[str]) -> dict[int, list[str]]:
 
 
 def of_user(env: Env) -> list[Passage]:
-    return _passages(env, _sources_in([host.guidance.of_user() for host in hosts.every(env)]))
+    return _passages(env, [source for host in hosts.every(env) for source in sources_in(host.guidance.of_user())])
 
 
 def of_project(env: Env, folder: Path) -> list[Passage]:
+    sources = [each for level in levels_of(folder) for host in hosts.every(env) for each in sources_at(host, level)]
+    return _passages(env, sources)
+
+
+def levels_of(folder: Path) -> list[Path]:
     """From the folder upwards, as a host reads it."""
-    levels = list(dict.fromkeys([folder, *folder.parents, checkouts.root_of(folder)]))
-    return _passages(env, _sources_in([host.guidance.of_project(levels) for host in hosts.every(env)]))
+    return list(dict.fromkeys([folder, *folder.parents, checkouts.root_of(folder)]))
 
 
-def _sources_in(all_places: list[GuidancePlaces]) -> Iterator[GuidanceFile]:
-    for places in all_places:
-        yield from (
-            GuidanceFile(path, GuidanceType.GENERAL, path.name) for path in places.general if os.path.isfile(path)
-        )
-        for folder in places.folders:
-            yield from _sources_under(folder / "rules", GuidanceType.RULEBOOK)
-            for path in sorted(folder.glob("skills/*/SKILL.md")):
-                yield GuidanceFile(path, GuidanceType.SKILL, path.parent.name)
-            yield from _sources_under(folder / "commands", GuidanceType.SKILL)
-            yield from _sources_under(folder / "agents", GuidanceType.SUBAGENT)
-        for folder in places.rulebook_folders:
-            yield from _sources_under(folder, GuidanceType.RULEBOOK)
+def loaded_files(env: Env, host: Host, folder: Path) -> list[Path]:
+    """The real paths of the files that a session of this host begins with in this folder, imports included."""
+    sources = sources_in(host.guidance.at_start(folder))
+    found = read(env, sources, lambda _path, _cause: None, text.decode, host.guidance.follows_imports)
+    return [files.real(source.path) for source, _ in found if not source.paths]
+
+
+def sources_at(host: Host, level: Path) -> list[GuidanceFile]:
+    """A project's files in one folder."""
+    top = checkouts.top_of(level)
+    within = files.real(top if top and not host.env.home.is_relative_to(top) else level)
+    # What lies in the home folder or above it is the user's own.
+    confined = None if host.env.home.is_relative_to(level) else within
+    return [replace(source, within=confined) for source in sources_in(host.guidance.of_project([level]))]
+
+
+def sources_in(places: GuidancePlaces) -> Iterator[GuidanceFile]:
+    yield from (GuidanceFile(path, GuidanceType.GENERAL, path.name) for path in places.general if os.path.lexists(path))
+    for folder in places.folders:
+        yield from _sources_under(folder / "rules", GuidanceType.RULEBOOK)
+        for path in sorted(folder.glob("skills/*/SKILL.md")):
+            yield GuidanceFile(path, GuidanceType.SKILL, path.parent.name)
+        yield from _sources_under(folder / "commands", GuidanceType.SKILL)
+        yield from _sources_under(folder / "agents", GuidanceType.SUBAGENT)
+    for folder in places.rulebook_folders:
+        yield from _sources_under(folder, GuidanceType.RULEBOOK)
 
 
 def _sources_under(top: Path, of_type: GuidanceType) -> Iterator[GuidanceFile]:
@@ -139,28 +161,57 @@ def _sources_under(top: Path, of_type: GuidanceType) -> Iterator[GuidanceFile]:
             continue
         visited.add(real)
         subfolders.sort()
-        paths = [Path(folder, name) for name in sorted(names) if name.lower().endswith(".md")]
+        paths = [Path(folder, name) for name in sorted(names) if name.lower().endswith((".md", ".mdc"))]
         yield from (GuidanceFile(path, of_type, path.stem) for path in paths)
 
 
-def _passages(env: Env, sources: Iterable[GuidanceFile]) -> list[Passage]:
-    passages: list[Passage] = []
+def _legible(data: bytes) -> str:
+    content = text.decode_saved(data)
+    if "\0" in content:
+        raise OSError(errno.EINVAL, "not text")
+    return content
+
+
+def read(
+    env: Env,
+    sources: Iterable[GuidanceFile],
+    skip: Callable[[Path, str], object],
+    decode: Callable[[bytes], str] = _legible,
+    imports: bool = True,
+) -> Iterator[tuple[GuidanceFile, str]]:
+    """Each file with its text, and then those that they import. `skip` is told of each that is passed over, and why."""
     seen = set()
     pending = [(source, 0) for source in sources]
     for source, depth in pending:  # grows as imports are found
         if (real := files.real(source.path)) in seen:
             continue
+        if source.within and (not real.is_relative_to(source.within) or ".git" in real.parts):
+            skip(source.path, "it lies outside the project's files")
+            continue
         seen.add(real)
         try:
-            content = text.decode_saved(files.read(source.path))
+            content = decode(files.read(source.path))
         except OSError as error:
-            env.warn(f"skipped {source.path}: {cause(error)}")
+            skip(source.path, cause(error))
             continue
+        paths = source.paths if depth else _globs_in(_header(content))
+        yield replace(source, paths=paths), content
+        if imports and source.type in (GuidanceType.GENERAL, GuidanceType.RULEBOOK) and depth < _IMPORT_DEPTH:
+            for path in _imports(env, source, content):
+                pending.append((replace(source, path=path, name=path.name, paths=paths), depth + 1))
+
+
+def _globs_in(header: str) -> tuple[str, ...]:
+    """Read by pattern, since Cursor's bare `globs: *.ts` is not YAML."""
+    listed = " ".join(_GLOBS.findall(re.sub(r"(?<!\S)#.*", "", header)))
+    globs = tuple(glob for glob in _GLOB.findall(listed) if glob not in ("-", "null"))
+    return () if {"**", "**/*"} & set(globs) or re.search(r"(?m)^alwaysApply: *true", header) else globs
+
+
+def _passages(env: Env, sources: Iterable[GuidanceFile]) -> list[Passage]:
+    passages: list[Passage] = []
+    for source, content in read(env, sources, lambda path, why: env.warn(f"skipped {path}: {why}")):
         passages += _without_repeats(source, content, passages)
-        if source.type in (GuidanceType.GENERAL, GuidanceType.RULEBOOK) and depth < _IMPORT_DEPTH:
-            pending += [
-                (GuidanceFile(path, source.type, path.name), depth + 1) for path in _imports(env, source, content)
-            ]
     return passages
 
 

@@ -9,8 +9,8 @@ _USER_FILES = (
     ".codex/AGENTS.md",
     ".gemini/GEMINI.md",
     ".config/opencode/AGENTS.md",
-    ".copilot/copilot-instructions.md",
 )
+_PROJECT_FILES = ("AGENTS.md", ".cursorrules", ".github/copilot-instructions.md")
 
 
 def make(env: Env) -> Host:
@@ -22,7 +22,17 @@ def make(env: Env) -> Host:
 
 class SharedGuidance(Guidance):
     def of_user(self) -> GuidancePlaces:
-        return GuidancePlaces(tuple(self.env.home / name for name in _USER_FILES), (self.config,))
+        home = self.env.home
+        opencode = self.env.path(self.env.variables.get("XDG_CONFIG_HOME") or "~/.config") / "opencode"
+        copilot = self.env.path(self.env.variables.get("COPILOT_HOME") or "~/.copilot")
+        general = (*(home / name for name in _USER_FILES), opencode / "AGENTS.md", copilot / "copilot-instructions.md")
+        return GuidancePlaces(general, (self.config,), (copilot / "instructions",))
 
     def of_project(self, levels: list[Path]) -> GuidancePlaces:
-        return GuidancePlaces(tuple(level / "AGENTS.md" for level in levels), self.project_folders(levels, ".agents"))
+        general = tuple(level / name for level in levels for name in _PROJECT_FILES)
+        rulebooks = self.project_folders(levels, ".cursor/rules", ".github/instructions")
+        return GuidancePlaces(general, self.project_folders(levels, ".agents"), rulebooks)
+
+    def at_start(self, folder: Path) -> GuidancePlaces:
+        """These hosts have no other file in common."""
+        return GuidancePlaces((folder / "AGENTS.md",))

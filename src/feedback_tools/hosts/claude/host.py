@@ -25,6 +25,8 @@ def make(env: Env) -> Host:
 
 
 class ClaudeGuidance(Guidance):
+    follows_imports = True
+
     @property
     def rules_folder(self) -> Path:
         return self.config / "rules" / "feedback-tools"
@@ -47,6 +49,11 @@ class ClaudeGuidance(Guidance):
             if level != self.env.home:  # there it is a config folder, which may not be the one in use
                 general.append(level / ".claude" / "CLAUDE.md")
         return GuidancePlaces(tuple(general), self.project_folders(levels, ".claude"))
+
+    def at_start(self, folder: Path) -> GuidancePlaces:
+        project = self.of_project([folder, *folder.parents])
+        general = (self.config / "CLAUDE.md", *(path for path in project.general if path.name != "AGENTS.md"))
+        return GuidancePlaces(general, (), tuple(each / "rules" for each in (self.config, *project.folders)))
 
 
 class ClaudeHooks(HookFile):

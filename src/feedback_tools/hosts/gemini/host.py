@@ -17,6 +17,8 @@ def make(env: Env) -> Host:
 
 
 class GeminiGuidance(Guidance):
+    follows_imports = True
+
     @property
     def block_files(self) -> tuple[Path, ...]:
         return (self.config / "GEMINI.md",)
