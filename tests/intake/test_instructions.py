@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from machine import SHARED
 
 from feedback_tools import hosts
 from feedback_tools.base import markdown
@@ -131,3 +132,12 @@ def test_a_host_starts_with_its_own_files_alone(alpha, env, host, names):
     rules = {".claude/rules/b.md": "B", ".claude/rules/c.md": "---\npaths:\n  - src/**\n---\nC"}
     shop = write(alpha.home / "shop", {"CLAUDE.md": "@a.md", "AGENTS.md": "@a.md", "a.md": "A"} | rules)
     assert {path.name for path in guidance.loaded_files(env, hosts.named(env, host), shop)} == names
+
+
+@pytest.mark.skipif(not (SHARED / "instructions").is_dir(), reason="needs the real files")
+def test_every_labelled_line_of_real_files_is_in_an_item():
+    for row in (SHARED / "instructions/labels.tsv").read_text("utf-8").splitlines()[1:]:
+        name, number = row.split("\t")[0], int(row.split("\t")[1])
+        content = (SHARED / f"instructions/files/{name}.txt").read_text("utf-8")
+        [item] = [each for each in instructions.split(Path(name), content) if each.line <= number <= each.last_line]
+        assert content.split("\n")[number - 1].strip() in item.text

@@ -24,7 +24,8 @@ _FRONTMATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+:)(?:.*\n)*?---[ \t]*$", re.MU
 _HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
 _BULLET = re.compile(r"\s*(?:[-*+]\s|\d+[.)]\s|[•・])")
 _LEADS_IN = re.compile(r"[:\uff1a][*_\s]*$")
-_MERE_TITLE = re.compile(r"[\w/&-]+(?: [\w/&-]+)?|[^`]{0,6}", re.ASCII)  # a longer heading may be a rule in itself
+# Two words, or as much in a script without spaces. A longer heading may be a rule in itself.
+_MERE_TITLE = re.compile(r"[\w/&-]+(?: [\w/&-]+)?|[^`]{0,4}", re.ASCII)
 _OTHER_PEOPLES = ("node_modules", "vendor", "third_party", "site-packages")
 _OUR_RULEBOOK = "feedback-routing.md"
 _MOST_FOLDERS = 20_000  # of one project
