@@ -1,17 +1,20 @@
-"""The time and peak memory of `rules replay` on seeded transcripts, beside a plain script. Linux and macOS.
+"""The time and peak memory of `rules replay` and `audit show` on seeded transcripts, beside a plain script. Linux and macOS.
 
 python -m benchmarks.replay [--megabytes N] [--rounds N]
 """
 
 import argparse
 import json
+import subprocess
 import sys
 import tempfile
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 
 from benchmarks.mining import FIRST_ROUNDS, PLAIN, make_home, show
-from benchmarks.scratch import CLI
+from benchmarks.scratch import CLI, variables
 from benchmarks.speed import Samples, row, timed
 
 EACH_TRIGGER = [
@@ -28,16 +31,31 @@ def document(count):
     return f"---\nguards: {json.dumps(guards)}\n---\nTake care.\n"
 
 
+def plan_an_audit(home, count):
+    """Of the user's own file, so that every guard meets every call."""
+    (home / ".claude/CLAUDE.md").write_text("".join(f"- Keep to rule {number}.\n" for number in range(count)))
+    run = partial(subprocess.check_output, env=variables(home), cwd=home, text=True)
+    items = json.loads(run([*CLI, "audit", "plan", "--json"]))["items"]
+    decisions = [
+        {"id": item["id"], "route": "guard", "name": f"rule-{item['id']}", "guards": [guard | {"action": "watch"}]}
+        for item, guard in zip(items, cycle(EACH_TRIGGER))
+    ]
+    run([*CLI, "audit", "decide"], input=json.dumps(decisions))
+
+
 def main(home, megabytes, rounds):
     make_home(home, megabytes)
-    row(f"`rules replay` on {megabytes:,} MB", "Median", "Baseline", "× baseline", "Peak")
+    plan_an_audit(home, 50)
+    row(f"Replay of {megabytes:,} MB", "Median", "Baseline", "× baseline", "Peak")
     row(*["---"] * 5)
-    for label, count in (("One guard", 1), ("50 guards", 50)):
+    replay = ["rules", "replay", "--file", "rule.md"]
+    cases = ("One guard", 1, replay), ("50 guards", 50, replay), ("`audit show`, 50 guards", 50, ["audit", "show"])
+    for label, count, command in cases:
         (home / "rule.md").write_text(document(count))
         samples = Samples()
         for _ in range(rounds):
             samples.plains.append(timed([sys.executable, "-c", PLAIN, str(home / ".claude")], home).seconds)
-            samples.own.append(timed([*CLI, "rules", "replay", "--file", "rule.md"], home))
+            samples.own.append(timed([*CLI, *command], home))
         show(label, samples, "plain script", median(samples.plains))
 
 

@@ -42,6 +42,7 @@ PLAN = Format("plan", 1)
 JOURNAL = Format("journal", 1)
 INSTALL_RECORD = Format("install record", 1)
 SYNC_ATTEMPT = Format("sync attempt", 1)
+AUDIT = Format("audit", 1)
 JUDGED_TURNS = Format("judged turns", 1)
 
 

@@ -1,4 +1,4 @@
-"""What the steps of `migrate` and `mine` share."""
+"""What the steps of `migrate`, `mine` and `audit` share."""
 
 from typing import Any
 

@@ -30,11 +30,11 @@ def _stamp(_context: click.Context, _option: click.Parameter, typed: str | None)
     from feedback_tools.base import clock  # --help does without it
 
     if typed and not clock.restamp(typed):
-        raise click.UsageError(f"--since '{typed}' is not a date. Write it as 2026-01-31.")
+        raise click.UsageError(f"--since '{typed}' is not a date. Write it as 2026-01-31, or 2026-01-31T14:30Z.")
     return clock.restamp(typed)
 
 
-since = click.option("--since", metavar="DATE", callback=_stamp, help="Only from this day on, as 2026-01-31.")
+since = click.option("--since", metavar="DATE", callback=_stamp, help="Only from then on: 2026-01-31[T14:30Z].")
 
 
 class InOrder(click.Group):

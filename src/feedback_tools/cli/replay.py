@@ -8,13 +8,14 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted, one_line
 from feedback_tools.cli import options
 from feedback_tools.cli.options import rule_names
-from feedback_tools.cli.reporting import read_input, reports, show_skipped
+from feedback_tools.cli.reporting import read_input, reports, show_skipped, wants_json
 from feedback_tools.cli.screen import Screen
-from feedback_tools.rules.replay import Replay, Replayed, Trend, Week, drafted, replay_rules, saved, week_of
+from feedback_tools.rules.replay import Example, Replay, Replayed, Trend, Week, drafted, replay_rules, saved, week_of
 
 _LATEST_WEEKS = 10
 _WEEKS_UP_TO_THE_RULE = 5
 _BAR_COLUMNS = 20
+_EXAMPLES = 10
 _EXAMPLES_OF_EACH = 3  # when several rules are shown
 _TRENDS = {
     Trend.TOO_FEW: ("Too few calls to tell whether the rule worked.", "yellow"),
@@ -36,9 +37,14 @@ def _show_replay(out: Screen, replay: Replay) -> None:
     for rule in replay.rules:
         out.line()
         _show_rule(out, rule)
-        for example in rule.examples[: _EXAMPLES_OF_EACH if len(replay.rules) > 1 else None]:
-            out.line((f"{example.at[:10]}  {example.project or ''}", "dim"), indent=2, cut=True)
-            out.line(("> ", "dim"), one_line(example.text), indent=2, hang=4)
+        show_examples(out, rule.examples)
+
+
+def show_examples(out: Screen, examples: tuple[Example, ...]) -> None:
+    for example in examples:
+        note = "  stopped at the time" if example.stopped else ""
+        out.line((f"{example.at[:10]}  {example.project or ''}{note}", "dim"), indent=2, cut=True)
+        out.line(("> ", "dim"), one_line(example.text), indent=2, hang=4)
 
 
 def _show_rule(out: Screen, rule: Replayed) -> None:
@@ -92,9 +98,10 @@ def _share(week: Week) -> float:
 @click.argument("name", required=False, shell_complete=rule_names)
 @click.option("--file", metavar="DOCUMENT", help="Try this rule, saved or not; - is stdin.")
 @options.since
+@click.option("--examples", type=click.IntRange(0), metavar="N", help="Show this many of each rule's latest hits.")
 @options.only_store
 @reports(_show_replay)
-def replay(env: Env, name: str | None, file: str | None, since: str | None, store: str | None) -> Replay:
+def replay(env: Env, name: str | None, file: str | None, since: str | None, examples: int | None, store: str | None) -> Replay:
     """Count how often guards would have fired in past sessions.
 
     It changes nothing. Without a name or a file, it takes every rule that has a guard.
@@ -102,4 +109,6 @@ def replay(env: Env, name: str | None, file: str | None, since: str | None, stor
     Example: feedback-tools rules replay --file rule.md
     """
     rules = [drafted(env, name, store, read_input(env, "rule", file), file)] if file else saved(env, name, store)
-    return replay_rules(env, rules, since)
+    if examples is None:
+        examples = _EXAMPLES if len(rules) == 1 or wants_json() else _EXAMPLES_OF_EACH
+    return replay_rules(env, rules, since, examples)

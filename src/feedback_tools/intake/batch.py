@@ -38,6 +38,7 @@ class Route(Word):
     RETAIN = "retain"
     DELETE = "delete"
     SKIP = "skip"
+    GUARD = "guard"
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Decision:
     lesson: str | None = None
     duplicate_of: str | None = None  # an item's id or an event's
     everywhere: bool = False
+    name: str | None = None  # of the rule that an instruction is to become
+    guards: tuple[Entry, ...] = ()
 
     def digested(self, always: int) -> dict[str, Any]:
         """Its first fields, and the later ones that are set, so that a new field changes no stored plan's digest."""
@@ -206,7 +209,8 @@ class Batch(Generic[ItemT, PartT]):
         return [items[each] for each in dict.fromkeys(ids)]
 
     def with_written_decisions(
-        self, env: Env, plan: Plan[ItemT, PartT], source: str, redact: Redactor, shown: Decisions | None = None
+        self, env: Env, plan: Plan[ItemT, PartT], source: str, redact: Redactor, shown: Decisions | None = None,
+ more_faults: Callable[[Plan[ItemT, PartT]], Iterable[str]] = lambda _: (),
     ) -> Plan[ItemT, PartT]:
         """Add the decisions in a YAML or JSON list, or refuse them all. `shown` is the list before it was edited."""
         ids, event_ids = {item.id for item in plan.items}, ShortIds.of_events(env)
@@ -224,7 +228,7 @@ class Batch(Generic[ItemT, PartT]):
             if not own_faults:
                 decisions[item_id] = _decision_from(entry, redact)
         plan = plan.with_decisions(_edits(decisions, shown) if shown else decisions)
-        refuse_faults([*faults, *_dangling_duplicates(plan, Destinations(env, plan.store))])
+        refuse_faults([*faults, *_dangling_duplicates(plan, Destinations(env, plan.store)), *more_faults(plan)])
         return plan
 
     def _checked_entry(self, written: Any, whole_id: Callable[[str], str]) -> tuple[Entry, list[str]]:
@@ -237,7 +241,8 @@ class Batch(Generic[ItemT, PartT]):
             try:
                 entry[key] = self._checked_value(key, value, whole_id)
             except msgspec.ValidationError as error:
-                faults.append(f"`{key}`: {error}; if it is text, put quotes around it")
+                step = "start each guard with `- `" if key == "guards" else "if it is text, put quotes around it"
+                faults.append(f"`{key}`: {error}; {step}")
             except Problem as problem:
                 faults.append(str(problem))
         faults += [f"it has no `{key}`" for key in ("id", "route") if key not in given]
@@ -266,10 +271,10 @@ class Batch(Generic[ItemT, PartT]):
 # Items and pages.
 
 
-def item_ids(letter: str, digests: Collection[str]) -> list[str]:
+def item_ids(letter: str, digests: Collection[str], short: int = _SHORT_ID) -> list[str]:
     """One for each digest, so that an item keeps its id from one plan to the next."""
-    sharing = Counter(digest[:_SHORT_ID] for digest in digests)
-    return [letter + digest[: _SHORT_ID if sharing[digest[:_SHORT_ID]] == 1 else _LONG_ID] for digest in digests]
+    sharing = Counter(digest[:short] for digest in digests)
+    return [letter + digest[: short if sharing[digest[:short]] == 1 else _LONG_ID] for digest in digests]
 
 
 def fill_pages(sized: Iterable[tuple[PartT, int]]) -> tuple[tuple[PartT, ...], ...]:
@@ -296,7 +301,8 @@ def parts_on_page(pages: tuple[tuple[PartT, ...], ...], number: int) -> tuple[Pa
 
 LESSON_KEYS = ("reason", "impact", "mistake", "skill", "target", "summary", "lesson", "duplicateOf", "everywhere")
 _PROSE = ("summary", "lesson", "reason")
-_SHAPES: dict[str, Any] = dict.fromkeys(("id", "route", *LESSON_KEYS), str) | {"mistake": bool, "everywhere": bool}
+_SHAPES: dict[str, Any] = dict.fromkeys(("id", "route", "name", *LESSON_KEYS), str)
+_SHAPES |= {"mistake": bool, "everywhere": bool, "guards": list[Entry]}
 _SPELLINGS = {key.lower(): key for key in _SHAPES}
 
 

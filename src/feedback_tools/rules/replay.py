@@ -2,8 +2,10 @@
 
 import heapq
 import os
+import posixpath
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import partial
 from math import sqrt
@@ -31,7 +33,6 @@ from feedback_tools.records.rules import Rule
 from feedback_tools.rules import checks, editing, listing, stored
 
 EXAMPLE_CHARS = 300
-_EXAMPLES = 10
 _KEPT_CHARS = 1000  # more than an example shows, since it is redacted later
 _SESSIONS_WORTH_SPREADING = 50
 
@@ -180,34 +181,62 @@ class _Attempt(NamedTuple):
     folder: str | None
     text: str
     stopped: bool
+    is_call: bool
 
 
-@dataclass
+_Limits = tuple[tuple[str, ...], ...]  # lists of `repos`, all of which must cover a call
+
+
+def _limits(rule: Rule) -> _Limits:
+    return tuple(filter(None, (rule.scope.repos, rule.store_repos)))
+
+
 class _Tally:
-    """Of one rule. By the moment's key, so that what a resumed or forked session repeats counts once."""
+    """By the moment's key, so that what a resumed or forked session repeats counts once."""
 
-    calls: dict[str, str] = field(default_factory=dict)  # the times of those in the rule's repositories
-    attempts: dict[str, _Attempt] = field(default_factory=dict)
+    def __init__(self, rules: list[Rule]) -> None:
+        self.calls: dict[_Limits, dict[str, str]] = {limits: {} for limits in ((), *map(_limits, rules))}  # their times
+        self.attempts: list[dict[str, _Attempt]] = [{} for _ in rules]
+        self.transcripts = 0
+        self.skipped: list[Skipped] = []
 
     def add(self, other: "_Tally") -> None:
         """A repeat may bear a later time than the moment had, so the one that is here stays."""
-        self.calls.update({key: at for key, at in other.calls.items() if key not in self.calls})
-        self.attempts.update({key: each for key, each in other.attempts.items() if key not in self.attempts})
+        for limits, calls in self.calls.items():
+            calls.update({key: at for key, at in other.calls[limits].items() if key not in calls})
+        for attempts, more in zip(self.attempts, other.attempts, strict=True):
+            attempts.update({key: each for key, each in more.items() if key not in attempts})
+        self.transcripts += other.transcripts
+        self.skipped += other.skipped
 
 
 _Past = tuple[Host, list[Path]]  # a session's transcript, with those of its subagents
 
 
-def _tallied(
-    rules: list[Rule], since: str, repositories: dict[str, Repository], past: _Past
-) -> tuple[set[str], list[_Tally], list[Skipped]]:
-    """The keys of the session's calls, a tally for each rule, and the transcripts that could not be read."""
-    moments, skipped = _moments_of(past)
-    tallies = [_Tally() for _ in rules]
-    tally_of = {guard: tally for rule, tally in zip(rules, tallies, strict=True) for guard in _watching(rule)}
-    guards, session, calls = GuardIndex(tally_of), Session(), set()
+def _tally_of_all(env: Env, rules: list[Rule], since: str = "", *, where_loaded: bool = False) -> _Tally:
+    pasts = [(host, paths) for host in hosts.every(env.detached()) for paths in host.transcripts.sessions()]
+    repositories = Repositories(env).of_sessions() if any(map(_limits, rules)) else {}
+    work = partial(_tally_of, rules, since, where_loaded, repositories)
+    results = parallel.spread(work, pasts) if len(pasts) > _SESSIONS_WORTH_SPREADING else map(work, pasts)
+    total = _Tally(rules)
+    for count, tally in enumerate(results, 1):
+        env.progress(f"Judging session {count} of {len(pasts)}")
+        total.add(tally)
+    return total
+
+
+def _tally_of(
+    rules: list[Rule], since: str, where_loaded: bool, repositories: dict[str, Repository], past: _Past
+) -> _Tally:
+    """With `where_loaded`, a rule with `paths` counts only once the session has come to such a file."""
+    tally = _Tally(rules)
+    moments, tally.skipped = _moments_of(past)
+    tally.transcripts = len(past[1]) - len(tally.skipped)
+    attempts_of = {guard: each for rule, each in zip(rules, tally.attempts, strict=True) for guard in _watching(rule)}
+    guards, session = GuardIndex(attempts_of), Session()
     places = _PastPlaces(str(past[0].env.home), moments[0][0].folder if moments else None)
     places.repositories = repositories
+    edited: set[str | None] = set()
     for moment, transcript in moments:
         places.now = moment
         decision = decide(guards, moment, session, places)
@@ -216,13 +245,25 @@ def _tallied(
             session = after_report(guards, moment, decision.session) if moment.kind is Kind.CALL else decision.session
         if moment.at < since:  # it is not counted, but a later call may owe a test run for it
             continue
+        if where_loaded:
+            edited.update(places.resolved(path, moment) for path, _ in moment.edits)
         for hit in decision.hits:
-            attempt = _Attempt(moment.at, transcript, moment.folder, _shown(moment, hit), stopped)
-            tally_of[hit.guard].attempts.setdefault(moment.key, attempt)
-        if moment.kind is Kind.CALL:
-            calls.add(moment.key)
-            _count(moment, rules, tallies, places)
-    return calls, tallies, skipped
+            if not where_loaded or _was_loaded(hit, moment, edited, places):
+                shown, is_call = _shown(moment, hit), moment.kind is Kind.CALL
+                attempt = _Attempt(moment.at, transcript, moment.folder, shown, stopped, is_call)
+                attempts_of[hit.guard].setdefault(moment.key, attempt)
+        for limits, calls in tally.calls.items() if moment.kind is Kind.CALL else ():
+            if all(places.in_scope(repos, moment.folder or "") for repos in limits):
+                calls[moment.key] = moment.at
+    return tally
+
+
+def _was_loaded(hit: Hit, moment: Moment, edited: Iterable[str | None], places: Places) -> bool:
+    """Whether the agent stood among the guard's `paths`, or had edited a file there. An `edit` guard sees to that."""
+    if not hit.guard.paths or hit.guard.trigger == "edit":
+        return True
+    any_file_here = posixpath.join(hit.folder or moment.folder or "", "*")
+    return any(places.is_matched(path, hit.guard.paths, moment) for path in (any_file_here, *edited) if path)
 
 
 def _moments_of(past: _Past) -> tuple[list[tuple[Moment, Path]], list[Skipped]]:
@@ -247,14 +288,6 @@ def _shown(moment: Moment, hit: Hit) -> str:
     return moment.command if 0 < len(moment.command) <= EXAMPLE_CHARS else start_of(hit.text, _KEPT_CHARS)
 
 
-def _count(call: Moment, rules: list[Rule], tallies: list[_Tally], places: Places) -> None:
-    """For each rule that could have stopped it."""
-    for rule, tally in zip(rules, tallies, strict=True):
-        limits = filter(None, (rule.scope.repos, rule.store_repos))
-        if call.key in tally.attempts or all(places.in_scope(repos, call.folder or "") for repos in limits):
-            tally.calls[call.key] = call.at
-
-
 # The whole replay
 
 
@@ -263,20 +296,25 @@ class Example:
     at: str
     project: str | None
     text: str
+    stopped: bool
 
 
 @dataclass(frozen=True)
-class Replayed:
-    name: str
-    since: str | None  # the rule's date
+class Hits:
     hits: int
     stopped: int  # of those, at the time: by a hook, a permission rule or the person
     transcripts: int  # that hold a hit
+    examples: tuple[Example, ...]  # the latest first
+
+
+@dataclass(frozen=True)
+class Replayed(Hits):
+    name: str
+    since: str | None  # the rule's date
     before: float | None  # hits in 1,000 calls
     after: float | None
     trend: Trend
     weeks: tuple[Week, ...]
-    examples: tuple[Example, ...]  # the latest first
 
 
 @dataclass(frozen=True)
@@ -287,40 +325,52 @@ class Replay:
     skipped: tuple[Skipped, ...]
 
 
-def replay_rules(env: Env, rules: list[Rule], since: str | None) -> Replay:
-    pasts = [(host, paths) for host in hosts.every(env.detached()) for paths in host.transcripts.sessions()]
-    is_scoped = any(rule.scope.repos or rule.store_repos for rule in rules)
-    work = partial(_tallied, rules, since or "", Repositories(env).of_sessions() if is_scoped else {})
-    results = parallel.spread(work, pasts) if len(pasts) > _SESSIONS_WORTH_SPREADING else map(work, pasts)
-    calls: set[str] = set()
-    skipped: list[Skipped] = []
-    totals = [_Tally() for _ in rules]
-    for count, (keys, tallies, unread) in enumerate(results, 1):
-        env.progress(f"Judging session {count} of {len(pasts)}")
-        calls |= keys
-        skipped += unread
-        for total, tally in zip(totals, tallies, strict=True):
-            total.add(tally)
-    read = sum(len(paths) for _, paths in pasts) - len(skipped)
-    replayed = (_replayed(env, rule, total) for rule, total in zip(rules, totals, strict=True))
-    return Replay(len(calls), read, tuple(replayed), tuple(skipped))
+def replay_rules(env: Env, rules: list[Rule], since: str | None, examples: int) -> Replay:
+    tally = _tally_of_all(env, rules, since or "")
+    replayed = (
+        _replayed(env, rule, tally.calls[_limits(rule)], attempts, examples)
+        for rule, attempts in zip(rules, tally.attempts, strict=True)
+    )
+    return Replay(len(tally.calls[()]), tally.transcripts, tuple(replayed), tuple(tally.skipped))
 
 
-def _replayed(env: Env, rule: Rule, tally: _Tally) -> Replayed:
-    attempts = tally.attempts.values()
-    call_times, hit_times = list(tally.calls.values()), [attempt.at for attempt in attempts]
+def _replayed(env: Env, rule: Rule, calls: dict[str, str], by_key: dict[str, _Attempt], examples: int) -> Replayed:
+    attempts = by_key.values()
+    calls = {key: each.at for key, each in by_key.items() if each.is_call} | calls  # some reach in from outside
+    call_times, hit_times = list(calls.values()), [attempt.at for attempt in attempts]
     before, after = sides(call_times, hit_times, clock.restamp(rule.since))
-    latest = heapq.nlargest(_EXAMPLES, attempts, key=lambda attempt: attempt.at)
     return Replayed(
+        **vars(_hits(env, attempts, examples)),
         name=rule.name,
         since=rule.since,
-        hits=len(attempts),
-        stopped=sum(attempt.stopped for attempt in attempts),
-        transcripts=len({attempt.transcript for attempt in attempts}),
         before=before.rate,
         after=after.rate,
         trend=trend(before, after),
         weeks=weeks(call_times, hit_times),
+    )
+
+
+def replay_as_written(env: Env, rules: list[Rule], examples: int) -> tuple[int, list[Hits], list[Skipped]]:
+    """Each rule from its own date, and where its text would have been loaded. First comes the number of such calls."""
+    tally = _tally_of_all(env, rules, where_loaded=True)
+    hits, calls = [], set()
+    earliest: dict[_Limits, str] = {}
+    for rule, attempts in zip(rules, tally.attempts, strict=True):
+        written = clock.restamp(rule.since) or ""
+        earliest[_limits(rule)] = min(written, earliest.get(_limits(rule), written))
+        counted = {key: each for key, each in attempts.items() if each.at >= written}
+        calls |= {key for key, each in counted.items() if each.is_call}
+        hits.append(_hits(env, counted.values(), examples))
+    calls |= {key for limits, written in earliest.items() for key, at in tally.calls[limits].items() if at >= written}
+    return len(calls), hits, tally.skipped
+
+
+def _hits(env: Env, attempts: Collection[_Attempt], examples: int) -> Hits:
+    latest = heapq.nlargest(examples, attempts, key=lambda attempt: attempt.at)
+    return Hits(
+        hits=len(attempts),
+        stopped=sum(attempt.stopped for attempt in attempts),
+        transcripts=len({attempt.transcript for attempt in attempts}),
         examples=tuple(_example(Redactor(env.home), attempt) for attempt in latest),
     )
 
@@ -328,4 +378,4 @@ def _replayed(env: Env, rule: Rule, tally: _Tally) -> Replayed:
 def _example(redact: Redactor, attempt: _Attempt) -> Example:
     text = redact(attempt.text)
     shown = text if len(text) <= EXAMPLE_CHARS else text[:EXAMPLE_CHARS] + "…"
-    return Example(attempt.at, attempt.folder and redact.folder(attempt.folder), shown)
+    return Example(attempt.at, attempt.folder and redact.folder(attempt.folder), shown, attempt.stopped)
