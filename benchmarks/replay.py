@@ -1,4 +1,4 @@
-"""The time and peak memory of `rules replay` and `audit show` on seeded transcripts, beside a plain script. Linux and macOS.
+"""The time and peak memory of `rules replay` and `audit show`, beside a plain script. Linux and macOS.
 
 python -m benchmarks.replay [--megabytes N] [--rounds N]
 """

@@ -87,7 +87,8 @@ def test_nothing_broken_is_said_with_the_number_of_calls(alpha):
 def test_hits_of_an_undated_instruction_may_be_older_and_block_yaml_is_read(alpha):
     put(alpha.config / "CLAUDE.md", "Never:\n- git add -A\n")
     ran(alpha, alpha.home, "git add -A")
-    written = "  name: by-name\n  summary: Stage by name.\n  guards:\n    - command: git add\n      with: -A\n      action: remind\n"
+    written = "  name: by-name\n  summary: Stage by name.\n"
+    written += "  guards:\n    - command: git add\n      with: -A\n      action: remind\n"
     alpha.run("audit", "decide", stdin=f"- id: {planned(alpha)[-1]}\n  route: guard\n{written}")
     assert "hits may be older than the instruction" in alpha.run("audit", "show").stdout
     alpha.quick("audit", "apply")

@@ -101,7 +101,9 @@ def _share(week: Week) -> float:
 @click.option("--examples", type=click.IntRange(0), metavar="N", help="Show this many of each rule's latest hits.")
 @options.only_store
 @reports(_show_replay)
-def replay(env: Env, name: str | None, file: str | None, since: str | None, examples: int | None, store: str | None) -> Replay:
+def replay(
+    env: Env, name: str | None, file: str | None, since: str | None, examples: int | None, store: str | None
+) -> Replay:
     """Count how often guards would have fired in past sessions.
 
     It changes nothing. Without a name or a file, it takes every rule that has a guard.

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from feedback_tools import hosts
 from feedback_tools.base import clock, files, state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
-from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import counted, one_line
 from feedback_tools.guards.guard import ASK
-from feedback_tools import hosts
 from feedback_tools.hosts import delivery
 from feedback_tools.hosts.projects import redactor
 from feedback_tools.intake import batch, instructions
@@ -165,8 +164,8 @@ def make_plan(env: Env, project: str | None, *, again: bool) -> Listing:
         judged=len(every) - len(items),
         decided=len(kept.decisions),
         items=tuple(Listed(each.id, each.path, each.source.line, each.text, each.since) for each in plan.items),
-        stale=tuple(f"{rule.name} ({rule.source})" for rule in stale_sources(env)),
-        skipped=tuple(found.skipped),
+        stale=(),
+        skipped=tuple(Skipped(str(path), why) for path, why in found.skipped.items()),
     )
 
 
@@ -184,17 +183,21 @@ def _items(env: Env, found: instructions.Found) -> dict[instructions.Instruction
         file = by_path[each.path]
         source = Source(_name_of(env, file), each.line, digest_of_words(each.text))
         project = str(file.project) if file.project else None
-        items[each] = Instruction(item_id, key, str(file.path), redact(each.text), each.since, source, file.scope, project)
+        items[each] = Instruction(
+            item_id, key, str(file.path), redact(each.text), each.since, source, file.scope, project
+        )
     return items
 
 
-def _name_of(env: Env, file: instructions.File) -> str:
+def _name_of(env: Env, file: instructions.InstructionFile) -> str:
     if file.project and file.path.is_relative_to(file.project):
         return file.path.relative_to(file.project).as_posix()
     return env.tilde(file.path)
 
 
-def _passages(env: Env, file: instructions.File, items: dict[instructions.Instruction, Instruction]) -> list[Passage]:
+def _passages(
+    env: Env, file: instructions.InstructionFile, items: dict[instructions.Instruction, Instruction]
+) -> list[Passage]:
     """The whole file, if it has anything to judge."""
     redact, lines = redactor(env), file.text.split("\n")
     under = one_line(f"{env.tilde(file.path)} ({file.scope.describe()})", 300)
@@ -227,7 +230,9 @@ def _paged(passages: Iterable[Passage]) -> tuple[tuple[Passage, ...], ...]:
         for start in range(0, len(passage.text), most):
             text = passage.text[start : start + most]
             title = len(passage.under) + 2 if passage.under != under else 0
-            sized.append((replace(passage, text=text), title + len(text) + len(passage.id or "") + 2 * text.count("\n") + 3))
+            sized.append(
+                (replace(passage, text=text), title + len(text) + len(passage.id or "") + 2 * text.count("\n") + 3)
+            )
             under = passage.under
     return batch.fill_pages(sized)
 
@@ -294,7 +299,7 @@ def _rule_of(env: Env, item: Instruction) -> Rule:
     decision = item.decision or batch.Decision(Route.GUARD)
     return Rule(
         decision.name or "",
-        decision.summary or rules.without_list_mark(item.text).strip(),
+        decision.summary or rules.LIST_MARK.sub("", item.text).strip(),
         scope=item.scope.spelt(redactor(env).folder),
         since=item.since,
         guards=checks.without_secrets(env, guard_entries.read(list(decision.guards))),
@@ -385,15 +390,20 @@ def _rewrites_by_store(
     now = {item.key: item for item in _items(env, instructions.find(env, folder)).values()} if chosen else {}
     for item in chosen:
         if item not in _guarded(plan):
-            raise Problem("invalid-args", f"{item.id} was given no guard.", "Those that were: feedback-tools audit show")
+            raise Problem(
+                "invalid-args", f"{item.id} was given no guard.", "Those that were: feedback-tools audit show"
+            )
         if item.key not in now or now[item.key].scope != item.scope:
             finding = f"the instruction at {item.path}:{item.source.line} has changed, so no rule was made."
             raise Problem("plan-changed", finding, "The other decisions are kept by: feedback-tools audit plan")
         _require_own_name(env, item)
-    stores, by_store = Destinations(env, plan.store), defaultdict(list)
+    stores = Destinations(env, plan.store)
+    by_store: dict[Store, list[journal.Rewrite]] = defaultdict(list)
     for item in chosen:
         store = registry.ready_to_write(env, stores.store_in(item.project) if item.project else stores.addressed)
         rule, source = _rule_of(env, item), now[item.key].source
-        change = editing.promotion(env, Catalog(env, store), rule.name, rules.for_editing(rule), [], redactor(env), source)
+        change = editing.promotion(
+            env, Catalog(env, store), rule.name, rules.for_editing(rule), [], redactor(env), source
+        )
         by_store[store] += change.rewrites
     return by_store

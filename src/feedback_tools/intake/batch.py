@@ -209,8 +209,13 @@ class Batch(Generic[ItemT, PartT]):
         return [items[each] for each in dict.fromkeys(ids)]
 
     def with_written_decisions(
-        self, env: Env, plan: Plan[ItemT, PartT], source: str, redact: Redactor, shown: Decisions | None = None,
- more_faults: Callable[[Plan[ItemT, PartT]], Iterable[str]] = lambda _: (),
+        self,
+        env: Env,
+        plan: Plan[ItemT, PartT],
+        source: str,
+        redact: Redactor,
+        shown: Decisions | None = None,
+        more_faults: Callable[[Plan[ItemT, PartT]], Iterable[str]] = lambda _: (),
     ) -> Plan[ItemT, PartT]:
         """Add the decisions in a YAML or JSON list, or refuse them all. `shown` is the list before it was edited."""
         ids, event_ids = {item.id for item in plan.items}, ShortIds.of_events(env)

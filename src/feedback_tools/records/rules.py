@@ -18,7 +18,7 @@ from feedback_tools.records.projects import Project, Scope
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 RULE_PATH = re.compile(rf"rules/(?:scoped/)?{NAME.pattern}(?:\.conflict-\w+)?\.md")
-_LIST_MARK = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s")
+LIST_MARK = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Source:
 
 def digest_of_words(instruction: str) -> str:
     """The same however it is indented, wrapped or numbered."""
-    return files.digest(one_line(_LIST_MARK.sub("", instruction)).encode())[:12]
+    return files.digest(one_line(LIST_MARK.sub("", instruction)).encode())[:12]
 
 
 @dataclass(frozen=True)
