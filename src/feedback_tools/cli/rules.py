@@ -57,7 +57,7 @@ def show_listing(out: Screen, listing: RuleListing) -> None:
     _show_budget(out, listing, for_project=listing.for_project)
 
 
-def _show_budget(out: Screen, result: RuleListing | SavedRule, *, for_project: bool = False) -> None:
+def _show_budget(out: Screen, result: RuleListing | SavedRule | Applied, *, for_project: bool = False) -> None:
     who = "A session there" if for_project else "Every session"
     out.line(f"{who} loads {result.loaded_size:,} characters of rules, of a budget of {result.budget:,}.")
     if result.block_in:
@@ -75,6 +75,8 @@ def _show_listed(out: Screen, listed: ListedRule) -> None:
     facts = [where, _age(rule.since), counted(len(rule.lessons), "lesson")]
     relapses = (counted(listed.relapses, "relapse"), "red" if listed.relapses else "dim")
     out.line((" · ".join(facts) + " · ", "dim"), relapses, (f" · {counted(listed.size, 'character')}", "dim"), indent=2)
+    if rule.source:
+        out.line((f"From {rule.source}", "dim"), indent=2)
     show_guards(out, rule.guards)
     if note := _NOTES.get(listed.state):
         out.line((note.format(name=rule.name), "yellow"), indent=2)
@@ -102,6 +104,8 @@ def show_rule(out: Screen, shown: ShownRule) -> None:
     for document in shown.conflicting:
         out.line(("In conflict with:", "yellow"))
         out.quote(document.rstrip())
+    if shown.source:
+        out.line(f"It was made of {shown.source}.")
     out.line(f"It rests on {counted(len(shown.lessons), 'lesson')}{':' if shown.lessons else '.'}")
     for lesson in shown.lessons:
         out.line((f"{out.id(lesson.id)}  ", "dim"), lesson.summary, (f" ({lesson.status})", "dim"), indent=2, hang=4)
@@ -129,6 +133,8 @@ def _show_who_loads(out: Screen, saved: SavedRule) -> None:
     rule = saved.rule
     if not saved.loaded_by:
         out.line("No host here loads it yet.")
+    elif rule.source and rule.loads_at_start:
+        out.line(f"It applies {rule.describe_reach()}, and comes with the brief where no loaded file says it.")
     elif not rule.loads_at_start:
         out.line(f"In {saved.loaded_by}, it is not loaded at start, but said as a reminder {rule.describe_reach()}")
     elif rule.scope or rule.store_repos:
@@ -171,6 +177,10 @@ def _show_shared(out: Screen, shared: Shared) -> None:
 def _show_applied(out: Screen, applied: Applied) -> None:
     for change in applied.changes:
         out.line((f"{change[:1].upper()}{change[1:]}.", "green"))
+    for name, reach in applied.scopes.items():
+        out.line((name, "bold"), f" applies {reach}", indent=2, hang=4)
+    if applied.rules:
+        _show_budget(out, applied)
     show_redacted(out, applied.redacted)
     show_run(out, applied.run)
 
@@ -277,9 +287,10 @@ def show(env: Env, name: str, store: str | None) -> ShownRule:
 @_name
 @click.option("--body", metavar="TEXT", help="The document, instead of stdin.")
 @file_option
+@click.option("--detach", is_flag=True, help="Only forget the file and line that it was made of.")
 @options.only_store
 @reports(show_saved)
-def save(env: Env, name: str, body: str | None, file: str | None, store: str | None) -> SavedRule | None:
+def save(env: Env, name: str, body: str | None, file: str | None, detach: bool, store: str | None) -> SavedRule | None:
     """Create or replace a rule, keeping its lessons.
 
     The document comes on stdin; on a terminal, $EDITOR opens. It is Markdown, and may start with a scope and guards:
@@ -298,6 +309,10 @@ def save(env: Env, name: str, body: str | None, file: str | None, store: str | N
     """
     target = editing.store_for(env, name, store)
     checks.require_meant(target, store)
+    if detach:
+        if body is not None or file:
+            raise click.UsageError("--detach takes no document.")
+        return editing.detach(env, target, name)
     if body is not None or file or wants_json() or not has_terminal():
         saved = editing.save(env, target, name, read_input(env, "rule", file, body), file)
         if file and env.path(file) == (draft := RuleDraft.for_rule(env, target, name)).path:

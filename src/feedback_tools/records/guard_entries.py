@@ -60,6 +60,7 @@ Entry = dict[str, str | bool | list[str]]  # as it was written: one value, or a 
 
 EXAMPLES = ("catches", "passes")
 EXPRESSIONS = ("matches", "lacks")
+_GLOBS = ("edit",)
 _KEYS = (*TRIGGERS, *CONDITIONS, "action", *EXAMPLES)
 _SHAPE = "Write each as in: - {command: git push, action: ask}"
 
@@ -84,8 +85,14 @@ def values(entry: Entry, key: str) -> list[str]:
 def describe(entry: Entry) -> str:
     """On one line, without its examples: "deny: command git add, with -A or --all"."""
     keys = [key for key in (*TRIGGERS, *CONDITIONS) if key in entry]
-    parts = ("the end of a turn" if key == "stop" else f"{key} {' or '.join(values(entry, key))}" for key in keys)
+    parts = ("the end of a turn" if key == "stop" else f"{key} {_alternatives(entry, key)}" for key in keys)
     return f"{entry['action']}: {', '.join(parts)}"
+
+
+def _alternatives(entry: Entry, key: str) -> str:
+    excluded = [each for each in values(entry, key) if key in _GLOBS and each.startswith("!")]
+    included = " or ".join(each for each in values(entry, key) if each not in excluded) or "any"
+    return f"{included} except {' and '.join(each[1:] for each in excluded)}" if excluded else included
 
 
 def _entry(written: object, place: Place) -> Entry:

@@ -52,6 +52,10 @@ class Applied:
     rules: tuple[str, ...]
     changes: tuple[str, ...]
     redacted: int
+    scopes: dict[str, str]  # where each rule applies, in words
+    loaded_size: int
+    block_in: str | None  # the guidance file, if the size is that of our block
+    budget: int = delivery.BUDGET
 
 
 def parse(source: str, where: str) -> list[Approved]:
@@ -78,8 +82,11 @@ def apply(env: Env, entries: Sequence[Approved], store_name: str | None, command
         parts = [part for entry in entries for part in _changes_for(env, catalog, entry, redact)]
         whole = reduce(Change.and_then, parts)
         changes.make(command, whole.summary, whole.steps(catalog.store, redact))
-    delivery.checked_load(env)
-    return Applied(changes.run, names, tuple(part.summary for part in parts), redact.count)
+    in_force = delivery.in_force_from(env, catalog.store)
+    scopes = {name: in_force[name].describe_reach() for name in names if name in in_force}
+    return Applied(
+        changes.run, names, tuple(part.summary for part in parts), redact.count, scopes, *delivery.checked_load(env)
+    )
 
 
 def _changes_for(env: Env, catalog: Catalog, entry: Approved, redact: Redactor) -> Iterator[Change]:

@@ -113,7 +113,7 @@ def _arrivals(env: Env, store: Store, wanted: dict[str, Rule | None]) -> Iterato
     missing = delivery.missing_copies(env, in_force)
     for name, rule in wanted.items():
         old = held.get(name)
-        if rule and old and not rule.says_the_same_as(old):
+        if rule and old and not (rule.says_the_same_as(old) and rule.source == old.source):
             yield Arrival(store.confined(rule), Difference.CHANGED)
         elif rule and (old is None or old in missing):
             yield Arrival(store.confined(rule), Difference.NEW)

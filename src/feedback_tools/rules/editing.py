@@ -80,6 +80,19 @@ def save(
     return _saved(env, catalog.store, rule, earlier, Changed(changes.run, summary, rule.lessons, redact.count))
 
 
+def detach(env: Env, store: Store, name: str) -> SavedRule:
+    """Make a rule forget its source, so that it stands by itself."""
+    summary = f"detached rule {name}"
+    with changing(env) as changes:
+        catalog = Catalog(env, registry.ready_to_write(env, stored.find(env, name, store.name)))
+        old, *in_conflict = stored.versions(store, name)
+        if in_conflict:
+            raise stored.conflict(store, name)
+        rule = replace(old, source=None)
+        changes.make("rules save", summary, _writing(env, catalog, rule, [old], summary).steps(store, redactor(env)))
+    return _saved(env, store, rule, [old], Changed(changes.run, summary, rule.lessons, 0))
+
+
 def promote(
     env: Env, ids: tuple[str, ...], name: str, document: str, file: str | None, store_name: str | None
 ) -> SavedRule:

@@ -10,7 +10,7 @@ from feedback_tools.hosts import delivery
 from feedback_tools.records.lessons import Lesson
 from feedback_tools.records.projects import Project
 from feedback_tools.records.relapses import Status, occasions_of, relapses_among
-from feedback_tools.records.rules import NAME, Rule, RuleReport, for_editing
+from feedback_tools.records.rules import NAME, Rule, RuleReport, Source, for_editing
 from feedback_tools.rules import stored
 from feedback_tools.store.catalog import Catalog
 from feedback_tools.store.folder import Store
@@ -56,6 +56,7 @@ class ShownRule:
     document: str
     conflicting: tuple[str, ...]  # the documents that other machines wrote under this name
     lessons: tuple[Behind, ...]
+    source: Source | None
 
 
 def list_rules(env: Env, store_name: str | None, project: Project | None) -> RuleListing:
@@ -82,7 +83,9 @@ def show(env: Env, name: str, store_name: str | None) -> ShownRule:
     document, *conflicting = map(for_editing, versions)
     lessons = {lesson.id: lesson for rule in versions for lesson in catalog.lessons_behind(rule)}
     behind = tuple(Behind(lesson.id, lesson.shown.summary, lesson.status) for lesson in lessons.values())
-    return ShownRule(name, store.name, str(stored.path_of(store, name)), document, tuple(conflicting), behind)
+    return ShownRule(
+        name, store.name, str(stored.path_of(store, name)), document, tuple(conflicting), behind, versions[0].source
+    )
 
 
 def _stores(env: Env, store_name: str | None) -> list[Store]:
