@@ -46,9 +46,8 @@ def _show_installed(out: Screen, result: Installed) -> None:
     _show_deployed(out, result)
     if result.dry_run:
         out.line(("This was a dry run: nothing changed.", "bold"))
-    elif out.env:
-        host = hosts.named(out.env, click.get_current_context().params["host"])
-        out.line((f"In a new session, {host.first_step}.", "bold"))
+    elif result.first_step:
+        out.line((result.first_step.text, "bold"))
 
 
 @click.command()

@@ -28,9 +28,10 @@ def for_agent(request: Request, kept: ToldFile, project: str, host: str) -> str:
     with upgraded(env := environment(), wait_seconds=0.3):
         stamps = {str(path): settled_stamp(str(path)) for path in news.places_of_news(env)}  # before any is read
         before, folder = _told_so_far(kept), env.path(request.folder or project)
-        held = holdings(env, hosts.named(env, host))
+        if request.is_prompt and before and os.path.isdir(before.folder):
+            folder = env.path(before.folder)
+        held = holdings(env, hosts.named(env, host), folder)
         if request.is_prompt and before:
-            folder = env.path(before.folder) if os.path.isdir(before.folder) else folder
             text, told = news.since(env, before, held, projects.project_at(env, folder), request.session)
             return printable(text) if kept.save(stamps, told) else ""  # else it would be said at every prompt
 

@@ -229,4 +229,4 @@ class Host:
     hooks: Hooks
     transcripts: Transcripts
     memories: "Memories | None" = None
-    first_step: str = "correct the agent, and ask it to use capture-feedback"  # in a new session, after `install`
+    skill_call: str = "ask for the skill {}"  # what the user does to call one

@@ -18,7 +18,7 @@ from feedback_tools.records.projects import Project, Scope
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 RULE_PATH = re.compile(rf"rules/(?:scoped/)?{NAME.pattern}(?:\.conflict-\w+)?\.md")
-LIST_MARK = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s")
+LIST_MARK = re.compile(r"(?m)^[ \t]*(?:[-*+]|\d+[.)])\s")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Source:
     line: int  # where it stood then
     digest: str  # from `digest_of_words`
     machine: str = ""  # where it was read; another may never have had the file
+    reworded: bool = False  # the rule now says something other than the instruction
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
@@ -193,7 +194,8 @@ def _source(written: object) -> Source | None:
         return None
     match written:
         case {"file": str(file), "line": str(line), "digest": str(digest), **rest} if re.fullmatch(r"\d{1,9}", line):
-            return Source(file, int(line), digest, yamltext.text_of(rest.get("machine")) or "")
+            machine, reworded = yamltext.text_of(rest.get("machine")), yamltext.flag(rest.get("reworded"))
+            return Source(file, int(line), digest, machine or "", bool(reworded))
     raise Mistake(("source",), "`source` should have `file`, `line` and `digest`", "Remove the key: an audit sets it.")
 
 

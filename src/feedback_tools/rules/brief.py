@@ -63,10 +63,11 @@ class Source(NamedTuple):
 
 
 class Holdings(NamedTuple):
-    """What this machine has for a host. Read once, to ask about any number of projects."""
+    """What this machine has for a host. Read once, to ask about any number of projects, unless for one folder."""
 
     stores: tuple[Source, ...]
     rules: tuple[Rule, ...]
+    in_files: frozenset[str] = frozenset()  # the texts of rules that the host reads in the user's own files
 
 
 class Reach(NamedTuple):
@@ -88,12 +89,17 @@ class Brief:
     nudged: bool  # it says that lessons are ready to be refined
 
 
-def holdings(env: Env, host: Host) -> Holdings:
+def holdings(env: Env, host: Host, folder: Path | None = None) -> Holdings:
     """Read the host's rules and the stores. An accepted rule holds even while its store cannot be read."""
     rules: list[Rule] = []
+    in_files: frozenset[str] = frozenset()
     with env.or_warn():
         rules = delivery.loaded_by(env, host)
-    return Holdings(sources(env, [rule for rule in rules if not rule.is_for_some_repos]), tuple(rules))
+        if folder and any(rule.source for rule in rules):
+            from feedback_tools.rules.sources import said_by_files
+
+            in_files = frozenset(said_by_files(host, folder, rules))
+    return Holdings(sources(env, [rule for rule in rules if not rule.is_for_some_repos]), tuple(rules), in_files)
 
 
 def sources(env: Env, covering: Sequence[Rule]) -> tuple[Source, ...]:
@@ -112,9 +118,10 @@ def sources(env: Env, covering: Sequence[Rule]) -> tuple[Source, ...]:
 def reach(held: Holdings, project: Project) -> Reach:
     """Decide which rules and lessons an agent gets in a project. A lesson is left out where a rule says it."""
     applying = [rule for rule in held.rules if (rule.is_for_some_repos or rule.is_briefed) and rule.applies_in(project)]
-    to_brief = distinct(rule for rule in applying if rule.is_briefed)
+    in_files = [rule for rule in applying if rule.text in held.in_files]
+    to_brief = distinct(rule for rule in applying if rule.is_briefed and rule not in in_files)
     briefed = fitting_brief(to_brief)
-    told = _told(applying, briefed)
+    told = _told(applying, briefed) + in_files
     return Reach(
         lessons=ranked(each for source in held.stores for each in source.covered_by(told).lessons_for(project)),
         loaded_rules=tuple(distinct(rule for rule in held.rules if rule.is_copied)),
@@ -141,7 +148,7 @@ def reach_at(env: Env, held: Holdings, folder: Path) -> Reach:
 
 
 def brief(env: Env, folder: Path, host: Host | None = None) -> Brief:
-    held = holdings(env, host or hosts.with_memories(env))
+    held = holdings(env, host or hosts.with_memories(env), folder)
     return brief_of(env, held, reach_at(env, held, folder), lambda: True)
 
 

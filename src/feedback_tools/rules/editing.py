@@ -185,7 +185,11 @@ def _successor(catalog: Catalog, earlier: list[Rule], wanted: Rule) -> Rule:
     if wanted.at_start is None and not wanted.loads_at_start and any(rule.loads_at_start for rule in standing):
         wanted = replace(wanted, at_start=True)  # a reminder is added to what the agent is told, not put in its place
     lessons = set(wanted.lessons).union(*(rule.lessons for rule in standing))
-    source = next((rule.source for rule in (wanted, *standing) if rule.source), None)
+    source = wanted.source
+    for old in standing:
+        if old.source and not source:
+            is_reworded = rules.digest_of_words(wanted.text) != old.source.digest
+            source = old.source if wanted.text == old.text else replace(old.source, reworded=is_reworded)
     return replace(
         wanted, lessons=tuple(sorted(lessons)), since=standing[0].since if standing else _now(), source=source
     )

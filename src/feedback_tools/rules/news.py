@@ -53,7 +53,7 @@ def since(env: Env, told: Told, held: Holdings, project: Project, session: str) 
     found, ids = brief.reach(held, project), ShortIds.of_events(env)
     # Not those that the host would load, since a rule's copy is written after the rule is put in force.
     in_force = [rule for rule in delivery.rules_in_force(env) if not rule.is_for_some_repos or rule.applies_in(project)]
-    rules = distinct(rule for rule in in_force if rule.loads_at_start)
+    rules = distinct(rule for rule in in_force if rule.loads_at_start and rule.text not in held.in_files)
     new_rules = [rule for rule in rules if _checksum(worded(rule)) not in told.rules.values()]
     living = _checksums(in_force)
     gone_rules = [name for name, words in told.rules.items() if name not in living and words not in living.values()]

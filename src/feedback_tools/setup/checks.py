@@ -18,7 +18,7 @@ from feedback_tools.hosts import delivery, hook_file, projects
 from feedback_tools.hosts.host import Host, InstallStatus
 from feedback_tools.hosts.installed import installed_hosts
 from feedback_tools.lessons import words
-from feedback_tools.rules import arrivals, brief, stored
+from feedback_tools.rules import arrivals, brief, sources, stored
 from feedback_tools.runs import journal
 from feedback_tools.setup import autosync, bundle, deployed
 from feedback_tools.setup.bundle import MemberType
@@ -266,7 +266,7 @@ def _reach(env: Env) -> Iterator[Check]:
 
 def _reach_through(host: Host) -> Iterator[Check]:
     env = host.env
-    found = brief.reach(brief.holdings(env, host), projects.project_at(env, env.cwd))
+    found = brief.reach(brief.holdings(env, host, env.cwd), projects.project_at(env, env.cwd))
     briefs = host.hooks.briefs_here()
     briefed, rules = 0, found.loaded_rules
     if briefs:
@@ -334,6 +334,14 @@ def _remote(env: Env, store: Store) -> Iterator[Check]:
         yield passed("unsynced", message)
 
 
+def _sources(env: Env) -> Iterator[Check]:
+    for rule, source, path in sources.stale_sources(env):
+        finding = f"the rule {rule.name} was made of {env.tilde(path)}:{source.line}, which is changed or gone"
+        named = f"{rule.name} --store {rule.store}"
+        fix = f"audit again, or keep it: feedback-tools rules save {named} --detach; or: feedback-tools rules retire {named}"
+        yield warning("sources", f"{finding}. The rule still holds", fix)
+
+
 def _runs(env: Env) -> list[Check]:
     findings = []
     for run_id in journal.ids(env):
@@ -355,5 +363,6 @@ SET_UP: dict[str, Callable[[Env], Iterable[Check]]] = {  # each with the name un
     "grants": _grants,
     "reach": _reach,
     "registry": _stores,
+    "sources": _sources,
     "runs": _runs,
 }

@@ -10,9 +10,10 @@ from feedback_tools.base import state
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted
-from feedback_tools.hosts import delivery
+from feedback_tools.hosts import delivery, selection
 from feedback_tools.hosts.host import Hook, Host, InstallStatus
 from feedback_tools.hosts.installed import has_block, installed_hosts
+from feedback_tools.rules import sources
 from feedback_tools.rules.brief import holdings
 from feedback_tools.setup import bundle, deployed
 from feedback_tools.setup.bundle import Member, MemberType
@@ -32,6 +33,15 @@ class Deployed:
     status: InstallStatus
 
 
+@dataclass(frozen=True)
+class FirstStep:
+    skill: str
+    text: str
+    instruction_files: int
+    sessions: int
+    feedback_memories: int
+
+
 @dataclass
 class Installed:
     dry_run: bool
@@ -39,6 +49,7 @@ class Installed:
     kept: list[Deployed] = field(default_factory=list)  # the user's own or edited, left as they are
     removed: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    first_step: FirstStep | None = None
 
     def add(self, name: str, kind: str, path: Path | None, status: InstallStatus) -> None:
         (self.kept if status.is_the_users else self.installed).append(Deployed(name, kind, str(path), status))
@@ -79,7 +90,28 @@ def install(env: Env, collection: str, host: Host, *, brief: bool, dry_run: bool
         if not dry_run:
             delivery.write_outputs(env)
     report.notes += _closing_notes(host, brief=brief)
+    with env.or_warn():
+        report.first_step = _first_step(env, host)
     return report
+
+
+def _first_step(env: Env, host: Host) -> FirstStep:
+    """The skill that has most to work with on this machine."""
+    files = len(sources.files_with_instructions(env))
+    sessions = sum(len(each.transcripts.sessions()) for each in hosts.every(env))
+    memories = sum(len(contents.feedback) for contents in selection.survey(env, selection.Selection()))
+    steps = (
+        (files and sessions, "audit-guidance", "to see which of your instructions were broken"),
+        (memories, "migrate-feedback-memories", "to make lessons of those memories"),
+        (sessions, "mine-feedback", "to find the corrections that you made in those sessions"),
+        (files, "audit-guidance", "to give your instructions guards"),
+        (True, "capture-feedback", "when you next correct the agent"),
+    )
+    skill, purpose = next((skill, purpose) for suits, skill, purpose in steps if suits)
+    found = f"{counted(files, 'instruction file')}, {counted(sessions, 'session')}"
+    found += f" and {counted(memories, 'feedback memory', 'feedback memories')}"
+    text = f"Found {found}. In a new session, {host.skill_call.format(skill)} {purpose}."
+    return FirstStep(skill, text, files, sessions, memories)
 
 
 def _hook_sets(host: Host, known: Manifest) -> dict[str, list[Hook]]:

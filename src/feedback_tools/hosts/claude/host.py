@@ -20,8 +20,7 @@ _GUARDED_EVENTS = ("PreToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "
 def make(env: Env) -> Host:
     config = claude.config(env)
     parts = ClaudeGuidance(env, config), ClaudeHooks(env, config), ClaudeTranscripts(env, config), Memories(env, config)
-    first_step = "try /capture-feedback or /migrate-feedback-memories"
-    return Host(env, "claude", "Claude Code", config, config / "skills", *parts, first_step)
+    return Host(env, "claude", "Claude Code", config, config / "skills", *parts, skill_call="type /{}")
 
 
 class ClaudeGuidance(Guidance):

@@ -24,7 +24,7 @@ _HOOK_DEFAULTS = {"timeout": 600, "async": False}
 def make(env: Env) -> Host:
     config = codex.config(env)
     parts = CodexGuidance(env, config), CodexHooks(env, config), CodexTranscripts(env, config)
-    return Host(env, "codex", "Codex", config, env.home / ".agents" / "skills", *parts)
+    return Host(env, "codex", "Codex", config, env.home / ".agents" / "skills", *parts, skill_call="type ${}")
 
 
 class CodexGuidance(Guidance):
