@@ -13,7 +13,9 @@ REMOTE = "git@example.com:team/shop.git"
 
 
 def make(machine, file="CLAUDE.md", repos='repos: ["example.com/team/shop"]\n'):
-    document = f"---\n{repos}guards:\n  - {{command: git push, with: --force, action: remind}}\nat-start: true\n---\n{WORDS}"
+    document = (
+        f"---\n{repos}guards:\n  - {{command: git push, with: --force, action: remind}}\nat-start: true\n---\n{WORDS}"
+    )
     source = {"file": file, "line": 3, "digest": digest_of_words(WORDS)}
     return machine.run("rules", "apply", stdin=json.dumps([{"name": "force", "document": document, "source": source}]))
 
@@ -49,7 +51,10 @@ def test_a_clone_without_the_file_is_told_and_that_is_no_fault(alpha, shop):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_moving_and_reindenting_change_nothing(alpha, shop, encoding):
-    put(shop / "CLAUDE.md", "# Café\r\n\r\nBe brief.\r\n\r\n  1. Never run git\r\n     push --force.\r\n".encode(encoding))
+    put(
+        shop / "CLAUDE.md",
+        "# Café\r\n\r\nBe brief.\r\n\r\n  1. Never run git\r\n     push --force.\r\n".encode(encoding),
+    )
     assert WORDS not in told(alpha, shop)
     assert not stale(alpha)
 
@@ -113,8 +118,10 @@ def test_install_names_the_first_step_that_suits_the_machine(alpha):
 
     assert "/capture-feedback" in step()["text"]
     say(alpha, "No, never push.")
-    assert "$mine-feedback" in step("--host", "codex")["text"]
+    assert "$mine-corrections" in step("--host", "codex")["text"]
     alpha.memory("push")
     assert step()["skill"] == "migrate-feedback-memories"
     put(alpha.project("shop") / "CLAUDE.md", WORDS)
-    assert step()["text"].startswith("Found 1 instruction file, 1 session and 1 feedback memory. In a new session, type /audit-")
+    assert step()["text"].startswith(
+        "Found 1 instruction file, 1 session and 1 feedback memory. In a new session, type /audit-"
+    )

@@ -12,9 +12,9 @@ from feedback_tools.base.env import Env
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.hosts import delivery, projects
 from feedback_tools.hosts.host import Host
-from feedback_tools.intake.instructions import split
 from feedback_tools.records.rules import Rule, Source, digest_of_words
 from feedback_tools.rules import guidance
+from feedback_tools.rules.splitting import split
 
 
 class Stale(NamedTuple):
@@ -45,7 +45,11 @@ def stale_sources(env: Env) -> list[Stale]:
             said[folder] = _digests_in(set(_loaded_by_any(env, folder)))
         if source.digest in _digests_in(paths).union(*(said[folder] for folder in folders)):
             continue
-        if expected := paths if source.machine == Redactor(env.home)(env.machine) else list(filter(os.path.exists, paths)):
+        if (
+            expected := paths
+            if source.machine == Redactor(env.home)(env.machine)
+            else list(filter(os.path.exists, paths))
+        ):
             stale.append(Stale(rule, source, expected[0]))
     return stale
 

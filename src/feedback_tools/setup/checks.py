@@ -338,7 +338,7 @@ def _sources(env: Env) -> Iterator[Check]:
     for rule, source, path in sources.stale_sources(env):
         finding = f"the rule {rule.name} was made of {env.tilde(path)}:{source.line}, which is changed or gone"
         named = f"{rule.name} --store {rule.store}"
-        fix = f"audit again, or keep it: feedback-tools rules save {named} --detach; or: feedback-tools rules retire {named}"
+        fix = f"to keep it: feedback-tools rules save {named} --detach; else: feedback-tools rules retire {named}"
         yield warning("sources", f"{finding}. The rule still holds", fix)
 
 

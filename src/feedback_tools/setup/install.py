@@ -103,7 +103,7 @@ def _first_step(env: Env, host: Host) -> FirstStep:
     steps = (
         (files and sessions, "audit-guidance", "to see which of your instructions were broken"),
         (memories, "migrate-feedback-memories", "to make lessons of those memories"),
-        (sessions, "mine-feedback", "to find the corrections that you made in those sessions"),
+        (sessions, "mine-corrections", "to find the corrections that you made in those sessions"),
         (files, "audit-guidance", "to give your instructions guards"),
         (True, "capture-feedback", "when you next correct the agent"),
     )
