@@ -24,7 +24,7 @@ from feedback_tools.records import guard_entries, rules
 from feedback_tools.records.guard_entries import Mistake
 from feedback_tools.records.projects import Scope
 from feedback_tools.records.rules import Rule, Source, digest_of_words
-from feedback_tools.rules import checks, editing, effects, listing, stored
+from feedback_tools.rules import checks, editing, effects, listing, sources, stored
 from feedback_tools.rules.replay import Hits, replay_as_written
 from feedback_tools.runs import journal
 from feedback_tools.runs.changing import changing
@@ -164,7 +164,7 @@ def make_plan(env: Env, project: str | None, *, again: bool) -> Listing:
         judged=len(every) - len(items),
         decided=len(kept.decisions),
         items=tuple(Listed(each.id, each.path, each.source.line, each.text, each.since) for each in plan.items),
-        stale=(),
+        stale=tuple(each.rule.name for each in sources.stale_sources(env)),
         skipped=tuple(Skipped(str(path), why) for path, why in found.skipped.items()),
     )
 

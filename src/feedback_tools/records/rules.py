@@ -18,7 +18,7 @@ from feedback_tools.records.projects import Project, Scope
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 RULE_PATH = re.compile(rf"rules/(?:scoped/)?{NAME.pattern}(?:\.conflict-\w+)?\.md")
-LIST_MARK = re.compile(r"(?m)^[ \t]*(?:[-*+]|\d+[.)])\s")
+LIST_MARK = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Source:
 
 def digest_of_words(instruction: str) -> str:
     """The same however it is indented, wrapped or numbered."""
-    return files.digest(one_line(LIST_MARK.sub("", instruction)).encode())[:12]
+    return files.digest(one_line(" ".join(LIST_MARK.sub("", line) for line in instruction.split("\n"))).encode())[:12]
 
 
 @dataclass(frozen=True)
@@ -236,7 +236,7 @@ def _require_known_keys(keys: Iterable[str]) -> None:
     """A key that was passed over could be a scope, and the rule would then load everywhere."""
     for key in keys:
         if key not in _KEYS:
-            close = closest(key, _KEYS, cutoff=0.5)
+            close = closest(key, set(_KEYS) - {"source"}, cutoff=0.5)
             step = f"Did you mean `{close}`?" if close else "Remove it, or use `repos`, `paths` or `guards`."
             raise Mistake((key,), f"unknown key `{one_line(key, 40)}`", step)
 
