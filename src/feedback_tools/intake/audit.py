@@ -264,8 +264,8 @@ def _guarded(plan: Plan[Instruction, Passage]) -> list[Instruction]:
 def _faults(env: Env, plan: Plan[Instruction, Passage]) -> Iterator[str]:
     first_with: dict[str, str] = {}
     for item_id, decision in plan.decisions.items():
-        if decision.name and first_with.setdefault(decision.name, item_id) != item_id:
-            yield f"{item_id}: {first_with[decision.name]} has the name '{decision.name}' too"
+        if decision.rule and first_with.setdefault(decision.rule, item_id) != item_id:
+            yield f"{item_id}: {first_with[decision.rule]} has the name '{decision.rule}' too"
         for number, written in enumerate(decision.guards, 1):
             try:
                 guards = guard_entries.read([written])
@@ -283,7 +283,7 @@ def _faults(env: Env, plan: Plan[Instruction, Passage]) -> Iterator[str]:
 
 def _require_own_name(env: Env, item: Instruction) -> None:
     """A rule may have the name already only if it is this very one."""
-    name = (item.decision and item.decision.name) or ""
+    name = (item.decision and item.decision.rule) or ""
     checks.require_valid_name(env, name)
     for other in (rule for store in registry.present(env) for rule in stored.versions(store, name)):
         try:
@@ -298,7 +298,7 @@ def _rule_of(env: Env, item: Instruction) -> Rule:
     """With the instruction's date."""
     decision = item.decision or batch.Decision(Route.GUARD)
     return Rule(
-        decision.name or "",
+        decision.rule or "",
         decision.summary or rules.LIST_MARK.sub("", item.text).strip(),
         scope=item.scope.spelt(redactor(env).folder),
         since=item.since,

@@ -54,7 +54,7 @@ class Decision:
     lesson: str | None = None
     duplicate_of: str | None = None  # an item's id or an event's
     everywhere: bool = False
-    name: str | None = None  # of the rule that an instruction is to become
+    rule: str | None = None  # the name of the rule that an instruction is to become
     guards: tuple[Entry, ...] = ()
 
     def digested(self, always: int) -> dict[str, Any]:
@@ -364,7 +364,7 @@ def _decision_from(entry: Entry, redact: Redactor) -> Decision:
     fields = entry | {key: redact(entry[key]) for key in _PROSE if key in entry}
     if target := f"skill:{entry['skill']}" if "skill" in entry else entry.get("target"):
         fields["target"] = redact(events.checked_target(target))
-    return msgspec.convert(fields | {"duplicate_of": entry.get("duplicateOf")}, Decision)
+    return msgspec.convert(fields | {"duplicate_of": entry.get("duplicateOf"), "rule": entry.get("name")}, Decision)
 
 
 def _edits(decisions: Decisions, shown: Decisions) -> Decisions:
