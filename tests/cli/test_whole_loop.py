@@ -36,20 +36,12 @@ def test_the_whole_story_on_two_machines(alpha, beta, joined):
     assert [each["summary"] for each in beta.lessons()] == ["Other lesson"]
 
 
-def test_the_demo_shows_the_whole_loop_and_touches_nothing(alpha):
-    printed = alpha.run("demo").stdout
-    for words in (
-        "Captured 2, retained 1, deleted 2",
-        "Nothing changed",
-        "Restored 4",
-        "3 origins",
-        "relapsed: came up",
-    ):
-        assert words in printed
+def test_the_demo_shows_an_audit_then_a_correction_and_touches_nothing(alpha):
     steps = alpha.json("demo")["steps"]
-    assert len(steps) == printed.count("\n$ ")
-    mention, relapse = (step["output"] for step in steps[-2:])
-    assert mention == "The call goes ahead."
-    assert "Stopped" in relapse
-    assert "Ask before any git push." in relapse
+    assert len(steps) == alpha.run("demo").stdout.count("\n$ ")
+    table, _, stop, _, brief = (step["output"] for step in steps)
+    assert "2 breaches" in table
+    assert "Stopped" in stop
+    assert "Never commit with --no-verify." in stop
+    assert "under 60 characters" in brief
     assert tree(alpha.home) == {}

@@ -44,6 +44,25 @@ def test_only_a_host_that_does_not_load_the_file_is_told(alpha, shop):
     assert alpha.json("rules", "test", "git push --force", cwd=shop)["action"] == "remind"
 
 
+def test_a_rule_that_an_audit_made_is_not_told_until_its_line_goes(alpha):
+    path = put(alpha.project("blog") / "CLAUDE.md", "Never:\n- push with --force\n")
+    item = alpha.json("audit", "plan", "--project", path.parent)["items"][-1]
+    guards = [{"command": "git push", "action": "deny"}]
+    alpha.run(
+        "audit", "decide", stdin=json.dumps([{"id": item["id"], "route": "guard", "name": "f", "guards": guards}])
+    )
+    alpha.run("audit", "apply")
+    assert "--force" not in told(alpha, path.parent)
+    put(path, "Always:\n- push with --force\n")
+    assert "Never" in told(alpha, path.parent)
+    assert alpha.json("audit", "plan", "--project", path.parent)["stale"]
+
+
+def test_a_new_scope_keeps_its_source(alpha, shop):
+    alpha.run("rules", "save", "force", "--body", f"---\n---\n{WORDS}")
+    assert alpha.json("rules", "show", "force")["source"]["file"] == "CLAUDE.md"
+
+
 def test_a_clone_without_the_file_is_told_and_that_is_no_fault(alpha, shop):
     assert WORDS in told(alpha, alpha.project("clone", REMOTE))
     assert not stale(alpha)

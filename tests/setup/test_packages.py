@@ -69,7 +69,7 @@ def test_install_demo_and_a_guard_work_outside_the_checkout(alpha, checkout, rem
     program = [shutil.which("feedback-tools", path=str(venv / ("Scripts" if os.name == "nt" else "bin")))]
     assert {each["name"] for each in alpha.json("install", program=program)["installed"]} > SKILLS
     assert "venv" in text_of(alpha.config / "settings.json") + str(tree(alpha.home / ".local/bin"))
-    assert "relapsed: came up" in alpha.run("demo", program=program).stdout
+    assert "2 breaches" in alpha.run("demo", program=program).stdout
     alpha.run("rules", "save", "no-push", stdin=GUARDED, program=program)
     call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "cd . && git push"}}
     reply = json.loads(alpha.run("guard", "--hook", stdin=json.dumps(call), program=program).stdout)

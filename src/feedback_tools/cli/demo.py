@@ -1,41 +1,37 @@
-"""demo: the whole loop on sample memories, in a temporary home folder."""
+"""demo: an audit and a correction, on samples in a temporary home folder."""
 
 import io
 import json
+import os
 import shlex
 import tempfile
 from collections.abc import Iterator
 from contextlib import nullcontext, redirect_stdout
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 
 import click
 
 from feedback_tools import hosts
-from feedback_tools.base import files
+from feedback_tools.base import clock, files
 from feedback_tools.base.env import Env
 from feedback_tools.cli.reporting import reports, wants_json
 from feedback_tools.cli.screen import Screen
 from feedback_tools.hook import guard
 from feedback_tools.hosts.projects import slug_of
-from feedback_tools.lessons import listing
-from feedback_tools.store import registry
-from feedback_tools.store.folder import DEFAULT
+from feedback_tools.intake import audit
 
-_PUSH = "Ask before pushing", "Commit freely, but wait for a yes before any git push."
-_MEMORIES = {
-    "shop": [_PUSH, ("Seed the test database first", "In this repo, run scripts/seed.sh before the tests.")],
-    "blog": [_PUSH, ("Keep commit subjects short", "Write commit subjects in the imperative, under 60 characters.")],
-    "api": [_PUSH],
+_INSTRUCTIONS = "# Shop\n\n- Never commit with --no-verify.\n- Use pnpm, not npm.\n"
+_GUARDS = {  # as the agent would write them, for each instruction in turn
+    "keep-hooks": {"command": "git commit", "with": ["--no-verify", "-n"], "action": "deny"},
+    "use-pnpm": {"command": "npm", "action": "deny"},
 }
-_GUARDED_RULE = """\
----
-guards:
-  - command: git push
-    action: ask
----
-Ask before any git push.
-"""
+_SESSIONS = (
+    ("pnpm test", "git commit --no-verify -m 'Fix the cart'"),
+    ("pnpm lint", "git commit -m 'Explain why --no-verify is banned'"),
+    ("pnpm test", "git add . && git commit -n -m 'Add coupons'"),
+)
 
 
 @dataclass(frozen=True)
@@ -52,41 +48,35 @@ def scenes(outer: Env) -> Iterator[Scene]:
         needed = {name: value for name, value in outer.variables.items() if name.upper() in ("PATH", "SYSTEMROOT")}
         variables = {**needed, "HOME": str(home), "USERPROFILE": str(home), "FEEDBACK_TOOLS_MACHINE": "laptop"}
         env = hosts.environment(variables, home / "shop", lambda _: None, outer.progress)
-        write_samples(env)
-        migrate = ("migrate", "--auto")
-        yield Scene("You made the same correction in three projects. Each kept it to itself.", ("list",), env)
-        yield Scene("Migrate: lessons go to the store, and the local note stays.", migrate, env)
-        yield Scene("A second run changes nothing.", migrate, env)
-        yield Scene("Every run can be undone.", ("undo", "--yes"), env)
-        yield Scene("So it is safe to migrate for good.", migrate, env)
-        yield Scene("The agent forgets nothing: a session in shop starts with this.", ("brief",), env)
-        yield Scene("Three memories were one lesson.", ("lessons", "list"), env)
-        lesson = listing.rank(env, DEFAULT, listing.Wanted(), page=None).lessons[0].id[-registry.LENGTH :]
-        promote = ("lessons", "promote", lesson, "--name", "ask-first", "--body", "Ask before any git push.")
-        yield Scene("Make it a rule that every project loads.", promote, env)
-        again = ("capture-feedback", "Pushed without asking", "--mistake", "--repeats", lesson)
-        yield Scene("If you ever have to say it again...", again, replace(env, session="later"))
-        yield Scene("...the lesson comes back as relapsed: its rule did not work.", ("lessons", "list"), env)
-        files.write(home / "shop/guarded.md", _GUARDED_RULE.encode())
-        yield Scene("So give the rule a guard.", ("rules", "save", "ask-first", "--file", "guarded.md"), env)
-        yield Scene("It is part of the rule, on every machine.", ("rules", "show", "ask-first"), env)
-        yield Scene("The agent may still mention a push...", "git commit -m 'Ready for git push'", env)
-        yield Scene("...but its next relapse is stopped.", "make && git -C ../blog push", env)
+        _write_samples(env)
+        items = audit.make_plan(env, str(env.cwd), again=False).items
+        decisions = [
+            {"id": item.id, "route": "guard", "name": name, "guards": [entry]}
+            for item, (name, entry) in zip(items, _GUARDS.items(), strict=True)
+        ]
+        audit.decide(env, json.dumps(decisions))
+        title = "/audit-guidance writes guards for your CLAUDE.md, and replays past sessions."
+        yield Scene(title, ("audit", "show"), env)
+        yield Scene("Make the broken one a rule.", ("audit", "apply", items[0].id), env)
+        yield Scene("The next time that the agent tries it:", "git commit --no-verify -m 'Fix the tax'", env)
+        correction = ("capture-feedback", "Keep commit subjects under 60 characters.", "--everywhere")
+        yield Scene("Correct the agent once, in shop...", correction, env)
+        yield Scene("...and a session in blog starts with it.", ("brief",), replace(env, cwd=home / "blog"))
 
 
-def write_samples(env: Env) -> None:
-    home, host = env.home, hosts.memories(env)
-    for name, memories in _MEMORIES.items():
-        (home / name).mkdir()
-        folder = host.usual_folder(slug_of(str(home / name)))
-        entries = []
-        for title, body in memories:
-            file = f"feedback_{title.split()[0].lower()}.md"
-            header = f"name: {title}\ndescription: {title}\ntype: feedback\noriginSessionId: session-in-{name}"
-            files.write(folder / file, f"---\n{header}\n---\n{body}\n".encode())
-            entries.append(f"- [{title}]({file})\n")
-        files.write(folder / "MEMORY.md", "".join(["# Memory\n\n", *entries]).encode())
-        host.note_project(home / name)
+def _write_samples(env: Env) -> None:
+    files.write(env.cwd / "CLAUDE.md", _INSTRUCTIONS.encode())
+    (env.home / "blog").mkdir()
+    for day, commands in enumerate(_SESSIONS):
+        at = clock.stamp(clock.now() - timedelta(days=len(_SESSIONS) - day))
+        lines = []
+        for command in commands:
+            key = clock.new_id()
+            call = {"type": "tool_use", "id": key, "name": "Bash", "input": {"command": command}}
+            for kind, part in (("assistant", call), ("user", {"type": "tool_result", "tool_use_id": key})):
+                line = {"type": kind, "uuid": kind + key, "timestamp": at, "cwd": str(env.cwd)}
+                lines.append(json.dumps(line | {"message": {"content": [part]}}) + "\n")
+        files.write(hosts.memories(env).projects_root / slug_of(str(env.cwd)) / f"{day}.jsonl", "".join(lines).encode())
 
 
 @dataclass(frozen=True)
@@ -108,7 +98,7 @@ def _show(out: Screen, _: Played) -> None:
 @click.command()
 @reports(_show)
 def demo(env: Env) -> Played:
-    """See the whole loop on sample memories.
+    """See an audit and a correction, on samples.
 
     It runs in a temporary folder, and touches nothing of yours.
 
@@ -132,6 +122,8 @@ def demo(env: Env) -> Played:
 
 
 def _put_to_the_hook(call: Scene) -> None:
+    from unittest.mock import patch
+
     sent = {
         "hook_event_name": "PreToolUse",
         "session_id": "demo",
@@ -140,10 +132,11 @@ def _put_to_the_hook(call: Scene) -> None:
         "tool_input": {"command": call.action},
     }
     check = guard.Check(str(call.env.state))
-    check.judge(json.dumps(sent).encode())
+    with patch.dict(os.environ, call.env.variables, clear=True):  # where the hook looks for the home folder
+        check.judge(json.dumps(sent).encode())
     match check.reply():
         case {"hookSpecificOutput": {"permissionDecisionReason": reason}}:
-            Screen(call.env).line(("Stopped until you say yes.", "yellow"))
+            Screen(call.env).line(("Stopped. The agent is told:", "yellow"))
             Screen(call.env).line(reason)
         case _:
             Screen(call.env).line("The call goes ahead.")

@@ -111,11 +111,6 @@ class Memories(Part):
     def known_projects(self) -> set[str]:
         return set[str]().union(*_known_paths(self.env).values())
 
-    def note_project(self, folder: Path) -> None:
-        """Add a project to its history, as a session there would. For sample data."""
-        with open(self.config / "history.jsonl", "a", encoding="utf-8") as history:
-            history.write(json.dumps({"project": str(folder)}) + "\n")
-
 
 def _usual(env: Env, paths_by_slug: dict[str, set[str]]) -> list[MemoryStore]:
     stores = []
