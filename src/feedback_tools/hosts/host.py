@@ -229,4 +229,4 @@ class Host:
     hooks: Hooks
     transcripts: Transcripts
     memories: "Memories | None" = None
-    skill_call: str = "ask for the skill {}"  # what the user does to call one
+    skill_call: str = "ask the agent to use {}"  # what the user does to call one
