@@ -13,6 +13,7 @@ recommended:
   collections:
     - capture
   skills:
+    - audit-guidance
     - capture-feedback
     - migrate-feedback-memories
     - mine-corrections

@@ -11,7 +11,7 @@ import frontmatter
 
 from benchmarks.quality import rows
 from benchmarks.scratch import CLI, variables
-from trials import capture, guards, migration, mining, once, refinement  # noqa: F401 (each registers its scenarios)
+from trials import audit, capture, guards, migration, mining, once, refinement  # noqa: F401 (each registers its scenarios)
 from trials.scenarios import SCENARIOS
 
 BRIEF = """\

@@ -23,6 +23,7 @@ LEFT_TO_THE_USER = {
     "rules save",
     "rules retire",
     "lessons move",
+    "audit apply",
     "undo",
 }
 
