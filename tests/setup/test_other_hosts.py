@@ -137,7 +137,8 @@ def test_plain_install_mentions_a_host_that_it_finds(alpha):
 def test_a_rule_that_three_hosts_load_is_found_once(alpha):
     install(alpha, "claude", "codex", "gemini")
     promote(alpha, alpha.capture())
-    assert alpha.run("find-guidance", RULE).stdout.count(RULE) == 1
+    found = alpha.json("find-guidance", RULE)
+    assert (sum(RULE in match["text"] for match in found["matches"]), len(found["rules"])) == (1, 1)
 
 
 @posix_only
