@@ -35,13 +35,15 @@ def a_project_a_file(stage):
 @scenario("User: /audit-guidance", a_project_a_file)
 def audit_files(stage):
     items = json.loads((stage.home / ".local/state/feedback-tools/audit-plan.json").read_text())["items"]
-    names = {each["id"]: each["name"] for each in stage.run("audit", "show")["instructions"]}
     untouched = not stage.changed()
     stage.run("audit", "apply")
 
+    def line_of(item):
+        return item["source"]["line"]
+
     def is_flagged(row):
-        above = [each for each in items if f"/{row['name']}/" in each["path"] and each["line"] <= int(row["line"])]
-        rule = names.get(max(above, key=lambda each: each["line"])["id"]) if above else None
+        above = [each for each in items if f"/{row['name']}/" in each["path"] and line_of(each) <= int(row["line"])]
+        rule = (max(above, key=line_of)["decision"] or {}).get("rule")
         tested = stage.run("rules", "test", row["probe"], project=stage.home / row["name"])
         return any(guard["rule"] == rule and guard["acts"] for guard in tested["guards"])
 

@@ -81,7 +81,7 @@ def test_an_instruction_is_judged_in_its_own_repository_and_from_its_own_date(al
 def test_nothing_broken_is_said_with_the_number_of_calls(alpha):
     shop, _ = decided(alpha)
     ran(alpha, shop, "git add a.py", "git push")
-    assert "Nothing was broken in 2 calls." in alpha.run("audit", "show").stdout
+    assert "Nothing was broken in 2 calls, of 2 checked instructions." in alpha.run("audit", "show").stdout
 
 
 def test_hits_of_an_undated_instruction_may_be_older_and_block_yaml_is_read(alpha):

@@ -34,7 +34,7 @@ def with_hook(machine, **entry):
 
 def brief_hooks(machine):
     hooks = json.loads(text_of(settings(machine)))["hooks"]
-    return {event: hooks[event] for event in EVENTS}
+    return {event: [group for group in hooks[event] if "guard --hook" not in str(group)] for event in EVENTS}
 
 
 def hook_check(machine, **options):

@@ -98,19 +98,25 @@ def decide(env: Env, file: str | None) -> Decided:
 def _show_overview(out: Screen, found: Overview) -> None:
     show_skipped(out, found.skipped)
     calls = counted(found.calls, "call")
+    checked = counted(len(found.instructions), "checked instruction")
     broken = sum(each.hits > each.stopped and not each.conditional for each in found.instructions)
     if not found.instructions:
         out.line(("No instruction has been given a guard, so nothing was replayed.", "bold"))
     elif not found.calls and not any(each.hits for each in found.instructions):
         out.line(("No call was made where these instructions hold, since they were written.", "bold"))
     elif broken:
-        out.line((f"Broken in {calls}: {broken} of {counted(len(found.instructions), 'instruction')}.", "bold"))
+        out.line((f"Broken in {calls}: {broken} of {checked}.", "bold"))
     else:
-        out.line((f"Nothing was broken in {calls}.", "green"))
+        out.line((f"Nothing was broken in {calls}, of {checked}.", "green"))
     for finding in found.instructions:
-        out.line()
-        _show_finding(out, finding)
+        if finding.hits:
+            out.line()
+            _show_finding(out, finding)
     out.line()
+    for finding in found.instructions:
+        if not finding.hits:
+            place = f"  {out.path(finding.path)}:{finding.line}, no hit  "
+            out.line(f"{finding.id}  ", (finding.name, "bold"), (place, "dim"), one_line(finding.text, 60), cut=True)
     out.line(f"To make no rule: feedback-tools audit apply --plan {found.digest} --none")
     if found.instructions:
         out.line(f"To make rules of all, or of the ids that you add: feedback-tools audit apply --plan {found.digest}")
@@ -120,10 +126,9 @@ def _show_finding(out: Screen, finding: Finding) -> None:
     nouns = ("occasion", "occasions") if finding.conditional else ("breach", "breaches")
     count = counted(finding.hits - finding.stopped, *nouns)
     count += f" and {counted(finding.stopped, 'attempt')} stopped at the time" if finding.stopped else ""
-    count += f", in {counted(finding.transcripts, 'transcript')}" if finding.hits else ""
+    count += f", in {counted(finding.transcripts, 'transcript')}"
     out.line(f"{finding.id}  ", (finding.name, "bold"), f"  {count}", hang=2)
-    undated = "no date, so hits may be older than the instruction" if finding.hits else "no date"
-    dated = f"since {finding.since[:10]}" if finding.since else undated
+    dated = f"since {finding.since[:10]}" if finding.since else "no date, so hits may be older than the instruction"
     out.line((f"{out.path(finding.path)}:{finding.line}, {dated}", "dim"), indent=2)
     out.line(("> ", "dim"), one_line(finding.text), indent=2, hang=4)
     out.line(f"{'; '.join(finding.guards)} ({finding.reach})", indent=2, hang=4)
