@@ -34,7 +34,7 @@ def mining(stage):
     covered = sum(turns.count("lesson") for turns in lessons)
     kinds = Counter(map(best_of, lessons))
     return {
-        f"its lessons cover at least 20 of the turns labelled as lessons ({covered})": covered >= 20,
+        f"its lessons cover at least 28 of the turns labelled as lessons ({covered})": covered >= 28,
         f"more of them are labelled as lessons than as one-offs or nothing ({dict(kinds)})": (
             kinds["lesson"] > kinds["oneoff"] + kinds["none"]
         ),

@@ -1,5 +1,7 @@
 """mine: the steps that the skill takes one by one."""
 
+from collections import defaultdict
+
 import click
 
 from feedback_tools.base.env import Env
@@ -10,7 +12,7 @@ from feedback_tools.cli.reporting import file_option, reports, show_filled, show
 from feedback_tools.cli.screen import Screen
 from feedback_tools.intake import mining
 from feedback_tools.intake.batch import Decided, Page
-from feedback_tools.intake.mining import Applied, Listing, Overview, ToRecord, Turn, TurnInContext
+from feedback_tools.intake.mining import Applied, Listing, Overview, ShortTurn, ToRecord, Turn, TurnInContext
 
 
 @click.group(cls=options.InOrder, subcommand_metavar="STEP")
@@ -30,10 +32,11 @@ def _show_listing(out: Screen, listed: Listing) -> None:
         out.line(f"No turns to judge in {transcripts}.")
         return
     turns = counted(len(listed.items), "turn")
-    out.line((f"{turns} to judge", "bold"), f" from {transcripts}, on {counted(listed.pages, 'page')}.")
+    pages = f"{counted(listed.pages, 'page')} or {counted(listed.short_pages, 'short page')}"
+    out.line((f"{turns} to judge", "bold"), f" from {transcripts}, on {pages}.")
     if listed.decided:
         out.line(f"Kept {counted(listed.decided, 'decision')} from the last plan.")
-    out.line("The likeliest lessons come first: feedback-tools mine review --page 1")
+    out.line("The likeliest lessons come first: feedback-tools mine review --short --page 1")
 
 
 @mine.command()
@@ -49,14 +52,19 @@ def plan(env: Env, since: str | None, project: str | None, store: str) -> Listin
     return mining.make_plan(env, store, since, project)
 
 
-def _show_page(out: Screen, page: Page[Turn]) -> None:
+def _show_page(out: Screen, page: Page[Turn] | Page[ShortTurn]) -> None:
     if not page.items:
         out.line("No turns to judge.")
         return
     show_page_heading(out, page)
     for item in page.items:
-        out.line()
-        _show_turn(out, item)
+        if isinstance(item, ShortTurn):
+            out.quote(item.text, f"{item.id} {item.project}")
+            if item.before:
+                out.quote(item.before, "  agent had said")
+        else:
+            out.line()
+            _show_turn(out, item)
 
 
 def _show_turn(out: Screen, item: Turn) -> None:
@@ -73,8 +81,9 @@ def _show_turn(out: Screen, item: Turn) -> None:
 @mine.command()
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--page", type=click.IntRange(1), metavar="N", help="Which page; the first, if not given.")
+@click.option("--short", is_flag=True, help="Pages of many more turns, with less around each.")
 @reports(_show_page)
-def review(env: Env, ids: tuple[str, ...], page: int | None) -> Page[Turn]:
+def review(env: Env, ids: tuple[str, ...], page: int | None, short: bool) -> Page[Turn] | Page[ShortTurn]:
     """Read a page of turns, or some with more around them.
 
     Once a page has been shown, `apply` skips those of its turns that got no decision.
@@ -83,12 +92,22 @@ def review(env: Env, ids: tuple[str, ...], page: int | None) -> Page[Turn]:
     """
     if ids and page:
         raise click.UsageError("give --page or ids, not both.")
+    if ids and short:
+        raise click.UsageError("give --short or ids, not both.")
+    if short:
+        return mining.review_short_page(env, page or 1)
     return mining.review_in_context(env, ids) if ids else mining.review_page(env, page or 1)
 
 
 def _show_for_approval(out: Screen, plan: Overview) -> None:
+    groups: dict[str, list[ToRecord]] = defaultdict(list)
     for lesson in plan.lessons:
-        _show_lesson(out, lesson, plan.store)
+        projects = sorted({out.path(turn.project) for turn in lesson.turns if turn.project})
+        groups["Everywhere" if lesson.everywhere else f"In {', '.join(projects) or 'no project'}"].append(lesson)
+    for heading in sorted(groups, key=lambda heading: (heading == "Everywhere", heading)):
+        out.line((heading, "bold"), hang=2)
+        for lesson in groups[heading]:
+            _show_lesson(out, lesson, plan.store)
     show_habits(out, plan.habits)
     tally = f"{counted(plan.captured, 'new lesson')}, {plan.seen_again} seen again, {plan.skipped} to skip"
     out.line((f"{tally}, {plan.left} left for another run.", "bold"))
@@ -102,7 +121,7 @@ def _show_for_approval(out: Screen, plan: Overview) -> None:
 
 def _show_lesson(out: Screen, lesson: ToRecord, addressed: str) -> None:
     label = (f"Again {out.id(lesson.duplicate_of)}  ", "cyan") if lesson.duplicate_of else ("New  ", "green")
-    notes = [lesson.impact, "mistake" if lesson.mistake else None, "everywhere" if lesson.everywhere else None]
+    notes = [lesson.impact, "mistake" if lesson.mistake else None]
     notes.append(f"to store {lesson.store}" if lesson.store != addressed else None)
     noted = "".join(f"  {note}" for note in (*notes, *lesson.targets) if note)
     out.line(label, (lesson.summary, "bold"), (noted, "yellow"), hang=2)

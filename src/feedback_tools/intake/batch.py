@@ -99,6 +99,7 @@ class Plan(Generic[ItemT, PartT]):
     items: tuple[ItemT, ...]
     pages: tuple[tuple[PartT, ...], ...] = ()
     reviewed: tuple[int, ...] = ()  # the numbers of the pages that count as judged, from 1
+    skimmed: tuple[str, ...] = ()  # the ids of the items that count as judged since a short page showed them
     set_aside: Decisions = field(default_factory=dict)  # earlier decisions, which wait for a plan in which they hold
     applied: bool = False
     # What was met on the way to the items:
@@ -132,7 +133,7 @@ class Decided:
 
 def _decisions_as_json(plan: Plan[Any, Any]) -> str:
     decisions = {item_id: decision.digested(always=9) for item_id, decision in plan.decisions.items()}
-    return json.dumps([plan.id, plan.reviewed, decisions])
+    return json.dumps([plan.id, plan.reviewed, decisions, *plan.skimmed])
 
 
 @dataclass(frozen=True)

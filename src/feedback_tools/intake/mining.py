@@ -38,6 +38,8 @@ from feedback_tools.runs.journal import NewRecord
 
 _TEXT_CHARS = 4_000  # of a person's words
 _TEXT_ON_A_PAGE = 600  # longer turns hold almost no lessons
+_TEXT_ON_A_SHORT_PAGE = 240
+_FEWEST_ON_A_SHORT_PAGE = 110
 _QUOTED_CHARS = 160
 _BEFORE_CHARS = 200  # of the agent's words
 _TELLING_CHARS = 40  # a shorter reply, such as "Done.", does not tell what a turn is about
@@ -268,6 +270,7 @@ class Listing:
     store: str
     transcripts: int
     pages: int
+    short_pages: int
     decided: int
     items: list[ListedTurn]
     skipped: tuple[Skipped, ...]
@@ -299,7 +302,8 @@ def make_plan(env: Env, store: str, since: str | None, project: str | None) -> L
         MINING.save(env, plan)
     listed = [_listed(item, stores) for item in plan.items]
     stores.repositories.remember()
-    return Listing(plan.store, len(transcripts), len(plan.pages), len(plan.decisions), listed, skipped)
+    short_pages = len(_short_pages(plan))
+    return Listing(plan.store, len(transcripts), len(plan.pages), short_pages, len(plan.decisions), listed, skipped)
 
 
 def _each_once(transcripts: list[_Transcript]) -> list[_ScoredTurn]:
@@ -363,6 +367,55 @@ def review_page(env: Env, number: int) -> Page[Turn]:
     return Page(number, len(plan.pages), [_shown(item, _paged(item.text)) for item in items])
 
 
+@dataclass(frozen=True)
+class ShortTurn:
+    id: str
+    project: str  # its folder's name
+    before: str  # empty unless the turn leans on it
+    text: str
+
+
+def review_short_page(env: Env, number: int) -> Page[ShortTurn]:
+    """From now on its turns count as judged."""
+    with state.locked(env):
+        plan = MINING.load(env)
+        pages = _short_pages(plan)
+        turns = batch.parts_on_page(pages, number)
+        MINING.save(env, replace(plan, skimmed=tuple(sorted({*plan.skimmed, *(turn.id for turn in turns)}))))
+    return Page(number, len(pages), turns)
+
+
+def _short_pages(plan: MiningPlan) -> tuple[tuple[ShortTurn, ...], ...]:
+    """Where too few turns would fit on a page, its longest are cut further."""
+    pages, start = [], 0
+    while start < len(plan.items):
+        for limit in range(_TEXT_ON_A_SHORT_PAGE, 0, -10):
+            page = tuple(_filling_a_page(plan.items[start:], limit))
+            if len(page) >= min(_FEWEST_ON_A_SHORT_PAGE, len(plan.items) - start):
+                break
+        pages.append(page)
+        start += len(page)
+    return tuple(pages)
+
+
+def _filling_a_page(items: Iterable[TurnItem], limit: int) -> Iterator[ShortTurn]:
+    from feedback_tools.intake.cues import leans_on_context  # slow to load
+
+    room = batch.PAGE_ROOM
+    for item in items:
+        text, aside = one_line(item.text), limit // 3
+        turn = ShortTurn(
+            id=item.id,
+            project=one_line(Path(item.turns[0].project or "").name, min(aside, 12)),
+            before=one_line(item.before[::-1], aside)[::-1] if leans_on_context(text) else "",  # its end
+            text=_ends_of(text, limit if len(text) <= _TEXT_ON_A_PAGE else max(aside, 10)),
+        )
+        room -= len(printable_json(vars(turn)) + ", ")
+        if room < 0:
+            return
+        yield turn
+
+
 def review_in_context(env: Env, ids: Sequence[str]) -> Page[Turn]:
     plan = MINING.load(env)
     return Page(None, len(plan.pages), [_in_context(env, item) for item in MINING.items_named(plan, ids, "turn")])
@@ -418,7 +471,7 @@ class _Findings:
         self.unplaced: dict[str, str] = {}  # by item: why its capture cannot be recorded
         self.skipped: list[TurnItem] = []
         self.left = 0  # the items that will come up again
-        reviewed = {item_id for number in plan.reviewed for item_id in plan.pages[number - 1]}
+        reviewed = {item_id for number in plan.reviewed for item_id in plan.pages[number - 1]} | set(plan.skimmed)
         items = _not_yet_judged(env, plan)
         for item in sorted(items, key=lambda item: bool(item.decision and item.decision.duplicate_of)):
             if plan.applied or not (item.decision or item.id in reviewed):  # even if its run was undone since
