@@ -21,7 +21,7 @@ from feedback_tools.setup.upgrade import upgraded
 
 # A command's module is imported only when it is used, since imports take longer than most commands' work.
 _SECTIONS = {
-    "Start here": {"demo": "demo", "install": "install", "doctor": "doctor", "audit": "audit"},
+    "Start here": {"status": "status", "demo": "demo", "install": "install", "doctor": "doctor", "audit": "audit"},
     "Every day": {
         "capture-feedback": "capture",
         "lessons": "lessons",

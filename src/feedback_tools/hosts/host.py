@@ -191,6 +191,10 @@ class Transcripts(Part):
         """Subagents' too."""
         return []
 
+    def days_kept(self) -> float | None:
+        """How long after its last change the host deletes a session, if it does."""
+        return None
+
     def session_of(self, path: Path) -> object:
         """What a session's file has in common with its subagents', where their paths tell."""
         return path

@@ -216,6 +216,12 @@ class Catalog:
                 found.append(heading._replace(line=line, from_here=is_own, migrated=all_migrated(sightings)))
         return found
 
+    def places_of_local(self) -> list[list[Origin]]:
+        """For each feedback lesson that is not addressed and holds only where it came up, those places."""
+        query = "SELECT sightings, inherited FROM lessons WHERE feedback AND NOT everywhere AND status != ?"
+        places = lru_cache(None)(lambda sightings: [Origin(*place) for place, _ in json.loads(sightings)])
+        return [places(seen) for seen, inherited in self._rows(query, Status.ADDRESSED) if not json.loads(inherited)]
+
     def heading(self, event_id: str) -> Heading | None:
         """Of the living lesson that this event is part of."""
         rows = self._rows(f"SELECT {_HEADING} FROM lessons WHERE id IN ({cache.LESSONS_WITH})", By.EVENT, event_id)

@@ -96,6 +96,10 @@ class ClaudeTranscripts(Transcripts):
         root = self.config / "projects"
         return sorted([*root.glob("*/*.jsonl"), *root.glob("*/*/subagents/**/agent-*.jsonl")])
 
+    def days_kept(self) -> float:
+        days = settings.peek(self.env, settings.user_file(self.env), "cleanupPeriodDays")
+        return days if isinstance(days, int | float) else 30
+
     def session_of(self, path: Path) -> object:
         project, session, *_ = path.relative_to(self.config / "projects").parts
         return project, session.removesuffix(".jsonl")

@@ -67,6 +67,20 @@ class Memories(Part):
         slugs = [slug_of(str(folder)) for folder in (*folders, *named) if folder]
         return list(dict.fromkeys(filter(None, [*slugs, self._chosen_slug()])))
 
+    def folder_loaded_in(self, folder: Path) -> Path:
+        """The memory store whose index a session in this folder starts with."""
+        named = (settings.memory_folder(self.env, path) for path in self._settings_in(folder))
+        usual = self.usual_folder(self._chosen_slug() or slug_of(str(checkouts.root_of(files.real(folder)))))
+        return next(filter(None, named), usual)
+
+    def is_on_in(self, folder: Path) -> bool:
+        choices = (settings.peek(self.env, path, "autoMemoryEnabled") for path in self._settings_in(folder))
+        is_on = next((choice for choice in choices if isinstance(choice, bool)), True)
+        return is_on and self.env.variables.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") not in ("1", "true")
+
+    def _settings_in(self, folder: Path) -> list[Path]:
+        return [*settings.project_files(self.env, checkouts.top_of(folder) or folder), settings.user_file(self.env)]
+
     def gives_slug(self, slug: str) -> bool:
         """Whether a session started as we were could get this slug, in some folder."""
         return is_of_a_path(slug) or slug == self._chosen_slug()
