@@ -3,15 +3,26 @@
 import json
 import re
 
+import pytest
 from machine import put
 
 
-def test_help_leads_with_what_people_use(alpha):
+def test_help_leads_with_status_and_names_what_answers_a_newcomer(alpha):
     shown = alpha.run("--help").stdout
-    commands = re.findall(r"^  (\w[a-z-]+)  ", shown, re.MULTILINE)
-    assert commands[:3] == ["demo", "install", "doctor"]
-    assert commands.index("rules") < commands.index("capture-event")
+    commands = re.findall(r"^  ([a-z].*?)  ", shown, re.MULTILINE)
+    assert commands[0] == "status"
+    assert {"rules log", "rules test COMMAND", "lessons list", "lessons edit ID", "uninstall --restore"} < set(commands)
+    assert shown.index("  rules  ") < shown.index("capture-event")
     assert "..." not in shown.partition("\n")[2]
+    assert len(shown.splitlines()) <= 48
+
+
+def test_everyday_output_and_help_keep_to_everyday_words(alpha):
+    lines = ["history", "capture-feedback Knock", "rules save tabs --body Tabs.", "rules list", "rules show tabs"]
+    lines += ["lessons list", "store add work", "store list", "store sync", "rules retire tabs", "history", "undo -y"]
+    for line in lines:
+        shown = alpha.run(*line.split()).stdout + alpha.run(*line.split(), "--help").stdout
+        assert re.findall(r"\b(?:events?|marks?|records?|origins?|brief\w*|runs?)\b", shown) == [], line
 
 
 def test_a_lesson_is_ready_or_thin_and_a_deferral_says_when_it_ends(alpha):
@@ -22,16 +33,33 @@ def test_a_lesson_is_ready_or_thin_and_a_deferral_says_when_it_ends(alpha):
     assert "ends when it comes up again" in alpha.run("lessons", "defer", lesson).stdout
 
 
-def test_the_budget_says_what_it_counts(alpha):
-    shop = alpha.project("shop")
-    saved = alpha.run("rules", "save", "tabs", "--body", '---\nrepos: ["~/shop"]\n---\nUse tabs.').stdout
-    assert "Every session loads 0 characters" in saved
-    assert "no scoped rule" in saved
-    assert "A session there loads 10 characters" in alpha.run("rules", "list", "--project", shop).stdout
+@pytest.mark.parametrize(("size", "is_shown"), [(10, False), (7_000, False), (9_000, True), (11_000, True)])
+def test_the_size_of_rules_is_shown_only_near_or_past_the_budget(alpha, size, is_shown):
+    for part in "abcdefghij":
+        saved = alpha.run("rules", "save", f"rule-{part}", "--body", part * (size // 10)).stdout
+    for shown in (saved, alpha.run("rules", "list").stdout):
+        assert ("of a budget of 10,000. For all that a session loads: feedback-tools status" in shown) == is_shown
 
 
-def test_a_subcommand_typed_alone_is_pointed_to(alpha):
-    assert "Did you mean 'store sync'?" in alpha.run("sync", status=2).stderr
+@pytest.mark.parametrize(
+    ("guess", "meant"),
+    [
+        ("sync", "'store sync'"),
+        ("log", "'rules log'"),
+        ("pause", "'rules pause'"),
+        ("why", "'rules test'"),
+        ("cost", "'status'"),
+        ("help", "'--help'"),
+        ("edit", "'lessons edit' or 'rules save'"),
+        ("leave", "'uninstall --restore'"),
+        ("rules edit", "'rules save'"),
+        ("rules lst", "'rules list'"),
+        ("lessons delete", "'lessons retract'"),
+        ("store status", "'store list'"),
+    ],
+)
+def test_a_likely_guess_is_answered_with_the_right_command(alpha, guess, meant):
+    assert f"Did you mean {meant}?" in alpha.run(*guess.split(), status=2).stderr
 
 
 def test_an_empty_lesson_is_refused_without_naming_flags_of_another_command(alpha):

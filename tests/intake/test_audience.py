@@ -14,8 +14,8 @@ def test_a_capture_says_where_it_will_be_briefed(alpha):
     shop = alpha.project("shop", "https://git.example/acme/shop.git")
     assert "in acme/shop once a start-up hook is on" in alpha.run("capture-feedback", "Use tabs", cwd=shop).stdout
     alpha.run("install")
-    assert "It will be briefed in acme/shop.\n" in alpha.run("capture-feedback", LESSON, cwd=shop).stdout
-    assert "briefed in every project.\n" in alpha.run("capture-feedback", "Be brief", "--everywhere").stdout
+    assert "It will be told in acme/shop.\n" in alpha.run("capture-feedback", LESSON, cwd=shop).stdout
+    assert "told in every project.\n" in alpha.run("capture-feedback", "Be brief", "--everywhere").stdout
     assert "will not be briefed" in alpha.run(*EVENT, "--summary", "CI is slow", "--body", "Ten minutes.").stdout
 
 

@@ -123,11 +123,11 @@ def test_an_old_rule_keeps_a_source_key_of_its_owners():
     assert parse("old", "---\nformat: 1\nsource: a review\n---\nBe brief.").source is None
 
 
-def test_apply_says_scope_and_size_and_list_says_exclusions(alpha):
+def test_apply_says_scope_and_list_says_exclusions(alpha):
     document = '---\nrepos: ["a.com/b/*"]\nguards:\n  - {edit: ["src/**", "!src/x.ts"], action: ask}\n---\nLeave it.'
     said = alpha.run("rules", "apply", stdin=json.dumps([{"name": "leave", "document": document}])).stdout
     assert "leave applies in a.com/b/*" in said
-    assert "of a budget of 10,000" in said
+    assert "budget" not in said
     assert "edit src/** except src/x.ts" in alpha.run("rules", "list").stdout
 
 

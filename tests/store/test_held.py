@@ -96,7 +96,7 @@ def test_a_new_machine_sends_an_owner_that_the_remote_holds_and_says_so_once(alp
     alpha.run("store", "sync")
     join(beta, remote)
     beta.capture(PRIVATE, cwd=beta.project("shop", "https://github.com/acme/shop"))
-    assert "already holds records of github.com/acme" in beta.run("store", "sync").stdout
+    assert "already holds lessons of github.com/acme" in beta.run("store", "sync").stdout
     assert PRIVATE in bytes_on(remote)
     assert "already holds" not in beta.run("store", "sync").stdout
 
@@ -216,7 +216,7 @@ def test_on_a_terminal_a_sync_asks_about_each_held_owner(alpha, job, remote, ans
     join(alpha, remote)
     alpha.capture(PRIVATE, cwd=job)
     shown = on_terminal([*CLI, "store", "sync"], alpha.variables, alpha.home, f"{answer}\n")
-    assert "Send 1 record of github.com/acme" in shown
+    assert "Send 1 change of github.com/acme" in shown
     assert (PRIVATE in bytes_on(remote)) == sent
     assert ("Send 1" in on_terminal([*CLI, "store", "sync"], alpha.variables, alpha.home, "\n")) == asked_again
 

@@ -1,6 +1,7 @@
 """capture-event and capture-feedback."""
 
 import sys
+from functools import partial
 from typing import Any
 
 import click
@@ -19,26 +20,27 @@ from feedback_tools.records.events import Draft
 
 _impact = click.option("--impact", type=options.IMPACT, metavar="LEVEL", help=f"If you can tell: {options.LEVELS}.")
 _target = click.option("--target", metavar="TYPE:NAME", help=f"Guidance to refine: {', '.join(events.TARGET_TYPES)}.")
-_repeats = click.option("--repeats", metavar="ID", help="The earlier event whose lesson this is, again.")
+_repeats = click.option("--repeats", metavar="ID", help="The earlier lesson that this one repeats.")
 _replaces = click.option("--replaces", metavar="ID", help="The lesson, or rule by name, that no longer holds.")
-_everywhere = click.option("--everywhere", is_flag=True, help="Brief it in every project, not only in this one.")
+_everywhere = click.option("--everywhere", is_flag=True, help="Tell it in every project, not only in this one.")
 
-_NOT_BRIEFED = {
-    Obstacle.NOT_FEEDBACK: "It will not be briefed: only events tagged feedback are.",
-    Obstacle.PROJECT_STORE: "It will not be briefed: only this project's .agents/kb.yaml names the store.",
-    Obstacle.OTHER_REPOS: "It will not be briefed: the store is for other repositories than this one.",
+_NOT_TOLD = {
+    Obstacle.NOT_FEEDBACK: "It will not be {told}: only events tagged feedback are.",
+    Obstacle.PROJECT_STORE: "It will not be {told}: only this project's .agents/kb.yaml names the store.",
+    Obstacle.OTHER_REPOS: "It will not be {told}: the store is for other repositories than this one.",
     Obstacle.ADDRESSED: "The lesson is addressed, and this does not reword the rule or change that addressed it.",
-    Obstacle.NO_HOOK: "It will be briefed {where} once a start-up hook is on: {install}",
-    Obstacle.UNTRUSTED_HOOK: "It will be briefed {where} once you trust our hooks. To see how: feedback-tools doctor",
+    Obstacle.NO_HOOK: "It will be {told} {where} once a start-up hook is on: {install}",
+    Obstacle.UNTRUSTED_HOOK: "It will be {told} {where} once you trust our hooks. To see how: feedback-tools doctor",
 }
 
 
-def _show(out: Screen, captured: Captured) -> None:
+def _show(out: Screen, captured: Captured, *, as_event: bool = False) -> None:
     verb = "Already captured " if captured.retried else "Captured "
     out.line((verb, "green"), f"{out.id(captured.id)} in {captured.store}")
-    out.line((out.path(captured.path), "dim"))
-    _show_audience(out, captured.briefed)
-    _show_other_reach(out, captured)
+    if as_event:
+        out.line((out.path(captured.path), "dim"))
+    _show_audience(out, captured.briefed, "briefed" if as_event else "told")
+    _show_other_reach(out, captured, "brief" if as_event else "tell")
     if captured.relapsed:
         out.line(("This is a relapse: it came up again after it was addressed.", "red"))
     show_redacted(out, captured.redacted)
@@ -58,23 +60,24 @@ def _show_replaced(out: Screen, replaced: Replaced) -> None:
         out.line(f"To reword it: feedback-tools rules save {name}", indent=2)
 
 
-def _show_audience(out: Screen, briefed: Audience) -> None:
+def _show_audience(out: Screen, briefed: Audience, told: str) -> None:
     projects = ", ".join(map(out.path, briefed.projects)) or "no known project"
     where = "in every project" if briefed.everywhere else f"in {projects}"
     if briefed.confined:
         where = f"only in its store's repositories ({projects})"
     if briefed.obstacle:
-        out.line((_NOT_BRIEFED[briefed.obstacle].format(where=where, install=briefed.install_command), "yellow"))
+        why = _NOT_TOLD[briefed.obstacle].format(told=told, where=where, install=briefed.install_command)
+        out.line((why, "yellow"))
     else:
-        out.line(f"It will be briefed {where}.")
+        out.line(f"It will be {told} {where}.")
 
 
-def _show_other_reach(out: Screen, captured: Captured) -> None:
+def _show_other_reach(out: Screen, captured: Captured, tell: str) -> None:
     briefed = captured.briefed
     if briefed.confined or briefed.obstacle not in (None, Obstacle.NO_HOOK, Obstacle.UNTRUSTED_HOOK):
         return
     where, flag = ("only in its own project", "--here") if briefed.everywhere else ("in every project", "--everywhere")
-    out.line(f"To brief it {where}: feedback-tools lessons edit {out.id(captured.id)} {flag}", hang=2)
+    out.line(f"To {tell} it {where}: feedback-tools lessons edit {out.id(captured.id)} {flag}", hang=2)
 
 
 def _body(env: Env, file: str | None, given: str | None, amend: str | None) -> str:
@@ -104,7 +107,7 @@ def _distinct_tags(typed: tuple[str, ...]) -> tuple[str, ...]:
 @_replaces
 @_everywhere
 @click.option("--not-everywhere", is_flag=True, help="With --amend: brief it only where it came from.")
-@reports(_show)
+@reports(partial(_show, as_event=True))
 def capture_event(
     env: Env,
     store: str | None,

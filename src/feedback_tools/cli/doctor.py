@@ -16,6 +16,8 @@ _COLOURS = {Health.OK: "green", Health.WARN: "yellow", Health.FAIL: "red"}
 def _show(out: Screen, diagnosis: Diagnosis) -> None:
     out.line((f"Checking {', '.join(map(out.path, diagnosis.host_folders))}", "bold"))
     for check in diagnosis.checks:
+        if check.name == "runs" and check.status is Health.OK:  # our own bookkeeping is news only when it is wrong
+            continue
         out.line((f"{check.status:6}", _COLOURS[check.status]), (f"{check.name}: ", "bold"), check.message, hang=6)
         if check.fix:
             out.line((f"Fix: {check.fix}", "dim"), indent=6)
@@ -32,7 +34,7 @@ def _failure(diagnosis: Diagnosis) -> Problem | None:
 
 
 @click.command("doctor")
-@click.option("--fix", is_flag=True, help="Finish stopped runs, recompile guards, and mend indexes as an undoable run.")
+@click.option("--fix", is_flag=True, help="Finish stopped changes, and mend guards and memory indexes.")
 @reports(_show, _failure)
 def run_doctor(env: Env, fix: bool) -> Diagnosis:
     """Check the set-up and the memory stores.

@@ -27,9 +27,7 @@ _in_store = click.option("--store", metavar="NAME", help="Look only in this stor
 
 @click.group(cls=options.InOrder)
 def lessons() -> None:
-    """Rank lessons, and turn them into rules.
-
-    Any event's id names the lesson that it is part of.
+    """List, reword and withdraw lessons, or make them rules.
 
     Example: feedback-tools lessons list
     """
@@ -103,13 +101,13 @@ def _show_whole(out: Screen, shown: Shown) -> None:
         if not event.current:
             notes.append("withdrawn")
         out.line()
-        out.line((f"Event {out.id(event.id)}", "bold"), (f"  {', '.join(notes)}", "dim"))
+        out.line((f"Capture {out.id(event.id)}", "bold"), (f"  {', '.join(notes)}", "dim"))
         out.quote(event.body if event.body.startswith(event.summary) else f"{event.summary}\n{event.body}")
     out.line()
     for origin in shown.origins:
         when = f"{'about ' if origin.estimated else ''}{origin.at[:10]}"
         where = f" in {origin.remote}" if origin.remote else ""
-        out.line(f"Origin {when}{where}: {origin.sentence()}", hang=2)
+        out.line(f"Seen {when}{where}: {origin.sentence()}", hang=2)
     for near in shown.similar:
         out.line((f"Near {out.id(near.id)}: ", "cyan"), near.summary, hang=2)
 
@@ -119,7 +117,7 @@ def _show_whole(out: Screen, shown: Shown) -> None:
 @_in_store
 @reports(_show_whole)
 def show(env: Env, lesson_id: str, store: str | None) -> Shown:
-    """Show a lesson's events, origins and near matches.
+    """Show a lesson in full, where it came from, and those like it.
 
     Example: feedback-tools lessons show ID
     """
@@ -173,7 +171,7 @@ def edit(
 @_in_store
 @reports(_show_changed)
 def merge(env: Env, ids: tuple[str, ...], store: str | None) -> Changed:
-    """Record that several lessons are one.
+    """Make several lessons one.
 
     Example: feedback-tools lessons merge ID OTHER_ID
     """
@@ -217,7 +215,7 @@ def address(env: Env, ids: tuple[str, ...], by: str, store: str | None) -> Chang
 def _show_deferred(out: Screen, changed: Changed) -> None:
     _show_changed(out, changed)
     if changed.run:
-        out.line("A deferred lesson is still briefed. Its deferral ends when it comes up again.")
+        out.line("A deferred lesson is still told. Its deferral ends when it comes up again.")
 
 
 @lessons.command()
@@ -225,7 +223,7 @@ def _show_deferred(out: Screen, changed: Changed) -> None:
 @_in_store
 @reports(_show_deferred)
 def defer(env: Env, ids: tuple[str, ...], store: str | None) -> Changed:
-    """Put lessons off until they come up again. They are still briefed.
+    """Put lessons off until they come up again. They are still told.
 
     Example: feedback-tools lessons defer ID
     """

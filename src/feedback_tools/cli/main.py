@@ -16,9 +16,11 @@ from feedback_tools.base import files
 from feedback_tools.base.env import Env, working_folder
 from feedback_tools.base.errors import Problem
 from feedback_tools.cli import screen
+from feedback_tools.cli.options import InOrder
 from feedback_tools.cli.reporting import Failure
 from feedback_tools.setup.upgrade import upgraded
 
+_FOR_PROGRAMS = "For skills, hooks and scripts"
 # A command's module is imported only when it is used, since imports take longer than most commands' work.
 _SECTIONS = {
     "Start here": {"status": "status", "demo": "demo", "install": "install", "doctor": "doctor", "audit": "audit"},
@@ -36,7 +38,7 @@ _SECTIONS = {
         "export": "export",
         "uninstall": "install",
     },
-    "For skills, hooks and scripts": {
+    _FOR_PROGRAMS: {
         "brief": "brief",
         "capture-event": "capture",
         "retrieve-events": "search",
@@ -46,11 +48,20 @@ _SECTIONS = {
         "delete": "runs",
     },
 }
+_QUESTIONS = {
+    "status": "What does it cost me here, and is it working?",
+    "rules log": "What did the guards stop this week?",
+    "rules test COMMAND": "Why did that rule not fire?",
+    "lessons list": "What has it learned, and what is a lesson's id?",
+    "lessons edit ID": "How do I reword this lesson? Add --summary TEXT.",
+    "uninstall --restore": "How do I leave, and keep my lessons as memories?",
+}
+_COLUMN = max(map(len, _QUESTIONS))
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 _USAGE_CODES = ("invalid-args", "missing-store")
 
 
-class _Commands(click.Group):
+class _Commands(InOrder):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -60,28 +71,18 @@ class _Commands(click.Group):
         members = vars(import_module(f"feedback_tools.cli.{_MODULES[cmd_name]}")).values()
         return next(each for each in members if isinstance(each, click.Command) and each.name == cmd_name)
 
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in _MODULES and not ctx.resilient_parsing:
-            meant = " or ".join(f"'{command}'" for command in self._like(ctx, args[0]))
-            hint = f" Did you mean {meant}?" if meant else ""
-            ctx.fail(f"no command named '{args[0]}'.{hint}")
-        return super().resolve_command(ctx, args)
-
-    def _like(self, ctx: click.Context, typed: str) -> list[str]:
-        """The subcommands of this name, as `store sync` for `sync`, or else the nearest spelling."""
-        from difflib import get_close_matches
-
-        groups = [each for name in _MODULES if isinstance(each := self.get_command(ctx, name), click.Group)]
-        nested = [f"{group.name} {typed}" for group in groups if typed in group.commands]
-        return nested or get_close_matches(typed, _MODULES, 1)
-
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("To find out"):
+            formatter.write_dl([(command.ljust(_COLUMN), question) for command, question in _QUESTIONS.items()])
         for title, names in _SECTIONS.items():
-            commands = [(name, self.get_command(ctx, name)) for name in names]
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(16), each.get_short_help_str(58)) for name, each in commands if each])
+                if title == _FOR_PROGRAMS:
+                    formatter.write_text(", ".join(names))
+                    continue
+                commands = [self.get_command(ctx, name) for name in names if name not in _QUESTIONS]
+                formatter.write_dl(
+                    [(f"{each.name:{_COLUMN}}", each.get_short_help_str(55)) for each in commands if each]
+                )
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

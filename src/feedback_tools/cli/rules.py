@@ -39,6 +39,7 @@ from feedback_tools.store.folder import DEFAULT, Store
 # Rules, as a person reads them.
 
 
+_NEAR_BUDGET = 0.8
 _NOTES = {
     State.UNSEEN: "Not loaded as it stands. To load it: feedback-tools store sync",
     State.RETIRED: "Retired, but loaded until: feedback-tools store sync",
@@ -54,18 +55,13 @@ def show_listing(out: Screen, listing: RuleListing) -> None:
         out.line("No rules. To write one: feedback-tools rules save NAME")
         return
     out.line(f"{counted(len(listing.rules), 'rule')}.")
-    _show_budget(out, listing, for_project=listing.for_project)
+    _show_budget(out, listing)
 
 
-def _show_budget(out: Screen, result: RuleListing | SavedRule | Applied, *, for_project: bool = False) -> None:
-    who = "A session there" if for_project else "Every session"
-    out.line(f"{who} loads {result.loaded_size:,} characters of rules, of a budget of {result.budget:,}.")
-    if result.block_in:
-        what, left_out = f"our whole block in {out.path(result.block_in)}", "`repos`"
-    else:
-        what, left_out = "the rulebook and your own rule files", "scoped"
-    scoped = "and matching `repos` rules" if for_project else f"but no {left_out} rule"
-    out.line((f"That counts {what}, {scoped}.", "dim"))
+def _show_budget(out: Screen, result: RuleListing | SavedRule | Applied) -> None:
+    if result.loaded_size >= _NEAR_BUDGET * result.budget:
+        size = f"Rules take {result.loaded_size:,} characters, of a budget of {result.budget:,}."
+        out.line((size, "yellow"), " For all that a session loads: feedback-tools status")
 
 
 def _show_listed(out: Screen, listed: ListedRule) -> None:
@@ -134,12 +130,11 @@ def _show_who_loads(out: Screen, saved: SavedRule) -> None:
     if not saved.loaded_by:
         out.line("No host here loads it yet.")
     elif rule.source and rule.loads_at_start:
-        out.line(f"It applies {rule.describe_reach()}, and comes with the brief where no loaded file says it.")
+        out.line(f"It applies {rule.describe_reach()}, and is told at start where no loaded file says it.")
     elif not rule.loads_at_start:
         out.line(f"In {saved.loaded_by}, it is not loaded at start, but said as a reminder {rule.describe_reach()}")
     elif rule.scope or rule.store_repos:
-        how = "comes with the brief" if rule.is_briefed else "loads"
-        out.line(f"In {saved.loaded_by}, it now {how} {rule.describe_reach()}")
+        out.line(f"In {saved.loaded_by}, it now loads {rule.describe_reach()}")
     else:
         out.line(f"In {saved.loaded_by}, every project now loads it.")
     if saved.earlier_scope is not None:
@@ -251,7 +246,7 @@ _name = click.argument("name", shell_complete=rule_names)
 
 @click.group(cls=options.InOrder)
 def rules() -> None:
-    """List, change, retire and share rules.
+    """List, change, test, pause, retire and share rules.
 
     Without --store, a name is looked for in codeassembly, then in the others. To change a team's rule, give --store.
 
@@ -329,7 +324,7 @@ def save(env: Env, name: str, body: str | None, file: str | None, detach: bool, 
 @options.only_store
 @reports(_show_applied)
 def apply(env: Env, file: str | None, store: str | None) -> Applied:
-    """Make several changes as one run, or none of them.
+    """Make several changes at once, or none of them.
 
     A YAML list comes on stdin. A rule that asks or denies is never changed.
 
@@ -351,7 +346,7 @@ def apply(env: Env, file: str | None, store: str | None) -> Applied:
 @options.only_store
 @reports(show_retired)
 def retire(env: Env, name: str, store: str | None) -> Retired:
-    """Unload a rule everywhere. Its lessons are briefed again.
+    """Unload a rule everywhere. Its lessons are told again.
 
     Example: feedback-tools rules retire ask-first
     """

@@ -97,7 +97,7 @@ def _show_history(out: Screen, past: History) -> None:
         )
         out.line(with_short_ids(out, run.summary), indent=2)
     if not past.runs:
-        out.line("No runs yet.")
+        out.line("No changes yet.")
 
 
 @click.command()
@@ -135,10 +135,8 @@ def _what_was_undone(undone: Undone) -> list[str]:
     facts = []
     if undone.restored:
         facts.append(f"restored {counted(undone.restored, 'memory', 'memories')}")
-    if undone.removed_records:
-        facts.append(f"removed {counted(undone.removed_records, 'record')}")
     if undone.retracted_records:
-        facts.append(f"retracted {counted(undone.retracted_records, 'record')} that others may know of")
+        facts.append(f"retracted {counted(undone.retracted_records, 'change')} that others may know of")
     return facts
 
 
@@ -150,13 +148,13 @@ def _conflicts(undone: Undone) -> Problem | None:
 
 
 @click.command()
-@click.argument("run", required=False)
+@click.argument("run", required=False, metavar="[ID]")
 @click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
 @reports(_show_undone, _conflicts)
 def undo(env: Env, run: str | None, yes: bool) -> Undone:
-    """Take back a run or a capture.
+    """Take back a change.
 
-    Without RUN, the newest that is not yet undone.
+    `history` gives the ids. Without one, the newest that is not yet undone.
 
     Example: feedback-tools undo
     """

@@ -33,7 +33,7 @@ def store() -> None:
 def _show_added(out: Screen, added: Added) -> None:
     out.line((f"Store {added.name} ", "green"), f"is in {out.path(added.path)}")
     if added.remote:
-        out.line(f"Its remote is {added.remote}. Received {counted(added.received, 'record')}.")
+        out.line(f"Its remote is {added.remote}. Received {counted(added.received, 'change')}.")
         out.line("It syncs by itself, in the background." if added.auto_sync else "To push: feedback-tools store sync")
     if added.repos:
         out.line(f"It is for the lessons made {Scope(added.repos).describe()}")
@@ -45,7 +45,7 @@ def _show_added(out: Screen, added: Added) -> None:
 def _show_held(out: Screen, name: str, held: tuple[Held, ...]) -> None:
     for each in held:
         glob = shlex.quote(glob_of(each.owner))
-        out.line((f"Held on this machine: {counted(each.records, 'record')} of {each.owner}", "yellow"))
+        out.line((f"Held on this machine: {counted(each.records, 'change')} of {each.owner}", "yellow"))
         out.line(f"To send them here: feedback-tools store add {name} --repos {glob}", indent=2)
         out.line(f"Or keep them apart: feedback-tools store add work --repos {glob}", indent=2)
         out.line("and then: feedback-tools lessons move --to work", indent=2)
@@ -58,7 +58,7 @@ def _show_held(out: Screen, name: str, held: tuple[Held, ...]) -> None:
 @click.option(
     "--auto-sync/--no-auto-sync", default=None, help="Sync in the background.  [default: on with a first remote]"
 )
-@click.option("--team", is_flag=True, help="Others write to it: load its rules, but never brief its events.")
+@click.option("--team", is_flag=True, help="Others write to it: load its rules, but never tell its lessons.")
 @click.option("--repos", multiple=True, metavar="GLOB", help="It is for these repositories; !GLOB holds theirs back.")
 @reports(_show_added)
 def add(
@@ -80,7 +80,7 @@ def add(
 def _show_removed(out: Screen, removed: Removed) -> None:
     out.line((f"Removed store {removed.name}. ", "green"), f"Its folder stays: {out.path(removed.path)}")
     if removed.unsent:
-        out.line((f"Only that folder has {counted(removed.unsent, 'record')}.", "yellow"))
+        out.line((f"Only that folder has {counted(removed.unsent, 'change')}.", "yellow"))
 
 
 @store.command()
@@ -96,7 +96,7 @@ def remove(env: Env, name: str) -> Removed:
 
 def _facts_of(described: Described) -> list[str]:
     facts = [
-        "missing" if described.events is None else counted(described.events, "event"),
+        "missing" if described.events is None else counted(described.events, "capture"),
         f"remote {described.remote}" if described.remote else "no remote",
     ]
     if described.unsynced:
@@ -113,7 +113,7 @@ def _show_stores(out: Screen, listed: Stores) -> None:
         out.line((each.name, "bold"), f"  {out.path(each.path)}", hang=2)
         out.line(", ".join(_facts_of(each)), indent=2)
     if not listed.stores:
-        out.line("No stores yet. The first capture creates one.")
+        out.line("No stores yet. The first lesson creates one.")
 
 
 @store.command("list")
@@ -146,11 +146,11 @@ def _show_synced(out: Screen, synced: Synced) -> None:
             out.line((f"{each.name}: ", "bold"), f"committed {each.committed}{exchanged}")
         _show_held(out, each.name, each.held)
         for owner in each.owners:
-            out.line((f"Its remote already holds records of {owner}, so new ones are sent too.", "yellow"))
+            out.line((f"Its remote already holds lessons of {owner}, so new ones are sent too.", "yellow"))
             stop = shlex.quote(f"!{glob_of(owner)}")
             out.line(f"To hold them: feedback-tools store add {each.name} --repos {stop}", indent=2)
     if not synced.stores:
-        out.line("No stores yet. The first capture creates one.")
+        out.line("No stores yet. The first lesson creates one.")
 
 
 def _failure(synced: Synced) -> Problem | None:
@@ -183,7 +183,7 @@ def _ask_about_held(env: Env, synced: StoreSynced) -> bool:
         glob = glob_of(each.owner)
         if f"!{glob}" not in repos:
             PROGRESS.stop()
-            question = f"Send {counted(each.records, 'record')} of {each.owner} to {synced.remote}?"
+            question = f"Send {counted(each.records, 'change')} of {each.owner} to {synced.remote}?"
             answers = click.Choice(["yes", "no", "never", "y", "n"], case_sensitive=False)
             answer = click.prompt(
                 printable(f"{question} [y]es, [n]o, never"), "n", type=answers, show_choices=False, err=True
