@@ -40,6 +40,9 @@ _TEXT_CHARS = 4_000  # of a person's words
 _TEXT_ON_A_PAGE = 600  # longer turns hold almost no lessons
 _TEXT_ON_A_SHORT_PAGE = 240
 _FEWEST_ON_A_SHORT_PAGE = 110
+# With these, the text view stays within the page limit, and JSON within the 30,000 characters that a host shows.
+_MOST_ON_A_SHORT_PAGE = 180
+_SHORT_FRAME = 40
 _QUOTED_CHARS = 160
 _BEFORE_CHARS = 200  # of the agent's words
 _TELLING_CHARS = 40  # a shorter reply, such as "Done.", does not tell what a turn is about
@@ -370,6 +373,8 @@ def review_page(env: Env, number: int) -> Page[Turn]:
 @dataclass(frozen=True)
 class ShortTurn:
     id: str
+    at: str  # the day
+    count: int
     project: str  # its folder's name
     before: str  # empty unless the turn leans on it
     text: str
@@ -390,7 +395,7 @@ def _short_pages(plan: MiningPlan) -> tuple[tuple[ShortTurn, ...], ...]:
     pages, start = [], 0
     while start < len(plan.items):
         for limit in range(_TEXT_ON_A_SHORT_PAGE, 0, -10):
-            page = tuple(_filling_a_page(plan.items[start:], limit))
+            page = tuple(_filling_a_page(plan.items[start : start + _MOST_ON_A_SHORT_PAGE], limit))
             if len(page) >= min(_FEWEST_ON_A_SHORT_PAGE, len(plan.items) - start):
                 break
         pages.append(page)
@@ -406,11 +411,13 @@ def _filling_a_page(items: Iterable[TurnItem], limit: int) -> Iterator[ShortTurn
         text, aside = one_line(item.text), limit // 3
         turn = ShortTurn(
             id=item.id,
+            at=item.turns[0].at[:10],
+            count=len(item.turns),
             project=one_line(Path(item.turns[0].project or "").name, min(aside, 12)),
             before=one_line(item.before[::-1], aside)[::-1] if leans_on_context(text) else "",  # its end
             text=_ends_of(text, limit if len(text) <= _TEXT_ON_A_PAGE else max(aside, 10)),
         )
-        room -= len(printable_json(vars(turn)) + ", ")
+        room -= len(printable_json([turn.id, turn.project, turn.before, turn.text])) + _SHORT_FRAME
         if room < 0:
             return
         yield turn
