@@ -105,7 +105,7 @@ def fill(home, memories, events):
 
 def make_home(home, memories, events):
     """Gives the time and memory that a brief takes when it must build the cache."""
-    home.mkdir()
+    (home / "project0").mkdir(parents=True)
     timed([*CLI, "store", "add", "codeassembly"], home)
     # In a process of its own, since a child's peak memory starts from its parent's.
     filler = multiprocessing.Process(target=fill, args=(home, memories, events))

@@ -7,6 +7,7 @@ import sys
 import time
 
 from feedback_tools.guards.folder import PAUSES_FILE
+from feedback_tools.records.rules import digest_of_words
 from machine import Machine, put, tree
 from promoting import promote
 
@@ -136,3 +137,36 @@ def test_no_transcript_is_opened(alpha):
     options = {"cwd": shop, "env": env, "program": [sys.executable, "-c", watched]}
     alpha.run("status", **options)
     alpha.run("brief", status=9, **options)  # which does look there
+
+
+def test_a_conflict_waits_with_the_command_that_settles_it(alpha, beta, joined):
+    for machine, words in ((alpha, "Ask once."), (beta, "Ask twice.")):
+        machine.run("rules", "save", "ask", "--body", words)
+    alpha.run("store", "sync")
+    beta.run("store", "sync", status=1)
+    assert waiting(beta)["feedback-tools rules save ask --store codeassembly"] == 1
+
+
+def test_a_teams_rule_waits_until_it_is_accepted(alpha):
+    alpha.run("store", "add", "crew", "--team", "--repos", "*")
+    put(alpha.store.parent / "crew/rules/brief.md", "Be brief.\n")
+    assert waiting(alpha)["feedback-tools store sync"] == 1
+    alpha.run("store", "sync")
+    assert "feedback-tools store sync" not in waiting(alpha)
+
+
+def test_an_employers_lesson_waits_as_held(alpha, remote):
+    alpha.capture(cwd=alpha.project("job", "git@example.com:acme/job.git"))
+    alpha.run("store", "add", "codeassembly", "--remote", remote)
+    assert waiting(alpha)["feedback-tools store sync"] == alpha.json("status")["sync"][0]["held"] == 1
+
+
+def test_a_rule_waits_once_its_source_line_changes(alpha):
+    words = "Never force a push."
+    path = put(alpha.config / "CLAUDE.md", words)
+    source = {"file": "~/.claude/CLAUDE.md", "line": 1, "digest": digest_of_words(words)}
+    document = f"---\nguards:\n  - {{command: git push, with: --force, action: remind}}\n---\n{words}"
+    alpha.run("rules", "apply", stdin=json.dumps([{"name": "force", "document": document, "source": source}]))
+    assert "feedback-tools doctor" not in waiting(alpha)
+    put(path, "Be brief.")
+    assert waiting(alpha)["feedback-tools doctor"] == 1

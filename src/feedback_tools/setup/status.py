@@ -262,7 +262,7 @@ def _waiting_in(env: Env, catalog: Catalog) -> Iterator[Waiting]:
     conflicts = store.rule_conflicts()
     for name in conflicts:
         yield Waiting(
-            "rule in conflict", 1, shlex.join(["feedback-tools", "rules", "show", name, "--store", store.name])
+            "rule in conflict", 1, shlex.join(["feedback-tools", "rules", "save", name, "--store", store.name])
         )
     unseen = arrivals.unseen(env, catalog) - conflicts.keys()
     yield from _waiting_of(len(unseen), f"rule{{s}} to accept{where}", _SYNC)
