@@ -6,12 +6,12 @@ import shutil
 import sys
 import time
 
-from feedback_tools.guards.folder import PAUSES_FILE
-from feedback_tools.records.rules import digest_of_words
 from machine import Machine, put, tree
 from promoting import promote
 
 from feedback_tools.guards import log
+from feedback_tools.guards.folder import PAUSES_FILE
+from feedback_tools.records.rules import digest_of_words
 
 
 def parts(machine, **options):
@@ -148,7 +148,7 @@ def test_a_conflict_waits_with_the_command_that_settles_it(alpha, beta, joined):
 
 
 def test_a_teams_rule_waits_until_it_is_accepted(alpha):
-    alpha.run("store", "add", "crew", "--team", "--repos", "*")
+    alpha.run("store", "add", "crew", "--team")
     put(alpha.store.parent / "crew/rules/brief.md", "Be brief.\n")
     assert waiting(alpha)["feedback-tools store sync"] == 1
     alpha.run("store", "sync")
