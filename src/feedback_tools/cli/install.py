@@ -6,12 +6,13 @@ from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.base.text import counted, printable
 from feedback_tools.cli import screen
-from feedback_tools.cli.reporting import reports
+from feedback_tools.cli.reporting import reports, show_run
 from feedback_tools.cli.screen import Screen
 from feedback_tools.hosts.host import InstallStatus
 from feedback_tools.setup import bundle
 from feedback_tools.setup import install as deploying
 from feedback_tools.setup.install import Installed, Uninstalled
+from feedback_tools.setup.restoring import Restored
 
 _WHY_KEPT = {
     InstallStatus.EDITED: "you have edited it",
@@ -88,7 +89,22 @@ def offer_install(env: Env, out: Screen) -> None:
     out.line()
 
 
+def _show_restored(out: Screen, restored: Restored) -> None:
+    out.line((f"Wrote back {counted(len(restored.memories), 'memory', 'memories')}.", "green"))
+    if restored.unlisted:
+        out.line(("MEMORY.md has no room for these, so the agent will not see them until you list them:", "yellow"))
+    for path in restored.unlisted:
+        out.line(out.path(path), indent=2)
+    if restored.unplaced:
+        out.line((f"No project on this machine takes {counted(len(restored.unplaced), 'lesson')}:", "yellow"))
+    for each in restored.unplaced:
+        out.line(f"{out.id(each.id)} {each.summary} ({', '.join(each.projects) or 'no project'})", indent=2, hang=4)
+    show_run(out, restored.run)
+
+
 def _show_uninstalled(out: Screen, result: Uninstalled) -> None:
+    if result.restored:
+        _show_restored(out, result.restored)
     for path in result.removed:
         out.line(("removed  ", "green"), out.path(path), hang=9)
     for path in result.kept:
@@ -98,6 +114,8 @@ def _show_uninstalled(out: Screen, result: Uninstalled) -> None:
     if result.unbriefed:
         loss = f"{counted(result.unbriefed, 'lesson')} will stop reaching the agent."
         out.line((loss, "yellow"), " To read them: feedback-tools lessons list")
+    if result.unbriefed and not result.restored:
+        out.line("To write them back as memories: feedback-tools uninstall --restore")
     if result.unbriefed_rules:
         loss = f"{counted(result.unbriefed_rules, 'rule')} for some repositories will stop reaching the agent."
         out.line((loss, "yellow"), " To keep them in a project: feedback-tools export --into AGENTS.md")
@@ -106,10 +124,11 @@ def _show_uninstalled(out: Screen, result: Uninstalled) -> None:
 
 
 @click.command()
+@click.option("--restore", is_flag=True, help="First write each project's lessons back as memories.")
 @reports(_show_uninstalled)
-def uninstall(env: Env) -> Uninstalled:
+def uninstall(env: Env, restore: bool) -> Uninstalled:
     """Remove what install put there, and nothing else.
 
-    Example: feedback-tools uninstall
+    Example: feedback-tools uninstall --restore
     """
-    return deploying.uninstall(env)
+    return deploying.uninstall(env, restore=restore)

@@ -1,12 +1,15 @@
 """lessons and its subcommands."""
 
 import shlex
+import sys
 
 import click
 
+from feedback_tools.base import files
 from feedback_tools.base.env import Env
+from feedback_tools.base.errors import Problem
 from feedback_tools.base.text import counted, tidy
-from feedback_tools.cli import options, rules
+from feedback_tools.cli import options, rules, screen
 from feedback_tools.cli.options import rule_names
 from feedback_tools.cli.reporting import file_option, read_input, reports, show_redacted, show_run, with_short_ids
 from feedback_tools.cli.screen import Screen
@@ -16,7 +19,7 @@ from feedback_tools.lessons.changes import Changed
 from feedback_tools.lessons.listing import Ranked, Ranking, Shown, Wanted
 from feedback_tools.records.projects import Origin
 from feedback_tools.records.relapses import Status
-from feedback_tools.rules import editing, moving
+from feedback_tools.rules import editing, moving, tidying
 from feedback_tools.rules.editing import Retracted, SavedRule
 from feedback_tools.rules.moving import Moved
 from feedback_tools.store.folder import DEFAULT
@@ -252,6 +255,43 @@ def retract(env: Env, ids: tuple[str, ...], store: str | None) -> Retracted:
     Example: feedback-tools lessons retract ID
     """
     return editing.retract(env, ids, store)
+
+
+@lessons.command("tidy")
+@click.option("--project", metavar="DIR", help="Only the lessons that hold in this project.")
+@reports(_show_retracted)
+def tidy_lessons(env: Env, project: str | None) -> Retracted:
+    """Keep, reword, merge or drop lessons, a line each, in your editor.
+
+    The likeliest candidates come first. One undo takes it all back.
+
+    Example: feedback-tools lessons tidy
+    """
+    can_ask = sys.stdin.isatty()
+    if not (can_ask or env.variables.get("VISUAL") or env.variables.get("EDITOR")):
+        raise Problem("invalid-args", "there is no terminal for an editor.", "Set EDITOR, or use: lessons edit")
+    place = project_at(env, env.project_folder(project)) if project else None
+    draft = tidying.draft_for(env, place)
+    resumes = draft.edited() and (not can_ask or screen.confirm("Go on with your earlier edits?", default=True))
+    if not (resumes or tidying.offer(env, place, draft)):
+        return Retracted(None, "there are no lessons to tidy", (), 0, ())
+    while True:
+        screen.PROGRESS.stop()
+        before = files.read(draft.path)
+        try:
+            click.edit(filename=str(draft.path))
+        except click.ClickException:
+            files.write(draft.path, before)  # quitting with an error is how people call their edits off
+            raise Problem("invalid-args", "the editor failed, so nothing was changed.", "Check EDITOR.") from None
+        try:
+            return tidying.apply(env, draft)
+        except Problem as problem:
+            kept = f"Your edits are kept in {env.tilde(draft.path)}. The same command opens them again."
+            if not can_ask or problem.code != "invalid-decision":
+                raise Problem(problem.code, str(problem), kept, own_line=True) from None
+            screen.error(str(problem))
+            if not screen.confirm("Edit again?", default=True):
+                raise Problem(problem.code, "nothing was changed.", kept) from None
 
 
 def _show_moved(out: Screen, moved: Moved) -> None:

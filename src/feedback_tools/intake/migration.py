@@ -236,7 +236,8 @@ def stored_copy(stores: Destinations, item: MemoryItem) -> str | None:
     """The lesson that has this very text, if it may take the memory's place."""
     if item.secrets:  # two texts may differ only in a secret
         return None
-    lesson = stores.catalog_for(stores.origins_of(item.source)[0]).exact_match(item.fingerprint)
+    catalog = stores.catalog_for(stores.origins_of(item.source)[0])
+    lesson = catalog.exact_match(item.fingerprint) or catalog.by_current_words.get(item.fingerprint)
     return lesson if _stand_for(stores, stores.originals(lesson), item) else None
 
 
@@ -245,6 +246,7 @@ def copies_of_rules(env: Env, stores: Destinations, items: Sequence[MemoryItem])
     if not items:
         return set()
     loaded = {events.fingerprint(text, "") for text in delivery.loaded_texts(env)}
+    loaded |= {events.fingerprint(rule.text, "") for rule in delivery.needing_the_brief(env) if not rule.scope.paths}
     alike = [item for item in items if item.fingerprint in loaded and not item.secrets]
     return {item.id for item in alike if _rule_stands_for(env, stores, item)}
 

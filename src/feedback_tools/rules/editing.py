@@ -399,17 +399,21 @@ def retract(env: Env, ids: tuple[str, ...], store_name: str | None) -> Retracted
 
     def decide(catalog: Catalog, lessons: list[Lesson]) -> Change:
         sent.extend(sent_among(env, lessons, registry.present(env)))  # it may have been sent before it was moved
-        retractions = [catalog.new_mark(Kind.RETRACTED, lesson.records) for lesson in lessons]
-        change = Change(f"retracted {counted(len(lessons), 'lesson')}", retractions)
-        for name in resting_only_on(env, catalog, lessons):
-            if checks.is_guarded(env, catalog.store, name):
-                env.warn(f"the rule {name} stays, since it has a guard that asks or denies.")
-            else:
-                change = change.and_then(retirement(env, catalog, name))
-        return change
+        return retraction(env, catalog, lessons)
 
     changed = lesson_changes.run(env, "retract", ids, store_name, decide)
     return Retracted(**vars(changed), sent=tuple(sent))
+
+
+def retraction(env: Env, catalog: Catalog, lessons: list[Lesson]) -> Change:
+    retractions = [catalog.new_mark(Kind.RETRACTED, lesson.records) for lesson in lessons]
+    change = Change(f"retracted {counted(len(lessons), 'lesson')}", retractions)
+    for name in resting_only_on(env, catalog, lessons):
+        if checks.is_guarded(env, catalog.store, name):
+            env.warn(f"the rule {name} stays, since it has a guard that asks or denies.")
+        else:
+            change = change.and_then(retirement(env, catalog, name))
+    return change
 
 
 def retirement(env: Env, catalog: Catalog, name: str) -> Change:

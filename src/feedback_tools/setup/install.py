@@ -15,7 +15,7 @@ from feedback_tools.hosts.host import Hook, Host, InstallStatus
 from feedback_tools.hosts.installed import has_block, installed_hosts
 from feedback_tools.rules import sources
 from feedback_tools.rules.brief import holdings
-from feedback_tools.setup import bundle, deployed
+from feedback_tools.setup import bundle, deployed, restoring
 from feedback_tools.setup.bundle import Member, MemberType
 from feedback_tools.setup.deployed import Manifest, Writes
 
@@ -63,6 +63,7 @@ class Uninstalled:
     removed: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what is left for the user to do
+    restored: restoring.Restored | None = None
 
 
 def install(env: Env, collection: str, host: Host, *, brief: bool, dry_run: bool) -> Installed:
@@ -192,9 +193,12 @@ def _closing_notes(host: Host, *, brief: bool) -> Iterator[str]:
             yield f"{other.title} is here too. To give it the same rules: {hosts.install_command(other)}"
 
 
-def uninstall(env: Env) -> Uninstalled:
+def uninstall(env: Env, *, restore: bool = False) -> Uninstalled:
     with state.locked(env):
         known, report = deployed.load(env), _losses(env)
+        if restore:  # first, so that nothing is uninstalled if it fails
+            report.restored = restoring.restore(env)
+            report.unbriefed, report.unbriefed_rules = len(report.restored.unplaced), 0
         edits = [*_remove_hooks(report, env), *_remove_blocks(env)]
         ours = _deployed_here(env, known)
         edited = list(filter(known.is_edited, ours))

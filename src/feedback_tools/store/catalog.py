@@ -178,6 +178,11 @@ class Catalog:
         found = self._rows(query, By.FINGERPRINT, fingerprint)
         return str(found[0][0]) if found else None
 
+    @cached_property
+    def by_current_words(self) -> dict[str, str]:
+        """Lessons by the fingerprint of what they say now. A rewording is stored under that of the old words."""
+        return {events.fingerprint(each.text, each.summary): each.lesson for each in self.wordings()}
+
     def was_retracted(self, fingerprint: str) -> bool:
         """Whether the user withdrew a record with this very text."""
         records = self.linked(fingerprint)
