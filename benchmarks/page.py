@@ -16,7 +16,13 @@ _RULES = {  # each with its guard, a call that sets it off, its age in weeks, an
         5,
         (5, 7, 4, 9, 6, 8, 3, 1, 1, 0, 1, 0),
     ),
-    "use-pnpm": ("Use pnpm, not npm.", "{command: npm, action: deny}", "npm i", 3, (2, 1, 3, 2, 0, 3, 2, 4, 2, 1, 2, 1)),
+    "use-pnpm": (
+        "Use pnpm, not npm.",
+        "{command: npm, action: deny}",
+        "npm i",
+        3,
+        (2, 1, 3, 2, 0, 3, 2, 4, 2, 1, 2, 1),
+    ),
 }
 _LESSONS = (
     ("shop", "Ask before changing a database migration that has been merged."),

@@ -17,7 +17,7 @@ with tempfile.TemporaryDirectory() as folder:
     shown = on_terminal([*CLI, "demo"], variables(home), home)
     page = home / "report.html"
     subprocess.run([*CLI, "report", "--out", page], env=variables(home), cwd=write_sample(home), check=True)
-    browse(home, page, "--window-size=960,720", f"--screenshot={ROOT / 'docs/report.png'}")
+    browse(home, page, "--window-size=960,664", f"--screenshot={ROOT / 'docs/report.png'}")
 
 table, _applied, stop, *_ = re.split(r"\n\n(?=\S*# )", shown.strip())
 console = Console(record=True, width=80, file=io.StringIO(), force_terminal=True)

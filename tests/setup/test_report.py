@@ -11,6 +11,8 @@ from isolation import require_client
 from machine import posix_only, put, script, text_of
 
 from benchmarks.page import browse, write_sample
+from feedback_tools.rules.replay import Replayed, Trend, Week
+from feedback_tools.setup.report import _charted_weeks
 
 MARKUP = "Never write </script><script>document.title='ran'</script> or <img src=x> in a page."
 
@@ -54,6 +56,13 @@ def test_words_written_by_hand_are_redacted_and_stay_text(alpha):
     assert "&lt;/script&gt;&lt;script&gt;" in page
     assert "with [REDACTED] in ~/shop \\u202eegap" in page
     assert not [each for each in (token, str(alpha.home), "\u202e", "<img") if each in page]
+
+
+def test_the_chart_of_an_old_rule_keeps_the_weeks_before_it_and_marks_the_gap():
+    weeks = (Week("2026-02-23", 9, 4), Week("2026-09-07", 9, 1))
+    charted = _charted_weeks(Replayed(5, 0, 1, (), "old", "2026-03-04T00:00:00Z", 1, 1, Trend.TOO_FEW, weeks))
+    assert [week.hits for week in charted] == [0, 0, 0, 4, 0, 0, 0, 0, 0, 0, 0, 1]
+    assert [week.week for week in charted[4:7]] == ["2026-03-02", "", "2026-08-03"]
 
 
 @pytest.mark.slow

@@ -28,6 +28,7 @@ _SECTIONS = {
         "capture-feedback": "capture",
         "lessons": "lessons",
         "rules": "rules",
+        "report": "report",
         "history": "runs",
         "undo": "runs",
     },

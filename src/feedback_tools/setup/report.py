@@ -26,7 +26,7 @@ from feedback_tools.store import registry
 
 _MARK = b'<meta name="generator" content="feedback-tools report">'
 _WEEKS = 12
-_WEEKS_BEFORE_THE_RULE = 5
+_WEEKS_UP_TO_THE_RULE = 5
 
 
 @dataclass(frozen=True)
@@ -85,12 +85,12 @@ def _page(env: Env) -> str:
 
 
 def _charted_weeks(replay: Replayed) -> list[Week]:
-    """The latest weeks, idle ones too. For an older rule, the weeks that led up to it come first."""
+    """The latest weeks, idle ones too. For an older rule, the weeks that led up to it, then a nameless gap."""
     known = {week.week: week for week in replay.weeks}
     dated = week_of(replay.since) if replay.since else ""
     mondays = _mondays_up_to(max(*known, dated), _WEEKS)
     if dated and dated <= mondays[0]:
-        mondays = sorted({*_mondays_up_to(dated, _WEEKS_BEFORE_THE_RULE + 1), *mondays[_WEEKS_BEFORE_THE_RULE + 1 :]})
+        mondays = [*_mondays_up_to(dated, _WEEKS_UP_TO_THE_RULE), "", *mondays[_WEEKS_UP_TO_THE_RULE + 1 :]]
     return [known.get(monday, Week(monday, 0, 0)) for monday in mondays]
 
 
