@@ -79,6 +79,7 @@ WORK = {
     "brief-after-capture": Work("brief --hook, after a capture", BRIEF, FEWER_EVENTS, 5),
     "brief-large": Work("brief --hook, warm", BRIEF, EVENTS, None),
     "status": Work("status", ["status", "--project", "project0"], FEWER_EVENTS, 6),
+    "report": Work("report", ["report"], FEWER_EVENTS, None),
     "enumerate": Work("enumerate", ["enumerate", "--json"], MEMORIES, 2.5 + DECODING),
     "plan": Work("migrate plan", ["migrate", "plan"], MEMORIES, 30 + DECODING),
     "auto": Work("migrate --auto", ["migrate", "--auto"], MEMORIES, 15 + DECODING),
