@@ -11,6 +11,7 @@ from machine import ROOT, text_of
 
 from feedback_tools import __version__
 from feedback_tools.cli.main import cli
+from scripts import reference
 
 SKILLS = sorted(ROOT.glob("skills/*/SKILL.md"))
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("rulebooks/*.md"), *SKILLS]
@@ -80,6 +81,11 @@ def test_every_command_on_a_page_exists(page):
     assert lines or named
     assert all(parse(arguments) for arguments in lines)
     assert [mention for mention in named if unknown_words(mention)] == []
+
+
+def test_the_reference_is_current():
+    page = text_of(reference.PAGE)
+    assert page == reference.with_current_reference(page), "run: python -m scripts.reference"
 
 
 def test_every_link_leads_somewhere():
