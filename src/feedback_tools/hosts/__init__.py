@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from feedback_tools.hosts.claude.memories import Memories
     from feedback_tools.hosts.host import Host
 
-NAMES = ("claude", "codex", "gemini", "agents")
+NAMES = ("claude", "codex", "gemini", "opencode", "agents")
 DEFAULT = NAMES[0]  # of the option --host
 
 _made: dict[str, Host] = {}

@@ -191,6 +191,11 @@ class Transcripts(Part):
         """Subagents' too."""
         return []
 
+    def version(self, path: Path) -> tuple[int, int]:
+        """Its size, and when it last changed, in nanoseconds. Raises OSError."""
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns
+
     def days_kept(self) -> float | None:
         """How long after its last change the host deletes a session, if it does."""
         return None

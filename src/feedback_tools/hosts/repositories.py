@@ -154,8 +154,8 @@ class Repositories:
         for host in hosts.every(self._env):
             for path in host.transcripts.files():
                 with suppress(OSError, ValueError):  # whoever reads its turns or calls reports it
-                    status, known = path.stat(), self._cached.get(str(path))
-                    version = __version__, status.st_size, status.st_mtime_ns
+                    known = self._cached.get(str(path))
+                    version = __version__, *host.transcripts.version(path)
                     if not known or (known.version, known.was_here) != (version, is_here(known.folder)):
                         known = _read(host, path, version)
                     sessions[str(path)] = known

@@ -158,15 +158,15 @@ def _read_transcripts(env: Env) -> tuple[list[_Transcript], tuple[Skipped, ...]]
     for host in hosts.every(env.detached()):
         for path in host.transcripts.files():
             try:
-                status = path.stat()
+                version = host.transcripts.version(path)
             except OSError as error:
                 skipped.append(Skipped.unreadable(path, error))
                 continue
             known = cached.get(str(path))
-            if known and (known.size, known.modified_ns) == (status.st_size, status.st_mtime_ns):
+            if known and (known.size, known.modified_ns) == version:
                 readable[str(path)] = known
             else:
-                unread.append(_Unread(host, path, status.st_size, status.st_mtime_ns))
+                unread.append(_Unread(host, path, *version))
     for path, result in _read_each(env, unread):
         if isinstance(result, Skipped):
             skipped.append(result)
