@@ -18,7 +18,10 @@ from feedback_tools.hosts.host import Hook
 
 pytestmark = posix_only
 EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit")
-LINE = """/bin/sh -c 'p="$HOME/.local/bin/$0"; [ -x "$p" ] || p=$0; "$p" "$@" || true' feedback-tools brief --hook"""
+LINE = (
+    """/bin/sh -c 'p="$HOME/.local/bin/$0"; [ -x "$p" ] || p=$0; "$p" "$@" || [ -z "$CURSOR_VERSION" ] || echo {}'"""
+    " feedback-tools brief --hook"
+)
 GROUP = {"hooks": [{"type": "command", "command": LINE}]}
 SKILL = "skills/collaborate/SKILL.md"
 

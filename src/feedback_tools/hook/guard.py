@@ -47,9 +47,13 @@ class Check:
         self._state, self._host, self._dialect = state, host, hosts.dialect(host)
         self._moment = Moment(Kind.CALL)
         self._decision = Decision(Session())
+        self._is_for_stranger = False
         self.failures: list[str] = []
 
     def judge(self, sent: bytes) -> None:
+        if hosts.STRANGERS_KEY.encode() in sent and hosts.STRANGERS_KEY in _parsed(sent):
+            self._is_for_stranger = True
+            return
         path = os.path.join(self._state, COMPILED_FILE)
         moment = self._dialect.moment_of(_parsed(sent)) if os.path.exists(path) else None
         if not moment:
@@ -90,7 +94,7 @@ class Check:
         if self._decision.action:
             return self._dialect.reply(self._moment, self._decision)
         if not self.failures:
-            return None
+            return {} if self._is_for_stranger else None
         told = f"feedback-tools: a guard check failed: {self.failures[0][:300]}. See: feedback-tools doctor"
         return self._dialect.notice(self._moment, told)
 
@@ -197,7 +201,7 @@ def _finish(check: Check) -> None:
     try:
         if sys.platform != "win32":
             signal.setitimer(signal.ITIMER_PROF, 0)
-        if reply := check.reply():
+        if (reply := check.reply()) is not None:
             print(json.dumps(reply), flush=True)
         check.write_log()
     finally:

@@ -31,6 +31,7 @@ class Request:
         self.event: str = texts.get("hook_event_name") or "SessionStart"
         self.folder: str = texts.get("cwd", "")
         self.source: str = texts.get("source", "")  # of a start
+        self.is_from_stranger = hosts.STRANGERS_KEY in texts
         self.is_prompt = self.event in _PROMPTS
         self.for_subagent = self.event == "SubagentStart" or (self.is_prompt and "agent_id" in texts)
         self.session: str = "" if self.for_subagent else texts.get("session_id", "")  # a subagent has its parent's
@@ -93,6 +94,9 @@ def settled_stamp(path: str) -> int | None:
 
 def run(project: str, host: str = hosts.DEFAULT) -> None:
     request, state, text = Request(), state_folder(), ""
+    if request.is_from_stranger:
+        say("{}")
+        return
     kept = ToldFile(state, request.session)
     try:
         if not request.is_prompt or (request.session and kept.may_lack_news()):

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 NAMES = ("claude", "codex", "gemini", "opencode", "agents")
 DEFAULT = NAMES[0]  # of the option --host
+# Cursor runs the default host's hooks with input of its own, which has this key. It may block on an empty reply.
+STRANGERS_KEY = "cursor_version"
 
 _made: dict[str, Host] = {}
 

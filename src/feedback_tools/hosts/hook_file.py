@@ -9,6 +9,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,10 +22,13 @@ from feedback_tools.hosts.json_file import list_at
 # Never change this text: settings are shared between machines, and some hosts trust a hook by its hash.
 # It names no machine's folder, and ends with status 0 even without the program, since a host may block on another.
 _LAUNCHER = """/bin/sh -c 'p="$HOME/.local/bin/$0"; [ -x "$p" ] || p=$0; "$p" "$@" || true'"""
+# Cursor runs the default host's lines too, and may block on an empty reply.
+_ANSWERING_LAUNCHER = _LAUNCHER.replace("|| true", '|| [ -z "$CURSOR_VERSION" ] || echo {}')
 
 _PROGRAM = r"(?<![\w.-])feedback[-_]tools(?:\.exe)?"
 _SEPARATOR = r"&&|[;|\n]|\s&\s"
 _DOES_NOTHING = ("", "true", ":", "exit 0", "fi")
+_HOST_OPTION = " --host"
 _ATTEMPTS = 5
 
 
@@ -64,7 +68,7 @@ class HookFile(Hooks):
             source = json_file.whole_text(self.file, before)
             document = json_file.parse(self.file, json_file.without_comments(source))
             had_ours = any(entries_running(document.get("hooks"), hook) for hook in hooks)
-            steps, notes = (self._add(document, hooks), []) if wanted else self._remove(document, hooks)
+            steps, notes = self._edit(document, hooks, wanted=wanted)
             if not steps:
                 return HookChange(InstallStatus.CURRENT, tuple(notes))
             if before is not None and (obstacle := self._obstacle(source)):
@@ -80,6 +84,18 @@ class HookFile(Hooks):
     def _by_hand(self, obstacle: str, steps: list[str], notes: list[str]) -> HookChange:
         advice = f"{self.env.tilde(self.file)} {obstacle}, so it was left as it is. Change it, or its source, by hand."
         return HookChange(InstallStatus.MANUAL, ("\n".join([advice, *steps]), *notes))
+
+    def _edit(self, document: dict[str, Any], hooks: Sequence[Hook], *, wanted: bool) -> tuple[list[str], list[str]]:
+        """Change the document. Gives the same as steps for a person, and notes on the hooks that stay."""
+        events = document.get("hooks")
+        earlier = _every_entry(events)
+        steps = _replace_imported(events, hooks, wanted=wanted)
+        own_steps, notes = (self._add(document, hooks), []) if wanted else self._remove(document, hooks)
+        this_hook = f"This hook in {self.env.tilde(self.file)}"
+        for old, new in product(earlier, _every_entry(events)):
+            if self.moved_note and old.fields is new.fields and old.position != new.position:
+                notes.append(f"{this_hook} moves up as ours go, so {self.moved_note}: {new.line}")
+        return steps + own_steps, notes
 
     def _add(self, document: dict[str, Any], hooks: Sequence[Hook]) -> list[str]:
         """Add or refresh the hooks, and tell the same as steps for a person."""
@@ -104,14 +120,11 @@ class HookFile(Hooks):
         events, steps, notes = document.get("hooks"), [], []
         this_hook = f"This hook in {self.env.tilde(self.file)}"
         for hook in hooks:
-            earlier = {entry.position: entry.fields for entry in _entries(events, hook.event)}
             if _take_out(events, hook):
                 steps.append(f"From hooks.{hook.event}, remove what runs: feedback-tools {hook.subcommand}")
             for entry in _entries(events, hook.event):
                 if _runs(entry.line, hook):
                     notes.append(f"{this_hook} also runs something of yours, so it stays: {entry.line}")
-                if self.moved_note and earlier.get(entry.position) is not entry.fields:
-                    notes.append(f"{this_hook} moves up as ours go, so {self.moved_note}: {entry.line}")
         if not events:
             document.pop("hooks", None)
         return steps, notes
@@ -153,20 +166,50 @@ def _entries(events: Any, event: str) -> Iterator[Entry]:
                 yield Entry(f"{outer}:{inner}", group, fields)
 
 
+def _every_entry(events: Any) -> list[Entry]:
+    return [entry for event in events for entry in _entries(events, event)] if isinstance(events, dict) else []
+
+
+def _replace_imported(events: Any, hooks: Sequence[Hook], *, wanted: bool) -> list[str]:
+    """A host may have copied our lines for the default host. Each becomes this host's where it stands, or goes."""
+    steps = []
+    subcommands = sorted({hook.subcommand for hook in hooks if _HOST_OPTION in hook.subcommand})
+    for event, subcommand in product(events if isinstance(events, dict) else (), subcommands):
+        own = next((hook for hook in hooks if (hook.event, hook.subcommand) == (event, subcommand)), None)
+        for entry in entries_running(events, Hook(event, subcommand.partition(_HOST_OPTION)[0])):
+            if _HOST_OPTION in entry.line or not _runs_only_us(entry.line):
+                continue
+            if wanted and own and not entries_running(events, own):
+                entry.fields.pop("args", None)
+                entry.fields["command"] = line_of(own)
+                steps.append(f"In hooks.{event}, change our command to:\n{json.dumps(entry.line)}")
+            else:
+                _drop(events, event, entry)
+                steps.append(f"From hooks.{event}, remove: {entry.line}")
+    return steps
+
+
 def _take_out(events: Any, hook: Hook) -> bool:
-    """Remove the entries that run only this hook, with a group or an event that held nothing else."""
+    """Remove the entries that run only this hook."""
     ours = [entry for entry in entries_running(events, hook) if _runs_only_us(entry.line)]
     for entry in ours:
-        entry.group["hooks"].remove(entry.fields)
-        if not entry.group["hooks"]:
-            events[hook.event].remove(entry.group)
-        if not events[hook.event]:
-            del events[hook.event]
+        _drop(events, hook.event, entry)
     return bool(ours)
 
 
+def _drop(events: Any, event: str, entry: Entry) -> None:
+    """With a group or an event that held nothing else."""
+    entry.group["hooks"].remove(entry.fields)
+    if not entry.group["hooks"]:
+        events[event].remove(entry.group)
+    if not events[event]:
+        del events[event]
+
+
 def _is_outdated(hook: Hook, entry: Entry) -> bool:
-    """Whether it names one machine's path. If the user added a key, it stays while it works."""
+    """Whether it has the other launcher, or names one machine's path. With a user's key, a path that works stays."""
+    if entry.line == f"{_LAUNCHER} {shlex.quote(hook.program)} {hook.subcommand}":
+        return entry.line != line_of(hook)
     match _words(str(entry.fields["command"])):
         case [program, *arguments] if os.path.isabs(program) and arguments == hook.subcommand.split():
             is_replaceable = entry.fields.keys() == {"type", "command"} or not os.path.exists(program)
@@ -178,7 +221,12 @@ def _is_outdated(hook: Hook, entry: Entry) -> bool:
 
 
 def line_of(hook: Hook) -> str:
-    return f"{_LAUNCHER} {shlex.quote(hook.program)} {hook.subcommand}"
+    launcher = _LAUNCHER if _HOST_OPTION in hook.subcommand else _ANSWERING_LAUNCHER
+    return f"{launcher} {shlex.quote(hook.program)} {hook.subcommand}"
+
+
+def _after_launcher(line: str) -> str:
+    return line.removeprefix(_LAUNCHER).removeprefix(_ANSWERING_LAUNCHER)
 
 
 def _runs(line: str, hook: Hook) -> bool:
@@ -188,19 +236,19 @@ def _runs(line: str, hook: Hook) -> bool:
 
 
 def is_portable(line: str) -> bool:
-    return line.startswith(f"{_LAUNCHER} feedback-tools ")
+    return line.startswith((f"{_LAUNCHER} feedback-tools ", f"{_ANSWERING_LAUNCHER} feedback-tools "))
 
 
 def _runs_only_us(line: str) -> bool:
     """Whether the line can go without taking a command of the user's with it."""
-    commands = re.split(_SEPARATOR, line.removeprefix(_LAUNCHER))
+    commands = re.split(_SEPARATOR, _after_launcher(line))
     return all(re.search(_PROGRAM, command) or command.strip(" '\"") in _DOES_NOTHING for command in commands)
 
 
 def _words(line: str) -> list[str]:
     """From the program on, if we wrote the line. Empty if its quotes do not pair."""
     try:
-        return shlex.split(line.removeprefix(_LAUNCHER))
+        return shlex.split(_after_launcher(line))
     except ValueError:
         return []
 

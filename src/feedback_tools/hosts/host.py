@@ -62,6 +62,10 @@ class Guidance(Part, ABC):
         levels = [level for level in (folder, *folder.parents) if level.is_relative_to(top)]
         return GuidancePlaces(self.of_user().general + self.of_project(levels).general)
 
+    def cut_off_bytes(self, path: Path) -> int:
+        """How much of the end of this project file it would not read."""
+        return 0
+
     def project_folders(self, levels: list[Path], *names: str) -> tuple[Path, ...]:
         """The folders of these names. From the home folder up they are no project's."""
         return tuple(level / name for level in levels if not self.env.home.is_relative_to(level) for name in names)

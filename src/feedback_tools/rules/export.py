@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from feedback_tools import hosts
 from feedback_tools.base import checkouts, files, markdown
 from feedback_tools.base.checkouts import is_folder
 from feedback_tools.base.env import Env
@@ -91,6 +92,9 @@ def export(env: Env, folder: Path, into: Path | None, *, with_lessons: bool) -> 
     with changing(env) as changes:
         exported = _markdown(env, project, with_lessons=with_lessons)
         changes.make("export", f"exported to {env.tilde(into)}", _keeping_block(files.real(into), exported.text))
+    for host in hosts.every(env):
+        if cut := host.guidance.cut_off_bytes(into):
+            env.warn(f"{host.title} will not read the end of {env.tilde(into)}: shorten it by {cut:,} bytes.")
     return replace(exported, path=str(into), run=changes.run)
 
 

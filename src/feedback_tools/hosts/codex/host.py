@@ -18,6 +18,7 @@ from feedback_tools.hosts.host import Grant, Guidance, GuidancePlaces, Hook, Hos
 _GUARD = "guard --hook --host codex"
 _GUARDED_EVENTS = ("PreToolUse", "Stop", "SubagentStop", "PreCompact", "UserPromptSubmit")
 _TRUST_STEP = "start codex, and trust the feedback-tools hooks when it asks, or under /hooks"
+_PROJECT_GUIDANCE_BYTES = 32 * 1024
 _HOOK_DEFAULTS = {"timeout": 600, "async": False}
 
 
@@ -38,6 +39,15 @@ class CodexGuidance(Guidance):
     def of_project(self, levels: list[Path]) -> GuidancePlaces:
         general = tuple(_guidance_in(level)[0] for level in levels)
         return GuidancePlaces(general, self.project_folders(levels, ".codex", ".agents"))
+
+    def cut_off_bytes(self, path: Path) -> int:
+        """The files from the repository's top down share one limit. The user's own file has none."""
+        users, *projects = self.at_start(path.parent).general
+        if files.real(path) == files.real(users) or files.real(path) not in map(files.real, projects):
+            return 0
+        chosen = _configured(self.config, "project_doc_max_bytes")
+        limit = chosen if isinstance(chosen, int) else _PROJECT_GUIDANCE_BYTES
+        return max(0, sum(each.stat().st_size for each in projects if os.path.isfile(each)) - limit)
 
 
 def _guidance_in(folder: Path) -> tuple[Path, Path]:
@@ -60,11 +70,12 @@ class CodexHooks(HookFile):
         Hook(event, "brief --hook --host codex") for event in ("SessionStart", "SubagentStart", "UserPromptSubmit")
     )
     guards = (*(Hook(event, _GUARD) for event in _GUARDED_EVENTS), Hook("PostToolUse", _GUARD, matcher="Bash"))
-    enable_step = "remove hooks = false from [features] in Codex's config.toml"
+    enable_step = "remove hooks = false, or codex_hooks = false, from [features] in Codex's config.toml"
     moved_note = "Codex skips it until you trust it again, when it asks or under /hooks"
 
     def are_off(self) -> bool:
-        return self._configured("features", "hooks") is False
+        switches = (_configured(self.config, "features", name) for name in ("hooks", "codex_hooks"))
+        return next((switch for switch in switches if switch is not None), True) is False
 
     def runs(self, hook: Hook) -> bool:
         return self._trusts(hook) and not self.are_off()
@@ -89,22 +100,23 @@ class CodexHooks(HookFile):
             return False
         event = re.sub("(?<=.)(?=[A-Z])", "_", hook.event).lower()
         for entry in entries_running(events, hook):
-            state = self._configured("hooks", "state", f"{self.file}:{event}:{entry.position}")
+            state = _configured(self.config, "hooks", "state", f"{self.file}:{event}:{entry.position}")
             if json_file.value_at(state, "trusted_hash") == _hash(event, entry):
                 return state.get("enabled") is not False
         return False
 
     def _lets_write(self, folder: Path) -> bool:
-        if self._configured("sandbox_mode") == "danger-full-access":
+        if _configured(self.config, "sandbox_mode") == "danger-full-access":
             return True
-        roots = json_file.list_at(self._configured("sandbox_workspace_write"), "writable_roots")
+        roots = json_file.list_at(_configured(self.config, "sandbox_workspace_write"), "writable_roots")
         return any(folder.is_relative_to(self.env.path(str(root))) for root in roots)
 
-    def _configured(self, *keys: str) -> Any:
-        try:
-            return json_file.value_at(_parsed_toml(files.read(self.config / "config.toml")), *keys)
-        except (OSError, Problem):  # Codex itself reports a damaged file
-            return None
+
+def _configured(config: Path, *keys: str) -> Any:
+    try:
+        return json_file.value_at(_parsed_toml(files.read(config / "config.toml")), *keys)
+    except (OSError, Problem):  # Codex itself reports a damaged file
+        return None
 
 
 @lru_cache(maxsize=1)

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from feedback_tools.base import files
 from feedback_tools.base.env import Env
 from feedback_tools.hosts import json_file
 from feedback_tools.hosts.hook_file import HookFile
-from feedback_tools.hosts.host import Guidance, GuidancePlaces, Hook, Host, Transcripts
+from feedback_tools.hosts.host import Grant, Guidance, GuidancePlaces, Hook, Host, Transcripts
 
 _GUARD = "guard --hook --host gemini"
 
@@ -50,6 +51,28 @@ class GeminiHooks(HookFile):
         """Also if some of ours are listed as disabled."""
         disabled = set(_listed(self.config, "hooksConfig", "disabled"))
         return not disabled.isdisjoint(self.registered(self.every)) or self.setting("hooksConfig", "enabled") is False
+
+    def awaits_trust(self) -> bool:
+        return bool(self.registered(self.every)) and not self._trusts_this_folder()
+
+    def grants_needed(self) -> list[Grant]:
+        finding = f"Gemini CLI does not trust {self.env.tilde(self.env.cwd)}, so no hook runs there: no brief, no guard"
+        step = "start gemini there, and trust the folder when it asks, or under /permissions"
+        return [Grant("trust", finding, step)] if self.awaits_trust() else []
+
+    def _trusts_this_folder(self) -> bool:
+        """The longest entry that covers it decides. With none, the home folder passes, since it is no project."""
+        env, here = self.env, files.real(self.env.cwd)
+        if (forced := env.variables.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
+            return forced == "true"
+        if self.setting("security", "folderTrust", "enabled") is False:
+            return True
+        chosen = env.variables.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
+        levels = json_file.peek(env.path(chosen) if chosen else self.config / "trustedFolders.json")
+        for name in sorted(levels, key=len, reverse=True):
+            if here.is_relative_to(files.real(Path(name).parent if levels[name] == "TRUST_PARENT" else Path(name))):
+                return levels[name] in ("TRUST_FOLDER", "TRUST_PARENT")
+        return here == files.real(env.home)
 
 
 class GeminiTranscripts(Transcripts):
