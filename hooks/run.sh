@@ -5,7 +5,7 @@ event=$1 part=$2 root=$CLAUDE_PLUGIN_ROOT
 config=${CLAUDE_CONFIG_DIR:-$HOME/.claude}
 codex=${CODEX_HOME:-$HOME/.codex}
 
-# Whether the settings in the file $1 run this subcommand at this event. Split at quotes, JSON is by turns structure and a string.
+# Whether the file $1 runs this subcommand at this event. Split at quotes, JSON is by turns structure and a string.
 is_registered() {
     LC_ALL=C awk -v event="$event" -v part="$part" '
         BEGIN { RS = "\""; ours = "[^A-Za-z0-9_.-]feedback[-_]tools([.]exe)?[\\\\\047]* +" part " ([^;&|]* )?--hook" }

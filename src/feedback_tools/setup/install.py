@@ -226,7 +226,8 @@ def _remove_hooks(report: Uninstalled, env: Env) -> Iterator[str]:
     """Damaged settings stop us only where they may hold our hooks."""
     installed = {host.name for host in installed_hosts(env)}
     for host in hosts.every(env):
-        if host.guidance.rules_folder or host.name in installed:
+        has_imported = host.hooks.registered(hosts.named(env, hosts.DEFAULT).hooks.every)
+        if host.guidance.rules_folder or host.name in installed or has_imported:
             change = deployed.change_hooks(host, host.hooks.every, wanted=False, dry_run=False)
             report.notes += change.notes
             if change.status.needs_writing:
