@@ -37,6 +37,8 @@ class Moment:
     line = 0  # from 1
     at = ""  # a stamp, as `clock` makes them
     branch: str | None = None
+    imported = False  # a prompt that was copied from another host's session
+    relayed = False  # a prompt that a program sent, for a person or of its own accord
 
     def __init__(
         self,

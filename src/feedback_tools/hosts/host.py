@@ -45,6 +45,10 @@ class Guidance(Part, ABC):
         """The user's files that may hold our block. The first is the one that it loads now."""
         return ()
 
+    def memory_files(self, folder: Path | None) -> list[Path]:
+        """The notes that it keeps for itself, in this folder or in any, which we search and never change."""
+        return []
+
     def user_rule_files(self) -> list[Path]:
         """The rules that every project loads, ours or not."""
         return []

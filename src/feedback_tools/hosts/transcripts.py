@@ -7,7 +7,9 @@ the agent's words. `activity` gives calls, results, stops and compactions. Minin
 import codecs
 import errno
 import io
+import json
 import string
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +18,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from feedback_tools.base import files
+from feedback_tools.base.text import tidy
 from feedback_tools.guards.moment import Kind, Moment
 
 Shape = TypeVar("Shape")
@@ -37,6 +40,8 @@ class Turn:
     text: str
     before: str = ""  # the end of what the agent had said, asked or tried
     after: str = ""  # the start of its answer
+    imported: bool = False
+    relayed: bool = False
 
 
 def turns_in(conversation: Iterable[Moment]) -> list[Turn]:
@@ -45,7 +50,8 @@ def turns_in(conversation: Iterable[Moment]) -> list[Turn]:
     said, answered = "", 0
     for each in conversation:
         if each.kind is Kind.PROMPT:
-            turns.append(Turn(each.key, each.line, each.at, each.session, each.folder, each.text, end_of(said)))
+            place = each.key, each.line, each.at, each.session, each.folder
+            turns.append(Turn(*place, each.text, end_of(said), imported=each.imported, relayed=each.relayed))
         elif each.kind is Kind.RESULT:
             said += f"\n[Rejected: {each.text}]"
         elif each.kind is Kind.CALL:
@@ -92,7 +98,7 @@ def json_lines(path: Path, shape: type[Shape]) -> Iterator[tuple[int, Shape]]:
     with io.BufferedReader(files.open_regular(path), _BUFFER_BYTES) as file:
         if file.peek().startswith(codecs.BOM_UTF8):
             file.read(len(codecs.BOM_UTF8))
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(_decompressed(file) if path.suffix == ".zst" else file, 1):
             if (value := decoded(line, decoder)) is not None:
                 understood = True
                 yield number, value
@@ -102,10 +108,30 @@ def json_lines(path: Path, shape: type[Shape]) -> Iterator[tuple[int, Shape]]:
         raise OSError(errno.EINVAL, "none of its lines is a transcript's JSON, in UTF-8", str(path))
 
 
+def _decompressed(file: io.BufferedIOBase) -> Iterator[bytes]:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with zstd.ZstdFile(file) as lines:
+            yield from lines
+    except (zstd.ZstdError, EOFError) as error:
+        raise OSError(errno.EINVAL, "its compressed data is damaged or cut short") from error
+
+
 def decoded(line: str | bytes | msgspec.Raw, decoder: msgspec.json.Decoder[Shape]) -> Shape | None:
     """None for a line that is broken, half written or of another shape."""
     try:
         return decoder.decode(line)
+    except (msgspec.ValidationError, RecursionError):
+        return None
+    except (ValueError, msgspec.DecodeError):
+        pass
+    try:  # clients also write half an emoji, stray bytes, bare control characters and NaN
+        written = line if isinstance(line, str) else bytes(line).decode(errors="replace")
+        value = json.loads(written, strict=False, parse_constant=lambda _: None)
+        return decoder.decode(tidy(json.dumps(value, ensure_ascii=False)))
     except (ValueError, msgspec.DecodeError, RecursionError):
         return None
 

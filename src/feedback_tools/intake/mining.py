@@ -4,7 +4,7 @@ A turn is private. It is redacted before it is cut, or half a secret could remai
 and time, but never its words.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -47,6 +47,7 @@ _QUOTED_CHARS = 160
 _BEFORE_CHARS = 200  # of the agent's words
 _TELLING_CHARS = 40  # a shorter reply, such as "Done.", does not tell what a turn is about
 _FRAME = 110  # an item's keys, id, time and count on a page
+_SESSIONS_OF_A_FIXED_PROMPT = 3
 _GAP = " […] "
 _CACHE = "turns.json"
 _MAX_CACHE_BYTES = 256 << 20
@@ -131,6 +132,8 @@ class _ScoredTurn(msgspec.Struct):
     score: float
     size_on_a_page: int
     occurrence: Occurrence
+    imported: bool
+    relayed: bool
 
 
 class _Transcript(msgspec.Struct):
@@ -215,14 +218,22 @@ def _scored_turns(host: Host, path: Path) -> Iterator[_ScoredTurn]:
         before = said if len(said) <= _BEFORE_CHARS else "…" + said[1 - _BEFORE_CHARS :]
         context = said if len(said) >= _TELLING_CHARS else previous + said
         words, previous = one_line(whole), text
+        key = _import_key(turn.at, text) if turn.imported else turn.key
         yield _ScoredTurn(
             words=files.digest((words + context if leans_on_context(words) else words).encode()),
             text=text,
             before=before,
             score=score(whole),
             size_on_a_page=_FRAME + len(printable_json([_paged(text), before, turn.cwd])),
-            occurrence=Occurrence(turn.key, str(path), turn.line, host.name, turn.session, turn.at, turn.cwd),
+            occurrence=Occurrence(key, str(path), turn.line, host.name, turn.session, turn.at, turn.cwd),
+            imported=turn.imported,
+            relayed=turn.relayed,
         )
+
+
+def _import_key(at: str, text: str) -> str:
+    """The key that a turn has once another host has imported it, which keeps only its second and its words."""
+    return files.digest(f"{clock.whole_seconds(at)} {one_line(text)}".encode())
 
 
 def _ends_of(text: str, limit: int) -> str:
@@ -283,7 +294,7 @@ def make_plan(env: Env, store: str, since: str | None, project: str | None) -> L
     """Write the pending plan, of the turns that were not yet judged, likeliest lesson first."""
     stores = Destinations(env, store)
     transcripts, skipped = _read_transcripts(env)
-    turns = _each_once(transcripts)
+    turns = _without_fixed_prompts(_each_once(transcripts))
     if project:
         turns = _in_project(env, turns, project, stores.repositories)
     with state.locked(env):
@@ -310,12 +321,32 @@ def make_plan(env: Env, store: str, since: str | None, project: str | None) -> L
 
 
 def _each_once(transcripts: list[_Transcript]) -> list[_ScoredTurn]:
-    """Oldest first. A resumed or forked session repeats turns, which belong to the transcript that ended first."""
+    """Oldest first. A resumed or forked session repeats turns, which belong to the transcript that ended first.
+
+    A copy may bear a later time than its turn had. An import counts only once its original is gone.
+    """
+    turns = [turn for each in sorted(transcripts, key=lambda each: each.modified_ns) for turn in each.turns]
     by_key: dict[str, _ScoredTurn] = {}
-    for transcript in sorted(transcripts, key=lambda transcript: transcript.modified_ns):
-        for turn in transcript.turns:
-            by_key.setdefault(turn.occurrence.key, turn)
-    return sorted(by_key.values(), key=lambda turn: turn.occurrence.at)
+    hosts_of: dict[str, set[str]] = defaultdict(set)  # where each text has been typed so far
+    for turn in sorted(turns, key=lambda turn: (turn.occurrence.at[:19], turn.imported, turn.occurrence.at)):
+        typed_in = hosts_of[one_line(turn.text)]
+        if not turn.imported:
+            typed_in.add(turn.occurrence.host)
+        elif typed_in - {turn.occurrence.host}:
+            continue
+        by_key.setdefault(turn.occurrence.key, turn)
+    return list(by_key.values())
+
+
+def _without_fixed_prompts(turns: list[_ScoredTurn]) -> list[_ScoredTurn]:
+    """People type through programs too, but only a program opens session after session with the same words."""
+    relayed = [(turn.occurrence.session, turn.text) for turn in turns if turn.relayed]
+    openings = dict(reversed(relayed))
+    uses = Counter(openings.values())
+    scripted = {each for each in relayed if uses[openings[each[0]]] >= _SESSIONS_OF_A_FIXED_PROMPT}
+    sessions = Counter(text for _, text in scripted)
+    fixed = {each for each in scripted if sessions[each[1]] >= _SESSIONS_OF_A_FIXED_PROMPT}
+    return [turn for turn in turns if (turn.occurrence.session, turn.text) not in fixed]
 
 
 def _in_project(env: Env, turns: list[_ScoredTurn], typed: str, repositories: Repositories) -> list[_ScoredTurn]:
@@ -434,7 +465,7 @@ def _in_context(env: Env, item: TurnItem) -> TurnInContext:
     shown, previous = TurnInContext(**vars(_shown(item, item.text))), ""
     with suppress(OSError):
         for turn in hosts.named(env, first.host).transcripts.turns(Path(first.path)):
-            if turn.key == first.key:
+            if turn.key == first.key or (turn.imported and turn.line == first.line):
                 previous = _ends_of(redact(previous), _TEXT_ON_A_PAGE)
                 return replace(shown, previous=previous, before=redact(turn.before), after=redact(turn.after))
             previous = turn.text
@@ -665,7 +696,9 @@ def apply_pending(env: Env, approved: str | None) -> Applied:
 
 def _remembering(env: Env, found: _Findings) -> Iterator[journal.Rewrite]:
     captured = [item for finding in found.lessons.values() for item in finding.items.values()]
-    if keys := tuple(turn.key for item in captured + found.skipped for turn in item.turns):
+    turns = [(turn, item.text) for item in captured + found.skipped for turn in item.turns]
+    # An import may outlast the transcript that it was made from.
+    if keys := tuple(key for turn, words in turns for key in (turn.key, _import_key(turn.at, words))):
         text = state.render(_Judged(keys), state.JUDGED_TURNS)
         yield journal.rewrite(env.state / "judged" / f"{clock.new_id()}.json", text)
 

@@ -281,6 +281,9 @@ def find_guidance(env: Env, query: str, folder: Path, store_name: str | None, al
         selection.find(env, selection.Selection()) if all_projects else selection.stores_loaded_in(env, folder)
     )
     paths = [each.path for contents in memory.survey(env, list(memory_stores)) for each in contents.memories]
+    paths += [
+        path for host in hosts.every(env) for path in host.guidance.memory_files(None if all_projects else folder)
+    ]
     remembered = _passages(env, [GuidanceFile(path, GuidanceType.MEMORY, path.stem) for path in paths])
     matches = tuple(_matches(query, of_project(env, folder) + of_user(env) + remembered, Redactor(env.home)))
     lessons: list[EarlierLesson] = []

@@ -197,15 +197,19 @@ class _Tally:
     def __init__(self, rules: list[Rule]) -> None:
         self.calls: dict[_Limits, dict[str, str]] = {limits: {} for limits in ((), *map(_limits, rules))}  # their times
         self.attempts: list[dict[str, _Attempt]] = [{} for _ in rules]
+        self.too_early: set[str] = set()  # the keys of moments before the period
         self.transcripts = 0
         self.skipped: list[Skipped] = []
 
     def add(self, other: "_Tally") -> None:
-        """A repeat may bear a later time than the moment had, so the one that is here stays."""
+        """A repeat may bear a later time than the moment had, so the earliest stays."""
         for limits, calls in self.calls.items():
-            calls.update({key: at for key, at in other.calls[limits].items() if key not in calls})
+            calls.update({key: min(at, calls.get(key, at)) for key, at in other.calls[limits].items()})
         for attempts, more in zip(self.attempts, other.attempts, strict=True):
-            attempts.update({key: each for key, each in more.items() if key not in attempts})
+            attempts.update(
+                {key: each for key, each in more.items() if key not in attempts or each.at < attempts[key].at}
+            )
+        self.too_early |= other.too_early
         self.transcripts += other.transcripts
         self.skipped += other.skipped
 
@@ -222,6 +226,10 @@ def _tally_of_all(env: Env, rules: list[Rule], since: str = "", *, where_loaded:
     for count, tally in enumerate(results, 1):
         env.progress(f"Judging session {count} of {len(pasts)}")
         total.add(tally)
+    counts: list[dict[str, str] | dict[str, _Attempt]] = [*total.calls.values(), *total.attempts]
+    for counted in counts:
+        for key in total.too_early.intersection(counted):
+            del counted[key]
     return total
 
 
@@ -244,6 +252,7 @@ def _tally_of(
         if not stopped:
             session = after_report(guards, moment, decision.session) if moment.kind is Kind.CALL else decision.session
         if moment.at < since:  # it is not counted, but a later call may owe a test run for it
+            tally.too_early.add(moment.key)
             continue
         if where_loaded:
             edited.update(places.resolved(path, moment) for path, _ in moment.edits)

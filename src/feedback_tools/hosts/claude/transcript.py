@@ -62,6 +62,10 @@ class Permission(Struct):
     source: str = ""
 
 
+class Fork(Struct, rename="camel"):
+    message_uuid: str | None = None
+
+
 class Progress(Struct, rename="camel"):
     message: "Entry | None" = None
     agent_id: str | None = None
@@ -71,6 +75,7 @@ class Entry(Struct, rename="camel", gc=False):
     type: str = ""
     subtype: str | None = None
     uuid: str | None = None
+    forked_from: Fork | None = None  # a fork may give the lines that it repeats new ids
     timestamp: str | None = None
     session_id: str | None = None
     cwd: str | None = None
@@ -121,7 +126,8 @@ def _entries(path: Path) -> Iterator[tuple[int, Entry]]:
 
 def _placed(moment: Moment, path: Path, line: int, entry: Entry, part: str) -> Moment:
     """`part` tells it from others on its line. A line of the queue has no id, but a copy of it keeps its time."""
-    moment.key = files.digest(f"{entry.uuid or entry.timestamp} {part}".encode())[:32]
+    original = entry.forked_from and entry.forked_from.message_uuid
+    moment.key = files.digest(f"{original or entry.uuid or entry.timestamp} {part}".encode())[:32]
     moment.line = line
     moment.at = clock.restamp(entry.timestamp) or clock.stamp_of_file(path.stat().st_mtime_ns)
     moment.session, moment.agent = entry.session_id or path.stem, entry.agent_id or ""
@@ -266,6 +272,7 @@ def conversation(path: Path) -> list[Moment]:
     start = reader.started_in
     for prompt in reader.prompts.values():  # the queue's lines name no folder, and may come before any line that does
         prompt.folder = start and folder_worked_on(prompt.folder or start, start)
+        prompt.relayed = reader.entrypoint.startswith("sdk-")
     return reader.moments
 
 
@@ -278,13 +285,12 @@ class _Conversation:
         self.open_calls: dict[str, Block] = {}
         self.started_in: str | None = None
         self.cwd: str | None = None
-        self.headless = False
+        self.entrypoint = ""
 
     def follow(self, line: int, entry: Entry) -> None:
         self.started_in = self.started_in or entry.cwd
         self.cwd = entry.cwd or self.cwd
-        if entry.entrypoint:
-            self.headless = entry.entrypoint in _HEADLESS
+        self.entrypoint = entry.entrypoint or self.entrypoint
         if entry.type == "assistant":
             self._agent_spoke(entry)
         elif entry.type == "user":
@@ -322,7 +328,7 @@ class _Conversation:
     def _queue_changed(self, line: int, entry: Entry, text: str) -> None:
         if entry.operation == "popAll":  # taken back, to be edited
             self._unqueue(text)
-        if entry.operation != "enqueue" or self.headless or _QUEUED_COMMAND.match(text):
+        if entry.operation != "enqueue" or self.entrypoint in _HEADLESS or _QUEUED_COMMAND.match(text):
             return
         if prompt := self._add(line, entry, text):
             self.queued.append(prompt)

@@ -36,6 +36,9 @@ class CodexGuidance(Guidance):
     def of_user(self) -> GuidancePlaces:
         return GuidancePlaces(self.block_files[:1], (self.config, self.env.home / ".agents"))
 
+    def memory_files(self, folder: Path | None) -> list[Path]:
+        return [*self.config.glob("memories/memory_summary.md"), *self.config.glob("memories/MEMORY.md")]
+
     def of_project(self, levels: list[Path]) -> GuidancePlaces:
         general = tuple(_guidance_in(level)[0] for level in levels)
         return GuidancePlaces(general, self.project_folders(levels, ".codex", ".agents"))
@@ -61,7 +64,13 @@ class CodexTranscripts(Transcripts):
 
     def files(self) -> list[Path]:
         folders = (self.config / "archived_sessions", self.config / "sessions")
-        return [path for folder in folders for path in sorted(folder.rglob("rollout-*.jsonl"))]
+        found = [path for folder in folders for path in sorted(folder.rglob("rollout-*.jsonl*"))]
+        # While one is being compressed or resumed it is there in both forms.
+        return [
+            path
+            for path in found
+            if path.suffix == ".jsonl" or (path.suffix == ".zst" and not os.path.exists(path.with_suffix("")))
+        ]
 
 
 class CodexHooks(HookFile):

@@ -15,6 +15,7 @@ from msgspec import Raw, Struct, field, json
 
 from feedback_tools.base import clock, files
 from feedback_tools.guards.moment import Kind, Moment, Outcome, field_in, text_in
+from feedback_tools.hosts.claude import hooks as claude
 from feedback_tools.hosts.codex.hooks import SHELLS, STATUSES, call_of, typed
 from feedback_tools.hosts.transcripts import decoded, json_lines, object_in
 
@@ -63,6 +64,8 @@ class Payload(Struct):
     source: str | dict[str, Any] | None = None
     cwd: str | None = None
     git: Git | None = None
+    turn_id: str | None = None
+    started_at: float | str | None = None  # of a turn, in seconds
     message: str = ""
     item: Item = field(default_factory=Item)
     name: str = ""
@@ -95,6 +98,11 @@ class _Rollout:
         self.lineage = path.stem  # the session that it was first forked from, or its own id
         self.cwd: str | None = None
         self.line, self.at = 0, ""
+        self.turn = Payload()
+
+    def is_imported(self) -> bool:
+        """Whether this turn was copied from another host's session."""
+        return (self.turn.turn_id or "").startswith("external-import-turn-")
 
     def payloads(self, *kinds: str) -> Iterator[tuple[str, Payload]]:
         """Each with its innermost type: the item's, the payload's or the line's."""
@@ -108,7 +116,12 @@ class _Rollout:
                     self.header, self.cwd = payload, payload.cwd
             elif kind == "turn_context":
                 self.cwd = payload.cwd or self.cwd
+            elif kind in ("task_started", "turn_started"):
+                self.turn = payload
             elif kind in kinds and (at := clock.restamp(line.timestamp)):
+                began = self.turn.started_at
+                if self.is_imported() and isinstance(began, float) and 0 < began < 2**32:
+                    at = clock.stamp_of_file(int(began) * 10**9)  # the line's own time is that of the import
                 self.line, self.at = number, at
                 yield kind, payload
 
@@ -116,7 +129,7 @@ class _Rollout:
         return isinstance(self.header.source, dict) and "subagent" in self.header.source
 
     def placed(self, moment: Moment, key: str = "") -> Moment:
-        """A compaction or a stop has no key of its own."""
+        """A compaction has no key of its own."""
         header = self.header
         moment.key = key or f"{self.lineage} {moment.kind.value} {self.at}"
         moment.line, moment.at = self.line, self.at
@@ -148,10 +161,12 @@ _SIGNS = (
 
 
 def activity(path: Path) -> Iterator[Moment]:
-    rollout, reply = _Rollout(path), ""
+    rollout, reply, stops = _Rollout(path), "", 0
     started: dict[str, str] = {}  # the call that began a process, by the process's id and by each call that polls it
     breaks = ("task_complete", "turn_aborted", "compacted")
     for kind, payload in rollout.payloads(*_CALLS, *_RESULTS, *_ITEMS, *_AGENT_MESSAGES, *breaks):
+        if rollout.is_imported():  # its calls are only retold, and the other host's transcript has them
+            continue
         if kind in _AGENT_MESSAGES:
             reply = payload.words()
         elif kind in _RESULTS:
@@ -164,7 +179,9 @@ def activity(path: Path) -> Iterator[Moment]:
             yield rollout.placed(Moment(Kind.COMPACTION))
         elif kind in breaks:
             if kind == "task_complete":
-                yield rollout.placed(Moment(Kind.STOP, reply))
+                stops += 1  # not its time, which a fork changes
+                key = files.digest(f"{rollout.lineage} {payload.turn_id} {stops} {reply}".encode())
+                yield rollout.placed(Moment(Kind.STOP, reply), key)
             reply = ""
         elif payload.item.source != "user_shell":
             call = _direct(payload, rollout.cwd) if kind in _CALLS else _scripted(payload.item)
@@ -240,6 +257,7 @@ def conversation(path: Path) -> Iterator[Moment]:
         if moment.kind is Kind.PROMPT:
             rollout.placed(moment, files.digest(f"{rollout.lineage} {position} {moment.text}".encode()))
             position += 1
+            moment.imported = rollout.is_imported()
         yield moment
 
 
@@ -253,7 +271,7 @@ def _said_in(rollout: _Rollout) -> Iterator[Moment]:
             unanswered = ""
             yield Moment(Kind.WORDS, payload.words())
         elif kind in _USER_MESSAGES:
-            text = typed(payload.words())
+            text = typed(claude.typed(payload.words()) if rollout.is_imported() else payload.words())
             if text not in ("", unanswered):
                 unanswered = text
                 yield Moment(Kind.PROMPT, text)

@@ -1,8 +1,9 @@
 """Gemini CLI's parts."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from feedback_tools.base import files
+from feedback_tools.base import files, text
 from feedback_tools.base.env import Env
 from feedback_tools.hosts import json_file
 from feedback_tools.hosts.hook_file import HookFile
@@ -31,6 +32,16 @@ class GeminiGuidance(Guidance):
     def of_project(self, levels: list[Path]) -> GuidancePlaces:
         general = tuple(level / name for name in self._file_names() for level in levels)
         return GuidancePlaces(general, self.project_folders(levels, ".gemini", ".agents"))
+
+    def memory_files(self, folder: Path | None) -> list[Path]:
+        found = []
+        for memories in sorted(self.config.glob("tmp/*/memory")):
+            with suppress(OSError):
+                if not folder or folder.is_relative_to(
+                    text.decode(files.read(memories.with_name(".project_root"))).strip()
+                ):
+                    found += sorted(memories.glob("*.md"))
+        return found
 
     def _file_names(self) -> list[str]:
         return list(dict.fromkeys(["GEMINI.md", *_listed(self.config, "context", "fileName")]))
@@ -80,7 +91,10 @@ class GeminiTranscripts(Transcripts):
 
     def files(self) -> list[Path]:
         projects = self.config / "tmp"
-        return sorted([*projects.glob("*/chats/session-*.jsonl"), *projects.glob("*/chats/*/*.jsonl")])
+        chats = {*projects.glob("*/chats/session-*.jsonl"), *projects.glob("*/chats/*/*.jsonl")}
+        older = [*projects.glob("*/chats/session-*.json"), *projects.glob("*/chats/*/*.json")]
+        # Resuming an older chat copies it into the newer form, and leaves it there.
+        return sorted(chats.union(path for path in older if path.with_suffix(".jsonl") not in chats))
 
     def session_of(self, path: Path) -> object:
         """A session's file ends with the start of its id, and its subagents' folder has the whole id."""

@@ -4,24 +4,29 @@ A message is written again, whole, at each change. Lines that later rewind or sh
 since what was said and done still happened.
 """
 
+import errno
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field, json
 
 from feedback_tools.base import clock, files, text
 from feedback_tools.guards.moment import Kind, Moment, Outcome, edit_of, text_in
 from feedback_tools.hosts.gemini.hooks import call_of, outcome_of, typed
-from feedback_tools.hosts.transcripts import json_lines
+from feedback_tools.hosts.transcripts import decoded, json_lines
 
 _MAX_MARKER_BYTES = 1 << 16
+_MAX_OBJECT_BYTES = 1 << 30
 _STOPPED = ("Tool execution blocked", "Tool execution denied by policy")
 
 
 class Part(Struct):
     text: str = ""
     thought: bool = False
+
+
+_Content = str | Part | list[str | Part] | None
 
 
 class Response(Struct):
@@ -42,26 +47,28 @@ class ToolCall(Struct):
     name: str
     args: dict[str, Any] = {}
     status: str = ""
-    result: list[_Result] | None = None
+    result: list[_Result | str] | _Result | str | None = None
     result_display: Any = field(default=None, name="resultDisplay")
 
     @property
     def response(self) -> Response:
-        return next(
-            (each.function_response.response for each in self.result or () if each.function_response), Response()
-        )
+        for each in self.result if isinstance(self.result, list) else [self.result]:
+            if isinstance(each, _Result) and each.function_response:
+                return each.function_response.response
+        return Response()
 
 
 class _Record(Struct, rename="camel"):
-    """The header has only `session_id` and `kind`, and a message has the rest."""
+    """The header has `session_id`, `kind` and in an older chat all `messages`. A message has the rest."""
 
     session_id: str = ""
     kind: str = ""
+    messages: list[Raw] = []
     id: str = ""
     timestamp: str = ""
     type: str = ""
-    content: str | list[Part] = ""
-    display_content: str | list[Part] = ""
+    content: _Content = ""
+    display_content: _Content = ""
     tool_calls: list[ToolCall] = []
 
     def is_summary(self) -> bool:
@@ -69,9 +76,25 @@ class _Record(Struct, rename="camel"):
         return self.type == "user" and "<state_snapshot>" in _words(self.content)
 
 
-def _words(content: str | list[Part]) -> str:
-    whole = content if isinstance(content, str) else "".join(part.text for part in content if not part.thought)
-    return whole.strip()
+_RECORD = json.Decoder(_Record)
+
+
+def _words(content: _Content) -> str:
+    parts = content if isinstance(content, list) else [content or ""]
+    return "".join(part if isinstance(part, str) else "" if part.thought else part.text for part in parts).strip()
+
+
+def _records(path: Path) -> Iterator[tuple[int, _Record]]:
+    """Each with its line. Those of a chat that is one object all have the first."""
+    if path.suffix != ".json":
+        records = json_lines(path, _Record)
+    elif (chat := decoded(text.decode(files.read(path, _MAX_OBJECT_BYTES)), _RECORD)) and chat.session_id:
+        records = iter([(1, chat)])
+    else:
+        raise OSError(errno.EINVAL, "it is not a chat's JSON", str(path))
+    for line, record in records:
+        yield line, record
+        yield from ((line, message) for each in record.messages if (message := decoded(each, _RECORD)))
 
 
 class _Chat:
@@ -80,7 +103,7 @@ class _Chat:
         self.messages: dict[str, _Record] = {}
         self._lines: dict[str, int] = {}  # where each first stands
         are_copies = False  # right after a summary come the messages that the compaction kept, under new ids
-        for line, record in json_lines(path, _Record):
+        for line, record in _records(path):
             if record.session_id:
                 header = record
             elif record.type not in ("user", "gemini"):
