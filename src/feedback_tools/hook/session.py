@@ -28,7 +28,7 @@ class Request:
             texts = {key: value for key, value in sent.items() if isinstance(value, str)}
         except (OSError, ValueError, AttributeError, RecursionError):
             texts = {}
-        self.event: str = texts.get("hook_event_name") or "SessionStart"
+        self.event: str = texts.get("hook_event_name") or ("SubagentStart" if "agent_id" in texts else "SessionStart")
         self.folder: str = texts.get("cwd", "")
         self.source: str = texts.get("source", "")  # of a start
         self.is_from_stranger = hosts.STRANGERS_KEY in texts

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from feedback_tools.hosts.claude.memories import Memories
     from feedback_tools.hosts.host import Host
 
-NAMES = ("claude", "codex", "gemini", "opencode", "agents")
+NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "agents")
 DEFAULT = NAMES[0]  # of the option --host
 # Cursor runs the default host's hooks with input of its own, which has this key. It may block on an empty reply.
 STRANGERS_KEY = "cursor_version"
