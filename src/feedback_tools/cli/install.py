@@ -58,7 +58,7 @@ def _show_installed(out: Screen, result: Installed) -> None:
     type=click.Choice(hosts.NAMES),
     default=hosts.DEFAULT,
     show_default=True,
-    help="agents: the folder that Codex, Gemini CLI, Cursor, OpenCode and Copilot share.",
+    help="agents: only the skills, in ~/.agents/skills, for any other host.",
 )
 @click.option("--no-brief", is_flag=True, help="Do without hooks: no brief at start, and no guard is enforced.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be done.")
