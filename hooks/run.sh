@@ -53,6 +53,14 @@ elif [ -d "$codex/plugins" ] && is_in_codex; then
         printf '{"systemMessage": "%s", "hookSpecificOutput": {"hookEventName": "%s", "additionalContext": "%s"}}\n' \
             "$said" "$event" "$said"
     fi
+elif [ -n "$COPILOT_PROJECT_DIR" ] && [ -z "$CLAUDECODE" ]; then
+    # Copilot CLI accepts the plugin too, but would get neither the rules nor the program from it.
+    if [ "$event $part" = "SessionStart brief" ] &&
+        ! is_registered "${COPILOT_HOME:-$HOME/.copilot}/hooks/feedback-tools.json"; then
+        said="The feedback-tools plugin does not work in Copilot CLI: no lesson is shown and no guard is enforced."
+        said="$said Install the program as its README says, then run: feedback-tools install --host copilot"
+        printf '{"additionalContext": "Tell the user at once: %s"}\n' "$said"
+    fi
 elif [ "$part" = rulebook ]; then
     [ -f "$config/rules/feedback-tools/feedback-routing.md" ] || print_rulebook <"$root/rulebooks/feedback-routing.md"
 elif ! is_registered "$config/settings.json"; then

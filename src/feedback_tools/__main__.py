@@ -19,6 +19,8 @@ def main() -> None:
 def _run_hook(arguments: list[str]) -> None:
     try:
         host, arguments = hosts.of_hook(arguments)
+        if host is None:
+            return
         if arguments[0] == "guard":
             from feedback_tools.hook import guard
 

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 from machine import LESSON, posix_only, put, text_of
@@ -119,3 +120,32 @@ def test_a_call_has_its_real_outcome(alpha):
     transcripts, path = transcript(alpha, *starts, *results)
     calls = [(call.kind, call.command, call.outcome) for call in transcripts.calls(path)]
     assert calls == [(Kind.CALL, "pytest", outcome) for outcome in ends]
+
+
+def test_a_stop_guard_finds_the_reply_in_the_transcript(alpha):
+    save(alpha, "{stop: true, matches: should work, action: deny}")
+    events = [
+        {"type": "assistant.message", "data": {"content": "It should work."}},
+        {"type": "hook.start", "data": {"hookType": "agentStop"}},
+    ]
+    path = put(alpha.home / "events.jsonl", "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in events))
+    assert send(alpha, "Stop", transcript_path=str(path))["decision"] == "block"
+
+
+def test_a_hook_line_of_claude_code_speaks_this_dialect_until_install_gives_it_its_own(alpha):
+    save(alpha, "{command: git push, action: deny}")
+    sent, variables = json.dumps({"hook_event_name": "PreToolUse", **PUSH}), {"COPILOT_PROJECT_DIR": str(alpha.home)}
+    assert json.loads(alpha.run("guard", "--hook", stdin=sent, env=variables).stdout)["permissionDecision"] == "deny"
+    alpha.run("install", "--host", "copilot")
+    assert alpha.run("guard", "--hook", stdin=sent, env=variables).stdout == ""
+
+
+@posix_only
+def test_the_plugin_says_that_it_does_not_work_here_until_install(alpha):
+    root = Path(__file__).parents[2]
+    variables = {"COPILOT_PROJECT_DIR": str(alpha.home), "CLAUDE_PLUGIN_ROOT": str(root)}
+    start = {"program": ["sh", root / "hooks/run.sh"], "env": variables}
+    said = json.loads(alpha.run("SessionStart", "brief", **start).stdout)
+    assert "install --host copilot" in said["additionalContext"]
+    alpha.run("install", "--host", "copilot")
+    assert alpha.run("SessionStart", "brief", **start).stdout == ""

@@ -8,6 +8,8 @@ The guard hook passes through every `__init__.py` here, so they import nothing u
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
@@ -52,9 +54,13 @@ def dialect(name: str) -> ModuleType:
     return _module(f"{name}.hooks")
 
 
-def of_hook(arguments: list[str]) -> tuple[str, list[str]]:
-    """The host that a hook's command line is for, and the line's other arguments."""
-    return (arguments[-1], arguments[:-2]) if arguments[-2:-1] == ["--host"] else (DEFAULT, arguments)
+def of_hook(arguments: list[str]) -> tuple[str | None, list[str]]:
+    """The host that a hook's command line is for, and the line's other arguments. None if another line serves it."""
+    if arguments[-2:-1] == ["--host"]:
+        return arguments[-1], arguments[:-2]
+    if os.environ.get("COPILOT_PROJECT_DIR") and not os.environ.get("CLAUDECODE"):  # it runs Claude Code's hooks too
+        return None if _module("copilot").has_own_hooks() else "copilot", arguments
+    return DEFAULT, arguments
 
 
 def rules_folders(env: Env) -> list[Path]:

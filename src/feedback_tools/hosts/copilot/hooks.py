@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from zlib import crc32
 
 from feedback_tools.guards.decide import Decision
@@ -26,6 +27,8 @@ _COMMON_NAMES = {
     "web_search": "WebSearch",
     "task": "Agent",
 }
+_TAIL_BYTES = 1 << 19
+_READINGS = 40
 # The client's own closing line, and not the like among what a command printed.
 _END = r"<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>\s*\Z"
 _NOT_TYPED = r"<[a-z]+[_-][\w-]+[\s>]|The user's rule \S+: "  # a Stop hook's reason comes back as a prompt
@@ -63,7 +66,26 @@ def moment_of(sent: dict[str, object]) -> Moment | None:
             return claude.result_of(sent, outcome_of(call, output), output)
         case "Stop" if sent.get("agent_id"):  # SubagentStop follows, and has the reply
             return None
+        case "Stop":
+            return claude.placed(Moment(Kind.STOP, _awaited_reply(text_in(sent, "transcript_path"))), sent)
     return claude.moment_of(sent)
+
+
+def _awaited_reply(transcript: str) -> str:
+    """Stop is not told the reply. The client writes it to the transcript a moment later, before this hook's start."""
+    for _ in range(_READINGS):
+        try:
+            with open(transcript, "rb") as file:
+                file.seek(max(0, file.seek(0, 2) - _TAIL_BYTES))
+                lines = [line for line in file if line.endswith(b"\n") and b'"agentId":' not in line]
+        except OSError:
+            break
+        stops = [line for line in lines if b'"hookType":"agentStop"' in line]
+        if stops and b'"type":"hook.start"' in stops[-1]:
+            replies = [line for line in lines if line.startswith(b'{"type":"assistant.message"')]
+            return text_in(json.loads(replies[-1]).get("data"), "content") if replies else ""
+        time.sleep(0.05)
+    return ""
 
 
 def typed(prompt: str) -> str:

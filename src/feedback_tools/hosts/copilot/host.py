@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from feedback_tools.base.env import Env
-from feedback_tools.hosts import json_file
+from feedback_tools.hosts import copilot, json_file
 from feedback_tools.hosts.hook_file import HookFile
 from feedback_tools.hosts.host import Guidance, GuidancePlaces, Hook, Host, Transcripts
 
@@ -40,7 +40,7 @@ class CopilotGuidance(Guidance):
 class CopilotHooks(HookFile):
     """An event that is spelled as in Claude Code is sent much as there."""
 
-    file_name = "hooks/feedback-tools.json"
+    file_name = copilot.HOOK_FILE
     brief = tuple(
         Hook(event, "brief --hook --host copilot") for event in ("SessionStart", "SubagentStart", "UserPromptSubmit")
     )

@@ -102,15 +102,14 @@ def places(path: Path) -> Iterator[tuple[str, str]]:
 
 def conversation(path: Path) -> Iterator[Moment]:
     log = _Log(path)
-    reasons = set()  # with which hooks sent the agent back to work: each then shows as the user's message
+    not_typed = {""}  # and the reasons with which hooks sent the agent back, which show as the user's messages
     for event in log:
         data = event.data
         if event.type == "hook.end":
-            reasons.add(text_in(data.output, "reason").strip())
+            not_typed.add(text_in(data.output, "reason").strip())
         elif event.agent_id:
             continue
         elif event.type == "assistant.message":
             yield Moment(Kind.WORDS, data.words)
-        elif event.type == "user.message" and data.source in (None, "user") and data.words not in reasons:
-            if words := typed(data.words):
-                yield log.placed(Moment(Kind.PROMPT, words), event)
+        elif event.type == "user.message" and data.source in (None, "user") and typed(data.words) not in not_typed:
+            yield log.placed(Moment(Kind.PROMPT, data.words), event)
