@@ -152,6 +152,14 @@ def rank(env: Env, store_name: str | None, wanted: Wanted, page: int | None, *, 
     return Ranking(lessons, len(listed), page or 1, pages, elsewhere)
 
 
+def every_lesson(env: Env) -> list[Ranked]:
+    """Of every store, in order, and without the slow search for similar ones."""
+    catalogs = _readable_catalogs(env, registry.present(env))
+    listed = [(catalog, heading) for catalog in catalogs for heading in catalog.headings()]
+    listed.sort(key=lambda each: -each[1].rank)
+    return [_ranked(catalog, lesson, ()) for catalog, heading in listed if (lesson := catalog.lesson(heading.id))]
+
+
 def _in_full(listed: list[tuple[Catalog, Heading]]) -> tuple[Ranked, ...]:
     ids: dict[Catalog, list[str]] = {}
     for catalog, heading in listed:

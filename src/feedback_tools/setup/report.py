@@ -17,7 +17,7 @@ from feedback_tools.guards import log
 from feedback_tools.hosts import delivery
 from feedback_tools.hosts.projects import redactor
 from feedback_tools.intake.audit import past_audits
-from feedback_tools.lessons.listing import Wanted, rank
+from feedback_tools.lessons.listing import every_lesson
 from feedback_tools.records import guard_entries
 from feedback_tools.rules.listing import list_rules
 from feedback_tools.rules.replay import Replayed, Week, replay_rules, week_of
@@ -64,7 +64,7 @@ def _page(env: Env) -> str:
     rules = list_rules(env, None, None).rules
     guarded = [each for each in rules if each.rule.guards]
     replays = replay_rules(env, [each.rule for each in guarded], None, 0).rules if guarded else ()
-    lessons = rank(env, None, Wanted(addressed_too=True), None, all_kbs=True).lessons if registry.present(env) else ()
+    lessons = every_lesson(env)
     acted: dict[str, Counter[str]] = defaultdict(Counter)
     for entry in log.entries(delivery.folder_of_guard_hook(env)):
         acted[entry["rule"]][entry["action"]] += 1
