@@ -92,7 +92,7 @@ def opened(env: Env, store: Store, after: Exception | None = None) -> sqlite3.Co
                 break
             try:
                 _prepare(path, discard=bool(failure))
-                return _refreshed(env, store, sqlite3.connect(path, patience, isolation_level=None), on_disk)
+                return _refreshed(env, store, sqlite3.connect(path, timeout=patience, isolation_level=None), on_disk)
             except (OSError, sqlite3.Error) as error:
                 failure = error
         if not after:
