@@ -81,8 +81,8 @@ def measure(corpus):
 
 
 def words(line):
-    """Without the targets of links, which tell an agent nothing."""
-    return set(re.findall(r"[^\W_]+", re.sub(r"\]\([^)]*\)", "]", line).casefold()))
+    """Without a link's target, or a label that is only a file's name: that file is gone."""
+    return set(re.findall(r"[^\W_]+", re.sub(r"(\[\S+\.md)?\]\([^)]*\)", "]", line).casefold()))
 
 
 def index_text(memories):
