@@ -273,3 +273,14 @@ def test_giving_a_store_repos_narrows_its_rules_at_once(alpha):
     assert list(alpha.config.rglob("tickets.md"))
     alpha.run("store", "add", "work", "--repos", "github.com/acme/*")
     assert not list(alpha.config.rglob("tickets.md"))
+
+
+def test_held_lessons_are_not_pointed_at_a_store_that_is_for_another_owner(alpha, remote):
+    alpha.run("store", "add", "codeassembly", "--remote", remote, "--no-auto-sync")
+    alpha.run("store", "add", "work", "--repos", "github.com/acme/*")
+    blog = alpha.project("blog")
+    alpha.git("init", cwd=blog)
+    alpha.git("remote", "add", "origin", "https://github.com/you/blog.git", cwd=blog)
+    alpha.capture(cwd=blog)
+    told = alpha.run("store", "sync").stdout
+    assert "store add apart-1 --repos 'github.com/you/*'" in told and "store add work" not in told

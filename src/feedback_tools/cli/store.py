@@ -3,6 +3,7 @@
 import shlex
 import sys
 from functools import partial
+from itertools import chain, count
 
 import click
 
@@ -47,8 +48,15 @@ def _show_held(out: Screen, name: str, held: tuple[Held, ...]) -> None:
         glob = shlex.quote(glob_of(each.owner))
         out.line((f"Held on this machine: {counted(each.records, 'change')} of {each.owner}", "yellow"))
         out.line(f"To send them here: feedback-tools store add {name} --repos {glob}", indent=2)
-        out.line(f"Or keep them apart: feedback-tools store add work --repos {glob}", indent=2)
-        out.line("and then: feedback-tools lessons move --to work", indent=2)
+        apart = _unused_name(out.env)
+        out.line(f"Or keep them apart: feedback-tools store add {apart} --repos {glob}", indent=2)
+        out.line(f"and then: feedback-tools lessons move --to {apart}", indent=2)
+
+
+def _unused_name(env: Env | None) -> str:
+    """A store that is there already may be an employer's, and would send them these lessons."""
+    taken = registry.load(env).stores if env else {}
+    return next(name for name in chain(["work"], (f"apart-{number}" for number in count(1))) if name not in taken)
 
 
 @store.command()

@@ -15,7 +15,7 @@ _PROJECT_FILES = ("AGENTS.md", ".cursorrules", ".github/copilot-instructions.md"
 
 def make(env: Env) -> Host:
     config = env.home / ".agents"
-    title = "Codex, Gemini CLI, Cursor, OpenCode or Copilot"
+    title = "an agent that reads ~/.agents"
     parts = SharedGuidance(env, config), Hooks(env, config), Transcripts(env, config)
     return Host(env, "agents", title, config, config / "skills", *parts)
 
