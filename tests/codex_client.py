@@ -16,9 +16,9 @@ CLIENT = ROOT / ".client/node_modules/.bin/codex"
 class Codex:
     """The client on a scratch machine, in a checkout of the shop, with us installed and as yet granted nothing."""
 
-    def __init__(self, machine):
+    def __init__(self, machine, clone=ROOT):
         require_client(CLIENT)
-        self.machine = machine
+        self.machine, self.clone = machine, clone
         self.shop = machine.project("shop", remote="https://example.com/team/shop")
         self.config = machine.home / ".codex"
         path = os.pathsep.join(
@@ -33,7 +33,8 @@ class Codex:
         self.installed = self.ours("install", "--host", "codex")
 
     def ours(self, *arguments, **options):
-        return self.machine.run(*arguments, program=[ROOT / "bin/feedback-tools"], env=self.env, **options).stdout
+        program = [self.clone / "bin/feedback-tools"]
+        return self.machine.run(*arguments, program=program, env=self.env, **options).stdout
 
     def configure(self, lines):
         with open(self.config / "config.toml", "a") as file:
@@ -61,8 +62,8 @@ class Codex:
         return json.dumps(sent, ensure_ascii=False), [str(item["output"]) for item in sent if "output" in item]
 
 
-def shell(command):
-    return {"type": "function_call", "name": "exec_command", "arguments": json.dumps({"cmd": command})}
+def shell(command, **options):
+    return {"type": "function_call", "name": "exec_command", "arguments": json.dumps({"cmd": command, **options})}
 
 
 def new_file(name, line):
