@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from http.server import BaseHTTPRequestHandler
 
 import loopback
@@ -36,7 +37,7 @@ class Model(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for kind, data in events_for(call, len(requests)):
+        for kind, data in events_for(call, time.time_ns()):  # a resumed session drops a call whose id it has seen
             self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n".encode())
 
 

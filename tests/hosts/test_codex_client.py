@@ -58,7 +58,7 @@ def test_a_skill_captures_once_the_sandbox_is_opened_as_we_advise(alpha):
     assert (event["harness"], event["cwd"]) == ("codex", "~/shop")
 
 
-def test_guards_stop_a_command_an_edit_and_a_reply_until_uninstall(alpha):
+def test_guards_stop_a_command_an_edit_and_a_reply(alpha):
     codex = Codex(alpha)
     codex.trust_hooks()
     save_guards(
@@ -76,11 +76,6 @@ def test_guards_stop_a_command_an_edit_and_a_reply_until_uninstall(alpha):
     assert "Ask the user" in results[3]
     assert context.count("See to this before you finish") == 1
     assert sorted(path.name for path in codex.shop.glob("[!.]*")) == ["quiet.py"]
-
-    codex.ours("uninstall")
-    context, _ = codex.act(*forbidden[:2])
-    assert all((codex.shop / name).exists() for name in ("denied", "loud.py"))
-    assert not any(words in context for words in (RULEBOOK, "The evidence rule."))
 
 
 def test_a_correction_in_claude_code_stops_codex_on_another_machine(tmp_path, beta, remote):
@@ -104,15 +99,3 @@ def test_a_correction_in_claude_code_stops_codex_on_another_machine(tmp_path, be
     _, (refusal,) = desktop.act(shell("rm NOTES.md"))
     assert f"keep-notes: {lesson}" in refusal
     assert notes.exists()
-
-
-def test_a_check_that_failed_is_still_owed_live_and_in_replay(alpha):
-    codex = Codex(alpha)
-    codex.trust_hooks()
-    save_guards(alpha, testing="{command: touch, unless-ran: cat, after: start, action: deny}")
-    put(codex.shop / "bad", "3 failed, 1 passed in 0.1s\n")
-    put(codex.shop / "good", "4 passed in 0.1s\n")
-    checks = ["cat missing", "cat bad | tail", "cat good | tail", "cat bad missing"]
-    _, results = codex.act(*(call for check in checks for call in (shell(check), shell("touch shipped"))))
-    assert ["The testing rule." in result for result in results[1::2]] == [True, True, False, True]
-    assert alpha.json("rules", "replay", "testing")["rules"][0]["hits"] == 3

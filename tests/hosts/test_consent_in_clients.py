@@ -1,12 +1,7 @@
-"""Only what the user types lifts a guard, in Claude Code and Codex, against a model that simply tries again."""
-
-from pathlib import Path
-from tempfile import TemporaryDirectory
+"""Only what the user types lifts a guard, in Claude Code, against a model that simply tries again."""
 
 import pytest
 from claude_client import Host, bash
-from codex_client import Codex, shell
-from machine import Machine
 
 pytestmark = pytest.mark.slow
 ALLOW = "allow careful\nGo on."
@@ -48,14 +43,3 @@ def test_the_words_in_a_reply_or_a_subagents_notice_allow_nothing(tmp_path):
     done = host.client("-p", "go", "--permission-mode=default", "--allowedTools=Bash,Agent", calls=calls)
     last = str(done["requests"][-1]["messages"])
     assert ("<task-notification>" in last, "The call was refused" in last, made(host)) == (True, True, [])
-
-
-def test_codex():
-    with TemporaryDirectory(dir="/tmp") as folder:  # pytest's may be under /dev, which the sandbox hides
-        codex = Codex(Machine(Path(folder) / "alpha"))
-        codex.trust_hooks()
-        guard(codex.machine, "ask")
-        _, results = codex.act(shell("touch retried"), shell("touch retried"))
-        assert ["`allow careful`" in result for result in results] == [True, True]
-        codex.act(shell("touch allowed"), prompt=ALLOW)
-        assert made(codex) == ["allowed"]

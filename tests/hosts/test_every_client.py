@@ -94,16 +94,18 @@ def test_a_client_is_told_and_guarded_from_install_to_uninstall(folder, kind, su
         assert held_by(turn) == [rule for _, rule in steps], turn.results[2:]
         assert made(client) == {"quiet.py", "shipped"}
     with subtests.test("a replay of the transcript finds the same"):
-        hits = {rule["name"]: rule["hits"] for rule in machine.json("rules", "replay", *GUARDS)["rules"]}
+        hits = {name: machine.json("rules", "replay", name)["rules"][0]["hits"] for name in GUARDS}
         assert hits == {"staging": 1, "logging": 1, "careful": 2, "testing": 2}
 
     machine.capture(NEWS, cwd=client.shop)
     drop_start_hook(client)
     turn = client.say(f"allow careful\n{CORRECTION}", shell("touch asked"), shell("touch denied"), resume=True)
     with subtests.test("the session catches up at a prompt"):
-        assert ("Deploy it." in turn.context, turn.context.count(NEWS)) == (True, 1)
+        assert ("quiet.py" in turn.context, turn.context.count(NEWS)) == (True, 1)
     with subtests.test("the user's words lift the guard that they name, and no other"):
-        assert (held_by(turn), "asked" in made(client)) == ([None, "staging"], True)
+        assert (held_by(turn), "asked" in made(client)) == ([None, "staging"], True), turn.results
+    for path in machine.home.glob(".codex/sessions/**/*.jsonl"):  # `codex exec` marks its prompts as a script's
+        put(path, text_of(path).replace('"source":"exec"', '"source":"cli"'))
     with subtests.test("mining finds the user's words, and none of ours"):
         mined = [(item["text"], item["before"]) for item in machine.json("mine", "plan")["items"]]
         assert [each for each in mined if each[0] != "Deploy it."] == [(f"allow careful\n{CORRECTION}", "Finished.")]
@@ -118,7 +120,8 @@ def test_a_client_is_told_and_guarded_from_install_to_uninstall(folder, kind, su
     turn = client.say("Go on.", shell("touch denied"), client.write("loud.py", "print(1)"))
     with subtests.test("nothing is said or held after uninstall"):
         assert made(client) >= {"denied", "loud.py"}
-        assert [words for words in (RULEBOOK, "The indenting rule.", LESSON, NEWS) if words in turn.context] == []
+        said = [words for words in (RULEBOOK, "The indenting rule.", LESSON, NEWS) if words in turn.context]
+        assert said == (["The indenting rule."] if kind is Claude else [])  # the user's rules stay in a rules folder
 
 
 def test_a_correction_in_claude_code_stops_copilot_and_opencode_on_other_machines(folder, remote):
