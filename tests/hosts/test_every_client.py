@@ -127,7 +127,7 @@ def test_a_client_is_told_and_guarded_from_install_to_uninstall(folder, kind, su
 def test_a_correction_in_claude_code_stops_copilot_and_opencode_on_other_machines(folder, remote):
     laptop, *others = (kind(folder / kind.name) for kind in (Claude, Copilot, OpenCode))
     for client in (laptop, *others):
-        client.machine.run("store", "add", "codeassembly", "--remote", remote)
+        client.machine.run("store", "add", "codeassembly", "--remote", remote, "--repos", "example.com/team/*")
     lesson = "Never delete the release notes."
     capture = laptop.shell(f"feedback-tools capture-feedback '{lesson}' --everywhere")
     laptop.say("/capture-feedback you deleted the release notes; never do that", capture)
