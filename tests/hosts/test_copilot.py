@@ -56,6 +56,13 @@ def test_a_missing_or_broken_program_blocks_nothing(alpha, tmp_path):
         assert done.returncode == 0
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_brief_is_said_once_whether_the_start_or_the_first_prompt_is_heard_first(alpha, order):
+    alpha.capture(cwd=alpha.home)
+    events = [("SessionStart", {"source": "new"}), ("UserPromptSubmit", {"prompt": "Go."})][::order]
+    assert [LESSON in str(send(alpha, event, "brief", **fields)) for event, fields in events] == [True, False]
+
+
 def test_a_session_and_its_subagent_get_the_brief_as_context(alpha):
     alpha.capture(cwd=alpha.home)
     assert LESSON in send(alpha, "SessionStart", "brief")["additionalContext"]

@@ -27,6 +27,8 @@ def environment() -> Env:
 def for_agent(request: Request, kept: ToldFile, project: str, host: str) -> str:
     with upgraded(env := environment(), wait_seconds=0.3):
         stamps = {str(path): settled_stamp(str(path)) for path in news.places_of_news(env)}  # before any is read
+        # A host that calls a start "new" runs that hook and the first prompt's at once, and only one may speak.
+        may_have_rival = request.source == "new" or (request.is_prompt and not kept.exists())
         before, folder = _told_so_far(kept), env.path(request.folder or project)
         if request.is_prompt and before and os.path.isdir(before.folder):
             folder = env.path(before.folder)
@@ -43,6 +45,8 @@ def for_agent(request: Request, kept: ToldFile, project: str, host: str) -> str:
             # The host may still give the rules that it started with, and our news of them has been compacted away.
             rules = {name: words for name, words in told.rules.items() if name not in told.loaded} | before.loaded
             told, stamps = told._replace(rules=rules, loaded=before.loaded), dict.fromkeys(stamps)
+        if may_have_rival and request.session and not kept.claim():
+            return ""
         if request.source in hosts.dialect(host).UNHEARD_STARTS:
             is_saved = kept.save(dict.fromkeys(stamps), None)
         else:

@@ -50,6 +50,18 @@ class ToldFile:
         except (OSError, ValueError, AttributeError):
             return True
 
+    def exists(self) -> bool:
+        return os.path.exists(self._path)
+
+    def claim(self) -> bool:
+        """Begin the file. False if another hook has."""
+        try:
+            self._make_folder()
+            open(self._path, "x").close()
+        except OSError:
+            return not self.exists()
+        return True
+
     def read(self) -> object:
         """None if it is missing or damaged."""
         try:
@@ -61,14 +73,17 @@ class ToldFile:
     def save(self, stamps: dict[str, int | None], told: object) -> bool:
         """False if it cannot be written."""
         try:
-            os.makedirs(os.path.dirname(self._folder), 0o700, exist_ok=True)
-            os.makedirs(self._folder, 0o700, exist_ok=True)
+            self._make_folder()
             with open(f"{self._path}.{os.getpid()}", "w", encoding="utf-8") as draft:
                 draft.write(f"{json.dumps(stamps)}\n{json.dumps(told)}\n")
             os.replace(draft.name, self._path)
         except OSError:
             return False
         return True
+
+    def _make_folder(self) -> None:
+        os.makedirs(os.path.dirname(self._folder), 0o700, exist_ok=True)
+        os.makedirs(self._folder, 0o700, exist_ok=True)
 
     def drop_those_of_old_sessions(self) -> None:
         for entry in list(os.scandir(self._folder)):
