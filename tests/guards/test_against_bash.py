@@ -22,7 +22,8 @@ STATEMENTS = [
     *("RUN 2>&1 | RUN | RUN WORD | cat", "RUN && RUN", "! RUN || RUN", "RUN &&\n RUN", "RUN | # SAID\n RUN"),
     *("RUN HEREDOC", "RUN HEREDOC WORD_ | RUN", "HEREDOC RUN", "RUN HEREDOC && RUN HEREDOC", "RUN HEREDOC HEREDOC"),
     *("( LIST)", "{ LIST}", "{ LIST} >out 2>&1", "if RUN; then LISTfi", "if ! RUN; then :; else LISTfi"),
-    *("for y in a 'SAID'; do LISTdone", "for ((i=0; i<1; i++)); do LISTdone", "while RUN; do LISTbreak; done"),
+    *("for y in a 'SAID'; do LISTdone", "for ((i=0; i<1; i++)); do LISTdone"),
+    "while ((NAME++ < 1)) && RUN; do LISTbreak; done",  # counted, as bash can lose the `break` after a heredoc in $( )
     *("case a in b|probe) ;; (a) LIST;; esac", "NAME() { LIST}; NAME", "function NAME { SAID; }", "((1 << 2))"),
     *("[[ a < b && a =~ ^(a|b)$ ]] && RUN", "[ a == a ] && RUN", "a=(SAID $(RUN))", "export A=$(RUN)", "RUN & wait"),
     *("env A=1 RUN", "command RUN", "command -v SAID", "time RUN", "nice -n 1 RUN", "echo | xargs RUN", "eval 'RUN'"),
@@ -102,7 +103,9 @@ def disagreements(seeds, folder):
     for seed in seeds:
         script = Generator(seed).script()
         command = ["bash", "-c", "exec 9>&1 >/dev/null\n" + script]
-        run = subprocess.run(command, cwd=folder, env=variables, input=b"", capture_output=True, check=False)
+        run = subprocess.run(
+            command, cwd=folder, env=variables, input=b"", capture_output=True, check=False, timeout=60
+        )
         ran = set(run.stdout.decode().split())
         read = {command.arguments[0] for command in read_script(script)[0] if command.program == "probe"}
         if read != ran:
