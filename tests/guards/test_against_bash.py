@@ -80,7 +80,8 @@ class Generator:
                     redirect = "2>&1 " if hole[0] == "RUN" and self.random.random() < 0.2 else ""
                     return f"probe {redirect}{next(self.numbers)}"
                 case "LIST":
-                    return self.script(depth + 1)
+                    inner = self.script(depth + 1)
+                    return f" {inner}" if inner.startswith("((") else inner  # bash may refuse `$(((`
                 case "WORD":
                     return self.fill(self.pick(WORDS, 2 if bodies else depth), depth, bodies)
                 case "WORD_":
