@@ -76,4 +76,4 @@ def test_promotion_says_who_loads_the_rule_and_who_does_not(alpha):
     alpha.run("install", "--host", "agents")
     said = alpha.run("lessons", "promote", lesson, "--name", "ask-first", "--body", "Ask first.").stdout
     assert "In Claude Code, every project now loads" in said
-    assert "Not loaded by Codex" in said
+    assert "Not loaded by an agent that reads ~/.agents" in said
