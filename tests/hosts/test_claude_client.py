@@ -217,9 +217,9 @@ def test_the_mining_skill_runs_without_a_prompt(host):
         turn = {"type": "user", "uuid": f"u{number}", "cwd": str(host.shop), "message": {"content": words}}
         put(host.machine.projects / "-shop" / f"s{number}.jsonl", json.dumps(turn) + "\n")
     first, second = (item["id"] for item in host.machine.json("mine", "plan")["items"])
-    *steps, _ = commands_of("mine-corrections", t3fa2c10=first, tb41d0e2=second)
+    steps = commands_of("mine-corrections", t3fa2c10=first, tb41d0e2=second)
     assert "# Mine corrections" in host.say("/mine-corrections", *steps)
     assert not host.machine.events()
     digest = host.machine.json("mine", "show")["digest"]
-    host.say("/mine-corrections --auto", commands_of("mine-corrections", DIGEST=digest)[-1])
+    host.say("/mine-corrections --auto", bash(f"feedback-tools mine apply --plan {digest}"))
     assert "- Run the tests before saying that a change is done [" in host.say("hello")
