@@ -284,3 +284,16 @@ def test_held_lessons_are_not_pointed_at_a_store_that_is_for_another_owner(alpha
     alpha.capture(cwd=blog)
     told = alpha.run("store", "sync").stdout
     assert "store add apart-1 --repos 'github.com/you/*'" in told and "store add work" not in told
+
+
+@posix_only
+def test_a_yes_to_one_owner_does_not_hide_that_another_is_sent_unasked(alpha, beta, job, remote):
+    join(alpha, remote, "--repos", "github.com/acme/*")
+    alpha.capture(cwd=job)
+    alpha.run("store", "sync")
+    join(beta, remote)
+    beta.capture(PRIVATE, cwd=beta.project("shop", "https://github.com/acme/shop"))
+    beta.capture("Keep the notes short.", cwd=beta.project("site", "https://github.com/client/site"))
+    shown = on_terminal([*CLI, "store", "sync"], beta.variables, beta.home, "y\n")
+    assert "Send 1 change of github.com/client" in shown
+    assert shown.count("already holds lessons of github.com/acme") == 1

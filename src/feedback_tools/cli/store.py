@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from dataclasses import replace
 from functools import partial
 from itertools import chain, count
 
@@ -180,6 +181,8 @@ def sync(env: Env, name: str | None) -> Synced:
     """
     synced = stores.sync(env, name, partial(_show_arrival, env))
     if has_terminal() and not wants_json() and sum(_ask_about_held(env, each) for each in synced.stores):
+        # An owner is named only once, so the next sync would not say it. That one says what is still held.
+        _show_synced(Screen(env), replace(synced, stores=[replace(each, held=()) for each in synced.stores]))
         return stores.sync(env, name, partial(_show_arrival, env))
     return synced
 
