@@ -36,7 +36,7 @@ class Format:
 
 EVENT = Format("event", 1)
 MARK = Format("mark", 1)
-RULE = Format("rule", 2)  # a rule without a scope or guards is still written as 1
+RULE = Format("rule", 2)  # a rule that needs none of its keys is still written as 1
 ACCEPTED_RULE = Format("accepted rule", 1)
 PLAN = Format("plan", 1)
 JOURNAL = Format("journal", 1)
