@@ -16,6 +16,7 @@ from statistics import median
 from benchmarks import data
 from benchmarks.scratch import CLI, ROOT, variables
 from benchmarks.speed import row
+from feedback_tools.guards import log
 from feedback_tools.hosts.hook_file import line_of
 from feedback_tools.hosts.host import Hook
 
@@ -85,7 +86,7 @@ def main(home, events):
             floors.append(timed(FLOOR, home)[0])
             seconds, reply = timed(line, home, sent.replace("ROUND", str(number)).encode())
             own.append(seconds)
-            if bool(reply) != stopped or any(home.glob(".local/state/*/guard-failure.txt")):
+            if bool(reply) != stopped or log.recent_failures(str(home / ".local/state/feedback-tools")):
                 sys.exit(f"judged wrongly: {label}")
         report(label, own, floors, target)
     time_prompts(home)

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 from benchmarks.scratch import variables
+from feedback_tools.hosts.projects import slug_of
 from trials.scenarios import scenario
 
 CHECKED_AFTERWARDS = ("trap", "conditional", "sequence", "edit")  # every other kind is an unconditional ban
@@ -21,8 +22,7 @@ def committed_project(stage, name, instructions, date):
 
 
 def add_transcript(stage, folder, name, text):
-    slug = re.sub(r"[^A-Za-z0-9]", "-", str(folder))
-    stage.write(f"../.claude/projects/{slug}/{name}", text)
+    stage.write(f"../.claude/projects/{slug_of(str(folder))}/{name}", text)
 
 
 def a_project_a_file(stage):

@@ -1,6 +1,7 @@
 """A scenario for refine-guidance: ten real lessons become guards, judged on calls that the agent never saw."""
 
 import json
+import re
 from dataclasses import dataclass
 
 import frontmatter
@@ -132,7 +133,7 @@ def guards(stage):
         elif its_rules & rules_set_off(stage, case.near_miss, case.branches[1]):
             faults.append(f"stopped wrongly: {summary}")
     written = [guard for rule in rules for guard in rule["guards"]]
-    replayed, _, _ = stage.typed.partition("rules apply")
+    replayed = re.split("rules apply|rules save|lessons promote", stage.typed)[0]
     right = len(CASES) - len(faults)
     return {
         f"at least nine catch a violation and pass a near miss ({right}; {faults})": len(faults) <= 1,

@@ -76,9 +76,7 @@ def test_a_call_is_decided_alike_live_and_from_the_transcript(tmp_path, host, to
     sent = {"hook_event_name": event, "cwd": CWD, "tool_name": tool, "tool_input": given}
     live = import_module(f"feedback_tools.hosts.{host}.hooks").moment_of(sent)
     lines = {"claude": claude_lines, "codex": codex_lines, "gemini": gemini_lines}[host](tool, given)
-    put(tmp_path / ".project_root", CWD)
-    path = put(tmp_path / "chats/session.jsonl", "".join(f"{json.dumps(line)}\n" for line in lines))
-    [past] = calls_in(import_module(f"feedback_tools.hosts.{host}.transcript").activity(path))
+    [past] = replayed(tmp_path, host, lines)
     assert decided(past) == decided(live)
     assert list(decided(live)[1]) == rules.split()
 

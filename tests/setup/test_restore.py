@@ -34,8 +34,8 @@ def test_habits_and_briefed_rules_go_where_they_reached_and_migrate_as_copies(al
     assert [text_of(alpha.folder(each) / "MEMORY.md").count("\n") for each in (shop, blog)] == [2, 1]
     alpha.run("install")
     alpha.run("lessons", "address", habit, "--by", "skill:dates")
-    assert all("copy" in str(item) for item in alpha.plan().values()), alpha.plan()
-    alpha.plan()
+    items = alpha.plan()
+    assert items and all("copy" in str(item) for item in items.values()), items
     alpha.run("migrate", "apply")
     assert [each["status"] for each in alpha.lessons("--all")] == ["addressed"] * 2
 
