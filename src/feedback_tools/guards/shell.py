@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from functools import lru_cache
 
 from feedback_tools.guards.command import Command, moved, script_of, wrapped_by
 from feedback_tools.guards.syntax import Node, Parser, UnreadableError, Word
@@ -17,6 +18,7 @@ def commands_in(script: str) -> list[Command]:
     return read_script(script)[0]
 
 
+@lru_cache(maxsize=1)  # the hook asks for the commands, and then for the fault
 def read_script(script: str) -> tuple[list[Command], str]:
     """The commands, and why the script could not be read to its end, or nothing."""
     if len(script) > LONGEST_SCRIPT and "<<" not in script[:LONGEST_SCRIPT]:

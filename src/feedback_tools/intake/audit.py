@@ -368,7 +368,8 @@ def apply_pending(env: Env, approved: str | None, ids: Collection[str] | None) -
         rewrites = [step for steps in by_store.values() for step in steps]
         if rewrites or (judged and not earlier):
             made = tuple(dict.fromkeys((*(earlier.rules if earlier else ()), *names)))
-            findings = tuple(replace(each, path=redactor(env).folder(each.path)) for each in found.instructions)
+            redact = redactor(env)
+            findings = tuple(replace(each, path=redact.folder(each.path)) for each in found.instructions)
             audit = Audit(clock.stamp(clock.now()), found.calls, findings, made, judged)
             rewrites.append(journal.rewrite(env.state / "audits" / f"{plan.id}.json", state.render(audit, state.AUDIT)))
         stores = list(by_store)

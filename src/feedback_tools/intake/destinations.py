@@ -55,7 +55,7 @@ class Destinations:
         self.origins_of = cache(lambda source: projects.origins_of(env, source, find))
         self.origin_in = cache(lambda folder: redacted_origin(projects.origin_in(env, folder, find), redact))
         self.store_for = cache(lambda origin: registry.routed(env, self.addressed, origin))
-        self._has_dedicated = any(each.is_dedicated for each in registry.load(env).stores.values())
+        self.has_dedicated = any(each.is_dedicated for each in registry.load(env).stores.values())
         self.catalog = cache(lambda store: Catalog(env, store))
         self._outbox = cache(lambda store: Outbox(Git(env, store.path), store))
         self._project = cache(lambda store, origin: owners.project_of(env, origin, store.repos))
@@ -68,7 +68,7 @@ class Destinations:
 
     def store_in(self, folder: str | None) -> Store:
         """Finding a folder's repository may mean searching transcripts, so it is spared where it cannot matter."""
-        return self.store_for(self.origin_in(folder)) if self._has_dedicated else self.addressed
+        return self.store_for(self.origin_in(folder)) if self.has_dedicated else self.addressed
 
     def is_lost(self, origin: Origin) -> bool:
         """Whether its project cannot be found: it has no remote that we know of, and no folder here."""

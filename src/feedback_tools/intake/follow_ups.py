@@ -172,7 +172,7 @@ def outdated(env: Env, catalog: Catalog, typed: str) -> Outdated:
     else:
         name = ShortIds.of_events(env).whole(typed)
         lessons, retiring = [_require_lesson(env, catalog, typed, name)], set()
-    retiring.update(resting_only_on(env, catalog, lessons))
+    retiring.update(resting_only_on(filter(None, rules.values()), catalog, lessons))
     affected = [
         rule
         for rule in filter(None, rules.values())

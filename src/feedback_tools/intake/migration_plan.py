@@ -33,7 +33,7 @@ from feedback_tools.rules import arrivals, guidance
 from feedback_tools.rules.guidance import Passage
 from feedback_tools.runs import changing, indexes, journal
 from feedback_tools.runs.journal import Retain
-from feedback_tools.store import registry, sync
+from feedback_tools.store import sync
 from feedback_tools.store.folder import Store
 from feedback_tools.store.git import Git
 from feedback_tools.store.registry import ShortIds
@@ -82,8 +82,8 @@ def migrate_unasked(env: Env, request: Request) -> Applied:
 def _update_stores(env: Env, request: Request) -> list[str]:
     """Check each store that the plan would fill, and pull from its remote. Gives a warning where one may be behind."""
     stores = Destinations(env, request.store)
-    may_route = any(store.is_dedicated for store in registry.load(env).stores.values())
-    sources = [each.store for each in selection.survey(env, request.scope) if each.feedback] if may_route else []
+    surveyed = selection.survey(env, request.scope) if stores.has_dedicated else []
+    sources = [each.store for each in surveyed if each.feedback]
     return [warning for store in stores.of_memories(sources) for warning in _pull(env, store, request.offline)]
 
 

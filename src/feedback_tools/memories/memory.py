@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +82,7 @@ class Contents:
         return next((folder for folder in path.parents if folder in self.indexed_subfolders), self.store.path)
 
 
+@lru_cache(maxsize=4096)  # a migration reads each memory again at every step, and nearly always finds the same bytes
 def parse(path: Path, data: bytes) -> Memory:
     """Raises Unreadable rather than pass over a file that may be feedback."""
     saved = text.as_saved(data)

@@ -1,6 +1,6 @@
 """Saving, promoting, sharing and retiring rules. Each is a run, which rewrites a rule's file and its acceptance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -408,7 +408,7 @@ def retract(env: Env, ids: tuple[str, ...], store_name: str | None) -> Retracted
 def retraction(env: Env, catalog: Catalog, lessons: list[Lesson]) -> Change:
     retractions = [catalog.new_mark(Kind.RETRACTED, lesson.records) for lesson in lessons]
     change = Change(f"retracted {counted(len(lessons), 'lesson')}", retractions)
-    for name in resting_only_on(env, catalog, lessons):
+    for name in resting_only_on(stored.usable(env, catalog.store), catalog, lessons):
         if checks.is_guarded(env, catalog.store, name):
             env.warn(f"the rule {name} stays, since it has a guard that asks or denies.")
         else:
@@ -422,10 +422,10 @@ def retirement(env: Env, catalog: Catalog, name: str) -> Change:
     return Change(f"retired rule {name}", marks, rule_rewrites(env, catalog.store, name, None))
 
 
-def resting_only_on(env: Env, catalog: Catalog, lessons: list[Lesson]) -> Iterator[str]:
+def resting_only_on(among: Iterable[Rule], catalog: Catalog, lessons: list[Lesson]) -> Iterator[str]:
     """The names of the rules that would have no living lesson without these."""
     going = {lesson.id for lesson in lessons}
-    for rule in stored.usable(env, catalog.store):
+    for rule in among:
         behind = {lesson.id for lesson in catalog.lessons_behind(rule)}
         if behind and behind <= going:
             yield rule.name

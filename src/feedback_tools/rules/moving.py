@@ -257,7 +257,7 @@ def _rules_going_with(env: Env, source: Catalog, lessons: list[Lesson]) -> Itera
         if any(fix.rule == name for lesson in lessons for fix in lesson.fixes):
             raise stored.conflict(source.store, name)
     rules = stored.read_all(env, source.store)
-    for name in resting_only_on(env, source, lessons):
+    for name in resting_only_on(filter(None, rules.values()), source, lessons):
         checks.require_replaceable(env, source, name)
         yield from filter(None, [rules[name]])
 

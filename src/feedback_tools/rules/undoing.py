@@ -113,7 +113,8 @@ def _unload(env: Env, stake: AtStake) -> list[str]:
     """After a stopped undo the lessons are gone already, and only the ids in a rule show that it rested on them."""
     rules = stored.usable(env, stake.store)
     resting = [rule for rule in rules if rule in stake.retiring or stake.going.intersection(rule.lessons)]
-    retired = [rule.name for rule in resting if not Catalog(env, stake.store).upholds(rule)]
+    catalog = Catalog(env, stake.store) if resting else None
+    retired = [rule.name for rule in resting if catalog and not catalog.upholds(rule)]
     delivery.accept(env, stake.store, dict.fromkeys(retired))
     return retired
 

@@ -111,11 +111,10 @@ def status(env: Env, folder: Path) -> Status:
 
     held = brief.holdings(env, host, folder)
     reach = brief.reach_at(env, held, folder)
-    if not host.hooks.briefs_here():
-        reach = brief.Reach((), reach.loaded_rules, (), ())
-    told = (
-        brief.brief_of(env, held, reach, lambda: False) if host.hooks.briefs_here() else brief.Brief("", (), 0, False)
-    )
+    if host.hooks.briefs_here():
+        told = brief.brief_of(env, held, reach, lambda: False)
+    else:
+        reach, told = brief.Reach((), reach.loaded_rules, (), ()), brief.Brief("", (), 0, False)
     of_rules = len("\n".join(brief.rule_lines(reach.briefed_rules, len(reach.omitted_rules))))
     parts = gathered(_files_at_start, host) + gathered(_memory_index, host) + gathered(_skills, host)
     parts += [Part("rules", of_rules, True), Part("lessons", len(told.text) - of_rules, True)]
@@ -147,7 +146,9 @@ def status(env: Env, folder: Path) -> Status:
 
 
 def _reminders_here(env: Env, held: brief.Holdings) -> Iterator[bool]:
-    return (rule.applies_in(projects.project_at(env, env.cwd)) for rule in held.rules if not rule.loads_at_start)
+    if reminders := [rule for rule in held.rules if not rule.loads_at_start]:
+        project = projects.project_at(env, env.cwd)
+        yield from (rule.applies_in(project) for rule in reminders)
 
 
 # What a session starts with.

@@ -50,7 +50,8 @@ def of_edit(env: Env, folder: str, file: str, added: str) -> Trial:
 
 
 def _tried(env: Env, call: Moment) -> Trial:
-    guards = [guard for rule in delivery.with_guards(env) for guard in rule.compiled()]
+    in_force = delivery.with_guards(env)
+    guards = [guard for rule in in_force for guard in rule.compiled()]
     paused = pauses_in(delivery.folder_of_guard_hook(env))
     index, places = GuardIndex(guards), Places(str(env.home), call.folder)
     decision = decide(index, call, _owing(index), places, paused=paused)
@@ -58,7 +59,7 @@ def _tried(env: Env, call: Moment) -> Trial:
         _verdict(guard, decision, guard.rule in paused, call, places) for guard in guards if _names(guard, call, places)
     ]
     for listed in listing.list_rules(env, None, None).rules:
-        waits = listed.state == State.UNSEEN and not any(map(listed.rule.says_the_same_as, delivery.with_guards(env)))
+        waits = listed.state == State.UNSEEN and not any(map(listed.rule.says_the_same_as, in_force))
         if waits and any(_names(guard, call, places) for guard in listed.rule.compiled()):
             verdicts.append(Verdict(listed.rule.name, False, "its new text waits for: feedback-tools store sync"))
     return Trial(decision.action, tuple(verdicts), tuple(_obstacles(env)))
