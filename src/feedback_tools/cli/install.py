@@ -82,7 +82,7 @@ def offer_install(env: Env, out: Screen) -> None:
         out.line(("Subagents get no brief, so they would no longer see the migrated lessons.", "yellow"))
     else:
         out.line(("No start-up hook runs, so the agent would no longer see the migrated lessons.", "yellow"))
-    if host.hooks.are_off() and (host.hooks.registered(host.hooks.every) or host.hooks.plugin_enabled()):
+    if host.hooks.are_there_but_off():
         out.line(f"To keep them in view, {host.hooks.enable_step}.")
     elif screen.confirm("Install the hook, the skills and the rulebook first?", default=True):
         _show_deployed(out, deploying.install(env, bundle.RECOMMENDED, host, brief=True, dry_run=False))

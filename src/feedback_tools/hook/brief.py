@@ -42,9 +42,7 @@ def for_agent(request: Request, kept: ToldFile, project: str, host: str) -> str:
         whole = brief_of(env, held, found, lambda: is_start and _claim_nudge(env))
         told = news.told_by_brief(str(folder), found, whole.lessons)
         if request.source == "compact" and before and before.loaded != told.loaded:
-            # The host may still give the rules that it started with, and our news of them has been compacted away.
-            rules = {name: words for name, words in told.rules.items() if name not in told.loaded} | before.loaded
-            told, stamps = told._replace(rules=rules, loaded=before.loaded), dict.fromkeys(stamps)
+            told, stamps = _after_compaction(before, told), dict.fromkeys(stamps)
         if may_have_rival and request.session and not kept.claim():
             return ""
         if request.source in hosts.dialect(host).UNHEARD_STARTS:
@@ -56,6 +54,12 @@ def for_agent(request: Request, kept: ToldFile, project: str, host: str) -> str:
             with suppress(OSError):
                 kept.drop_those_of_old_sessions()
         return printable(whole.text) if is_saved or not request.is_prompt else ""
+
+
+def _after_compaction(before: Told, now: Told) -> Told:
+    """The host may still give the rules that it started with, and our news of them has been compacted away."""
+    rules = {name: words for name, words in now.rules.items() if name not in now.loaded} | before.loaded
+    return now._replace(rules=rules, loaded=before.loaded)
 
 
 def _told_so_far(kept: ToldFile) -> Told | None:

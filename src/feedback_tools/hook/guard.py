@@ -6,7 +6,6 @@ Nothing that this imports may import dataclasses, typing or pathlib: each costs 
 import json
 import os
 import sys
-import time
 
 from feedback_tools import hosts
 from feedback_tools.guards.decide import Decision, decide
@@ -16,7 +15,7 @@ from feedback_tools.guards.moment import Kind, Moment
 from feedback_tools.guards.places import Places
 from feedback_tools.guards.session import Session
 from feedback_tools.guards.triggers import why_unread
-from feedback_tools.hook import state_folder
+from feedback_tools.hook import drop_old_sessions, state_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +26,6 @@ else:
 _MOST_SECONDS = 0.7  # of the processor's time: waiting for a busy machine must not let a forbidden call through
 _MOST_MEGABYTES = 64
 _LARGE_BYTES = 1 << 20
-_SESSION_KEPT_SECONDS = 30 * 24 * 3600
 
 
 def run(host: str) -> None:
@@ -170,16 +168,11 @@ class _SessionFile:
                 return False
             if not os.path.exists(self._path):
                 os.makedirs(self._folder, 0o700, exist_ok=True)
-                self._drop_old_sessions()
+                drop_old_sessions(self._folder)
             with open(f"{self._path}.tmp", "w", encoding="utf-8") as draft:
                 json.dump(vars(new), draft)
             os.replace(draft.name, self._path)
         return True
-
-    def _drop_old_sessions(self) -> None:
-        for entry in list(os.scandir(self._folder)):
-            if time.time() - entry.stat().st_mtime > _SESSION_KEPT_SECONDS:
-                os.remove(entry)
 
 
 def _limit_work(check: Check) -> None:

@@ -12,10 +12,9 @@ import time
 
 from feedback_tools import hosts
 from feedback_tools.base import background
-from feedback_tools.hook import state_folder
+from feedback_tools.hook import drop_old_sessions, state_folder
 
 _PROMPTS = ("UserPromptSubmit", "BeforeAgent")
-_KEPT_SECONDS = 30 * 24 * 3600
 _SECOND = 10**9
 
 
@@ -86,9 +85,7 @@ class ToldFile:
         os.makedirs(self._folder, 0o700, exist_ok=True)
 
     def drop_those_of_old_sessions(self) -> None:
-        for entry in list(os.scandir(self._folder)):
-            if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
-                os.remove(entry)
+        drop_old_sessions(self._folder)
 
 
 def stamp(path: str) -> int:

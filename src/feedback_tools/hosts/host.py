@@ -145,6 +145,9 @@ class Hooks(Part):
         """Whether its settings keep every hook from running."""
         return False
 
+    def are_there_but_off(self) -> bool:
+        return self.are_off() and bool(self.registered(self.every) or self.plugin_enabled())
+
     def plugin_enabled(self) -> bool:
         return False
 

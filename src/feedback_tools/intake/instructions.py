@@ -32,7 +32,6 @@ class InstructionFile:
     text: str  # with our own block blanked
     scope: Scope
     project: Path | None  # the first that has it
-    hosts: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ def _projects(env: Env) -> list[Path]:
 def _of_user(env: Env, skipped: dict[Path, str]) -> Iterator[InstructionFile]:
     for host in hosts.every(env):
         for source, content in _read(env, list(guidance.sources_in(host.guidance.of_user())), skipped):
-            yield InstructionFile(source.path, content, Scope(paths=source.paths), None, (host.name,))
+            yield InstructionFile(source.path, content, Scope(paths=source.paths), None)
 
 
 def _of_project(env: Env, folder: Path, skipped: dict[Path, str]) -> Iterator[InstructionFile]:
@@ -92,7 +91,7 @@ def _of_project(env: Env, folder: Path, skipped: dict[Path, str]) -> Iterator[In
         for host in hosts.every(env):
             for source, content in _read(env, guidance.sources_at(host, level), skipped):
                 paths = tuple(_under(below, each) for each in source.paths or ["**"]) if below else source.paths
-                yield InstructionFile(source.path, content, Scope((repo,), paths), top, (host.name,))
+                yield InstructionFile(source.path, content, Scope((repo,), paths), top)
 
 
 def _under(folder: str, pattern: str) -> str:
@@ -131,7 +130,7 @@ def _as_one(copies: list[InstructionFile]) -> InstructionFile:
         return tuple(dict.fromkeys(each for limit in limits for each in limit)) if all(limits) else ()
 
     scope = Scope(widest([each.scope.repos for each in copies]), widest([each.scope.paths for each in copies]))
-    return replace(copies[0], scope=scope, hosts=widest([each.hosts for each in copies]))
+    return replace(copies[0], scope=scope)
 
 
 def _dated(env: Env, copies: list[InstructionFile]) -> list[Instruction]:

@@ -17,7 +17,6 @@ import msgspec
 from feedback_tools import __version__, hosts
 from feedback_tools.base import clock, files, parallel, state
 from feedback_tools.base.env import Env
-from feedback_tools.base.errors import Problem
 from feedback_tools.base.redaction import Redactor
 from feedback_tools.base.text import one_line, printable_json
 from feedback_tools.hosts import projects
@@ -115,10 +114,8 @@ class _Judged:
 def _judged_keys(env: Env) -> set[str]:
     keys: set[str] = set()
     for path in (env.state / "judged").glob("[0-9]*.json"):
-        try:
+        with env.or_warn():
             keys.update(state.load(path, _Judged, state.JUDGED_TURNS, "Its turns will come up again.").keys)
-        except Problem as problem:
-            env.warn(str(problem))
     return keys
 
 

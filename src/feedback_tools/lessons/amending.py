@@ -83,6 +83,12 @@ def _news(lesson: Lesson, wanted: Edit) -> Edit:
     )
 
 
+def _where_widened(live: list[Event], worded: list[Event]) -> list[list[Event]]:
+    """The worded events of each place from which the lesson was given a wider reach."""
+    places = {each.origin.place for each in live if each.everywhere or each.inherited}
+    return list(filter(None, ([each for each in worded if each.origin.place == place] for place in places)))
+
+
 def _drafts(env: Env, catalog: Catalog, lesson: Lesson, wanted: Edit, held: set[str]) -> Iterator[Draft]:
     """New words go with a held wording, of which they may tell. All else goes with an event that is sent."""
     live = [event for event in lesson.events if event.id in lesson.records]
@@ -107,9 +113,8 @@ def _drafts(env: Env, catalog: Catalog, lesson: Lesson, wanted: Edit, held: set[
 
     if wanted.impact or wanted.everywhere is not None:
         # A narrowing must follow each record that widened it, also to a remote that is added later.
-        widened = {each.origin.place for each in live if each.everywhere or each.inherited}
-        groups = [[each for each in worded if each.origin.place == place] for place in widened]
-        for group in (wanted.everywhere is False and list(filter(None, groups))) or [worded]:
+        narrowed = _where_widened(live, worded) if wanted.everywhere is False else []
+        for group in narrowed or [worded]:
             rated = replace(restating(best_sent(group)), rates=bool(wanted.impact))
             yield replace(rated, everywhere=wanted.everywhere is True, not_everywhere=wanted.everywhere is False)
     if wanted.project:  # apart, since that project's name may be held

@@ -74,7 +74,7 @@ def render(mark: Mark, redact: Redactor) -> str:
 def parse(path: Path, data: bytes) -> Mark:
     """Raises ValueError when the file is not a mark."""
     document = yamltext.load(yamltext.with_spaces(text.decode(data), tab=2), prose_keys=("summary",))
-    fields = {key.lower(): value for key, value in document.items()} if isinstance(document, dict) else {}
+    fields = yamltext.lower_keys(document)
     version = text_of(fields.get("format"))
     if not version or not version.isdigit():
         raise ValueError("it has no `format`")

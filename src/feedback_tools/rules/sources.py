@@ -45,11 +45,8 @@ def stale_sources(env: Env) -> list[Stale]:
             said[folder] = _digests_in(set(_loaded_by_any(env, folder)))
         if source.digest in _digests_in(paths).union(*(said[folder] for folder in folders)):
             continue
-        if (
-            expected := paths
-            if source.machine == Redactor(env.home)(env.machine)
-            else list(filter(os.path.exists, paths))
-        ):
+        was_read_here = source.machine == Redactor(env.home)(env.machine)
+        if expected := [path for path in paths if was_read_here or os.path.exists(path)]:
             stale.append(Stale(rule, source, expected[0]))
     return stale
 

@@ -8,6 +8,7 @@ from feedback_tools.base import files, text
 from feedback_tools.base.env import Env
 from feedback_tools.base.errors import Problem, cause
 from feedback_tools.base.redaction import Redactor
+from feedback_tools.records.guard_entries import closest
 from feedback_tools.records.rules import NAME, Rule, parse, render
 from feedback_tools.store import registry
 from feedback_tools.store.folder import DEFAULT, Store
@@ -32,11 +33,9 @@ def find(env: Env, name: str, store_name: str | None) -> Store:
     for store in stores:
         if name in store.rule_files():
             return store
-    from difflib import get_close_matches
-
     finding = f"no rule named '{name}'" + (f" in the store '{store_name}'." if store_name else ".")
-    if close := get_close_matches(name, [known for store in stores for known in store.rule_files()], 1):
-        finding += f" Did you mean '{close[0]}'?"
+    if close := closest(name, [known for store in stores for known in store.rule_files()], cutoff=0.6):
+        finding += f" Did you mean '{close}'?"
     raise Problem("no-such-rule", finding, "To see them all: feedback-tools rules list", own_line=True)
 
 

@@ -179,9 +179,8 @@ def _read(draft: RuleDraft, catalogs: list[Catalog]) -> list[_Line]:
     faults, above = [], None
     for number, verb, name, words in _fields(draft.edited() or ""):
         stood, new_words = offered.pop(name, ""), words if words and words != old_words.get(name) else None
-        found = ((catalog, catalog.lesson(stood.partition(" ")[0])) for catalog in catalogs)
-        line = next((_Line(number, verb, catalog, lesson, new_words) for catalog, lesson in found if lesson), None)
-        line = line if line and _standing(line.lesson) == stood else None
+        found = _still_as_offered(catalogs, stood)
+        line = _Line(number, verb, *found, new_words) if found else None
         fault = None
         if verb not in _VERBS:
             fault = f"'{one_line(verb, 30)}' is none of {', '.join(_VERBS)}"
@@ -202,6 +201,14 @@ def _read(draft: RuleDraft, catalogs: list[Catalog]) -> list[_Line]:
     if faults:
         raise Problem("invalid-decision", "\n".join(["nothing was changed.", *faults]))
     return lines
+
+
+def _still_as_offered(catalogs: list[Catalog], stood: str) -> tuple[Catalog, Lesson] | None:
+    """The lesson that stood so, unless it has changed or gone since."""
+    for catalog in catalogs:
+        if lesson := catalog.lesson(stood.partition(" ")[0]):
+            return (catalog, lesson) if _standing(lesson) == stood else None
+    return None
 
 
 def _why_not_merged(line: _Line, above: _Line | None) -> str | None:

@@ -226,8 +226,7 @@ def _start_up_hook_of(host: Host) -> Check | None:
 
 
 def _step_to_run_hooks(host: Host) -> str:
-    are_there = host.hooks.registered(host.hooks.every) or host.hooks.plugin_enabled()
-    return host.hooks.enable_step if are_there and host.hooks.are_off() else hosts.install_command(host)
+    return host.hooks.enable_step if host.hooks.are_there_but_off() else hosts.install_command(host)
 
 
 def _lacks_only_trust(host: Host) -> bool:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from feedback_tools import hosts
 from feedback_tools.base.env import Env
 from feedback_tools.hosts.host import Guidance, GuidancePlaces, Hooks, Host, Transcripts
 
@@ -23,8 +24,7 @@ def make(env: Env) -> Host:
 class SharedGuidance(Guidance):
     def of_user(self) -> GuidancePlaces:
         home = self.env.home
-        opencode = self.env.path(self.env.variables.get("XDG_CONFIG_HOME") or "~/.config") / "opencode"
-        copilot = self.env.path(self.env.variables.get("COPILOT_HOME") or "~/.copilot")
+        opencode, copilot = (hosts.named(self.env, name).config for name in ("opencode", "copilot"))
         general = (*(home / name for name in _USER_FILES), opencode / "AGENTS.md", copilot / "copilot-instructions.md")
         return GuidancePlaces(general, (self.config,), (copilot / "instructions",))
 

@@ -28,9 +28,6 @@ class Block(Struct, gc=False):
     is_error: bool | None = None
     content: Raw = Raw()
 
-    def error(self) -> str:
-        return self.output() if self.is_error else ""
-
     def output(self) -> str:
         return text_of(decoded(self.content, _CONTENT) or "")
 
@@ -252,7 +249,7 @@ def _outcome_of(entry: Entry, result: Block) -> Outcome:
         return Outcome.RAN
     if entry.permission_decision and entry.tool_denial_kind and entry.permission_decision.source in _NOT_A_PERSON:
         return Outcome.STOPPED
-    error = result.error()
+    error = result.output()
     if entry.tool_denial_kind == "user-rejected" or error.startswith(_REJECTIONS):
         return Outcome.REJECTED
     return Outcome.STOPPED if entry.tool_denial_kind or error.startswith(_STOPS) else failure_in(error)
@@ -313,7 +310,7 @@ class _Conversation:
         if _outcome_of(entry, result) is Outcome.REJECTED:
             if call:
                 self.moments.append(Moment(Kind.RESULT, _described(call), outcome=Outcome.REJECTED))
-            self._add(line, entry, typed(entry.user_feedback or "".join(_REASON.findall(result.error()))))
+            self._add(line, entry, typed(entry.user_feedback or "".join(_REASON.findall(result.output()))))
         elif not call or call.name == "AskUserQuestion":
             for question, answer in _free_answers(entry).items():
                 self.moments.append(Moment(Kind.CALL, question))

@@ -98,7 +98,7 @@ def _parts(path: Path) -> Iterator[_Part]:
             message = object_in(message_json)
             made_ms = field_in(message.get("time"), "created") or saved_ms
             made = datetime.fromtimestamp(float(str(made_ms)) / 1000, timezone.utc)
-            yield _Part(path, folder, line, clock.restamp(made.isoformat()) or "", message, object_in(part_json))
+            yield _Part(path, folder, line, clock.stamp(made), message, object_in(part_json))
 
 
 def conversation(path: Path) -> Iterator[Moment]:
